@@ -1,0 +1,46 @@
+// Bundles each runtime into dist/. `node scripts/build.js [NAME...]` builds only the named bundles.
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const outdir = process.env.LINGER_DIST ?? 'dist';
+const node = (entry, name) => ({
+  entryPoints: [entry],
+  outfile: `${outdir}/${name}.cjs`,
+  platform: 'node',
+  target: 'node22',
+  external: ['vscode'],
+  // Code finds its sibling files through import.meta, which CommonJS lacks.
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+});
+const bundles = {
+  extension: node('src/extension.ts', 'extension'),
+  engine: node('src/engine/main.ts', 'engine'),
+  language: node('src/engine/language/main.ts', 'language'),
+  commands: node('src/cli/main.ts', 'commands'),
+  // The launcher must parse on a Node that is too old for the rest.
+  cli: {
+    entryPoints: ['src/cli/launch.ts'],
+    outfile: `${outdir}/cli.js`,
+    platform: 'node',
+    format: 'esm',
+    target: 'node14',
+    external: ['./commands.cjs'],
+  },
+  webview: {
+    entryPoints: ['src/webview/main.tsx'],
+    outfile: `${outdir}/webview.js`,
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+  },
+};
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);
+mkdirSync(outdir, { recursive: true });
+await Promise.all(
+  wanted.map((name) =>
+    build({ bundle: true, minify: true, keepNames: true, logLevel: 'warning', ...bundles[name] }),
+  ),
+);
+for (const file of ['tree-sitter.wasm', 'tree-sitter-go.wasm']) {
+  copyFileSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `${outdir}/${file}`);
+}

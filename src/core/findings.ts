@@ -1,0 +1,57 @@
+import type { Path } from './json.ts';
+import type { ObjectRef } from './objects.ts';
+import type { WriteRequest } from './writes.ts';
+
+export type Confidence = 'confirmed' | 'likely' | 'possible';
+
+/** A `cause` says why a deletion waits. A `warning` fails a CI check; a `hint` does not. */
+export type Severity = 'cause' | 'warning' | 'hint';
+
+export interface Evidence {
+  text: string;
+  /** The object that shows it, which front ends turn into a link. */
+  object?: ObjectRef;
+}
+
+/** A way out. A finding lists its fixes best first. */
+export interface Fix {
+  text: string;
+  /** For the user to copy, as an argument list; `shellCommand` quotes it. */
+  command?: string[];
+  /** Linger can do this itself, through the write path. */
+  write?: WriteRequest;
+  /** A Pod whose last log lines would help. */
+  logs?: ObjectRef;
+}
+
+export interface Finding {
+  rule: string;
+  severity: Severity;
+  message: string;
+  confidence: Confidence;
+  evidence: Evidence[];
+  object?: ObjectRef;
+  /** Readable, such as `spec.ports[0].name`; `path` is the same as data. */
+  field?: string;
+  path?: Path;
+  finalizer?: string;
+  /** The field manager that made the write. */
+  manager?: string;
+  /** The revision that the write made, where one write is to blame. */
+  resourceVersion?: string;
+  fixes?: Fix[];
+  /** Why this holds in turn, down to the root. */
+  causes?: Finding[];
+}
+
+/** Something that could not be checked, so that a partial answer never passes for a whole one. */
+export interface Skipped {
+  what: string;
+  reason: string;
+}
+
+export interface Explanation {
+  object: ObjectRef;
+  findings: Finding[];
+  skipped: Skipped[];
+}

@@ -1,0 +1,94 @@
+import { LingerError, type Problem } from '../core/errors.ts';
+import type { KubeObject, ResourceType } from '../core/objects.ts';
+
+export interface ApiRequest {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | undefined>;
+  /** Sent as JSON. */
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  signal?: AbortSignal;
+  /** For the whole exchange. Defaults to 30 s. */
+  timeoutMs?: number;
+}
+
+export interface ApiResponse {
+  status: number;
+  /** Parsed JSON, or the text of any other body. */
+  body: unknown;
+  /** The server's `Warning` headers. */
+  warnings: string[];
+}
+
+export interface ReadOptions {
+  /** Secrets are read as metadata whatever this says. */
+  metadataOnly?: boolean;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+export interface ListOptions extends ReadOptions {
+  /** All namespaces when empty or missing. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface ListPage {
+  items: KubeObject[];
+  resourceVersion: string;
+}
+
+/**
+ * One context of a kubeconfig, fixed when it was opened: it never follows a later change of server.
+ * Each object that it returns carries its real `apiVersion` and `kind`, and has been through `withoutSecretData`.
+ * Every failure is a `LingerError`; an answer other than 2xx is an `ApiError`.
+ */
+export interface KubeClient {
+  readonly context: string;
+  readonly server: string;
+  /** The context's own namespace, else `default`. */
+  readonly namespace: string;
+  /** A hash of the server's address and CA. */
+  readonly fingerprint: string;
+  request(request: ApiRequest): Promise<ApiResponse>;
+  /** Undefined when the object does not exist. */
+  get(
+    type: ResourceType,
+    namespace: string,
+    name: string,
+    options?: ReadOptions,
+  ): Promise<KubeObject | undefined>;
+  /** Reads in pages. Lists beyond the client's limit wait their turn. */
+  list(type: ResourceType, options?: ListOptions): AsyncIterable<ListPage>;
+  close(): Promise<void>;
+}
+
+const PROBLEMS: Record<number, Problem> = { 401: 'unauthorized', 403: 'forbidden', 404: 'not-found' };
+
+export class ApiError extends LingerError {
+  readonly status: number;
+  /** The server's Status object, where it sent one. */
+  readonly body: unknown;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(status: number, message: string, body?: unknown, retryAfterMs?: number) {
+    super(PROBLEMS[status] ?? 'api', message);
+    this.status = status;
+    this.body = body;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** The URL path of a collection, an object or its subresource. */
+export function resourcePath(type: ResourceType, namespace = '', name = '', subresource = ''): string {
+  const root = type.group ? ['apis', type.group, type.version] : ['api', type.version];
+  const scope = type.namespaced && namespace ? ['namespaces', namespace] : [];
+  const parts = [...root, ...scope, type.plural, name, subresource].filter((part) => part !== '');
+  if (parts.some((part) => part === '.' || part === '..')) {
+    throw new LingerError('bad-input', 'A name cannot be "." or "..". Check the name and the namespace.');
+  }
+  return `/${parts.map(encodeURIComponent).join('/')}`;
+}

@@ -1,0 +1,13 @@
+// Runs before every test file, so that no test can reach the user's own kubeconfig or stored history.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll } from 'vitest';
+
+const scratch = mkdtempSync(join(tmpdir(), 'linger-test-'));
+process.env.KUBECONFIG = join(scratch, 'no-kubeconfig');
+process.env.LINGER_HOME = join(scratch, 'linger');
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+fc.configureGlobal({ seed: 20_261_225 });
