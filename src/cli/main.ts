@@ -1,0 +1,27 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf } from '../core/errors.ts';
+import { EXIT, print } from './output.ts';
+
+const program = new Command('linger')
+  .description('Debug Kubernetes finalizers and status.')
+  .version(manifest.version)
+  .showHelpAfterError('Run it with --help for usage.')
+  .addHelpText('after', '\nExit codes: 0 nothing wrong, 1 something stuck or a warning, 2 failed or refused.')
+  .exitOverride();
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.failed),
+);
+process.on('uncaughtException', (error) => {
+  fail(error);
+  process.exit();
+});
+
+function fail(error: unknown): void {
+  if (!(error instanceof CommanderError)) print(`linger: ${messageOf(error)}`.split('\n'), process.stderr);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.failed;
+}
+
+program.parseAsync().catch(fail);

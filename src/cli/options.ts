@@ -1,0 +1,91 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { LingerError } from '../core/errors.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../core/settings.ts';
+import { Cluster, type ClusterOptions } from '../engine/cluster.ts';
+
+export interface Flags extends ClusterOptions {
+  namespace?: string;
+  allNamespaces?: boolean;
+  output?: string;
+  stuckAfter?: number;
+  loopWrites?: number;
+  exclude?: string[];
+  mute?: string[];
+}
+
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text) || Number(text) < least)
+      throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+    return Number(text);
+  };
+}
+
+function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())].filter((item) => item !== '');
+}
+
+const FLAGS = {
+  kubeconfig: () => new Option('--kubeconfig <file>', 'the kubeconfig to use'),
+  context: () => new Option('--context <name>', 'the context to use'),
+  namespace: () => new Option('-n, --namespace <name>', "the namespace (default: the context's own)"),
+  allNamespaces: () => new Option('-A, --all-namespaces', 'all namespaces'),
+  output: () =>
+    new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'),
+  stuckAfter: () =>
+    new Option(
+      '--stuck-after <seconds>',
+      `how long past its deadline a deletion is stuck (default: ${DEFAULT_SETTINGS.stuckAfterSeconds})`,
+    ).argParser(wholeNumber(0)),
+  loopWrites: () =>
+    new Option(
+      '--loop-writes <count>',
+      `writes within a minute that make a loop (default: ${DEFAULT_SETTINGS.loopWritesPerMinute})`,
+    ).argParser(wholeNumber(4)),
+  exclude: () =>
+    new Option('--exclude <kinds>', 'kinds to leave out, separated by commas').argParser(commaList),
+  mute: () =>
+    new Option('--mute <rule[:Kind.group]>', 'leave out a warning, for all kinds or for one').argParser(
+      commaList,
+    ),
+} satisfies Record<keyof Flags, () => Option>;
+
+/** Adds flags that mean the same in every command. */
+export function withFlags(command: Command, ...names: (keyof Flags)[]): Command {
+  for (const name of names) command.addOption(FLAGS[name]());
+  return command;
+}
+
+export function settingsFrom(flags: Flags): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    stuckAfterSeconds: flags.stuckAfter ?? DEFAULT_SETTINGS.stuckAfterSeconds,
+    loopWritesPerMinute: flags.loopWrites ?? DEFAULT_SETTINGS.loopWritesPerMinute,
+    excludedKinds: flags.exclude ?? [],
+    mutedRules: flags.mute ?? [],
+    readOnlyContexts: commaList(process.env.LINGER_READ_ONLY_CONTEXTS ?? ''),
+  };
+}
+
+/** Runs with a connection, and closes it. `namespace` is empty for `-A`. */
+export async function withCluster<Result>(
+  flags: Flags,
+  run: (cluster: Cluster, namespace: string) => Promise<Result>,
+): Promise<Result> {
+  const cluster = await Cluster.open(flags);
+  try {
+    return await run(cluster, flags.allNamespaces ? '' : flags.namespace || cluster.client.namespace);
+  } finally {
+    await cluster.close();
+  }
+}
+
+export function splitTypeName(text: string): { type: string; name: string } {
+  const [type, name, ...rest] = text.split('/');
+  if (!type || !name || rest.length > 0)
+    throw new LingerError(
+      'bad-input',
+      `"${text}" is not TYPE/NAME. Write it like widget/checkout, and give the namespace with -n.`,
+    );
+  return { type, name };
+}

@@ -1,0 +1,14 @@
+import { printable } from '../core/text.ts';
+
+export const EXIT = { ok: 0, findings: 1, failed: 2 } as const;
+
+/** Lines for a person. Whatever came from a cluster or a file cannot drive the terminal. */
+export function print(lines: Iterable<string>, stream: NodeJS.WriteStream = process.stdout): void {
+  let text = '';
+  for (const line of lines) text += `${printable(line)}\n`;
+  stream.write(text);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}

@@ -1,0 +1,80 @@
+import { fieldStep, isList, isRecord, own, same, textAt, type JsonRecord, type Path } from './json.ts';
+
+export interface FieldChange {
+  /** Where the field is in the newer value, or was in the older one if its list item is gone. */
+  path: Path;
+  /** Readable, with list items named by their key: `status.conditions[Ready].status`. */
+  field: string;
+  /** Undefined where the field is absent; `null` is a value. */
+  from: unknown;
+  to: unknown;
+}
+
+const LIST_KEYS = ['name', 'type', 'uid', 'key', 'id'];
+
+/** The field that tells the items of both lists apart, if there is one. */
+export function listKey(a: readonly unknown[], b: readonly unknown[]): string | undefined {
+  const identifies = (key: string, list: readonly unknown[]): boolean => {
+    const names = new Set(list.map((item) => textAt(item, key)));
+    return names.size === list.length && !names.has(undefined);
+  };
+  return a.length + b.length === 0
+    ? undefined
+    : LIST_KEYS.find((key) => identifies(key, a) && identifies(key, b));
+}
+
+/**
+ * The leaves that differ. Items of a keyed list are matched by key, never by position, so a reordering is no change.
+ * A list of scalars is one value. An added or removed subtree is one change.
+ */
+export function diff(from: unknown, to: unknown): FieldChange[] {
+  const changes: FieldChange[] = [];
+  const visit = (a: unknown, b: unknown, path: Path, field: string): void => {
+    if (isRecord(a) && isRecord(b)) visitRecords(a, b, path, field);
+    else if (isList(a) && isList(b) && a.every(isRecord) && b.every(isRecord)) visitLists(a, b, path, field);
+    else changes.push({ path, field, from: a, to: b });
+  };
+  const visitRecords = (a: JsonRecord, b: JsonRecord, path: Path, field: string): void => {
+    for (const key of Object.keys(b)) {
+      const old = own(a, key);
+      if (!same(old, b[key])) visit(old, b[key], [...path, key], fieldStep(field, key));
+    }
+    for (const key of Object.keys(a)) {
+      if (a[key] !== undefined && !Object.hasOwn(b, key))
+        visit(a[key], undefined, [...path, key], fieldStep(field, key));
+    }
+  };
+  const visitLists = (a: unknown[], b: unknown[], path: Path, field: string): void => {
+    // A list's only item may change its name or type and still be that item. Conditions never do.
+    const key =
+      a.length === 1 && b.length === 1 && path.at(-1) !== 'conditions' && !sameKey(a, b)
+        ? undefined
+        : keyOf(a, b, path);
+    const nameOf = (item: unknown, index: number): string =>
+      (key === undefined ? undefined : textAt(item, key)) ?? String(index);
+    const old = new Map(a.map((item, index) => [nameOf(item, index), index]));
+    b.forEach((item, index) => {
+      const name = nameOf(item, index);
+      const before = a[old.get(name) ?? -1];
+      old.delete(name);
+      if (!same(before, item)) visit(before, item, [...path, index], `${field}[${name}]`);
+    });
+    for (const [name, index] of old) visit(a[index], undefined, [...path, index], `${field}[${name}]`);
+  };
+  if (!same(from, to)) visit(from, to, [], '');
+  return changes;
+}
+
+function keyOf(a: unknown[], b: unknown[], path: Path): string | undefined {
+  const key = listKey(a, b);
+  const typed =
+    path.at(-1) === 'conditions' &&
+    key !== undefined &&
+    [...a, ...b].every((item) => textAt(item, 'type') !== undefined);
+  return typed ? 'type' : key;
+}
+
+function sameKey(a: unknown[], b: unknown[]): boolean {
+  const key = listKey(a, b);
+  return key !== undefined && textAt(a[0], key) === textAt(b[0], key);
+}

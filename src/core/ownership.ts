@@ -1,0 +1,58 @@
+// Reading managedFields: who claims which field.
+import { at, isRecord, own, same, type JsonRecord, type Path } from './json.ts';
+import type { KubeObject, ManagedFieldsEntry, ObjectMeta } from './objects.ts';
+
+/** The finalizers that an entry claims, whether or not the object has them. */
+export function claimedFinalizers(entry: ManagedFieldsEntry): string[] {
+  const claims = at(entry.fieldsV1, 'f:metadata', 'f:finalizers');
+  return isRecord(claims)
+    ? Object.keys(claims).flatMap((key) => (key.startsWith('v:') ? String(keyValue(key)) : []))
+    : [];
+}
+
+export function finalizerOwners(metadata: ObjectMeta, finalizer: string): ManagedFieldsEntry[] {
+  return (metadata.managedFields ?? []).filter((entry) => claimedFinalizers(entry).includes(finalizer));
+}
+
+/** The entries that claim the field at `path`, something inside it, or an atomic list or map around it. */
+export function fieldOwners(object: KubeObject, path: Path): ManagedFieldsEntry[] {
+  return (object.metadata.managedFields ?? []).filter((entry) => claims(entry, object, path));
+}
+
+export function claims(entry: ManagedFieldsEntry, object: KubeObject, path: Path): boolean {
+  let node: unknown = entry.fieldsV1;
+  let value: unknown = object;
+  for (const step of path) {
+    if (!isRecord(node)) return false;
+    if (node !== entry.fieldsV1 && Object.keys(node).length === 0) return true;
+    value = at(value, step);
+    node = typeof step === 'string' ? own(node, `f:${step}`) : itemClaim(node, value);
+  }
+  return node !== undefined;
+}
+
+function itemClaim(node: JsonRecord, item: unknown): unknown {
+  const key = Object.keys(node).find((candidate) => {
+    const identity = keyValue(candidate);
+    if (candidate.startsWith('v:')) return same(identity, item);
+    return isRecord(identity) && Object.keys(identity).every((name) => same(identity[name], at(item, name)));
+  });
+  return key === undefined ? undefined : node[key];
+}
+
+/** The JSON in a `k:` or `v:` key. */
+function keyValue(key: string): unknown {
+  if (!/^[kv]:/.test(key)) return undefined;
+  try {
+    return JSON.parse(key.slice(2));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Field managers of people and deploy tools, which write what a manifest or a command says. */
+export function isDeployTool(manager: string): boolean {
+  return /^(kubectl|oc$|helm|argocd|kustomize|flux|terraform|hashicorp|pulumi|kapp|k9s|linger$|openapi-generator|mozilla|node-fetch|curl|dashboard|headlamp|lens|tilt|skaffold|werf|tanka|timoni|ansible|fleetagent|spinnaker|before-first-apply)/i.test(
+    manager,
+  );
+}

@@ -1,0 +1,73 @@
+import type * as vscode from 'vscode';
+import type { Finding, Fix } from '../core/findings.ts';
+import type { Subject } from '../core/history.ts';
+import type { ObjectRef } from '../core/objects.ts';
+import type { Engine, EngineEvents } from '../engine/api.ts';
+import type { SourceSpec, SourceStatus } from '../engine/sources/source.ts';
+import type { CommandId, EditorSettings } from './ids.ts';
+
+/** What a tree row, a timeline panel or a CodeLens passes to a command. From the palette there is none. */
+export interface Argument {
+  /** The source that the object came from: an action goes there, whatever the view shows by now. */
+  source: string;
+  object?: ObjectRef;
+  /** For a row that stands for many, such as a shared cause. */
+  objects?: ObjectRef[];
+  finalizer?: string;
+  finding?: Finding;
+  fix?: Fix;
+  subject?: Subject;
+  from?: number;
+  to?: number;
+}
+
+export type Target = Argument & { object: ObjectRef };
+
+export interface PickOptions {
+  title: string;
+  /** Offer only terminating objects, only those with finalizers, or only this `kindKey`. */
+  only?: { terminating?: boolean; finalizers?: boolean; kind?: string };
+}
+
+export interface Sources {
+  /** What the view shows, if anything. Reading this contacts nothing. */
+  readonly shown: string | undefined;
+  /** Fires when `shown` changes, or the status of any source. */
+  readonly onDidChange: vscode.Event<void>;
+  /** What the view shows, connecting first if need be. Rejects when that fails or the workspace is not trusted. */
+  current(): Promise<string>;
+  status(source: string): SourceStatus | undefined;
+  /** Keeps a source open after the view has moved on. */
+  retain(source: string): vscode.Disposable;
+  /** How to reach exactly this cluster or file again, after a reload. */
+  spec(source: string): SourceSpec;
+  /** Opens a source, or finds it open, and waits until it can be asked. The caller retains it. */
+  open(spec: SourceSpec): Promise<string>;
+}
+
+/** What every feature of the extension is built on. */
+export interface Context {
+  readonly extension: vscode.ExtensionContext;
+  readonly log: vscode.LogOutputChannel;
+  /** Its process starts on the first call. A failure arrives as a `LingerError`. */
+  readonly engine: Engine;
+  readonly sources: Sources;
+  on<Name extends keyof EngineEvents>(
+    name: Name,
+    listener: (event: EngineEvents[Name]) => void,
+  ): vscode.Disposable;
+  /** Fires once a dead engine has been restarted and its sources reopened under their old ids. */
+  readonly onDidRestart: vscode.Event<void>;
+  setting<Key extends keyof EditorSettings>(key: Key): EditorSettings[Key];
+  /** Registers a command whose failures are shown and logged. */
+  command(id: CommandId, run: (argument?: Argument) => unknown): void;
+  /** The argument's object, else one that the user picks. Undefined when they cancel. */
+  target(argument: Argument | undefined, options: PickOptions): Promise<Target | undefined>;
+  /** A cancellable notification, fed by the `progress` events of `task`. */
+  withProgress<Result>(
+    title: string,
+    run: (task: string, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result>;
+  /** A read-only document in the `linger` scheme. The name's extension picks the language. */
+  document(name: string, text: string): vscode.Uri;
+}

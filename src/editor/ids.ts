@@ -1,0 +1,47 @@
+// Every id that package.json contributes. A test keeps the two in step.
+import type { Settings } from '../core/settings.ts';
+
+export const VIEW = 'linger.objects';
+export const TIMELINE_PANEL = 'linger.timeline';
+export const RECORDING_EDITOR = 'linger.recording';
+
+export const COMMANDS = [
+  'linger.connect',
+  'linger.disconnect',
+  'linger.selectContext',
+  'linger.selectNamespace',
+  'linger.followKind',
+  'linger.showLog',
+  'linger.openTimeline',
+  'linger.openFamilyTimeline',
+  'linger.openNamespaceTimeline',
+  'linger.why',
+  'linger.copyReport',
+  'linger.showPodLogs',
+  'linger.applyFix',
+  'linger.explainRule',
+  'linger.muteRule',
+  'linger.goToField',
+  'linger.removeFinalizer',
+  'linger.removeFinalizerFromMany',
+  'linger.finalizeNamespace',
+  'linger.forceDeletePod',
+  'linger.deleteObject',
+  'linger.restoreValue',
+  'linger.copyKubectl',
+  'linger.openJournal',
+  'linger.openRecording',
+  'linger.openSample',
+  'linger.export',
+  'linger.clearHistory',
+  'linger.previewApply',
+] as const;
+export type CommandId = (typeof COMMANDS)[number];
+
+/** The settings under `linger.`, with their types. */
+export interface EditorSettings extends Settings {
+  kubeconfig: string;
+  'export.mask': boolean;
+  /** `auto` leaves to Red Hat's YAML extension what it already reports. */
+  'yaml.schemaHints': 'auto' | 'on' | 'off';
+}

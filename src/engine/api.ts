@@ -1,0 +1,25 @@
+// The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
+import type { Finding } from '../core/findings.ts';
+import type { SourcesApi } from './sources/api.ts';
+import type { SourceStatus } from './sources/source.ts';
+
+export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
+
+export type Engine = SourcesApi;
+
+export interface EngineEvents {
+  status: { source: string; status: SourceStatus };
+  /** Objects, causes or warnings of a source changed. Batched. */
+  changed: { source: string };
+  /** For a call that was given this `task` id. */
+  progress: { task: string; message: string; done?: number; total?: number };
+  /** The first overwrite seen of one field of one kind. */
+  overwrite: { source: string; finding: Finding };
+  /** Something that the user must be told, such as a full disk. */
+  alert: { source: string; message: string };
+  /** The kubeconfig that `contexts` last read has changed on disk. */
+  kubeconfig: Record<string, never>;
+  log: { level: 'info' | 'warn' | 'error'; message: string };
+}
+
+export type Emit = <Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]) => void;

@@ -1,0 +1,118 @@
+import { problemOf } from '../core/errors.ts';
+import type { Skipped } from '../core/findings.ts';
+import { textAt } from '../core/json.ts';
+import { apiVersionOf, kindKey, resourceName, type ResourceType } from '../core/objects.ts';
+import type { KindSchema } from '../core/schema.ts';
+import type { Settings } from '../core/settings.ts';
+import type { KubeClient } from '../kube/api.ts';
+import { connect } from '../kube/client.ts';
+import { discover, resolveType } from '../kube/discovery.ts';
+import { readSchemas } from '../kube/openapi.ts';
+
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** Kinds that repeat another kind's objects, or are computed on each read. */
+const ECHOES = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
+
+/** A connection, and what it serves. */
+export class Cluster {
+  readonly client: KubeClient;
+  /** Tells a rebuilt cluster from the one that had its name and address before. Safe as a file name. */
+  readonly id: string;
+  types: ResourceType[] = [];
+  /** API groups that discovery could not read. */
+  undiscovered: Skipped[] = [];
+  private readonly schemas = new Map<string, Promise<KindSchema[]>>();
+
+  private constructor(client: KubeClient, id: string) {
+    this.client = client;
+    this.id = id;
+  }
+
+  static async open(options: ClusterOptions, signal?: AbortSignal): Promise<Cluster> {
+    const client = connect(options);
+    try {
+      const [id, { types, failed }] = await Promise.all([identify(client, signal), discover(client, signal)]);
+      return Object.assign(new Cluster(client, id), { types, undiscovered: failed });
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  }
+
+  async rediscover(signal?: AbortSignal): Promise<void> {
+    ({ types: this.types, failed: this.undiscovered } = await discover(this.client, signal));
+  }
+
+  /** False once another cluster answers at this address. */
+  async isSame(signal?: AbortSignal): Promise<boolean> {
+    const id = await identify(this.client, signal);
+    return id === this.id || [id, this.id].includes(this.client.fingerprint);
+  }
+
+  /** A kind by any name that kubectl takes. */
+  resolve(name: string): ResourceType {
+    return resolveType(this.types, name);
+  }
+
+  /** The kinds whose stored objects can be listed, less those that the user excludes. */
+  listable(settings: Pick<Settings, 'excludedKinds'>): ResourceType[] {
+    const excluded = new Set(settings.excludedKinds.map((name) => name.toLowerCase()));
+    const names = (type: ResourceType): string[] => [
+      type.plural,
+      type.singular,
+      type.kind,
+      kindKey(type),
+      resourceName(type),
+      ...type.shortNames,
+    ];
+    return this.types.filter(
+      (type) =>
+        type.verbs.includes('list') &&
+        !ECHOES.test(kindKey(type)) &&
+        !names(type).some((name) => excluded.has(name.toLowerCase())),
+    );
+  }
+
+  /** From OpenAPI, which needs no rights. One read serves a whole group and version; a failed one is not remembered. */
+  async schema(type: Pick<ResourceType, 'group' | 'version' | 'kind'>): Promise<KindSchema | undefined> {
+    const apiVersion = apiVersionOf(type);
+    let reading = this.schemas.get(apiVersion);
+    if (!reading) this.schemas.set(apiVersion, (reading = readSchemas(this.client, apiVersion)));
+    const found = await reading.then(
+      (schemas) => schemas.find((schema) => schema.kind === type.kind),
+      (error: unknown) => {
+        this.schemas.delete(apiVersion);
+        throw error;
+      },
+    );
+    // OpenAPI lags behind a new CRD.
+    if (!found) this.schemas.delete(apiVersion);
+    return found;
+  }
+
+  /** Call when a CRD of this group has changed. */
+  forgetSchemas(group: string): void {
+    for (const apiVersion of this.schemas.keys())
+      if (apiVersion.startsWith(`${group}/`)) this.schemas.delete(apiVersion);
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
+  }
+}
+
+/** The UID of `kube-system` lasts as long as the cluster. A user who may not read it gets the next best thing. */
+async function identify(client: KubeClient, signal?: AbortSignal): Promise<string> {
+  try {
+    const { body } = await client.request({ path: '/api/v1/namespaces/kube-system', signal });
+    const uid = textAt(body, 'metadata', 'uid') ?? '';
+    return /^[\w-]{1,64}$/.test(uid) ? uid : client.fingerprint;
+  } catch (error) {
+    if (problemOf(error) === 'forbidden' || problemOf(error) === 'not-found') return client.fingerprint;
+    throw error;
+  }
+}

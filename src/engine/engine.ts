@@ -1,0 +1,24 @@
+import { LingerError } from '../core/errors.ts';
+import type { Emit, Engine } from './api.ts';
+import type { Host } from './host.ts';
+import { createSourcesApi } from './sources/sources.ts';
+import type { Source } from './sources/source.ts';
+
+export function createEngine(emit: Emit): Engine {
+  const sources = new Map<string, Source>();
+  const host: Host = {
+    emit,
+    source: (id) => {
+      const source = sources.get(id);
+      if (!source)
+        throw new LingerError(
+          'not-found',
+          'That cluster or recording is no longer open. Open it again from the Linger view.',
+        );
+      return source;
+    },
+  };
+  return {
+    ...createSourcesApi(host, sources),
+  };
+}
