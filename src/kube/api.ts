@@ -34,11 +34,27 @@ export interface ListOptions extends ReadOptions {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
+  /** Defaults to 500. */
+  pageSize?: number;
 }
 
 export interface ListPage {
   items: KubeObject[];
+  /** The same for all pages, unless the server's snapshot expired half way. */
   resourceVersion: string;
+}
+
+export interface WatchOptions {
+  namespace?: string;
+  metadataOnly: boolean;
+  resourceVersion: string;
+  signal: AbortSignal;
+}
+
+/** Of a bookmark's object, only the resourceVersion means anything. */
+export interface WatchEvent {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: KubeObject;
 }
 
 /**
@@ -63,6 +79,8 @@ export interface KubeClient {
   ): Promise<KubeObject | undefined>;
   /** Reads in pages. Lists beyond the client's limit wait their turn. */
   list(type: ResourceType, options?: ListOptions): AsyncIterable<ListPage>;
+  /** Resolves once the watch is open. Events come in the batches that they arrived in; an `ERROR` event is thrown. */
+  watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent[]>>;
   close(): Promise<void>;
 }
 
@@ -79,6 +97,16 @@ export class ApiError extends LingerError {
     this.status = status;
     this.body = body;
     this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** No answer came, so nobody knows since when the connection has been dead. */
+export class SilenceError extends LingerError {
+  constructor(server: string) {
+    super(
+      'unreachable',
+      `${server} did not answer in time. Check the network or VPN, and the server's load.`,
+    );
   }
 }
 

@@ -1,0 +1,110 @@
+// Turns what the server sent into objects and errors. Every Secret passes through here.
+import { LingerError } from '../core/errors.ts';
+import { at, isList, isRecord, numberAt, parseJson, textAt } from '../core/json.ts';
+import { metadataOf, type KubeObject } from '../core/objects.ts';
+import { withoutSecretData } from '../core/redact.ts';
+import { printable, shorten } from '../core/text.ts';
+import { ApiError } from './api.ts';
+
+export interface Kind {
+  apiVersion: string;
+  kind: string;
+}
+
+const SECRET: Kind = { apiVersion: 'v1', kind: 'Secret' };
+const SECRET_PATH = /^\/+api\/v1\/(?:watch\/)?(?:namespaces\/[^/]+\/)?secrets(\/[^?]+)?\/?(?:\?|$)/;
+
+export function isSecretPath(path: string): boolean {
+  return SECRET_PATH.test(path);
+}
+
+/** Some aggregated APIs can only send whole objects, which will do for anything but a Secret. */
+export function acceptMetadata(shape: 'object' | 'list'): string {
+  return `${onlyMetadata(shape)},application/json`;
+}
+
+export function acceptForSecret(method: string, path: string, watching: boolean): string {
+  const collection = !SECRET_PATH.exec(path)?.[1] && method !== 'POST' && !watching;
+  return onlyMetadata(collection ? 'list' : 'object');
+}
+
+function onlyMetadata(shape: 'object' | 'list'): string {
+  return `application/json;as=PartialObjectMetadata${shape === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
+}
+
+/** Gives an item its real kind, which lists and metadata reads leave out. */
+export function toObject(raw: unknown, { apiVersion, kind }: Kind, metadataOnly: boolean): KubeObject {
+  if (!isRecord(raw) || !isRecord(raw.metadata)) throw notKubernetes(`a ${kind}`);
+  const object = raw as KubeObject;
+  object.apiVersion = apiVersion;
+  object.kind = kind;
+  return withoutSecretData(metadataOnly ? metadataOf(object) : object);
+}
+
+/** Any successful answer from a Secret's path. */
+export function secretAnswer(body: unknown): unknown {
+  if (textAt(body, 'kind') === 'Status') return body;
+  if (!isRecord(body) || !('items' in body)) return toObject(body, SECRET, true);
+  const items = isList(body.items) ? body.items.map((item) => toObject(item, SECRET, true)) : [];
+  return { apiVersion: 'v1', kind: 'SecretList', metadata: body.metadata, items };
+}
+
+/** The server quotes the whole patched object when it cannot decode it. */
+export function secretRefusal(body: unknown): unknown {
+  const message = typeof body === 'string' ? body : (textAt(body, 'message') ?? '');
+  const safe = message.replace(/"?\{\\*".*\}"?/s, '(the Secret)');
+  if (safe === message) return body;
+  return { kind: 'Status', code: at(body, 'code'), reason: at(body, 'reason'), message: safe };
+}
+
+export function notKubernetes(expected: string): LingerError {
+  return new LingerError(
+    'api',
+    `The server sent something other than ${expected}. Check that the kubeconfig's address is a Kubernetes API server, and any proxy between.`,
+  );
+}
+
+export function parseBody(text: string, contentType = '', successful = true): unknown {
+  if (!contentType.includes('json') && !text.startsWith('{')) return text;
+  try {
+    return parseJson(text);
+  } catch {
+    if (successful && text !== '' && contentType.includes('json')) throw notKubernetes('whole JSON');
+    return text;
+  }
+}
+
+export function apiError(context: string, status: number, body: unknown, retryAfter?: string): ApiError {
+  const text = textAt(body, 'message') ?? (typeof body === 'string' && !body.includes('<') ? body : '');
+  const said = shorten(printable(text.trim()), 2000).replace(/\.$/, '');
+  const seconds = /^\d+$/.test(retryAfter ?? '')
+    ? Number(retryAfter)
+    : numberAt(body, 'details', 'retryAfterSeconds');
+  return new ApiError(
+    status,
+    explain(context, status, said),
+    body,
+    seconds === undefined ? undefined : seconds * 1000,
+  );
+}
+
+function explain(context: string, status: number, said: string): string {
+  if (status === 401) {
+    return `The server did not accept the credentials of context "${context}" (401). Log in again, or get a fresh kubeconfig.`;
+  }
+  if (status === 403)
+    return `${said || 'Forbidden'}. Ask for that right, or use another context or namespace.`;
+  const answer = `The server answered ${status}${said ? `: ${said}` : ''}.`;
+  if (status === 429) return `${answer} Try again shortly.`;
+  if (status >= 500) return `${answer} Check the API server and what it names, then try again.`;
+  if (status < 400) return `${answer} Redirects are not followed: check the kubeconfig's address.`;
+  return answer;
+}
+
+/** A 404 may also be about the kind, or about the object's namespace. */
+export function isAbsent(error: unknown, plural: string, name: string): boolean {
+  if (!(error instanceof ApiError) || error.status !== 404) return false;
+  const aboutNamespace = textAt(error.body, 'details', 'kind') === 'namespaces' && plural !== 'namespaces';
+  const aboutKind = textAt(error.body, 'message')?.startsWith('the server could not find') ?? false;
+  return textAt(error.body, 'details', 'name') === name && !aboutNamespace && !aboutKind;
+}

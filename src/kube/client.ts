@@ -1,0 +1,195 @@
+import { LingerError } from '../core/errors.ts';
+import { at, isRecord, listAt, numberAt, textAt } from '../core/json.ts';
+import { apiVersionOf, type KubeObject, type ResourceType } from '../core/objects.ts';
+import {
+  acceptMetadata,
+  apiError,
+  isAbsent,
+  notKubernetes,
+  parseBody,
+  toObject,
+  type Kind,
+} from './answers.ts';
+import {
+  ApiError,
+  resourcePath,
+  type ApiRequest,
+  type ApiResponse,
+  type KubeClient,
+  type ListOptions,
+  type ListPage,
+  type ReadOptions,
+  type WatchEvent,
+  type WatchOptions,
+} from './api.ts';
+import { selectContext } from './kubeconfig.ts';
+import { ListQueue } from './list-queue.ts';
+import { cancelled, Session } from './session.ts';
+import { splitLines, type Unfinished } from './split-lines.ts';
+
+const PAGE_SIZE = 500;
+const LIST_RESTARTS = 3;
+const EVENT_TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'] as const;
+
+/** Reads the kubeconfig. The server is not contacted, and no plugin is run, until the first request. */
+export function connect(options: { kubeconfig?: string; context?: string }): KubeClient {
+  return new Client(options.kubeconfig, options.context);
+}
+
+class Client implements KubeClient {
+  readonly context: string;
+  readonly server: string;
+  readonly namespace: string;
+  readonly fingerprint: string;
+  readonly #session: Session;
+  readonly #lists = new ListQueue();
+
+  constructor(kubeconfig: string | undefined, context: string | undefined) {
+    const selection = selectContext(kubeconfig, context);
+    this.#session = new Session(selection, () => selectContext(kubeconfig, selection.context));
+    this.context = selection.context;
+    this.namespace = selection.namespace;
+    this.server = this.#session.endpoint.server;
+    this.fingerprint = this.#session.endpoint.fingerprint;
+  }
+
+  request(request: ApiRequest): Promise<ApiResponse> {
+    return this.#session.request(request);
+  }
+
+  async get(
+    type: ResourceType,
+    namespace: string,
+    name: string,
+    options: ReadOptions = {},
+  ): Promise<KubeObject | undefined> {
+    if (!/^[^/]+$/.test(name) || namespace.includes('/') || (type.namespaced && !namespace)) {
+      throw new LingerError(
+        'bad-input',
+        `"${namespace}/${name}" does not name a ${type.kind}. Check the name and the namespace.`,
+      );
+    }
+    const { metadataOnly = false, signal, timeoutMs } = options;
+    const accept = metadataOnly ? acceptMetadata('object') : undefined;
+    try {
+      const { body } = await this.request({
+        path: resourcePath(type, namespace, name),
+        accept,
+        signal,
+        timeoutMs,
+      });
+      return toObject(body, kindOf(type), metadataOnly);
+    } catch (error) {
+      if (isAbsent(error, type.plural, name)) return undefined;
+      throw error;
+    }
+  }
+
+  async *list(type: ResourceType, options: ListOptions = {}): AsyncIterable<ListPage> {
+    const kind = kindOf(type);
+    const given = new Set<string>();
+    let token: string | undefined;
+    let restarts = 0;
+    for (;;) {
+      let body: unknown;
+      try {
+        body = await this.#page(type, options, token);
+      } catch (error) {
+        if (!token || !(error instanceof ApiError) || error.status !== 410) throw error;
+        // The snapshot expired. The server usually offers to go on from a newer one; else start again.
+        const offered = textAt(error.body, 'metadata', 'continue');
+        token = offered === token ? undefined : offered;
+        if (!token && ++restarts > LIST_RESTARTS) throw error;
+        continue;
+      }
+      if (!isRecord(body) || !('items' in body)) throw notKubernetes(`a list of ${type.plural}`);
+      const items = listAt(body, 'items')
+        .map((item) => toObject(item, kind, options.metadataOnly ?? false))
+        .filter((item) => restarts === 0 || !given.has(identity(item)));
+      token = textAt(body, 'metadata', 'continue');
+      if (token) for (const item of items) given.add(identity(item));
+      yield { items, resourceVersion: textAt(body, 'metadata', 'resourceVersion') ?? '' };
+      if (!token) return;
+    }
+  }
+
+  async #page(type: ResourceType, options: ListOptions, token: string | undefined): Promise<unknown> {
+    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize = PAGE_SIZE } = options;
+    const request = {
+      path: resourcePath(type, options.namespace),
+      query: { limit: String(pageSize), continue: token, labelSelector, fieldSelector },
+      accept: options.metadataOnly ? acceptMetadata('list') : undefined,
+      signal,
+      timeoutMs,
+    };
+    try {
+      return (
+        await this.#lists.run(apiVersionOf(type), token !== undefined, signal, () => this.request(request))
+      ).body;
+    } catch (error) {
+      throw signal?.aborted ? cancelled() : error;
+    }
+  }
+
+  async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent[]>> {
+    // Without HTTP/2's ping, only a watch that fails to end on time shows a dead connection.
+    const seconds = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 300 + Math.random() * 300);
+    const chunks = await this.#session.stream({
+      path: resourcePath(type, options.namespace),
+      query: {
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        resourceVersion: options.resourceVersion,
+        timeoutSeconds: String(seconds),
+      },
+      accept: options.metadataOnly ? acceptMetadata('object') : undefined,
+      signal: options.signal,
+      timeoutMs: (seconds + 5) * 1000,
+    });
+    return this.#events(chunks, kindOf(type), options.metadataOnly);
+  }
+
+  async *#events(
+    chunks: AsyncIterable<Buffer>,
+    kind: Kind,
+    metadataOnly: boolean,
+  ): AsyncIterable<WatchEvent[]> {
+    let unfinished: Unfinished = [];
+    for await (const chunk of chunks) {
+      const split = splitLines(unfinished, chunk);
+      unfinished = split.unfinished;
+      const events: WatchEvent[] = [];
+      for (const line of split.lines) {
+        const event = parseBody(line);
+        const object = at(event, 'object');
+        const type = EVENT_TYPES.find((known) => known === at(event, 'type'));
+        if (!type) {
+          yield events;
+          if (at(event, 'type') !== 'ERROR') throw notKubernetes('a watch event');
+          throw apiError(this.context, numberAt(object, 'code') ?? 500, object);
+        }
+        events.push({ type, object: toObject(object, kind, metadataOnly) });
+      }
+      if (events.length > 0) yield events;
+    }
+    if (unfinished.length > 0) {
+      throw new LingerError(
+        'unreachable',
+        `The connection to ${this.server} was cut. Check the network or VPN.`,
+      );
+    }
+  }
+
+  close(): Promise<void> {
+    this.#session.close();
+    return Promise.resolve();
+  }
+}
+
+function kindOf(type: ResourceType): Kind {
+  return { apiVersion: apiVersionOf(type), kind: type.kind };
+}
+
+function identity({ metadata }: KubeObject): string {
+  return metadata.uid || `${metadata.namespace ?? ''}/${metadata.name}`;
+}

@@ -1,0 +1,192 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import { LingerError, messageOf } from '../core/errors.ts';
+import { at, isRecord, listAt, same, textAt } from '../core/json.ts';
+import { systemClock, type Clock } from './clock.ts';
+import type { ClientCertificate } from './dial.ts';
+import { endpointOf, type Endpoint } from './endpoint.ts';
+import { LoginTimeout, runExecPlugin } from './exec-plugin.ts';
+import { field, material, type Entry, type Selection } from './kubeconfig.ts';
+
+export interface Credential extends ClientCertificate {
+  authorization?: string;
+  expires?: number;
+}
+
+/** How long a token or certificate from a file is used before the file is read again, as in kubectl. */
+const REREAD_MS = 60_000;
+const FIRST_PAUSE_MS = 10_000;
+const LONGEST_PAUSE_MS = 15 * 60_000;
+
+/** The credentials of one context. All requests share one login, and a login that does not help is not hurried again. */
+export class Credentials {
+  /** Fixed at the start, so that an edit of the kubeconfig cannot change whom a session acts as. */
+  readonly impersonation: OutgoingHttpHeaders;
+  readonly #endpoint: Endpoint;
+  readonly #reload: () => Selection;
+  readonly #signal: AbortSignal;
+  readonly #clock: Clock;
+  #selection: Selection;
+  #current: Credential | undefined;
+  #pending: Promise<Credential> | undefined;
+  #failure: LingerError | undefined;
+  /** Logins since the server last accepted a request. */
+  #attempts = 0;
+  #notBefore = 0;
+
+  constructor(
+    selection: Selection,
+    reload: () => Selection,
+    signal: AbortSignal,
+    clock: Clock = systemClock,
+  ) {
+    this.impersonation = impersonationOf(selection.user);
+    this.#endpoint = endpointOf(selection.cluster);
+    this.#selection = selection;
+    this.#reload = reload;
+    this.#signal = signal;
+    this.#clock = clock;
+  }
+
+  async get(): Promise<Credential> {
+    if (this.#current && this.#clock.now() < (this.#current.expires ?? Infinity)) return this.#current;
+    if (this.#failure && !this.#pending && !this.#mayRenew()) throw this.#failure;
+    return (this.#pending ??= this.#renew().finally(() => (this.#pending = undefined)));
+  }
+
+  /** The server took the credential. */
+  accepted(credential: Credential): void {
+    if (credential !== this.#current) return;
+    this.#attempts = 0;
+    this.#notBefore = 0;
+  }
+
+  /** The server answered 401. Returns another credential, if there is one worth trying. */
+  async refused(credential: Credential): Promise<Credential | undefined> {
+    if (credential === this.#current && this.#mayRenew()) this.#current = undefined;
+    const next = await this.get();
+    return next.authorization === credential.authorization && next.cert === credential.cert
+      ? undefined
+      : next;
+  }
+
+  #mayRenew(): boolean {
+    return this.#adoptEdits() || !logsIn(this.#selection.user) || this.#clock.now() >= this.#notBefore;
+  }
+
+  /** Takes up the context's user as it is on disk now, unless the context has moved to another server. */
+  #adoptEdits(): boolean {
+    try {
+      const next = this.#reload();
+      if (same(next.user, this.#selection.user)) return false;
+      if (endpointOf(next.cluster).fingerprint !== this.#endpoint.fingerprint) return false;
+      if (!same(impersonationOf(next.user), this.impersonation)) return false;
+      this.#selection = next;
+      this.#attempts = 0;
+      return true;
+    } catch {
+      // A kubeconfig that is gone or half written changes nothing.
+      return false;
+    }
+  }
+
+  async #renew(): Promise<Credential> {
+    const pause = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 3 ** Math.max(0, this.#attempts - 1));
+    const first = this.#attempts++ === 0;
+    try {
+      const credential = await this.#obtain();
+      if (!/^[\x20-\x7e]*$/.test(credential.authorization ?? '')) {
+        throw new LingerError(
+          'bad-kubeconfig',
+          'The token holds a line break or another character that cannot be sent. Correct it.',
+        );
+      }
+      const now = this.#clock.now();
+      // The first credential may come from a plugin's stale cache, so a 401 earns one more run at once.
+      this.#notBefore = first ? 0 : now + pause;
+      // A credential that looks expired on arrival means a wrong clock, not a reason to log in for every request.
+      if ((credential.expires ?? Infinity) <= now) credential.expires = now + REREAD_MS;
+      this.#failure = undefined;
+      return (this.#current = credential);
+    } catch (error) {
+      this.#notBefore = error instanceof LoginTimeout ? Infinity : this.#clock.now() + pause;
+      this.#failure =
+        error instanceof LingerError
+          ? error
+          : new LingerError(
+              'unauthorized',
+              `The login failed (${messageOf(error)}). Log in again until kubectl works.`,
+            );
+      throw this.#failure;
+    }
+  }
+
+  async #obtain(): Promise<Credential> {
+    // Like kubectl, never send credentials in the clear.
+    if (this.#endpoint.url.protocol === 'http:') return {};
+    const { user } = this.#selection;
+    if (runsPlugin(user)) return runExecPlugin(this.#selection, this.#signal);
+    return {
+      authorization: logsIn(user) ? await providerAuthorization(user) : storedAuthorization(user),
+      cert: material(user, 'client-certificate')?.toString(),
+      key: material(user, 'client-key')?.toString(),
+      expires: this.#clock.now() + REREAD_MS,
+    };
+  }
+}
+
+/** As in kubectl, a stored credential goes before a plugin. */
+function runsPlugin(user: Entry): boolean {
+  const stored = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
+  return isRecord(user.fields.exec) && !stored.some((name) => field(user, name));
+}
+
+function logsIn(user: Entry): boolean {
+  return runsPlugin(user) || (isRecord(user.fields['auth-provider']) && !field(user, 'token'));
+}
+
+function storedAuthorization(user: Entry): string | undefined {
+  let token = field(user, 'token');
+  try {
+    token = material(user, 'tokenFile')?.toString().trim() || token;
+  } catch (error) {
+    if (!token) throw error;
+  }
+  if (token) return `Bearer ${token.trim()}`;
+  const name = field(user, 'username');
+  return name && `Basic ${Buffer.from(`${name}:${field(user, 'password') ?? ''}`).toString('base64')}`;
+}
+
+/** The one `auth-provider` that kubectl still has. Its module is loaded late, since few need it and it is large. */
+async function providerAuthorization(user: Entry): Promise<string | undefined> {
+  const name = field(user, 'auth-provider', 'name') ?? '';
+  if (name !== 'oidc') {
+    throw new LingerError(
+      'bad-kubeconfig',
+      `The auth-provider "${name}" is no longer part of kubectl. Use an exec plugin, such as gke-gcloud-auth-plugin or kubelogin.`,
+    );
+  }
+  const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
+  const options = { headers: {} };
+  await new OpenIDConnectAuth().applyAuthentication(
+    { name, authProvider: user.fields['auth-provider'] },
+    options,
+  );
+  return textAt(options.headers, 'Authorization');
+}
+
+function impersonationOf(user: Entry): OutgoingHttpHeaders {
+  // Node writes a header's characters as single bytes, and the server reads them as UTF-8.
+  const values = (items: unknown[]): string[] =>
+    items.flatMap((item) => (typeof item === 'string' && item ? Buffer.from(item).toString('latin1') : []));
+  const extra = at(user.fields, 'as-user-extra');
+  const headers: [string, string[]][] = [
+    ['impersonate-user', values([user.fields.as])],
+    ['impersonate-uid', values([user.fields['as-uid']])],
+    ['impersonate-group', values(listAt(user.fields, 'as-groups'))],
+    ...Object.keys(isRecord(extra) ? extra : {}).map((key): [string, string[]] => [
+      `impersonate-extra-${encodeURIComponent(key)}`,
+      values(listAt(extra, key)),
+    ]),
+  ];
+  return Object.fromEntries(headers.filter(([, list]) => list.length > 0));
+}

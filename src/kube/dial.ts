@@ -1,0 +1,132 @@
+import { once } from 'node:events';
+import { request, type IncomingMessage } from 'node:http';
+import net, { type Socket } from 'node:net';
+import tls from 'node:tls';
+import { LingerError, messageOf } from '../core/errors.ts';
+import { textAt } from '../core/json.ts';
+import { hostOf, portOf, type Endpoint } from './endpoint.ts';
+
+export interface ClientCertificate {
+  cert?: string;
+  key?: string;
+}
+
+const DIAL_MS = 10_000;
+
+/** Opens one connection to the API server, through its proxy if it has one. */
+export async function dial(
+  endpoint: Endpoint,
+  identity: ClientCertificate,
+  closed: AbortSignal,
+): Promise<Socket> {
+  const { url, proxy, serverName } = endpoint;
+  const deadline = AbortSignal.timeout(DIAL_MS);
+  const signal = AbortSignal.any([closed, deadline]);
+  const first = proxy ?? url;
+  const tcp = net.connect({ host: hostOf(first), port: portOf(first), noDelay: true });
+  try {
+    await ready(tcp, 'connect', signal);
+    tcp.setKeepAlive(true, 15_000);
+    const socket = proxy ? await tunnel(tcp, proxy, url, signal) : tcp;
+    if (url.protocol === 'http:') return socket;
+    const secure = tls.connect({
+      socket,
+      ...names(serverName),
+      ca: endpoint.ca ?? trustedRoots(),
+      cert: identity.cert,
+      key: identity.key,
+      // Go trusts any certificate in the bundle, not only a self-signed one.
+      allowPartialTrustChain: true,
+      rejectUnauthorized: !endpoint.insecure,
+      ALPNProtocols: ['h2', 'http/1.1'],
+    });
+    return await ready(secure, 'secureConnect', signal);
+  } catch (error) {
+    tcp.destroy();
+    throw connectionError(endpoint, deadline.aborted ? new Error('no answer in time') : error);
+  }
+}
+
+/** Whoever uses the socket later hears of its errors; until then they must not end the process. */
+async function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
+  socket.on('error', () => undefined);
+  await once(socket, event, { signal });
+  return socket;
+}
+
+function names(host: string): tls.ConnectionOptions {
+  return { host, servername: net.isIP(host) ? undefined : host };
+}
+
+/** kubectl trusts the system's store, where a company's own authority usually is. */
+function trustedRoots(): string[] {
+  return [...tls.getCACertificates('default'), ...tls.getCACertificates('system')];
+}
+
+async function tunnel(tcp: Socket, proxy: URL, target: URL, signal: AbortSignal): Promise<Socket> {
+  const [userId = '', password = ''] = [proxy.username, proxy.password].map(decodeURIComponent);
+  if (proxy.protocol.startsWith('socks')) {
+    const { SocksClient } = await import('socks');
+    const { socket } = await SocksClient.createConnection({
+      command: 'connect',
+      existing_socket: tcp,
+      proxy: { type: 5, host: hostOf(proxy), port: portOf(proxy), userId, password },
+      destination: { host: hostOf(target), port: portOf(target) },
+      timeout: DIAL_MS,
+    });
+    return socket;
+  }
+  const socket =
+    proxy.protocol === 'https:'
+      ? await ready(
+          tls.connect({ socket: tcp, ...names(hostOf(proxy)), ca: trustedRoots() }),
+          'secureConnect',
+          signal,
+        )
+      : tcp;
+  const path = `${target.hostname}:${portOf(target)}`;
+  const login = userId
+    ? { 'proxy-authorization': `Basic ${Buffer.from(`${userId}:${password}`).toString('base64')}` }
+    : {};
+  const asking = request({
+    method: 'CONNECT',
+    path,
+    headers: { host: path, ...login },
+    createConnection: () => socket,
+  });
+  asking.on('error', () => undefined).end();
+  const [answer] = (await once(asking, 'connect', { signal })) as [IncomingMessage];
+  if (answer.statusCode !== 200) throw new Error(`the proxy answered ${answer.statusCode ?? 0}`);
+  return socket;
+}
+
+/** Words a failure of the network or of TLS. */
+export function connectionError({ server, proxy }: Endpoint, error: unknown): LingerError {
+  if (error instanceof LingerError) return error;
+  const code = textAt(error, 'code') ?? '';
+  const cause = textAt(error, 'reason') ?? (messageOf(error).trim() || code);
+  const fail = (message: string): LingerError => new LingerError('unreachable', message, { cause: error });
+  if (/^ERR_OSSL/.test(code)) {
+    return new LingerError(
+      'bad-kubeconfig',
+      `The client certificate or key for ${server} cannot be used (${cause}). Get a fresh kubeconfig.`,
+    );
+  }
+  if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) {
+    return new LingerError(
+      'unauthorized',
+      `${server} refused the client certificate (${cause}). Get a fresh kubeconfig.`,
+    );
+  }
+  if (/CERT|UNABLE_TO_/.test(code)) {
+    return fail(
+      `The TLS certificate of ${server} is not trusted (${cause}). Check certificate-authority and tls-server-name in the kubeconfig; a rebuilt cluster needs a fresh one.`,
+    );
+  }
+  if (/^ERR_SSL/.test(code))
+    return fail(`TLS with ${server} failed (${cause}). Check the address's scheme and port.`);
+  const via = proxy ? ` through the proxy ${proxy.host}` : '';
+  return fail(
+    `Cannot reach ${server}${via} (${cause}). Check that the cluster is running, and the network or VPN.`,
+  );
+}

@@ -1,0 +1,129 @@
+import type { ChildProcess } from 'node:child_process';
+import { resolve } from 'node:path';
+import spawn from 'cross-spawn';
+import { LingerError, messageOf } from '../core/errors.ts';
+import { at, listAt, textAt } from '../core/json.ts';
+import { timeOf } from '../core/objects.ts';
+import { duration, printable } from '../core/text.ts';
+import type { Credential } from './credentials.ts';
+import { field, flag, material, type Entry, type Selection } from './kubeconfig.ts';
+
+/** Long enough for a login in the browser. */
+const TIMEOUT_MS = 120_000;
+const MAX_OUTPUT = 1 << 20;
+
+/** The plugin was probably waiting for a person, so running it again unasked would only open another prompt. */
+export class LoginTimeout extends LingerError {}
+
+/** Runs the user's credential plugin once. Its standard output holds the secret, and is never quoted. */
+export async function runExecPlugin(
+  { user, cluster }: Selection,
+  signal: AbortSignal,
+  timeoutMs = TIMEOUT_MS,
+): Promise<Credential> {
+  const name = field(user, 'exec', 'command');
+  if (!name) throw new LingerError('bad-kubeconfig', "The kubeconfig's exec entry has no command. Add one.");
+  const apiVersion = field(user, 'exec', 'apiVersion');
+  const spec = {
+    interactive: false,
+    cluster: flag(user, 'exec', 'provideClusterInfo') ? clusterInfo(cluster) : undefined,
+  };
+  const env = { ...process.env };
+  for (const entry of listAt(user.fields, 'exec', 'env'))
+    env[textAt(entry, 'name') ?? ''] = textAt(entry, 'value') ?? '';
+  env.KUBERNETES_EXEC_INFO = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
+  const args = listAt(user.fields, 'exec', 'args').map((arg) => (typeof arg === 'string' ? arg : ''));
+
+  // cross-spawn finds and quotes for the .cmd files that gcloud and az are on Windows.
+  const command = /[\\/]/.test(name) ? resolve(user.folder, name) : name;
+  const child = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
+  const { stdout, stderr, failure } = await finish(child, signal, timeoutMs);
+  const said = stderr.trim() ? ` It said: ${printable(stderr.trim())}` : '';
+  const explain = (cause: string): string =>
+    `The credential plugin "${name}" ${cause}. Log in from a terminal until kubectl works, then connect again.${said}`;
+
+  if (failure === 'ENOENT') {
+    const hint = field(user, 'exec', 'installHint')?.trim() ?? 'Install it, or put it on the PATH.';
+    throw new LingerError(
+      'unauthorized',
+      `The credential plugin "${name}" was not found. ${printable(hint)}`,
+    );
+  }
+  if (failure === 'timeout')
+    throw new LoginTimeout('unauthorized', explain(`did not finish in ${duration(timeoutMs)}`));
+  if (failure) throw new LingerError('unauthorized', explain(`failed (${failure})`));
+  const credential = parseCredential(stdout);
+  if (!credential) throw new LingerError('unauthorized', explain('printed no token or client certificate'));
+  return credential;
+}
+
+interface Outcome {
+  stdout: string;
+  stderr: string;
+  failure: string | undefined;
+}
+
+function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Promise<Outcome> {
+  return new Promise((done) => {
+    let stdout = '';
+    let stderr = '';
+    const end = (failure?: string): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', cancel);
+      child.kill('SIGKILL');
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+      done({ stdout, stderr, failure });
+    };
+    const cancel = (): void => end('cancelled');
+    let timer = setTimeout(end, timeoutMs, 'timeout');
+    signal.addEventListener('abort', cancel);
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      stdout += text;
+      if (stdout.length > MAX_OUTPUT) end('too much output');
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-2000)));
+    child.on('error', (error) => end(textAt(error, 'code') ?? messageOf(error)));
+    child.on('exit', (code, killedBy) => {
+      const failure = code === 0 ? undefined : (killedBy ?? `exit code ${code ?? 0}`);
+      // A browser that the plugin started can hold its pipes open long after.
+      clearTimeout(timer);
+      timer = setTimeout(end, 1000, failure);
+      child.on('close', () => end(failure));
+    });
+  });
+}
+
+function parseCredential(stdout: string): Credential | undefined {
+  let status: unknown;
+  try {
+    status = at(JSON.parse(stdout.trim()), 'status');
+  } catch {
+    return undefined;
+  }
+  const [token, cert, key] = ['token', 'clientCertificateData', 'clientKeyData'].map(
+    (name) => textAt(status, name) || undefined,
+  );
+  if (!token && !(cert && key)) return undefined;
+  return {
+    authorization: token && `Bearer ${token}`,
+    cert,
+    key,
+    expires: timeOf(textAt(status, 'expirationTimestamp')),
+  };
+}
+
+function clusterInfo(cluster: Entry): object {
+  const extension = listAt(cluster.fields, 'extensions').find(
+    (entry) => textAt(entry, 'name') === 'client.authentication.k8s.io/exec',
+  );
+  return {
+    server: field(cluster, 'server'),
+    'tls-server-name': field(cluster, 'tls-server-name'),
+    'insecure-skip-tls-verify': flag(cluster, 'insecure-skip-tls-verify') || undefined,
+    'certificate-authority-data': material(cluster, 'certificate-authority')?.toString('base64'),
+    'proxy-url': field(cluster, 'proxy-url'),
+    'disable-compression': flag(cluster, 'disable-compression') || undefined,
+    config: at(extension, 'extension') ?? null,
+  };
+}

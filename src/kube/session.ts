@@ -1,0 +1,240 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import manifest from '../../package.json' with { type: 'json' };
+import { LingerError } from '../core/errors.ts';
+import {
+  acceptForSecret,
+  apiError,
+  isSecretPath,
+  parseBody,
+  secretAnswer,
+  secretRefusal,
+} from './answers.ts';
+import { ApiError, SilenceError, type ApiRequest, type ApiResponse } from './api.ts';
+import { abortable } from './clock.ts';
+import { Credentials, type Credential } from './credentials.ts';
+import { connectionError } from './dial.ts';
+import { endpointOf, type Endpoint } from './endpoint.ts';
+import type { Selection } from './kubeconfig.ts';
+import { Transport, type RawResponse } from './transport.ts';
+
+const TIMEOUT_MS = 30_000;
+const BUSY_RETRIES = 5;
+const LONGEST_RETRY_AFTER_MS = 10_000;
+
+/** Authenticated exchanges with the server of one context. */
+export class Session {
+  readonly endpoint: Endpoint;
+  readonly #context: string;
+  readonly #closed = new AbortController();
+  readonly #credentials: Credentials;
+  #transport: Transport | undefined;
+  #certificate: string | undefined;
+
+  constructor(selection: Selection, reload: () => Selection) {
+    this.endpoint = endpointOf(selection.cluster);
+    this.#context = selection.context;
+    this.#credentials = new Credentials(selection, reload, this.#closed.signal);
+    setMaxListeners(0, this.#closed.signal);
+  }
+
+  get http1(): boolean {
+    return this.#transport?.http1 ?? false;
+  }
+
+  /** Only a GET is repeated: after a 429, and once after a connection that was lost under it. */
+  async request(request: ApiRequest): Promise<ApiResponse> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.#exchange(request);
+      } catch (error) {
+        const pause = (request.method ?? 'GET') === 'GET' ? retryPause(error, attempt) : undefined;
+        if (pause === undefined) throw error;
+        const signal = AbortSignal.any([this.#closed.signal, ...(request.signal ? [request.signal] : [])]);
+        await sleep(pause, undefined, { signal }).catch(() => Promise.reject(cancelled()));
+      }
+    }
+  }
+
+  /** Opens a long response. Its `timeoutMs` is the longest wait for each chunk. */
+  async stream(request: ApiRequest & { timeoutMs: number }): Promise<AsyncIterable<Buffer>> {
+    const call = this.#call(request);
+    const { body } = await this.#open(request, call, Math.min(request.timeoutMs, 15_000)).catch(
+      (error: unknown) => {
+        throw call.fail(error);
+      },
+    );
+    return (async function* () {
+      try {
+        call.allow(request.timeoutMs);
+        for await (const chunk of body) {
+          call.allow(Infinity);
+          yield chunk;
+          call.allow(request.timeoutMs);
+        }
+      } catch (error) {
+        throw call.fail(error);
+      } finally {
+        call.end();
+      }
+    })();
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#transport?.close();
+  }
+
+  #call({ signal }: ApiRequest): Call {
+    return new Call(this.endpoint, this.#closed.signal, signal);
+  }
+
+  async #exchange(request: ApiRequest): Promise<ApiResponse> {
+    const call = this.#call(request);
+    try {
+      const response = await this.#open(request, call, request.timeoutMs ?? TIMEOUT_MS);
+      const body = await readWhole(response);
+      const warnings = [...String(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
+      return {
+        status: response.status,
+        body: isSecretPath(request.path) ? secretAnswer(body) : body,
+        warnings: warnings.map(([, text = '']) =>
+          Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString(),
+        ),
+      };
+    } catch (error) {
+      throw call.fail(error);
+    } finally {
+      call.end();
+    }
+  }
+
+  /** A login has its own deadline, so the request's starts after it. */
+  async #open(request: ApiRequest, call: Call, timeoutMs: number): Promise<RawResponse> {
+    call.signal.throwIfAborted();
+    let credential = await abortable(this.#credentials.get(), call.signal);
+    for (let renewed = false; ; renewed = true) {
+      call.allow(timeoutMs);
+      const response = await this.#send(request, credential, call.signal);
+      const { status, headers } = response;
+      if (status !== 401) this.#credentials.accepted(credential);
+      if (status >= 200 && status < 300) return response;
+      const body = await readWhole(response);
+      call.allow(Infinity);
+      const next =
+        status === 401 && !renewed && (await abortable(this.#credentials.refused(credential), call.signal));
+      if (!next) {
+        throw apiError(
+          this.#context,
+          status,
+          isSecretPath(request.path) ? secretRefusal(body) : body,
+          headers['retry-after'],
+        );
+      }
+      credential = next;
+    }
+  }
+
+  #send(request: ApiRequest, credential: Credential, signal: AbortSignal): Promise<RawResponse> {
+    signal.throwIfAborted();
+    if (!this.#transport || credential.cert !== this.#certificate) {
+      this.#transport?.retire();
+      this.#transport = new Transport(this.endpoint, credential);
+      this.#certificate = credential.cert;
+    }
+    const { method = 'GET', path, query = {} } = request;
+    const watching = query.watch !== undefined;
+    const search = new URLSearchParams(
+      Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined),
+    ).toString();
+    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const headers = {
+      ...this.#credentials.impersonation,
+      'user-agent': `linger/${manifest.version}`,
+      accept: isSecretPath(path)
+        ? acceptForSecret(method, path, watching)
+        : (request.accept ?? 'application/json'),
+      ...(credential.authorization && { authorization: credential.authorization }),
+      ...(this.endpoint.compress && !watching && { 'accept-encoding': 'gzip' }),
+      ...(body !== undefined && {
+        'content-type': request.contentType ?? 'application/json',
+        'content-length': Buffer.byteLength(body),
+      }),
+    };
+    const prefix = this.endpoint.url.pathname.replace(/\/+$/, '');
+    const target = prefix + path + (search && (path.includes('?') ? '&' : '?') + search);
+    return this.#transport.send({ method, path: target, headers, body, signal });
+  }
+}
+
+/** One request's deadline and cancellation. */
+class Call {
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  readonly #endpoint: Endpoint;
+  readonly #sources: AbortSignal[];
+  readonly #cancel = (): void => this.#controller.abort(cancelled());
+  #timer: NodeJS.Timeout | undefined;
+  #deadline = Infinity;
+
+  constructor(endpoint: Endpoint, closed: AbortSignal, caller: AbortSignal | undefined) {
+    this.#endpoint = endpoint;
+    this.#sources = caller ? [closed, caller] : [closed];
+    for (const source of this.#sources) {
+      setMaxListeners(0, source);
+      source.addEventListener('abort', this.#cancel);
+      if (source.aborted) this.#cancel();
+    }
+  }
+
+  allow(milliseconds: number): void {
+    clearTimeout(this.#timer);
+    this.#deadline = Date.now() + milliseconds;
+    if (milliseconds === Infinity) return;
+    this.#timer = setTimeout(
+      () => this.#controller.abort(new SilenceError(this.#endpoint.server)),
+      milliseconds,
+    );
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    for (const source of this.#sources) source.removeEventListener('abort', this.#cancel);
+  }
+
+  /** Ends the call, and tells what an error thrown in it really means. */
+  fail(error: unknown): LingerError {
+    this.end();
+    if (this.signal.aborted) return this.signal.reason as LingerError;
+    // Timers stand still while the machine sleeps; the date does not.
+    if (Date.now() > this.#deadline && !(error instanceof ApiError))
+      return new SilenceError(this.#endpoint.server);
+    return connectionError(this.#endpoint, error);
+  }
+}
+
+export function cancelled(): LingerError {
+  return new LingerError('cancelled', 'Cancelled.');
+}
+
+async function readWhole({ status, headers, body }: RawResponse): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) chunks.push(chunk);
+  const sent = Buffer.concat(chunks);
+  const bytes = headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(sent) : sent;
+  return parseBody(bytes.toString(), headers['content-type'], status < 300);
+}
+
+function retryPause(error: unknown, attempt: number): number | undefined {
+  if (error instanceof ApiError) {
+    const wanted = error.retryAfterMs ?? 1000;
+    const patient = error.status === 429 && attempt < BUSY_RETRIES && wanted <= LONGEST_RETRY_AFTER_MS;
+    return patient ? wanted + Math.random() * 250 : undefined;
+  }
+  const cause = error instanceof LingerError && error.cause instanceof Error ? error.cause.message : '';
+  return attempt === 0 && /REFUSED_STREAM|ECONNRESET|EPIPE|hang up|was closed|was cut/.test(cause)
+    ? 0
+    : undefined;
+}

@@ -1,0 +1,226 @@
+import { once } from 'node:events';
+import http, { type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import http2, { type ClientHttp2Session } from 'node:http2';
+import type { Socket } from 'node:net';
+import type { Duplex, Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TLSSocket } from 'node:tls';
+import { SilenceError } from './api.ts';
+import { abortable } from './clock.ts';
+import { connectionError, dial, type ClientCertificate } from './dial.ts';
+import type { Endpoint } from './endpoint.ts';
+
+export interface RawRequest {
+  method: string;
+  /** With the query. */
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body?: string;
+  signal: AbortSignal;
+}
+
+export interface RawResponse {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Must be read to its end, or the request aborted. Throws if it is cut short. */
+  body: AsyncIterable<Buffer>;
+}
+
+interface Connection {
+  session: ClientHttp2Session;
+  socket: Socket;
+  streams: number;
+  checkedAt: number;
+  silent: boolean;
+}
+
+const STREAMS = 100;
+const PING_MS = 5000;
+const MISSED_PINGS = 3;
+const REDIAL_MS = 1000;
+/** How far the server may run ahead of a slow reader. The default of 64 KB would throttle a distant cluster. */
+const STREAM_WINDOW = 1 << 20;
+
+/** The connections to one server under one client certificate: a few with HTTP/2, else one per request in flight. */
+export class Transport {
+  readonly #endpoint: Endpoint;
+  readonly #identity: ClientCertificate;
+  readonly #closed = new AbortController();
+  readonly #connections = new Set<Connection>();
+  readonly #agent = new http.Agent({ keepAlive: true, maxFreeSockets: 8, timeout: 5000 });
+  #http1 = false;
+  /** The socket that showed the server to speak HTTP/1.1, until a request takes it. */
+  #spare: Socket | undefined;
+  #dialing: Promise<void> | undefined;
+  #failedAt = -Infinity;
+
+  constructor(endpoint: Endpoint, identity: ClientCertificate) {
+    this.#endpoint = endpoint;
+    this.#identity = identity;
+    this.#agent.createConnection = (_options, done?: (error: Error | null, socket: Duplex) => void) => {
+      const spare = this.#spare;
+      this.#spare = undefined;
+      if (spare && !spare.destroyed) return spare;
+      this.#dial().then(
+        (socket) => done?.(null, socket),
+        (error: unknown) => done?.(error as Error, undefined as never),
+      );
+      return undefined;
+    };
+  }
+
+  /** Whether the server speaks only HTTP/1.1, which has no ping to tell a quiet watch from a dead one. */
+  get http1(): boolean {
+    return this.#http1;
+  }
+
+  async send(request: RawRequest): Promise<RawResponse> {
+    for (;;) {
+      request.signal.throwIfAborted();
+      if (this.#http1) return this.#sendHttp1(request);
+      const free = [...this.#connections].find(
+        ({ session, streams }) =>
+          !session.closed &&
+          !session.destroyed &&
+          streams < Math.min(STREAMS, session.remoteSettings.maxConcurrentStreams || STREAMS),
+      );
+      if (free) return this.#sendHttp2(free, request);
+      // Everyone waits for the same dial, so a dead server gets one a second however many ask.
+      this.#dialing ??= this.#open().finally(() => (this.#dialing = undefined));
+      await abortable(this.#dialing, request.signal);
+    }
+  }
+
+  /** Lets the requests in flight finish, then closes. */
+  retire(): void {
+    for (const { session } of this.#connections) session.close();
+  }
+
+  close(): void {
+    this.#closed.abort();
+    for (const { session, socket } of this.#connections) {
+      session.destroy();
+      socket.destroy();
+    }
+    this.#spare?.destroy();
+    this.#agent.destroy();
+  }
+
+  async #dial(): Promise<Socket> {
+    try {
+      return await dial(this.#endpoint, this.#identity, this.#closed.signal);
+    } catch (error) {
+      this.#failedAt = performance.now();
+      this.#http1 = false;
+      throw error;
+    }
+  }
+
+  async #open(): Promise<void> {
+    const { signal } = this.#closed;
+    const pause = this.#failedAt + REDIAL_MS - performance.now();
+    if (pause > 0) await sleep(pause, undefined, { signal });
+    const socket = await this.#dial();
+    if (!(socket instanceof TLSSocket) || socket.alpnProtocol !== 'h2') {
+      this.#spare?.destroy();
+      this.#spare = socket;
+      this.#http1 = true;
+      return;
+    }
+    const session = http2.connect(this.#endpoint.url.origin, {
+      createConnection: () => socket,
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
+      maxSessionMemory: 256,
+    });
+    const connection = this.#keepAlive(session, socket);
+    try {
+      await new Promise((resolve, reject) => {
+        session.once('remoteSettings', resolve).on('error', reject);
+        session.once('close', () => reject(new Error('the connection was closed')));
+      });
+      session.setLocalWindowSize(STREAM_WINDOW * STREAMS);
+      session.unref();
+    } catch (error) {
+      this.#failedAt = performance.now();
+      throw connectionError(this.#endpoint, error);
+    } finally {
+      connection.streams = 0;
+    }
+  }
+
+  #keepAlive(session: ClientHttp2Session, socket: Socket): Connection {
+    // It counts as full until the server has said how many streams it takes.
+    const connection = { session, socket, streams: STREAMS, checkedAt: Date.now(), silent: false };
+    let missed = 0;
+    let read = 0;
+    const timer = setInterval(() => {
+      connection.checkedAt = Date.now();
+      missed = socket.bytesRead === read ? missed + 1 : 0;
+      read = socket.bytesRead;
+      if (missed >= MISSED_PINGS) {
+        connection.silent = true;
+        session.destroy(new SilenceError(this.#endpoint.server));
+        socket.destroy();
+      } else if (!session.destroyed) session.ping(() => undefined);
+    }, PING_MS).unref();
+    this.#connections.add(connection);
+    session.once('close', () => {
+      clearInterval(timer);
+      this.#connections.delete(connection);
+    });
+    return connection;
+  }
+
+  async #sendHttp2(
+    connection: Connection,
+    { method, path, headers, body, signal }: RawRequest,
+  ): Promise<RawResponse> {
+    const { session } = connection;
+    const stream = session.request(
+      { ...headers, ':method': method, ':path': path },
+      { signal, endStream: body === undefined },
+    );
+    if (connection.streams++ === 0) session.ref();
+    stream.once('close', () => {
+      if (--connection.streams === 0) session.unref();
+    });
+    if (body !== undefined) stream.end(body);
+    // A check that is overdue means that this machine was asleep.
+    const silent = (): boolean => connection.silent || Date.now() - connection.checkedAt > 2 * PING_MS;
+    const explain = (error: unknown): Error =>
+      silent() ? new SilenceError(this.#endpoint.server) : connectionError(this.#endpoint, error);
+    const answer = await new Promise<IncomingHttpHeaders>((resolve, reject) => {
+      stream.once('response', resolve).on('error', (error) => reject(explain(error)));
+      stream.once('close', () => reject(explain(new Error('the connection was closed'))));
+    });
+    const chunks = readBody(stream, explain, () => !stream.rstCode);
+    return { status: Number(answer[':status']), headers: answer, body: chunks };
+  }
+
+  async #sendHttp1({ method, path, headers, body, signal }: RawRequest): Promise<RawResponse> {
+    const explain = (error: unknown): Error => connectionError(this.#endpoint, error);
+    const host = this.#endpoint.url.host;
+    const request = http.request({ agent: this.#agent, method, path, headers: { ...headers, host }, signal });
+    request.on('error', () => undefined).end(body);
+    try {
+      const [answer] = (await once(request, 'response', { signal })) as [IncomingMessage];
+      const chunks = readBody(answer, explain, () => answer.complete);
+      return { status: answer.statusCode ?? 0, headers: answer.headers, body: chunks };
+    } catch (error) {
+      throw explain(error);
+    }
+  }
+}
+
+async function* readBody(
+  stream: Readable,
+  explain: (error: unknown) => Error,
+  whole: () => boolean,
+): AsyncIterable<Buffer> {
+  try {
+    yield* stream;
+    if (!whole()) throw new Error('the connection was cut');
+  } catch (error) {
+    throw explain(error);
+  }
+}
