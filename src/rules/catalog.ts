@@ -1,0 +1,74 @@
+import { matchesPattern, type FinalizerEntry } from '../core/settings.ts';
+import { escapeMarkdown } from '../core/text.ts';
+import { CATALOG } from './catalog-data.ts';
+
+export interface ControllerHints {
+  /** Part of the control plane, so there is no workload to look for. */
+  builtIn?: boolean;
+  /** Often runs outside the cluster, so finding no workload proves nothing. */
+  offCluster?: boolean;
+  /** Conventional names, without a namespace; `*` stands for any text. An install may use others. */
+  workloads?: string[];
+  /** Names of its leader Leases; `*` stands for any text. */
+  leases?: string[];
+}
+
+export interface CatalogEntry extends FinalizerEntry {
+  controller?: ControllerHints;
+  /** Starting the controller again carries out a deletion that destroys something. */
+  restartDeletes?: boolean;
+}
+
+/** The user's entries come first; then an exact name beats a pattern, and an entry for the kind beats one for any. */
+export function lookupFinalizer(
+  name: string,
+  kind: string,
+  userEntries: FinalizerEntry[] = [],
+): CatalogEntry | undefined {
+  const shipped = bestOf(CATALOG, name, kind);
+  const own = bestOf(usable(userEntries), name, kind);
+  // Rewording a known finalizer keeps its hints, and its guard unless the entry turns that off.
+  return own && shipped ? { ...shipped, kinds: undefined, ...own } : (own ?? shipped);
+}
+
+function bestOf(entries: readonly CatalogEntry[], name: string, kind: string): CatalogEntry | undefined {
+  const rank = (entry: CatalogEntry): number => (entry.name === name ? 0 : 2) + (entry.kinds?.length ? 0 : 1);
+  return entries
+    .filter((entry) => !entry.kinds?.length || entry.kinds.includes(kind))
+    .filter((entry) => entry.name === name || (entry.name.includes('*') && matchesPattern(entry.name, name)))
+    .sort((a, b) => rank(a) - rank(b))[0];
+}
+
+/** Settings are typed by hand, and the editor does not enforce their schema. */
+function usable(entries: unknown): FinalizerEntry[] {
+  if (!Array.isArray(entries)) return [];
+  return (entries as (Partial<Record<keyof FinalizerEntry, unknown>> | null)[]).flatMap((entry) => {
+    if (typeof entry?.name !== 'string') return [];
+    const text = (value: unknown): string => (typeof value === 'string' ? value : 'Not stated.');
+    return {
+      name: entry.name,
+      ...(Array.isArray(entry.kinds) && { kinds: entry.kinds.map(String) }),
+      owner: text(entry.owner),
+      waitsFor: text(entry.waitsFor),
+      ifForced: text(entry.ifForced),
+      saferWay: text(entry.saferWay),
+      ...(typeof entry.destructive === 'boolean' && { destructive: entry.destructive }),
+    };
+  });
+}
+
+/** An entry as labelled sentences, in the order in which every front end shows them. */
+export function catalogFacts(entry: FinalizerEntry): [label: string, text: string][] {
+  return [
+    ['Owner', entry.owner],
+    ['Waits for', entry.waitsFor],
+    [entry.destructive ? 'If forced (can destroy data)' : 'If forced', entry.ifForced],
+    ['Safer way', entry.saferWay],
+  ];
+}
+
+export function catalogMarkdown(entry: FinalizerEntry): string {
+  return catalogFacts(entry)
+    .map(([label, text]) => `**${label}:** ${escapeMarkdown(text)}`)
+    .join('\n\n');
+}
