@@ -1,0 +1,96 @@
+import type { Call } from './calls.ts';
+import type { GoFunction } from './flow.ts';
+import type { Source, Sources } from './sources.ts';
+
+/** What a call does with an object. `unknown` may be a write. */
+export type Effect = 'write' | 'unknown' | 'status' | 'none';
+
+export interface Site {
+  source: Source;
+  fn: GoFunction;
+}
+
+const WRITES = /^(Update|Patch|Create|Apply|CreateOrUpdate|CreateOrPatch)$/;
+const SAVES = /patch|update|save|persist|commit|flush|close/i;
+const ONLY_LOOKS =
+  /^((Get|Is|Has|Mark|Find)[A-Z]\w*|[cC]ontains\w*|Set(Controller|Owner)Reference|Set\w*Conditions?|Set|(Annotated)?Eventf?|(Info|Error|Debug|Warn|Warning|Print|Sprint)(f|S|ln)?|WithValues|KObj|ObjectKeyFromObject|(Strategic)?MergeFrom\w*|DeepEqual|len|append)$/;
+const MAX_CALL_DEPTH = 6;
+
+/** Whether `name` is `object` or something that it is a field of. */
+export function holds(name: string | undefined, object: string): name is string {
+  return name !== undefined && (object === name || object.startsWith(`${name}.`));
+}
+
+/** The object's other names in a function: copies, and structs that hold it. */
+function namesOf(fn: GoFunction, object: string): string[] {
+  const names = new Set([object]);
+  for (const [name, held] of fn.aliases) if (name === object) names.add(held);
+  for (const [name, held] of fn.aliases) if (names.has(held)) names.add(name);
+  return [...names];
+}
+
+/** Follows an object into the helpers of the workspace that it is given to. */
+export class Effects {
+  readonly #sources: Sources;
+  readonly #known = new Map<GoFunction, Map<string, Effect>>();
+
+  constructor(sources: Sources) {
+    this.#sources = sources;
+  }
+
+  /** Tells what each call in a function does with one object. */
+  on(site: Site, object: string, depth = 0): (call: Call) => Effect {
+    const names = namesOf(site.fn, object);
+    return (call) => {
+      const { name, operands } = call;
+      const index = operands.indexOf(object, 1);
+      if (call.status) return index > 0 && WRITES.test(name) ? 'status' : 'none';
+      const given = (operand: string | undefined): boolean => names.some((each) => holds(operand, each));
+      if (!operands.slice(1).some(given)) {
+        // A patch helper may have been given the object long before.
+        if (call.when === 'deferred' && /patch/i.test(name) && !/status|dispatch/i.test(name))
+          return 'unknown';
+        if (!given(operands[0]) || ONLY_LOOKS.test(name) || name === 'Status') return 'none';
+        return operands[0] !== object || SAVES.test(name) ? 'unknown' : 'none';
+      }
+      if (WRITES.test(name)) return 'write';
+      const helper = this.#helper(site, call);
+      if (helper) {
+        const parameter = helper.fn.parameters[index];
+        return parameter === undefined ? 'unknown' : this.#summary(helper, parameter, depth + 1);
+      }
+      if (name === 'UpdateStatus' && index > 0) return 'status';
+      return ONLY_LOOKS.test(name) ? 'none' : 'unknown';
+    };
+  }
+
+  /** Without types, only a function or a method of the caller's own receiver can be told for sure. */
+  #helper({ source, fn }: Site, { name, operands: [receiver] }: Call): Site | undefined {
+    if (name === '') return undefined;
+    const own = receiver !== undefined && receiver === fn.parameters[0];
+    if (receiver !== undefined && !own && !source.facts.imports.has(receiver)) return undefined;
+    const receiverType = own ? fn.receiverType : undefined;
+    for (const each of this.#sources.scope(source, own ? undefined : receiver)) {
+      if (!each.text.includes(name)) continue;
+      const found = each.facts.functions.find(
+        (other) => other.name === name && other.receiverType === receiverType,
+      );
+      if (found) return { source: each, fn: found };
+    }
+    return undefined;
+  }
+
+  #summary(site: Site, parameter: string, depth: number): Effect {
+    const known = this.#known.get(site.fn) ?? new Map<string, Effect>();
+    const cached = known.get(parameter);
+    if (cached) return cached;
+    if (site.fn.broken || depth > MAX_CALL_DEPTH) return 'unknown';
+    // This is what a recursive call sees.
+    this.#known.set(site.fn, known.set(parameter, 'unknown'));
+    const effectOf = this.on(site, parameter, depth);
+    const effects = new Set(site.fn.steps.map((step) => (step.kind === 'call' ? effectOf(step) : 'none')));
+    const effect = (['write', 'unknown', 'status'] as const).find((each) => effects.has(each)) ?? 'none';
+    known.set(parameter, effect);
+    return effect;
+  }
+}

@@ -1,0 +1,258 @@
+import { LingerError } from '../../core/errors.ts';
+import { assignedChange, calledChange, objectOf, partsOf, STATUS_WRITER } from './calls.ts';
+import type { Call, Change } from './calls.ts';
+import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
+
+type Action =
+  | Call
+  | Change
+  | { kind: 'exit' }
+  /** A jump that is not followed, or a new value in the variable `name`. */
+  | { kind: 'unknown'; name?: string }
+  /** `condition` is undefined where the source does not show what decides. */
+  | { kind: 'branch'; start: number; condition?: string };
+
+/** `next` holds earlier positions in the function's `steps`: they are built from the end, and a loop runs once. */
+export type Step = Action & {
+  next: number[];
+  /** Where the innermost branch around it ends in the text. */
+  blockEnd: number;
+};
+
+export interface GoFunction {
+  name: string;
+  receiverType: string | undefined;
+  /** Lines up with a call's `operands`. */
+  parameters: (string | undefined)[];
+  steps: Step[];
+  /** Pairs of names of which one is, copies or holds the other. */
+  aliases: [string, string][];
+  /** Variables that may record whether finalizers changed. */
+  flags: Set<string>;
+  broken: boolean;
+}
+
+interface Place {
+  when: Call['when'];
+  blockEnd: number;
+  return: number;
+  break?: number;
+  continue?: number;
+}
+
+/** Each change costs a pass over its function. */
+const MAX_CHANGES = 100;
+const RUNS_AT_ONCE = /^(RetryOnConflict|OnError)$/;
+const HOLDER = /^new\w*(scope|helper|patcher|context)$/i;
+
+class FlowBuilder {
+  readonly steps: Step[] = [{ kind: 'exit', next: [], blockEnd: 0 }];
+  readonly aliases: [string, string][] = [];
+  readonly flags = new Set<string>();
+  readonly #statusWriters = new Set<string>();
+  readonly #closures = new Map<string, GoNode>();
+  readonly #imports: Map<string, string[]>;
+
+  constructor(body: GoNode, imports: Map<string, string[]>) {
+    this.#imports = imports;
+    this.#noteVariables(body);
+    this.#build(body, 0, { when: 'now', blockEnd: body.end, return: 0 });
+  }
+
+  #noteVariables(node: GoNode): void {
+    for (const [target, value] of assignments(node)) {
+      const name = objectOf(target);
+      if (name === undefined || name === '_' || name === 'err') continue;
+      if (value.type === 'func_literal') this.#closures.set(name, value);
+      else if (STATUS_WRITER.test(value.text)) this.#statusWriters.add(name);
+      else if (/^(true|false)$|finalizer/i.test(value.text)) this.flags.add(name);
+      for (const held of objectsIn(value)) this.aliases.push([name, held]);
+    }
+    for (const each of node.children) this.#noteVariables(each);
+  }
+
+  #add(action: Action, next: number[], { blockEnd }: Place): number {
+    return this.steps.push({ ...action, next, blockEnd }) - 1;
+  }
+
+  #sequence(nodes: readonly (GoNode | undefined)[], next: number, place: Place): number {
+    return nodes.reduceRight((after, node) => (node ? this.#build(node, after, place) : after), next);
+  }
+
+  /** Adds the steps of a node that leads on to `next`, and returns the first. */
+  #build(node: GoNode, next: number, place: Place): number {
+    switch (node.type) {
+      case 'return_statement':
+        return this.#sequence(node.children, place.return, place);
+      case 'break_statement':
+      case 'continue_statement': {
+        const target = node.type === 'break_statement' ? place.break : place.continue;
+        if (target !== undefined && node.children.length === 0) return target;
+        return this.#add({ kind: 'unknown' }, [next], place);
+      }
+      case 'goto_statement':
+      case 'fallthrough_statement':
+        return this.#add({ kind: 'unknown' }, [next], place);
+      case 'if_statement': {
+        const arms = [child(node, 'consequence'), child(node, 'alternative')].map((arm) =>
+          arm ? this.#build(arm, next, { ...place, blockEnd: arm.end }) : next,
+        );
+        const condition = child(node, 'condition');
+        const branch = this.#add(
+          { kind: 'branch', start: node.start, condition: condition?.text },
+          arms,
+          place,
+        );
+        return this.#sequence([child(node, 'initializer'), condition], branch, place);
+      }
+      case 'for_statement': {
+        const inner = { ...place, blockEnd: node.end, break: next, continue: next };
+        const body = this.#sequence(node.children, next, inner);
+        return this.#add({ kind: 'branch', start: node.start }, [body, next], place);
+      }
+      case 'expression_switch_statement':
+      case 'type_switch_statement':
+      case 'select_statement':
+        return this.#switch(node, next, place);
+      case 'defer_statement':
+      case 'go_statement': {
+        const when = node.type === 'defer_statement' && place.when !== 'maybe' ? 'deferred' : 'maybe';
+        return this.#sequence(node.children, next, { ...place, when });
+      }
+      case 'func_literal':
+        return this.#closure(node, next, { ...place, when: 'maybe' });
+      case 'call_expression':
+        return this.#call(node, next, place);
+      case 'literal_value': {
+        // Whoever gets the literal gets the objects in it.
+        const operands = [undefined, ...node.children.map((each) => objectOf(each.children.at(-1)))];
+        const call: Call = {
+          kind: 'call',
+          span: spanOf(node),
+          name: '',
+          operands,
+          status: false,
+          when: 'maybe',
+        };
+        return this.#sequence(node.children, this.#add(call, [next], place), place);
+      }
+      default:
+        for (const [target, value] of assignments(node)) {
+          const change = assignedChange(node, target, value);
+          if (change && place.when === 'now') next = this.#add(change, [next], place);
+          else if (target.type === 'identifier' && objectOf(value) !== target.text)
+            next = this.#add({ kind: 'unknown', name: target.text }, [next], place);
+        }
+        return this.#sequence(node.children, next, place);
+    }
+  }
+
+  #switch(node: GoNode, next: number, place: Place): number {
+    const cases = node.children.filter((each) => each.type.endsWith('_case'));
+    const head = node.children.filter((each) => !each.type.endsWith('_case'));
+    const arms = cases.map((arm) => this.#build(arm, next, { ...place, blockEnd: arm.end, break: next }));
+    if (!cases.some((arm) => arm.type === 'default_case')) arms.push(next);
+    const condition =
+      node.type === 'expression_switch_statement'
+        ? [node, ...cases].map((each) => child(each, 'value')?.text ?? '').join(' ')
+        : undefined;
+    return this.#sequence(
+      head,
+      this.#add({ kind: 'branch', start: node.start, condition }, arms, place),
+      place,
+    );
+  }
+
+  #closure(node: GoNode, next: number, { when, blockEnd }: Place): number {
+    return this.#sequence([child(node, 'body')], next, { when, blockEnd, return: next });
+  }
+
+  #call(node: GoNode, next: number, place: Place): number {
+    const { name, receiver, args } = partsOf(node);
+    const change = calledChange(node, this.#imports);
+    if (change) return place.when === 'now' ? this.#add(change, [next], place) : next;
+
+    const status =
+      receiver !== undefined && (STATUS_WRITER.test(receiver.text) || this.#statusWriters.has(receiver.text));
+    // A receiver that is no plain name must still differ from none.
+    const operands = [receiver && (objectOf(receiver) ?? '?'), ...args.map(objectOf)];
+    next = this.#add(
+      { kind: 'call', span: spanOf(node), name, operands, status, when: place.when },
+      [next],
+      place,
+    );
+
+    // A local closure that calls or passes on anything may save the object, which it need not be given.
+    const local = [receiver ? '' : name, ...args.map((arg) => arg.text)].flatMap(
+      (each) => this.#closures.get(each) ?? [],
+    );
+    for (const closure of local) {
+      const mentioned = [...new Set(closure.text.match(/(?<=[(,]\s{0,20}&?)[\w.]+(?=[,)])/g))];
+      const when = place.when === 'deferred' ? 'deferred' : 'maybe';
+      const call: Call = {
+        kind: 'call',
+        span: spanOf(node),
+        name: '',
+        operands: [undefined, ...mentioned],
+        status: false,
+        when,
+      };
+      next = this.#add(call, [next], place);
+    }
+    for (const part of [child(node, 'function'), ...args].reverse()) {
+      const inline = part?.type === 'func_literal' && (part.role === 'function' || RUNS_AT_ONCE.test(name));
+      next = inline ? this.#closure(part, next, place) : this.#sequence([part], next, place);
+    }
+    return next;
+  }
+}
+
+/** Each target with its value. Several targets may share one call. */
+function assignments(node: GoNode): [GoNode, GoNode][] {
+  if (!/^(assignment_statement|short_var_declaration|var_spec|range_clause)$/.test(node.type)) return [];
+  const right = child(node, 'right') ?? child(node, 'value');
+  if (!right) return [];
+  const values = right.type === 'expression_list' ? right.children : [right];
+  const targets = child(node, 'left')?.children ?? children(node, 'name');
+  return targets.map((target, index) => [target, values[index] ?? values[0] ?? right]);
+}
+
+/** The objects that a value is or holds. */
+function objectsIn(node: GoNode): string[] {
+  const object = objectOf(node);
+  if (object !== undefined) return /^(nil|ctx)$/.test(object) ? [] : [object];
+  if (node.type === 'call_expression') {
+    const { name, args } = partsOf(node);
+    return HOLDER.test(name) ? args.flatMap(objectsIn) : [];
+  }
+  if (node.type === 'keyed_element') return node.children.slice(1).flatMap(objectsIn);
+  return /^(unary_expression|composite_literal|literal_value|literal_element)$/.test(node.type)
+    ? node.children.flatMap(objectsIn)
+    : [];
+}
+
+function namesIn(list: GoNode | undefined): (string | undefined)[] {
+  return (list?.children ?? []).flatMap((parameter) => {
+    const names = parameter.type === 'parameter_declaration' ? children(parameter, 'name') : [];
+    return names.length > 0 ? names.map((name) => name.text) : [undefined];
+  });
+}
+
+export function functionsOf(root: GoNode, imports: Map<string, string[]>): GoFunction[] {
+  return declarations(root).flatMap((node) => {
+    const [name, body, receiver] = [child(node, 'name')?.text, child(node, 'body'), child(node, 'receiver')];
+    if (name === undefined || !body) return [];
+    const { steps, aliases, flags } = new FlowBuilder(body, imports);
+    if (steps.filter((step) => step.kind === 'change').length > MAX_CHANGES)
+      throw new LingerError('bad-input', `one function changes finalizers more than ${MAX_CHANGES} times`);
+    return {
+      name,
+      receiverType: /\w+/.exec(child(receiver?.children[0], 'type')?.text ?? '')?.[0],
+      parameters: [namesIn(receiver)[0], ...namesIn(child(node, 'parameters'))],
+      steps,
+      aliases,
+      flags,
+      broken: node.broken,
+    };
+  });
+}
