@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { resolve } from 'node:path';
-import spawn from 'cross-spawn';
+import { spawn } from 'cross-spawn';
 import { LingerError, messageOf } from '../core/errors.ts';
 import { at, listAt, textAt } from '../core/json.ts';
 import { timeOf } from '../core/objects.ts';
