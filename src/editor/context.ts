@@ -17,6 +17,10 @@ export interface Argument {
   finding?: Finding;
   fix?: Fix;
   subject?: Subject;
+  /** A `kindKey`, for a row that stands for a kind. */
+  kind?: string;
+  /** The id of the tree row that this is. */
+  row?: string;
   from?: number;
   to?: number;
 }

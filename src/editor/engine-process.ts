@@ -1,0 +1,162 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { EventEmitter } from 'node:events';
+import { homedir } from 'node:os';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  CancellationTokenSource,
+  createMessageConnection,
+  ErrorCodes,
+  IPCMessageReader,
+  IPCMessageWriter,
+  ResponseError,
+  type MessageConnection,
+} from 'vscode-jsonrpc/node';
+import { LingerError, messageOf } from '../core/errors.ts';
+import { parseJson, textAt } from '../core/json.ts';
+import type { Engine, EngineEvents } from '../engine/api.ts';
+import type { EventName, Failure, Packed } from '../engine/protocol.ts';
+
+const FIRST_RESTART_MS = 250;
+const SLOWEST_RESTART_MS = 30_000;
+/** An engine that lived this long was not in a crash loop. */
+const HEALTHY_MS = 120_000;
+/** VS Code gives `deactivate` five seconds. A slower engine finishes on its own. */
+const STOP_WAIT_MS = 4500;
+
+export interface Supervisor {
+  died(reason: string): void;
+  /** Brings a new engine to where the dead one was. Other calls wait until this is done. */
+  restore(engine: Engine): Promise<void>;
+  restarted(): void;
+}
+
+/** The engine's child process: started by the first call, and again whenever it dies. */
+export class EngineProcess {
+  readonly engine = proxy(() => this.connection());
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  private readonly stopping = new AbortController();
+  private readonly script: string;
+  private readonly supervisor: Supervisor;
+  private child: ChildProcess | undefined;
+  private ready: Promise<MessageConnection> | undefined;
+  private delay = FIRST_RESTART_MS;
+
+  constructor(script: string, supervisor: Supervisor) {
+    this.script = script;
+    this.supervisor = supervisor;
+  }
+
+  on<Name extends EventName>(name: Name, listener: (event: EngineEvents[Name]) => void): { dispose(): void } {
+    this.events.on(name, listener);
+    return { dispose: () => this.events.off(name, listener) };
+  }
+
+  /** Resolves once the engine has saved what was pending. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    const { child } = this;
+    if (!child?.connected) return;
+    const exited = new Promise((resolve) => child.once('exit', resolve));
+    child.disconnect();
+    await Promise.race([exited, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
+  }
+
+  private async connection(): Promise<MessageConnection> {
+    if (this.stopping.signal.aborted) throw closing();
+    return (this.ready ??= Promise.resolve(this.start()));
+  }
+
+  private start(): MessageConnection {
+    const started = Date.now();
+    const child = (this.child = fork(this.script, {
+      // Not the workspace, whose files must have no say in what a credential plugin's name means.
+      cwd: homedir(),
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+      execArgv: ['--no-warnings'],
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    }));
+    this.log('info', `Engine started as process ${child.pid ?? 'unknown'}.`);
+    if (child.stderr) createInterface(child.stderr).on('line', (line) => this.log('error', line));
+    const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
+    connection.onNotification((name, packed) => {
+      this.events.emit(name, parseJson(textAt(packed, 'json') ?? '{}'));
+    });
+    connection.listen();
+
+    const died = (reason: string): void => {
+      if (this.child !== child) return;
+      this.child = undefined;
+      connection.dispose();
+      if (this.stopping.signal.aborted) return;
+      if (Date.now() - started > HEALTHY_MS) this.delay = FIRST_RESTART_MS;
+      this.log('error', `The engine stopped (${reason}). Starting it again in ${this.delay} ms.`);
+      this.supervisor.died(reason);
+      this.ready = this.restart();
+      this.ready.then(
+        () => this.child && this.supervisor.restarted(),
+        () => undefined,
+      );
+    };
+    child.once('exit', (code, signal) => died(signal ?? `exit code ${code ?? 0}`));
+    child.on('error', (error) => child.pid === undefined && died(error.message));
+    return connection;
+  }
+
+  private async restart(): Promise<MessageConnection> {
+    const wait = this.delay;
+    this.delay = Math.min(wait * 2, SLOWEST_RESTART_MS);
+    await sleep(wait, undefined, { signal: this.stopping.signal }).catch(() => Promise.reject(closing()));
+    const connection = this.start();
+    await this.supervisor
+      .restore(proxy(() => Promise.resolve(connection)))
+      .catch((error: unknown) => this.log('error', messageOf(error)));
+    return connection;
+  }
+
+  private log(level: EngineEvents['log']['level'], message: string): void {
+    this.events.emit('log', { level, message });
+  }
+}
+
+function closing(): LingerError {
+  return new LingerError('cancelled', 'Linger is shutting down.');
+}
+
+function proxy(connect: () => Promise<MessageConnection>): Engine {
+  const call = async (name: string, params: unknown, signal?: AbortSignal): Promise<unknown> => {
+    const connection = await connect();
+    if (signal?.aborted) throw new LingerError('cancelled', 'Cancelled.');
+    const cancellation = new CancellationTokenSource();
+    const cancel = (): void => cancellation.cancel();
+    signal?.addEventListener('abort', cancel);
+    try {
+      const packed: Packed = { json: JSON.stringify(params) };
+      const { json } = await connection.sendRequest<Packed>(name, packed, cancellation.token);
+      return json === undefined ? undefined : parseJson(json);
+    } catch (error) {
+      throw revive(error);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+    }
+  };
+  return new Proxy({} as Engine, {
+    // Without a `then`, so that it is not taken for a promise.
+    get: (_target, name) =>
+      typeof name === 'string' && name !== 'then' ? call.bind(undefined, name) : undefined,
+  });
+}
+
+function revive(error: unknown): Error {
+  if (!(error instanceof ResponseError) || error.code === ErrorCodes.PendingResponseRejected) {
+    return new LingerError(
+      'unreachable',
+      "Linger's engine stopped before it answered, and is starting again. If this was a write, look at the object before you try again.",
+      { cause: error },
+    );
+  }
+  const { problem, stack } = (error.data ?? {}) as Failure;
+  return problem
+    ? new LingerError(problem, error.message)
+    : Object.assign(new Error(error.message), { stack });
+}

@@ -1,0 +1,80 @@
+// Commands on the tree of Microsoft's Kubernetes extension, which is never required.
+import * as vscode from 'vscode';
+import { LingerError } from '../core/errors.ts';
+import { textAt } from '../core/json.ts';
+import type { Target } from './context.ts';
+import { requireTrust } from './source-pool.ts';
+import type { Shell } from './shell.ts';
+
+const EXTENSION = 'ms-kubernetes-tools.vscode-kubernetes-tools';
+
+interface Broker {
+  get(
+    component: 'clusterexplorer',
+    version: 'v1_1',
+  ): { api?: { resolveCommandTarget(node: unknown): unknown } };
+  get(component: 'configuration', version: 'v1'): { api?: { getKubeconfigPath(): unknown } };
+}
+
+/** The object behind one of its nodes, in the cluster that it shows. Undefined for any other argument. */
+export async function resolveKubernetesNode(shell: Shell, argument: unknown): Promise<Target | undefined> {
+  const extension = vscode.extensions.getExtension<Broker | undefined>(EXTENSION);
+  const broker = extension?.isActive ? extension.exports : undefined;
+  const node = broker?.get('clusterexplorer', 'v1_1').api?.resolveCommandTarget(argument);
+  const name = textAt(node, 'name');
+  if (!broker || name === undefined || textAt(node, 'nodeType') !== 'resource') return undefined;
+
+  requireTrust();
+  const location = broker.get('configuration', 'v1').api?.getKubeconfigPath();
+  if (textAt(location, 'pathType') === 'wsl') {
+    throw new LingerError(
+      'refused',
+      'The Kubernetes extension reads its kubeconfig inside WSL. Open this folder in a WSL window to use Linger on it.',
+    );
+  }
+  const kubeconfig = textAt(location, 'hostPath');
+  if (kubeconfig !== undefined) await confirmWorkspaceKubeconfig(kubeconfig);
+
+  // Its tree lists the resources of the current context only, whatever Linger's view shows.
+  const { current, contexts } = await shell.engine.contexts({ kubeconfig });
+  const context = contexts.find((candidate) => candidate.name === current);
+  // Leaves the engine watching Linger's own kubeconfig.
+  await shell.engine.contexts({ kubeconfig: shell.viewing.kubeconfig }).catch(() => undefined);
+  const namespace =
+    textAt(node, 'namespace') ?? textAt(node, 'metadata', 'namespace') ?? context?.namespace ?? '';
+  const serving = shell.pool.ids.find((id) => {
+    const status = shell.pool.status(id);
+    return (
+      status?.state === 'live' &&
+      status.name === current &&
+      status.server === context?.server &&
+      ['', namespace].includes(status.namespace)
+    );
+  });
+  const source =
+    serving ?? (await shell.sources.open({ kind: 'cluster', kubeconfig, context: current, namespace }));
+  const hold = shell.sources.retain(source);
+  try {
+    await shell.withProgress(`Looking for ${name}`, (_task, signal) =>
+      shell.pool.until(source, (status) => status.surveyed, signal),
+    );
+    // The node has no API group. The abbreviation is what that extension gives kubectl, so discovery resolves it alike.
+    const type =
+      textAt(node, 'resourceKind', 'abbreviation') ?? textAt(node, 'resourceKind', 'manifestKind') ?? '';
+    return { source, object: await shell.engine.find({ source, type, namespace, name }) };
+  } finally {
+    shell.pool.handOver(hold);
+  }
+}
+
+/** That extension lets a workspace choose the kubeconfig, which Linger never loads unasked. */
+async function confirmWorkspaceKubeconfig(path: string): Promise<void> {
+  const setting = vscode.workspace.getConfiguration().inspect('vs-kubernetes');
+  if (!JSON.stringify(setting?.workspaceValue ?? '').includes('kubeconfig')) return;
+  const answer = await vscode.window.showWarningMessage(
+    'Use the kubeconfig that this workspace sets for the Kubernetes extension?',
+    { modal: true, detail: `${path}\n\nA kubeconfig can run programs.` },
+    'Use It',
+  );
+  if (!answer) throw new LingerError('cancelled', 'Cancelled.');
+}

@@ -1,0 +1,27 @@
+import * as vscode from 'vscode';
+import { LingerError, messageOf, problemOf } from '../core/errors.ts';
+import { inert, printable, shorten } from '../core/text.ts';
+
+const SHOW_LOG = 'Show Log';
+
+/** Shows and logs a failure. A cancellation is neither. */
+export function showFailure(log: vscode.LogOutputChannel, error: unknown): void {
+  if (problemOf(error) === 'cancelled' || error instanceof vscode.CancellationError) return;
+  log.error(error instanceof Error && !(error instanceof LingerError) ? error : printable(messageOf(error)));
+  void vscode.window
+    .showErrorMessage(inert(shorten(messageOf(error), 1000)), SHOW_LOG)
+    .then((choice) => choice && log.show());
+}
+
+/** Says something without waiting for it to be dismissed, and runs the action that the user picks. */
+export function notify(
+  level: 'info' | 'warning',
+  message: string,
+  actions: Record<string, [command: string, ...args: unknown[]]> = {},
+): void {
+  const show = level === 'info' ? 'showInformationMessage' : 'showWarningMessage';
+  void vscode.window[show](inert(message), ...Object.keys(actions)).then((choice) => {
+    const action = choice === undefined ? undefined : actions[choice];
+    return action && vscode.commands.executeCommand(...action);
+  });
+}

@@ -1,0 +1,117 @@
+// VS Code hands over whatever settings.json holds, of any type.
+import { isAbsolute, join, delimiter } from 'node:path';
+import { homedir } from 'node:os';
+import * as v from 'valibot';
+import { isList, isRecord } from '../core/json.ts';
+import { DEFAULT_SETTINGS } from '../core/settings.ts';
+import type { EditorSettings } from './ids.ts';
+
+export const DEFAULT_EDITOR_SETTINGS: EditorSettings = {
+  ...DEFAULT_SETTINGS,
+  kubeconfig: '',
+  'export.mask': true,
+  'yaml.schemaHints': 'auto',
+};
+
+interface Check<Value> {
+  schema: v.GenericSchema<unknown, Value>;
+  expected: string;
+  /** What applies in place of a bad value, where the default would not be safe or would lose the good part. */
+  rescue?: { value: (bad: unknown) => Value; effect: string };
+}
+
+const names = v.array(v.string());
+const atLeast = (minimum: number): Check<number> => ({
+  schema: v.pipe(v.number(), v.finite(), v.minValue(minimum)),
+  expected: `a number, ${minimum} or more`,
+});
+const list: Check<string[]> = { schema: names, expected: 'a list of strings' };
+const guard: Check<string[]> = {
+  ...list,
+  rescue: { value: () => ['*'], effect: 'it applies to every context' },
+};
+const limit: Check<number> = {
+  ...atLeast(1),
+  rescue: { value: () => 1_000_000, effect: 'it does not limit the history' },
+};
+const entry = v.object({
+  name: v.pipe(v.string(), v.nonEmpty()),
+  kinds: v.optional(names),
+  owner: v.string(),
+  waitsFor: v.string(),
+  ifForced: v.string(),
+  saferWay: v.string(),
+  destructive: v.optional(v.boolean()),
+});
+const said = v.fallback(v.string(), 'Not stated.');
+const brokenEntry = v.object({
+  name: entry.entries.name,
+  kinds: v.fallback(v.optional(names), undefined),
+  owner: said,
+  waitsFor: said,
+  ifForced: said,
+  saferWay: said,
+  destructive: v.fallback(v.optional(v.boolean()), true),
+});
+
+const CHECKS: { [Key in keyof EditorSettings]: Check<EditorSettings[Key]> } = {
+  stuckAfterSeconds: atLeast(0),
+  excludedKinds: list,
+  readOnlyContexts: guard,
+  memoryOnlyContexts: guard,
+  retentionDays: limit,
+  retentionMegabytes: limit,
+  wholeObjectBudget: atLeast(0),
+  loopWritesPerMinute: atLeast(2),
+  mutedRules: list,
+  finalizerCatalog: {
+    schema: v.array(entry),
+    expected: 'a list of entries with name, owner, waitsFor, ifForced and saferWay',
+    rescue: {
+      value: (bad) =>
+        (isList(bad) ? bad : [bad]).filter(isRecord).flatMap((item) => {
+          const result = v.safeParse(brokenEntry, item);
+          return result.success ? [result.output] : [];
+        }),
+      effect: 'only what can be read of it applies',
+    },
+  },
+  kubeconfig: {
+    schema: v.pipe(v.string(), v.transform(expandHome)),
+    expected: 'a path',
+    // The default kubeconfig may lead to another cluster than the one that was meant.
+    rescue: {
+      value: () => join(homedir(), 'linger.kubeconfig is not a path'),
+      effect: 'no kubeconfig is read',
+    },
+  },
+  'export.mask': { schema: v.boolean(), expected: 'true or false' },
+  'yaml.schemaHints': { schema: v.picklist(['auto', 'on', 'off']), expected: 'auto, on or off' },
+};
+
+/** A relative path starts from the home folder, never from the workspace. */
+function expandHome(paths: string): string {
+  return paths
+    .split(delimiter)
+    .filter((path) => path.trim() !== '')
+    .map((path) => (isAbsolute(path) ? path : join(homedir(), path.replace(/^~(?=$|[\\/])/, ''))))
+    .join(delimiter);
+}
+
+/** Usable settings, and a sentence for each one that was not. */
+export function readSettings(get: (key: string) => unknown): {
+  settings: EditorSettings;
+  complaints: string[];
+} {
+  const complaints: string[] = [];
+  const entries = Object.entries<Check<unknown>>(CHECKS).map(([key, { schema, expected, rescue }]) => {
+    const standard = DEFAULT_EDITOR_SETTINGS[key as keyof EditorSettings];
+    const value = get(key);
+    const result = v.safeParse(schema, value === undefined ? standard : value);
+    if (result.success) return [key, result.output];
+    const effect = rescue?.effect ?? 'its default applies';
+    complaints.push(`The setting linger.${key} must be ${expected}. Until it is fixed, ${effect}.`);
+    return [key, rescue ? rescue.value(value) : standard];
+  });
+  return { settings: Object.fromEntries(entries) as EditorSettings, complaints };
+}

@@ -1,0 +1,156 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { textAt } from '../core/json.ts';
+import { inert, printable } from '../core/text.ts';
+import type { Argument, Context } from './context.ts';
+import { registerDocuments } from './documents.ts';
+import { EngineProcess } from './engine-process.ts';
+import type { EditorSettings } from './ids.ts';
+import { resolveKubernetesNode } from './kubernetes-extension.ts';
+import { notify, showFailure } from './messages.ts';
+import { pickObject } from './pick-object.ts';
+import { readSettings } from './settings.ts';
+import { SourcePool } from './source-pool.ts';
+import { Viewing } from './viewing.ts';
+
+/** The context, and what only the view and the commands that steer it may use. */
+export interface Shell extends Context {
+  readonly pool: SourcePool;
+  readonly viewing: Viewing;
+  /** Resolves once the engine has saved what was pending. */
+  stop(): Promise<void>;
+}
+
+/** Starts no process and contacts nothing. */
+export function createShell(extension: vscode.ExtensionContext): Shell {
+  const { subscriptions } = extension;
+  const log = vscode.window.createOutputChannel('Linger', { log: true });
+  const restarts = new vscode.EventEmitter<void>();
+  const changes = new vscode.EventEmitter<void>();
+  let settings = loadSettings(log);
+
+  const child: EngineProcess = new EngineProcess(extension.asAbsolutePath('dist/engine.cjs'), {
+    died: (reason) => pool.engineDied(reason),
+    restore: (engine) => pool.restore(engine),
+    restarted: () => restarts.fire(),
+  });
+  const { engine } = child;
+  const pool = new SourcePool(engine, () => settings);
+  const viewing = new Viewing(pool, engine, extension.workspaceState, () => settings.kubeconfig);
+  const fail = (error: unknown): void => showFailure(log, error);
+
+  const shell: Shell = {
+    extension,
+    log,
+    engine,
+    pool,
+    viewing,
+    sources: {
+      get shown() {
+        return viewing.shown;
+      },
+      onDidChange: changes.event,
+      current: () => viewing.current(),
+      status: (source) => pool.status(source),
+      retain: (source) => pool.retain(source),
+      spec: (source) => pool.spec(source),
+      open: (spec) => pool.open(spec),
+    },
+    on: (name, listener) => child.on(name, listener),
+    onDidRestart: restarts.event,
+    setting: (key) => settings[key],
+    command: (id, run) => {
+      subscriptions.push(
+        vscode.commands.registerCommand(id, (given: unknown) => runCommand(shell, run, given).catch(fail)),
+      );
+    },
+    target: async (argument, options) => {
+      if (argument?.object) return { ...argument, object: argument.object };
+      const source = argument?.source ?? (await viewing.current());
+      const object = await pickObject(shell, source, options);
+      return object && { ...argument, source, object };
+    },
+    withProgress: (title, run) => withProgress(shell, title, run),
+    document: registerDocuments(subscriptions),
+    stop: () => child.stop(),
+  };
+
+  subscriptions.push(
+    log,
+    pool.onDidChange(() => changes.fire()),
+    viewing.onDidChange(() => changes.fire()),
+    child.on('log', ({ level, message }) => log[level](message.split('\n').map(printable).join('\n  '))),
+    child.on('status', ({ source, status }) => {
+      if (status.state !== pool.status(source)?.state)
+        log.info(printable(`${status.name}: ${status.state}. ${status.error?.message ?? ''}`));
+      pool.update(source, status);
+    }),
+    child.on('kubeconfig', () => void viewing.kubeconfigChanged().catch(fail)),
+    // The new engine has to be told again which kubeconfig to watch.
+    restarts.event(() => {
+      if (vscode.workspace.isTrusted)
+        engine.contexts({ kubeconfig: viewing.kubeconfig }).catch(() => undefined);
+    }),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (!event.affectsConfiguration('linger')) return;
+      const before = settings;
+      settings = loadSettings(log);
+      if (pool.ids.length > 0) engine.configure({ settings }).catch(fail);
+      if (settings.kubeconfig !== before.kubeconfig) viewing.pathChanged().catch(fail);
+    }),
+  );
+  return shell;
+}
+
+function loadSettings(log: vscode.LogOutputChannel): EditorSettings {
+  const configuration = vscode.workspace.getConfiguration('linger');
+  const { settings, complaints } = readSettings((key) => configuration.get(key));
+  for (const complaint of complaints) {
+    log.warn(complaint);
+    notify('warning', complaint, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });
+  }
+  return settings;
+}
+
+async function runCommand(
+  shell: Shell,
+  run: (argument?: Argument) => unknown,
+  given: unknown,
+): Promise<unknown> {
+  let argument: Argument | undefined;
+  if (textAt(given, 'source') !== undefined) argument = given as Argument;
+  else if (given) argument = await resolveKubernetesNode(shell, given);
+  if (!argument) return run();
+  // The view may move on while a confirmation is open.
+  const hold = shell.sources.retain(argument.source);
+  try {
+    return await run(argument);
+  } finally {
+    hold.dispose();
+  }
+}
+
+async function withProgress<Result>(
+  context: Context,
+  title: string,
+  run: (task: string, signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(options, async (progress, token) => {
+    const task = randomUUID();
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort());
+    let percent = 0;
+    const listener = context.on('progress', ({ task: of, message, done, total }) => {
+      if (of !== task) return;
+      const reached = done !== undefined && total ? (100 * done) / total : percent;
+      progress.report({ message: inert(message), increment: reached - percent || undefined });
+      percent = reached;
+    });
+    try {
+      return await run(task, abort.signal);
+    } finally {
+      listener.dispose();
+    }
+  });
+}

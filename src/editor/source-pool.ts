@@ -1,0 +1,199 @@
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { LingerError, messageOf, problemOf } from '../core/errors.ts';
+import type { Settings } from '../core/settings.ts';
+import type { Engine } from '../engine/api.ts';
+import type { SourceSpec, SourceStatus } from '../engine/sources/source.ts';
+
+const HANDOVER_MS = 10_000;
+
+interface Entry {
+  spec: SourceSpec;
+  status: SourceStatus;
+  holds: number;
+}
+
+export function requireTrust(): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new LingerError(
+    'refused',
+    'Linger does not connect to a cluster from an untrusted workspace, because a kubeconfig can run programs. Trust this workspace, or open a recording.',
+  );
+}
+
+/** The sources that are open in the engine. Each stays open while something retains it. */
+export class SourcePool {
+  private readonly entries = new Map<string, Entry>();
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  private readonly engine: Engine;
+  private readonly settings: () => Settings;
+
+  constructor(engine: Engine, settings: () => Settings) {
+    this.engine = engine;
+    this.settings = settings;
+  }
+
+  get ids(): string[] {
+    return [...this.entries.keys()];
+  }
+
+  status(source: string): SourceStatus | undefined {
+    return this.entries.get(source)?.status;
+  }
+
+  spec(source: string): SourceSpec {
+    return this.entry(source).spec;
+  }
+
+  /** The id of an open source that serves `spec`, else of a new one that is still connecting. */
+  acquire(spec: SourceSpec, reuse = true): string {
+    if (spec.kind === 'cluster') requireTrust();
+    for (const [id, entry] of this.entries) if (reuse && serves(entry, spec)) return id;
+    const id = randomUUID();
+    const name = spec.kind === 'file' ? basename(spec.path) : (spec.context ?? '');
+    const status: SourceStatus = {
+      state: 'connecting',
+      name,
+      namespace: '',
+      readOnly: true,
+      surveyed: false,
+      skipped: [],
+      notices: [],
+    };
+    this.entries.set(id, { spec, status, holds: 0 });
+    void this.start(id, this.engine);
+    return id;
+  }
+
+  async open(spec: SourceSpec): Promise<string> {
+    const id = this.acquire(spec);
+    const hold = this.retain(id);
+    try {
+      await this.ready(id);
+    } catch (error) {
+      hold.dispose();
+      throw error;
+    }
+    this.handOver(hold);
+    return id;
+  }
+
+  /** Lets go, but only after the next holder has had time to retain the source. */
+  handOver(hold: { dispose(): void }): void {
+    setTimeout(() => hold.dispose(), HANDOVER_MS).unref();
+  }
+
+  /** Waits until a cluster has answered or a file has been read. */
+  ready(source: string, signal?: AbortSignal): Promise<void> {
+    const isFile = this.spec(source).kind === 'file';
+    return this.until(
+      source,
+      ({ state }) => (isFile ? state === 'recorded' : state !== 'connecting'),
+      signal,
+    );
+  }
+
+  /** Rejects when the source fails or closes first. */
+  until(source: string, reached: (status: SourceStatus) => boolean, signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const check = (): void => {
+        const status = this.status(source);
+        if (!status || signal?.aborted) reject(new LingerError('cancelled', 'Cancelled.'));
+        else if (status.state === 'failed')
+          reject(
+            new LingerError(status.error?.problem ?? 'api', status.error?.message ?? 'Could not connect.'),
+          );
+        else if (reached(status)) resolve();
+        else return;
+        listener.dispose();
+        signal?.removeEventListener('abort', check);
+      };
+      const listener = this.onDidChange(check);
+      signal?.addEventListener('abort', check);
+      check();
+    });
+  }
+
+  retain(source: string): { dispose(): void } {
+    let entry = this.entries.get(source);
+    if (entry) entry.holds++;
+    return {
+      dispose: () => {
+        if (entry && --entry.holds === 0) this.close(source);
+        entry = undefined;
+      },
+    };
+  }
+
+  close(source: string): void {
+    if (!this.entries.delete(source)) return;
+    // This fails only when the engine died or never opened it, and then it is closed too.
+    this.engine.close({ source }).catch(() => undefined);
+    this.changes.fire();
+  }
+
+  /** Takes a status from the engine. The first one that names the cluster pins the source to it. */
+  update(source: string, status: SourceStatus): void {
+    const entry = this.entries.get(source);
+    if (!entry) return;
+    entry.status = status;
+    if (entry.spec.kind === 'cluster' && entry.spec.clusterId === undefined && status.clusterId !== undefined)
+      entry.spec = { ...entry.spec, context: status.name, clusterId: status.clusterId };
+    this.changes.fire();
+  }
+
+  engineDied(reason: string): void {
+    const message = `Linger's engine stopped (${reason}) and is starting again.`;
+    for (const [id, { status }] of this.entries) {
+      if (status.state === 'failed' || status.state === 'connecting') continue;
+      const staleSince = status.staleSince ?? Date.now();
+      this.update(id, {
+        ...status,
+        state: 'reconnecting',
+        staleSince,
+        error: { problem: 'unreachable', message },
+      });
+    }
+  }
+
+  /** Opens every source again under its old id. */
+  async restore(engine: Engine): Promise<void> {
+    const alive = this.ids.filter((id) => this.status(id)?.state !== 'failed');
+    await Promise.all(alive.map((id) => this.start(id, engine)));
+  }
+
+  private async start(source: string, engine: Engine): Promise<void> {
+    const { spec, status: before } = this.entry(source);
+    try {
+      const status = await engine.open({ source, spec, settings: this.settings() });
+      // A status event may have overtaken the reply.
+      if (this.status(source) === before) this.update(source, status);
+    } catch (error) {
+      const failure = { problem: problemOf(error) ?? 'api', message: messageOf(error) };
+      this.update(source, { ...before, state: 'failed', error: failure });
+    }
+  }
+
+  private entry(source: string): Entry {
+    const entry = this.entries.get(source);
+    if (entry) return entry;
+    throw new LingerError(
+      'not-found',
+      'That cluster or recording is no longer open. Open it again from the Linger view.',
+    );
+  }
+}
+
+function serves({ spec, status }: Entry, wanted: SourceSpec): boolean {
+  if (status.state === 'failed') return false;
+  if (spec.kind === 'file' || wanted.kind === 'file')
+    return spec.kind === 'file' && wanted.kind === 'file' && spec.path === wanted.path;
+  return (
+    spec.kubeconfig === wanted.kubeconfig &&
+    spec.context === wanted.context &&
+    spec.namespace === wanted.namespace &&
+    (wanted.clusterId === undefined || spec.clusterId === wanted.clusterId)
+  );
+}

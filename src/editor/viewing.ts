@@ -1,0 +1,151 @@
+import * as vscode from 'vscode';
+import { LingerError } from '../core/errors.ts';
+import { textAt } from '../core/json.ts';
+import type { Engine } from '../engine/api.ts';
+import type { SourceSpec } from '../engine/sources/source.ts';
+import { requireTrust, type SourcePool } from './source-pool.ts';
+
+const PICKED = 'context';
+const SCOPE = 'namespace:';
+
+/** Which source the view shows: the user's pick of context and scope, or a file on top of that. */
+export class Viewing {
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+  /** The user disconnected, so opening the view does not connect. */
+  paused = false;
+  private cluster: { id: string; hold: vscode.Disposable } | undefined;
+  private file: { id: string; hold: vscode.Disposable } | undefined;
+  private connecting: Promise<string> | undefined;
+  private readonly pool: SourcePool;
+  private readonly engine: Engine;
+  private readonly memory: vscode.Memento;
+  private readonly path: () => string;
+
+  constructor(pool: SourcePool, engine: Engine, memory: vscode.Memento, path: () => string) {
+    this.pool = pool;
+    this.engine = engine;
+    this.memory = memory;
+    this.path = path;
+  }
+
+  get shown(): string | undefined {
+    return (this.file ?? this.cluster)?.id;
+  }
+
+  get showsFile(): boolean {
+    return this.file !== undefined;
+  }
+
+  get kubeconfig(): string | undefined {
+    return this.path() || undefined;
+  }
+
+  /** Undefined while the view follows the kubeconfig's current context. */
+  get pickedContext(): string | undefined {
+    return textAt([this.memory.get(PICKED)], 0);
+  }
+
+  /** What is shown, connecting first if that is nothing or has failed. */
+  async current(): Promise<string> {
+    const id = this.file?.id ?? (await this.liveCluster());
+    await this.pool.ready(id);
+    return id;
+  }
+
+  /** The cluster that the view shows, or would show if no file covered it. */
+  async liveCluster(): Promise<string> {
+    if (this.connecting) return this.connecting;
+    const id = this.cluster?.id;
+    return id !== undefined && this.pool.status(id)?.state !== 'failed' ? id : this.connect();
+  }
+
+  /** Resolves with a source that may still be connecting. `fresh` does not settle for one that is already open. */
+  connect(fresh = false): Promise<string> {
+    const connecting: Promise<string> = this.wanted()
+      .then((spec) => {
+        if (this.connecting !== connecting)
+          return this.paused
+            ? Promise.reject(new LingerError('cancelled', 'Disconnected.'))
+            : this.liveCluster();
+        const previous = this.cluster;
+        const id = this.pool.acquire(spec, !fresh);
+        this.cluster = { id, hold: this.pool.retain(id) };
+        previous?.hold.dispose();
+        this.changes.fire();
+        return id;
+      })
+      .finally(() => {
+        if (this.connecting === connecting) this.connecting = undefined;
+      });
+    this.paused = false;
+    return (this.connecting = connecting);
+  }
+
+  async pickContext(context: string | undefined): Promise<void> {
+    await this.memory.update(PICKED, context);
+    await this.connect();
+    this.closeFile();
+  }
+
+  async pickNamespace(context: string, namespace: string): Promise<void> {
+    await this.memory.update(SCOPE + context, namespace);
+    await this.connect();
+    this.closeFile();
+  }
+
+  /** Ends all contact with clusters, also for open timelines. */
+  disconnect(): void {
+    this.paused = true;
+    this.cluster = this.connecting = undefined;
+    for (const id of this.pool.ids) if (this.pool.spec(id).kind === 'cluster') this.pool.close(id);
+    this.changes.fire();
+  }
+
+  showFile(id: string): void {
+    const previous = this.file;
+    this.file = { id, hold: this.pool.retain(id) };
+    previous?.hold.dispose();
+    this.changes.fire();
+  }
+
+  closeFile(): void {
+    const { file } = this;
+    this.file = undefined;
+    file?.hold.dispose();
+    this.changes.fire();
+  }
+
+  /** Moves on only where the view's source no longer is what the kubeconfig means, or does not work. */
+  async kubeconfigChanged(): Promise<void> {
+    const { cluster } = this;
+    if (!cluster) return;
+    const known = await this.engine.contexts({ kubeconfig: this.kubeconfig }).catch(() => undefined);
+    const status = this.pool.status(cluster.id);
+    if (this.cluster !== cluster || !status) return;
+    const name = this.pickedContext ?? known?.current;
+    const server = known?.contexts.find((context) => context.name === name)?.server;
+    const broken = status.state === 'failed' || status.state === 'reconnecting';
+    const moved = name !== status.name || (status.server !== undefined && !sameUrl(server, status.server));
+    // A tool that rewrites the file may leave it empty for a moment: a working source is not given up for that.
+    if (status.state === 'failed' || (server !== undefined && (broken || moved))) await this.connect(true);
+  }
+
+  async pathChanged(): Promise<void> {
+    if (this.cluster) await this.connect();
+  }
+
+  private async wanted(): Promise<SourceSpec> {
+    requireTrust();
+    const { kubeconfig } = this;
+    // Opening reports an unreadable kubeconfig as the source's status.
+    const known = await this.engine.contexts({ kubeconfig }).catch(() => undefined);
+    const context = this.pickedContext ?? known?.current;
+    const namespace = textAt([this.memory.get(SCOPE + (context ?? ''))], 0);
+    return { kind: 'cluster', kubeconfig, context, namespace };
+  }
+}
+
+function sameUrl(a: string | undefined, b: string): boolean {
+  return a?.replace(/\/+$/, '') === b.replace(/\/+$/, '');
+}
