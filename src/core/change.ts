@@ -1,0 +1,88 @@
+import { writerOf } from './attribution.ts';
+import { diff, type FieldChange } from './diff.ts';
+import type { Revision, Writer } from './history.ts';
+import { listAt, type JsonRecord } from './json.ts';
+import type { KubeObject } from './objects.ts';
+
+/** A revision beside the one before it. */
+export interface Change extends Revision {
+  before: KubeObject | undefined;
+  /** Both revisions are whole, so `fields` is all that changed. */
+  whole: boolean;
+  fields: FieldChange[];
+  writer: Writer;
+}
+
+export function changeOf(
+  previous: { object: KubeObject; partial: boolean } | undefined,
+  revision: Revision,
+): Change {
+  const before = previous?.object;
+  const whole = !revision.partial && !previous?.partial;
+  const fields = before ? diff(content(before, whole), content(revision.object, whole)) : [];
+  return {
+    ...revision,
+    before,
+    whole,
+    fields,
+    writer: revision.request?.writer ?? attribute(before, revision, fields),
+  };
+}
+
+function attribute(
+  before: KubeObject | undefined,
+  { event, object }: Revision,
+  fields: FieldChange[],
+): Writer {
+  if (event === 'deleted' || (event === 'listed' && !before)) return {};
+  const writer = writerOf(before, object, fields);
+  // A list may hide any number of writes, of which managedFields shows only those that set something.
+  return event === 'listed' && writer.manager !== undefined ? { ...writer, deduced: true } : writer;
+}
+
+/** Without what every write changes. Missing maps are empty, so that their first key shows by name. */
+function content(object: KubeObject, whole: boolean): JsonRecord {
+  const metadata = {
+    labels: {},
+    annotations: {},
+    ...object.metadata,
+    resourceVersion: 0,
+    generation: 0,
+    managedFields: 0,
+  };
+  return whole ? { status: {}, ...object, metadata } : { metadata };
+}
+
+/** What holds an object back: its finalizers and, for a whole Namespace, those in its spec. */
+export function holdsOf(object: KubeObject | undefined, whole = true): string[] {
+  const finalizers = object?.metadata.finalizers ?? [];
+  if (!whole || object?.kind !== 'Namespace' || object.apiVersion !== 'v1') return finalizers;
+  return [...finalizers, ...listAt(object, 'spec', 'finalizers').map(String)];
+}
+
+/** The items of `list` beyond those in `other`, counting duplicates. */
+export function beyond(list: readonly string[], other: readonly string[]): string[] {
+  const left = [...other];
+  return list.filter((item) => {
+    const index = left.indexOf(item);
+    if (index >= 0) left.splice(index, 1);
+    return index < 0;
+  });
+}
+
+/** Whether a change only moves a clock: an RFC 3339 value, or a number in a field named like a time. */
+export function isTimestamp({ field, to }: FieldChange): boolean {
+  if (typeof to === 'string' && /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(to)) return true;
+  return (
+    /(time|timestamp|[a-z]at|epoch|unix)"?\]?$/i.test(field) &&
+    (typeof to === 'number' || typeof to === 'string') &&
+    Number(to) > 1e9
+  );
+}
+
+/** Orders two resourceVersions of one object. Undefined where they differ and are not both numbers. */
+export function compareVersions(a: string, b: string): number | undefined {
+  if (a === b) return 0;
+  if (!/^\d+$/.test(a + b)) return undefined;
+  return a.length - b.length || (a < b ? -1 : 1);
+}

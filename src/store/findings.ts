@@ -1,0 +1,54 @@
+import type { Finding } from '../core/findings.ts';
+import type { RowFinding, Subject } from '../core/history.ts';
+import { parseJson } from '../core/json.ts';
+import type { Database } from './database.ts';
+import { covered } from './subjects.ts';
+
+export interface StoredFinding extends RowFinding {
+  /** The same for each time that one fault shows on one object. */
+  key: string;
+  /** It has not been put right since. */
+  standing: boolean;
+}
+
+/** Warnings, each with the row that showed it. */
+export class Findings {
+  private readonly db: Database;
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  save(uid: string, { key, row, time, finding }: Omit<StoredFinding, 'standing'>): void {
+    this.db.run(
+      'INSERT OR REPLACE INTO findings SELECT id, ?, ?, ?, 1, ? FROM objects WHERE uid = ?',
+      key,
+      row,
+      time,
+      JSON.stringify(finding),
+      uid,
+    );
+  }
+
+  settle(uid: string, key: string): void {
+    this.db.run(
+      'UPDATE findings SET standing = 0 WHERE object = (SELECT id FROM objects WHERE uid = ?) AND key = ?',
+      uid,
+      key,
+    );
+  }
+
+  of(subject: Subject | undefined): StoredFinding[] {
+    const { sql, values } = covered(subject, 'object');
+    return this.db
+      .all<{ key: string; row: number; time: number; standing: number; finding: string }>(
+        `SELECT key, row, time, standing, finding FROM findings WHERE ${sql} ORDER BY row`,
+        ...values,
+      )
+      .map((found) => ({
+        ...found,
+        standing: found.standing === 1,
+        finding: parseJson(found.finding) as Finding,
+      }));
+  }
+}

@@ -1,0 +1,237 @@
+import type { SQLInputValue } from 'node:sqlite';
+import type { Mark, Row, Subject } from '../core/history.ts';
+import { parseJson } from '../core/json.ts';
+import type { ObjectRef } from '../core/objects.ts';
+import type { KindSchema } from '../core/schema.ts';
+import { Coverage } from './coverage.ts';
+import { Database, type Location } from './database.ts';
+import { Findings } from './findings.ts';
+import { Revisions, type Stored } from './revisions.ts';
+import { decodeMarks, decodeRow, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
+import { covered } from './subjects.ts';
+
+export interface StoredObject extends ObjectRef {
+  /** What `Outline.object` refers to. */
+  id: number;
+  /** When its last revision was stored. */
+  seen: number;
+  deleted: number | null;
+}
+
+/** As much of a row as it takes to order, filter and fold it, and to draw lanes. */
+export interface Outline {
+  id: number;
+  object: number;
+  time: number;
+  type: Row['type'];
+  inferred: boolean;
+  categories: number;
+  /** Zero for a row that never folds. */
+  shape: number;
+  marks: Mark[];
+}
+
+export interface ObjectFilter {
+  /** A `kindKey`. */
+  kind?: string;
+  /** With `name`, empty means cluster-scoped; without, it means all. */
+  namespace?: string;
+  name?: string;
+  deleted?: boolean;
+  /** Words that must all occur in `Kind namespace/name`, in any case. */
+  words?: string[];
+  offset?: number;
+  limit?: number;
+}
+
+const SELECT_OBJECTS = 'SELECT id, apiVersion, kind, namespace, name, uid, seen, deleted FROM objects';
+
+/** The history of one cluster or file. A missing `Subject` means everything. Rows are in the order stored. */
+export class History {
+  readonly db: Database;
+  readonly revisions: Revisions;
+  readonly findings: Findings;
+  readonly coverage: Coverage;
+
+  constructor(location: Location) {
+    this.db = new Database(location);
+    this.revisions = new Revisions(this.db);
+    this.findings = new Findings(this.db);
+    this.coverage = new Coverage(this.db);
+  }
+
+  object(uid: string): StoredObject | undefined {
+    return this.db.get(`${SELECT_OBJECTS} WHERE uid = ?`, uid);
+  }
+
+  objectsOf(subject: Subject | undefined): StoredObject[] {
+    const { sql, values } = covered(subject, 'id');
+    return this.db.all(`${SELECT_OBJECTS} WHERE ${sql} ORDER BY id`, ...values);
+  }
+
+  /** The latest first. Objects known only from an Event are left out. */
+  objects(filter: ObjectFilter): StoredObject[] {
+    const { sql, values } = where(filter);
+    const order = filter.deleted ? 'deleted DESC' : 'id DESC';
+    return this.db.all(
+      `${SELECT_OBJECTS} WHERE ${sql} ORDER BY ${order} LIMIT ? OFFSET ?`,
+      ...values,
+      filter.limit ?? -1,
+      filter.offset ?? 0,
+    );
+  }
+
+  countObjects(filter: ObjectFilter): number {
+    const { sql, values } = where(filter);
+    return this.db.number(`SELECT count(*) FROM objects WHERE ${sql}`, ...values);
+  }
+
+  /** The rows after `afterRow`: pass the last id seen to get only what is new. */
+  outline(subject: Subject | undefined, afterRow = 0): Outline[] {
+    const { sql, values } = covered(
+      subject,
+      afterRow > 0 && subject?.scope === 'namespace' ? '+object' : 'object',
+    );
+    // One JSON value crosses from SQLite several times faster than as many row objects.
+    const found = this.db.get<{ rows: string }>(
+      `SELECT json_group_array(json_array(id, object, time, type, flags & 1, categories, shape, marks)) AS rows FROM rows WHERE ${sql} AND id > ?`,
+      ...values,
+      afterRow,
+    );
+    const rows = JSON.parse(found?.rows ?? '[]') as [
+      number,
+      number,
+      number,
+      number,
+      number,
+      number,
+      number,
+      string | null,
+    ][];
+    return rows
+      .sort((a, b) => a[0] - b[0])
+      .map(([id, object, time, type, inferred, categories, shape, marks]) => {
+        return {
+          id,
+          object,
+          time,
+          type: ROW_TYPES[type] ?? 'changed',
+          inferred: inferred === 1,
+          categories,
+          shape,
+          marks: decodeMarks(marks),
+        };
+      });
+  }
+
+  rows(ids: readonly number[]): Row[] {
+    return this.db
+      .all<StoredRow>(
+        `${SELECT_ROWS} WHERE r.id IN (SELECT value FROM json_each(?)) ORDER BY r.id`,
+        JSON.stringify(ids),
+      )
+      .map(decodeRow);
+  }
+
+  /** Every row, read a page at a time. */
+  *allRows(subject: Subject | undefined): Generator<Row> {
+    const { sql, values } = covered(subject, subject?.scope === 'object' ? 'r.object' : '+r.object');
+    for (let after = 0; ;) {
+      const page = this.db.all<StoredRow>(
+        `${SELECT_ROWS} WHERE ${sql} AND r.id > ? ORDER BY r.id LIMIT 2000`,
+        ...values,
+        after,
+      );
+      const last = page.at(-1);
+      if (!last) return;
+      after = last.id;
+      yield* page.map(decodeRow);
+    }
+  }
+
+  /** The ids of rows whose words, writer or object contain `text`, in any case. */
+  search(subject: Subject | undefined, text: string, afterRow = 0): number[] {
+    const { sql, values } = covered(subject, 'r.object');
+    return this.db
+      .all<{ id: number }>(
+        `SELECT r.id FROM rows r JOIN objects o ON o.id = r.object WHERE ${sql} AND r.id > ?
+           AND instr(lower(concat_ws(' ', r.phrases, r.manager, r.subresource, r.user, o.kind, o.name)), lower(?))`,
+        ...values,
+        afterRow,
+        text,
+      )
+      .map(({ id }) => id);
+  }
+
+  /** Undefined for a note. */
+  revision(row: number): Stored | undefined {
+    return this.revisions.at(row);
+  }
+
+  /** The same object's last revision before a row. */
+  revisionBefore(row: number): Stored | undefined {
+    return this.revisionBy(
+      'SELECT id FROM rows WHERE object = (SELECT object FROM rows WHERE id = ?1) AND id < ?1 AND body IS NOT NULL ORDER BY id DESC LIMIT 1',
+      row,
+    );
+  }
+
+  first(uid: string): Stored | undefined {
+    return this.revisionBy(
+      'SELECT id FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL ORDER BY id LIMIT 1',
+      uid,
+    );
+  }
+
+  latest(uid: string): Stored | undefined {
+    return this.revisionBy('SELECT head FROM objects WHERE uid = ?', uid);
+  }
+
+  /** A revision's `AuditedRequest`, or a note's `detail`. */
+  detail(row: number): unknown {
+    const text = this.db.get<{ detail: string | null }>('SELECT detail FROM rows WHERE id = ?', row)?.detail;
+    return text ? parseJson(text) : undefined;
+  }
+
+  saveSchema(schema: KindSchema): void {
+    this.db.run(
+      'INSERT OR REPLACE INTO schemas VALUES (?, ?, ?)',
+      schema.apiVersion,
+      schema.kind,
+      JSON.stringify(schema),
+    );
+  }
+
+  schemas(): KindSchema[] {
+    return this.db
+      .all<{ schema: string }>('SELECT schema FROM schemas')
+      .map(({ schema }) => parseJson(schema) as KindSchema);
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  private revisionBy(sql: string, value: SQLInputValue): Stored | undefined {
+    return this.revisions.at(this.db.number(sql, value));
+  }
+}
+
+function where({ kind, namespace, name, deleted, words = [] }: ObjectFilter): {
+  sql: string;
+  values: SQLInputValue[];
+} {
+  const clauses: [string, ...SQLInputValue[]][] = [['head IS NOT NULL']];
+  if (kind !== undefined) clauses.push(['kindKey = ?', kind]);
+  if (name !== undefined) clauses.push(['name = ?', name]);
+  if (name !== undefined && namespace !== undefined) clauses.push(['namespace = ?', namespace]);
+  else if (namespace)
+    clauses.push([`(namespace = ? OR (kindKey = 'Namespace' AND name = ?))`, namespace, namespace]);
+  if (deleted !== undefined) clauses.push([deleted ? 'deleted IS NOT NULL' : 'deleted IS NULL']);
+  for (const word of words.slice(0, 8))
+    clauses.push([`instr(lower(kind || ' ' || namespace || '/' || name), lower(?))`, word]);
+  return {
+    sql: clauses.map(([sql]) => sql).join(' AND '),
+    values: clauses.flatMap(([, ...values]) => values),
+  };
+}

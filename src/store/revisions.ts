@@ -1,0 +1,242 @@
+import { LRUCache } from 'lru-cache';
+import { changeOf, compareVersions, type Change } from '../core/change.ts';
+import { deltaOf } from '../core/delta.ts';
+import {
+  categoryBit,
+  type Note,
+  type Revision,
+  type Row,
+  type Summary,
+  type Writer,
+} from '../core/history.ts';
+import { kindKey, refOf, type KubeObject, type ObjectRef } from '../core/objects.ts';
+import { marksOf, summarize } from '../core/summary.ts';
+import type { Database } from './database.ts';
+import {
+  decodeBody,
+  decodeMarks,
+  encodeKeyframe,
+  encodeMarks,
+  encodePhrases,
+  FLAG,
+  ROW_TYPES,
+} from './rows.ts';
+
+export interface Stored {
+  row: number;
+  object: KubeObject;
+  partial: boolean;
+}
+
+export interface Appended {
+  row: number;
+  change: Change;
+  /** False when another window had stored this revision first. */
+  fresh: boolean;
+}
+
+interface Head {
+  id: number;
+  head: number | null;
+  version: string;
+  partial: number;
+  chain: number;
+  seen: number;
+  deleted: number | null;
+}
+
+interface NewRow extends Summary {
+  type: Row['type'];
+  time: number;
+  flags: number;
+  writer: Writer;
+  version?: string;
+  key?: string;
+  body?: string | Uint8Array;
+  detail?: unknown;
+}
+
+/** Deltas between keyframes: more would save little disk, and slow the rebuilding of a revision. */
+const LONGEST_CHAIN = 32;
+/** How far one window's watch may trail another's. An older resourceVersion after longer than this is a restored etcd. */
+const LONGEST_LAG_MS = 5 * 60_000;
+
+/** Writes revisions and notes, each once, and rebuilds revisions. */
+export class Revisions {
+  private readonly db: Database;
+  /** By row id. Rows are the truth, so another window's writes can only cause a miss. */
+  private readonly recent = new LRUCache<number, KubeObject>({ max: 500 });
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  /** Undefined when the revision says nothing new. */
+  append(revision: Revision): Appended | undefined {
+    this.db.begin();
+    const { object, event, time, partial } = revision;
+    const head = this.head(refOf(object), time);
+    if (head.head !== null && isKnown(head, revision)) return this.known(head, revision);
+
+    const previous = head.head === null || head.deleted !== null ? undefined : this.at(head.head);
+    const change = changeOf(previous, revision);
+    const keyframe = !previous || previous.partial !== partial || head.chain >= LONGEST_CHAIN;
+    const row = this.insert(head.id, {
+      ...summarize(change),
+      type: event === 'deleted' ? 'deleted' : previous ? 'changed' : event === 'added' ? 'created' : 'listed',
+      time,
+      flags:
+        (revision.inferred ? FLAG.inferred : 0) |
+        (partial ? FLAG.partial : 0) |
+        (keyframe ? FLAG.keyframe : 0),
+      writer: change.writer,
+      version: object.metadata.resourceVersion,
+      body: keyframe ? encodeKeyframe(object) : JSON.stringify(deltaOf(previous.object, object)),
+      detail: revision.request,
+    });
+    this.db.run(
+      'UPDATE objects SET head = ?, version = ?, partial = ?, chain = ?, seen = ?, deleted = ?, rowCount = rowCount + 1 WHERE id = ?',
+      ...[
+        row,
+        object.metadata.resourceVersion,
+        Number(partial),
+        keyframe ? 0 : head.chain + 1,
+        time,
+        event === 'deleted' ? time : null,
+        head.id,
+      ],
+    );
+    if (!previous || change.fields.some(({ path }) => path[1] === 'ownerReferences')) {
+      for (const { uid } of object.metadata.ownerReferences ?? [])
+        this.db.run('INSERT OR IGNORE INTO owners VALUES (?, ?)', uid, head.id);
+    }
+    if (previous) this.recent.delete(previous.row);
+    if (event !== 'listed') this.recent.set(row, object);
+    return { row, change, fresh: true };
+  }
+
+  /** False when it was already there. */
+  note(note: Note): boolean {
+    this.db.begin();
+    const { id } = this.head(note.object, note.time);
+    if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return false;
+    const categories =
+      note.kind === 'journal' ? categoryBit('finalizers') | categoryBit('deletion') : categoryBit('events');
+    this.insert(id, {
+      ...note,
+      type: note.kind,
+      flags: note.alarming ? FLAG.alarming : 0,
+      phrases: [note.text],
+      categories,
+      shape: 0,
+      marks: [],
+    });
+    this.db.run('UPDATE objects SET rowCount = rowCount + 1 WHERE id = ?', id);
+    return true;
+  }
+
+  /** The revision that a row holds. Undefined for a note, or a row that was pruned. */
+  at(row: number): Stored | undefined {
+    const found = this.db.get<{ object: number; flags: number }>(
+      'SELECT object, flags FROM rows WHERE id = ? AND body IS NOT NULL',
+      row,
+    );
+    if (!found) return undefined;
+    const partial = (found.flags & FLAG.partial) !== 0;
+    const cached = this.recent.get(row);
+    // Another window may have made the row whole since.
+    if (cached && (partial || Object.keys(cached).length > 3)) return { row, object: cached, partial };
+    const bodies = this.db.all<{ body: string | Uint8Array }>(
+      `SELECT body FROM rows WHERE object = ?1 AND id <= ?2 AND body IS NOT NULL
+         AND id >= (SELECT id FROM rows WHERE object = ?1 AND id <= ?2 AND flags & ${FLAG.keyframe} ORDER BY id DESC LIMIT 1) ORDER BY id`,
+      found.object,
+      row,
+    );
+    const object = this.db.guard(() =>
+      bodies.reduce<KubeObject | undefined>((previous, { body }) => decodeBody(previous, body), undefined),
+    );
+    return object && { row, object, partial };
+  }
+
+  private known(head: Head, revision: Revision): Appended | undefined {
+    const { object, partial, event } = revision;
+    const version = object.metadata.resourceVersion;
+    if (head.partial && !partial && head.version === version && head.head !== null && head.deleted === null)
+      this.makeWhole(head.id, head.head, object);
+    if (event === 'listed') return undefined;
+    const [row, earlier] = this.db.all<{ id: number; version: string }>(
+      `SELECT id, version FROM rows WHERE object = ?1 AND body IS NOT NULL
+         AND id <= (SELECT id FROM rows WHERE object = ?1 AND version = ?2 ORDER BY id DESC LIMIT 1) ORDER BY id DESC LIMIT 2`,
+      head.id,
+      version,
+    );
+    return row && { row: row.id, change: changeOf(earlier && this.at(earlier.id), revision), fresh: false };
+  }
+
+  /** Only ever the newest revision, on which no delta builds yet. */
+  private makeWhole(id: number, row: number, object: KubeObject): void {
+    this.db.run(
+      `UPDATE rows SET body = ?, marks = ?, flags = (flags | ${FLAG.keyframe}) & ~${FLAG.partial} WHERE id = ?`,
+      encodeKeyframe(object),
+      encodeMarks([...this.endedLanes(row), ...marksOf(undefined, object)]),
+      row,
+    );
+    this.db.run('UPDATE objects SET partial = 0, chain = 0 WHERE id = ?', id);
+    this.recent.delete(row);
+  }
+
+  private endedLanes(row: number): Summary['marks'] {
+    return decodeMarks(
+      this.db.get<{ marks: string | null }>('SELECT marks FROM rows WHERE id = ?', row)?.marks ?? null,
+    ).filter(([, value]) => value === null);
+  }
+
+  private head(ref: ObjectRef, time: number): Head {
+    const found = this.db.get<Head>(
+      'SELECT id, head, version, partial, chain, seen, deleted FROM objects WHERE uid = ?',
+      ref.uid,
+    );
+    if (found) return found;
+    const { id } = this.db.run(
+      'INSERT INTO objects (uid, apiVersion, kind, kindKey, namespace, name, seen) VALUES (?, ?, ?, ?, ?, ?, ?)',
+      ...[ref.uid, ref.apiVersion, ref.kind, kindKey(ref), ref.namespace, ref.name, time],
+    );
+    return { id, head: null, version: '', partial: 1, chain: 0, seen: time, deleted: null };
+  }
+
+  private insert(object: number, row: NewRow): number {
+    const { manager = null, subresource = null, user = null, deduced } = row.writer;
+    return this.db.run(
+      `INSERT INTO rows (object, time, type, flags, categories, shape, marks, version, key, manager, subresource, user, phrases, body, detail)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[
+        object,
+        row.time,
+        ROW_TYPES.indexOf(row.type),
+        row.flags | (deduced ? FLAG.deduced : 0),
+        row.categories,
+        row.shape,
+        encodeMarks(row.marks),
+      ],
+      ...[
+        row.version ?? null,
+        row.key ?? null,
+        manager,
+        subresource,
+        user,
+        encodePhrases(row.phrases),
+        row.body ?? null,
+      ],
+      row.detail === undefined ? null : JSON.stringify(row.detail),
+    ).id;
+  }
+}
+
+function isKnown(head: Head, { event, object, time }: Revision): boolean {
+  if (event === 'deleted') return head.deleted !== null;
+  const order = compareVersions(object.metadata.resourceVersion, head.version) ?? 1;
+  if (order < 0) return time - head.seen < LONGEST_LAG_MS;
+  // Objects that were stranded when their CRD was forced away come back with it.
+  if (head.deleted !== null) return event === 'modified';
+  return order === 0;
+}
