@@ -1,0 +1,26 @@
+import type { LingerError } from '../../src/core/errors.ts';
+import type { KubeObject } from '../../src/core/objects.ts';
+import type { ReflectorSink } from '../../src/kube/reflector.ts';
+
+/** A sink that keeps all it is told. */
+export function recorder() {
+  const seen = {
+    lists: [] as { gap?: { since: number; reason: string }; items: KubeObject[]; complete: boolean }[],
+    events: [] as { type: string; object: KubeObject; metadataOnly: boolean; late: boolean }[],
+    states: [] as string[],
+    errors: [] as LingerError[],
+    state: () => seen.states.at(-1),
+    versions: () => seen.events.map(({ object }) => object.metadata.resourceVersion),
+  };
+  const sink: ReflectorSink = {
+    listing: (gap) => void seen.lists.push({ gap, items: [], complete: false }),
+    page: (items) => void seen.lists.at(-1)!.items.push(...items),
+    listed: () => void (seen.lists.at(-1)!.complete = true),
+    event: (type, object, metadataOnly, late) => void seen.events.push({ type, object, metadataOnly, late }),
+    state(state, error) {
+      seen.states.push(state);
+      if (error) seen.errors.push(error);
+    },
+  };
+  return { seen, sink };
+}

@@ -1,0 +1,212 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { connect } from '../../src/kube/client.ts';
+import { discover, typeOf } from '../../src/kube/discovery.ts';
+import { reflect } from '../../src/kube/reflector.ts';
+import { crd, useCluster } from '../lab/cluster.ts';
+import { type FaultProxyOptions, type SeenRequest, startFaultProxy } from '../lab/fault-proxy.ts';
+import { recorder } from './recorder.ts';
+
+const cluster = useCluster({ audit: false });
+const isWatch = ({ kind }: SeenRequest) => kind === 'watch';
+let scenes = 0;
+
+/** One watched object in a namespace of its own, and the writer's list of its resourceVersions. */
+async function scene(options: FaultProxyOptions & { direct?: boolean; kind?: string } = {}) {
+  const kind = await cluster.installCrd({ kind: options.kind ?? 'Widget' });
+  const namespace = `scene-${++scenes}`;
+  await cluster.namespace(namespace);
+  const target = { ...kind, metadata: { name: 'one', namespace } };
+  await cluster.create(target);
+  const proxy = await startFaultProxy(cluster, options);
+  const client = connect({ kubeconfig: options.direct ? cluster.kubeconfig : proxy.kubeconfig });
+  const stop = new AbortController();
+  onTestFinished(async () => {
+    stop.abort();
+    await client.close();
+    await proxy.stop();
+  });
+  await expect.poll(async () => typeOf((await discover(client)).types, kind)).toBeDefined();
+  const type = typeOf((await discover(client)).types, kind)!;
+  const watch = (metadataOnly = false) => {
+    const { seen, sink } = recorder();
+    return { seen, reflector: reflect(client, type, { namespace, metadataOnly, signal: stop.signal }, sink) };
+  };
+  const { seen, reflector } = watch();
+  await expect.poll(seen.state).toMatch(/live|stopped/);
+  const written: string[] = [];
+  let counter = 0;
+  async function write(times = 1) {
+    for (let i = 0; i < times; i++) {
+      const { metadata } = await cluster.patch(target, { spec: { text: `żółć 🙂 ${counter++}` } });
+      written.push(metadata.resourceVersion);
+    }
+  }
+  /** Each write came as an event, once and in order, with no second list. */
+  async function expectAll() {
+    await expect.poll(seen.versions).toEqual(written);
+    expect(seen.lists).toHaveLength(1);
+    expect(seen.state()).toBe('live');
+  }
+  /** A gap began before `lost` was written, and its list has that write. */
+  async function expectGap(lostAfter: number) {
+    await expect.poll(() => seen.lists.length > 1 && seen.lists.at(-1)!.complete).toBe(true);
+    await expect.poll(seen.state).toBe('live');
+    expect(seen.lists.at(-1)!.gap!.since).toBeLessThanOrEqual(lostAfter);
+    expect(seen.lists.at(-1)!.items.map(({ metadata }) => metadata.resourceVersion)).toEqual([
+      written.at(-1),
+    ]);
+  }
+  return { proxy, target, seen, reflector, written, watch, write, expectAll, expectGap };
+}
+
+describe.each([
+  ['HTTP/2', false],
+  ['HTTP/1.1', true],
+])('over %s', (_name, http1) => {
+  test('a cut in the middle of an event loses and doubles nothing', async () => {
+    const { proxy, write, expectAll } = await scene({ http1 });
+    for (let round = 0; round < 3; round++) {
+      const cut = proxy.cutMidEvent();
+      await write(10);
+      await cut;
+      await expectAll();
+    }
+  });
+
+  test('a silent connection is given up within 30 s, and what it hid arrives late', async () => {
+    const { proxy, seen, write, expectAll } = await scene({ http1 });
+    proxy.silence();
+    proxy.restore();
+    const returned = Date.now();
+    await write(3);
+    await expectAll();
+    expect(proxy.seen('watch').at(-1)!.time - returned).toBeLessThan(30_000);
+    await write();
+    await expectAll();
+    expect(seen.events.map(({ late }) => late)).toEqual([true, true, true, false]);
+  });
+});
+
+test.each([
+  ['a status', false],
+  ['an ERROR event', true],
+])('410 as %s gives a gap and a new list', async (_name, asEvent) => {
+  const { proxy, seen, written, write, expectGap } = await scene();
+  proxy.down();
+  await expect.poll(seen.state).toBe('retrying');
+  const lostAfter = Date.now();
+  await write(3);
+  proxy.restore();
+  proxy.fail(isWatch, { status: 410, asEvent });
+  await expectGap(lostAfter);
+  await write(2);
+  await expect.poll(seen.versions).toEqual(written.slice(3));
+});
+
+test('429 is waited out, and 5xx is retried, with no new list', async () => {
+  const { proxy, seen, write, expectAll } = await scene();
+  const before = proxy.seen('watch').length;
+  proxy.fail(isWatch, { status: 429, retryAfter: 3 });
+  proxy.fail(isWatch, { status: 503 });
+  proxy.fail(isWatch, { status: 500, asEvent: true });
+  proxy.endWatches();
+  await write(5);
+  await expectAll();
+  const [refused, next] = proxy.seen('watch').slice(before);
+  expect(next.time - refused.time).toBeGreaterThanOrEqual(3000);
+  expect(seen.errors.slice(-3).map(({ message }) => /\d{3}/.exec(message)![0])).toEqual([
+    '429',
+    '503',
+    '500',
+  ]);
+});
+
+test('a change of depth in a stream of writes loses and doubles nothing', async () => {
+  const { seen, reflector, write, expectAll } = await scene();
+  for (const metadataOnly of [true, false, true, false]) {
+    const writing = write(10);
+    await new Promise(setImmediate);
+    reflector.setMetadataOnly(metadataOnly);
+    await writing;
+    await expectAll();
+    expect(seen.events.at(-1)).toMatchObject({ metadataOnly, late: false, object: { kind: 'Widget' } });
+  }
+  for (const { object, metadataOnly } of seen.events) expect('spec' in object).toBe(!metadataOnly);
+});
+
+test('250 watches share three connections, and a dead server is not dialled by each', async () => {
+  const { proxy, watch, write, written } = await scene();
+  const all = Array.from({ length: 249 }, () => watch(true).seen);
+  const states = () => new Set(all.map((seen) => seen.state()));
+  await expect.poll(states).toEqual(new Set(['live']));
+  expect(proxy.connections).toBe(3);
+
+  const started = Date.now();
+  proxy.down();
+  await expect.poll(() => all.every(({ errors }) => errors.length >= 3)).toBe(true);
+  expect(proxy.connections - 3).toBeLessThanOrEqual((Date.now() - started) / 1000 + 1);
+  await write();
+  proxy.restore();
+  await expect.poll(() => new Set(all.map((seen) => seen.versions().join()))).toEqual(new Set(written));
+  expect(all.every(({ lists }) => lists.length === 1)).toBe(true);
+});
+
+test('403 stops after one request', async () => {
+  const { proxy, seen } = await scene({ token: cluster.limitedToken });
+  expect(seen.states).toEqual(['stopped']);
+  expect(seen.errors[0].problem).toBe('forbidden');
+  expect(proxy.seen('list')).toHaveLength(1);
+});
+
+test('a deleted CRD ends in stopped, after the deletion of its objects', async () => {
+  const { seen } = await scene({ kind: 'Doomed', direct: true });
+  await cluster.delete(crd({ kind: 'Doomed' }));
+  await expect.poll(seen.state).toBe('stopped');
+  expect(seen.events.map(({ type }) => type)).toEqual(['DELETED']);
+  expect(seen.errors.at(-1)!.problem).toBe('not-found');
+});
+
+test.each(['updated', 'deleted and created again'])('a CRD that is %s goes on being watched', async (how) => {
+  const kind = how === 'updated' ? 'Changed' : 'Reborn';
+  const { proxy, seen, target, written, write } = await scene({ kind });
+  const watches = proxy.seen('watch').length;
+  if (how === 'updated') await cluster.installCrd({ kind, statusSubresource: false });
+  else {
+    // The proxy keeps the moment without the CRD from being seen.
+    proxy.down();
+    await cluster.delete(crd({ kind }));
+    await expect.poll(() => cluster.find(crd({ kind }))).toBeUndefined();
+    await cluster.installCrd({ kind });
+    await expect.poll(() => cluster.create(target)).toBeDefined();
+    proxy.restore();
+  }
+  await write();
+  const known = () => [
+    ...seen.versions(),
+    ...seen.lists.flatMap(({ gap, items }) =>
+      (gap ? items : []).map((item) => item.metadata.resourceVersion),
+    ),
+  ];
+  await expect.poll(known).toContain(written[0]);
+  await expect.poll(() => proxy.seen('watch').length).toBeGreaterThan(watches);
+  await write();
+  await expect.poll(known).toContain(written[1]);
+});
+
+test('after a restart of the API server, each write is an event or inside a gap', async () => {
+  const { seen, written, write, expectAll } = await scene({ direct: true });
+  await write(3);
+  await expectAll();
+  await cluster.restartApiServer();
+  const returned = Date.now();
+  await write(3);
+  await expect.poll(() => seen.lists.length > 1 || seen.events.length === 6).toBe(true);
+  await expect.poll(() => seen.lists.at(-1)!.complete).toBe(true);
+  expect(Date.now() - returned).toBeLessThan(30_000);
+  await write();
+  const listed = seen.lists.at(-1)!;
+  const resumed = listed.gap ? written.indexOf(listed.items[0].metadata.resourceVersion) + 1 : 3;
+  await expect.poll(seen.versions).toEqual([...written.slice(0, 3), ...written.slice(Math.max(3, resumed))]);
+  expect(seen.errors[0].problem).toBe('unreachable');
+  expect(listed.gap?.since ?? 0).toBeLessThan(returned);
+});
