@@ -1,23 +1,102 @@
+import type { Skipped } from './findings.ts';
 import type { Path } from './json.ts';
 import type { ObjectRef } from './objects.ts';
+import type { FinalizerEntry } from './settings.ts';
+
+export const FIELD_MANAGER = 'linger';
 
 /** Every write that Linger can make. */
 export type WriteRequest = { object: ObjectRef } & (
   | {
       action: 'remove-finalizer';
       finalizer: string;
-      /** Also on an object that is not terminating. */ allowLive?: boolean;
+      /** Also on an object that is not terminating. */
+      allowLive?: boolean;
     }
-  | { action: 'finalize-namespace' }
+  | {
+      action: 'finalize-namespace';
+      /** One entry of `spec.finalizers`. All of them when missing. */
+      finalizer?: string;
+    }
   | { action: 'force-delete-pod' }
   | { action: 'delete' }
   | {
       action: 'restore-value';
       path: Path;
-      /** What the field holds now. */ expected: unknown;
+      /** What the field holds now. */
+      expected: unknown;
       value: unknown;
     }
 );
+
+/** What a confirmation rests on. The write stops, or says so, where this no longer holds. */
+export interface Basis {
+  terminating: boolean;
+  /** Every finalizer, with a Namespace's `spec.finalizers`. */
+  finalizers: string[];
+  /** The names of the list items on the way to a restored field. */
+  items: string[];
+}
+
+export interface KubectlCommand {
+  argv: string[];
+  /** For its standard input, where kubectl has no flag for the guard. */
+  input?: string;
+}
+
+/** What a finalized Namespace would leave in storage. */
+export interface Stranded {
+  /** The first few. */
+  objects: ObjectRef[];
+  /** Each kind with its number of objects. */
+  kinds: [kind: string, count: number][];
+  skipped: Skipped[];
+}
+
+/** A write that has passed the server's dry run, with all that its confirmation shows. Its texts are plain. */
+export interface WritePlan {
+  request: WriteRequest;
+  context: string;
+  server: string;
+  basis: Basis;
+  /** Whether the object is gone once the write is made. */
+  vanishes: boolean;
+  /** What becomes of the object, as a sentence. */
+  effect: string;
+  catalog?: FinalizerEntry;
+  /** It can destroy data, so the user types the object's name. */
+  typeName: boolean;
+  warnings: string[];
+  stranded?: Stranded;
+  /** Why the object is stuck, and the fix for that, where known. */
+  cause?: { message: string; saferFix?: string };
+  kubectl: KubectlCommand;
+}
+
+/** Each outcome, and whether what was asked for now holds. docs/writes.md describes them. */
+export const OUTCOMES = {
+  deleted: true,
+  replaced: true,
+  held: true,
+  'grace-period': true,
+  removed: true,
+  restored: true,
+  unverified: true,
+  'not-needed': true,
+  'put-back': false,
+  changed: false,
+  failed: false,
+  unknown: false,
+  cancelled: false,
+} as const;
+
+export interface WriteResult {
+  outcome: keyof typeof OUTCOMES;
+  /** The action and its outcome in plain words. */
+  text: string;
+  /** The backup file's path, once one has been written. */
+  backup?: string;
+}
 
 /** One write that Linger made or tried. */
 export interface JournalEntry {

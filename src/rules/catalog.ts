@@ -27,8 +27,9 @@ export function lookupFinalizer(
 ): CatalogEntry | undefined {
   const shipped = bestOf(CATALOG, name, kind);
   const own = bestOf(usable(userEntries), name, kind);
-  // Rewording a known finalizer keeps its hints, and its guard unless the entry turns that off.
-  return own && shipped ? { ...shipped, kinds: undefined, ...own } : (own ?? shipped);
+  if (!own || !shipped) return own ?? shipped;
+  // Rewording a known finalizer keeps its hints, and cannot take away its guard.
+  return { ...shipped, kinds: undefined, ...own, ...(shipped.destructive && { destructive: true }) };
 }
 
 function bestOf(entries: readonly CatalogEntry[], name: string, kind: string): CatalogEntry | undefined {

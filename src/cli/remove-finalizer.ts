@@ -1,0 +1,118 @@
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import type { Command } from 'commander';
+import { LingerError } from '../core/errors.ts';
+import { labelOf, refOf } from '../core/objects.ts';
+import { kubectlText } from '../core/plans/kubectl.ts';
+import { actionText } from '../core/plans/outcome.ts';
+import { printable } from '../core/text.ts';
+import { OUTCOMES, type WritePlan, type WriteResult } from '../core/writes.ts';
+import { performWrite } from '../engine/writes/perform.ts';
+import { planWrite } from '../engine/writes/plan.ts';
+import { confirmationOf } from '../rules/confirmation.ts';
+import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
+import { EXIT, print, printJson } from './output.ts';
+
+interface RemoveFlags extends Flags {
+  dryRun?: boolean;
+  yes?: boolean;
+  allowLive?: boolean;
+}
+
+export function addRemoveFinalizerCommand(program: Command): void {
+  const command = program
+    .command('remove-finalizer')
+    .description('remove one finalizer safely: dry run, confirmation, backup, guarded patch, check')
+    .argument('<TYPE/NAME>', 'the object, such as widget/checkout')
+    .argument('<FINALIZER>', 'the finalizer to remove')
+    .option('--dry-run', 'show what would happen, and change nothing')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--allow-live', 'also remove it from an object that is not terminating');
+  withFlags(command, 'namespace', 'context', 'kubeconfig', 'output').action(removeFinalizer);
+}
+
+async function removeFinalizer(typeName: string, finalizer: string, flags: RemoveFlags): Promise<void> {
+  const { type: typeText, name } = splitTypeName(typeName);
+  await withCluster(flags, async (cluster, scope) => {
+    const type = cluster.resolve(typeText);
+    const namespace = type.namespaced ? scope : '';
+    const object = await cluster.client.get(type, namespace, name, { metadataOnly: true });
+    if (!object) {
+      throw new LingerError(
+        'not-found',
+        `There is no ${labelOf({ kind: type.kind, namespace, name })} in context "${cluster.client.context}". Check the name and the namespace (-n).`,
+      );
+    }
+    const writing = {
+      cluster,
+      settings: settingsFrom(flags),
+      kubeconfig: flags.kubeconfig && resolve(flags.kubeconfig),
+    };
+    const { allowLive } = flags;
+    const plan = await planWrite(writing, {
+      action: 'remove-finalizer',
+      object: refOf(object),
+      finalizer,
+      allowLive,
+    });
+    const json = flags.output === 'json';
+    const lines = [
+      actionText(plan.request),
+      ...confirmationOf(plan).flatMap((paragraph) => ['', ...paragraph]),
+      '',
+    ];
+    print(lines, json || !flags.dryRun ? process.stderr : process.stdout);
+
+    const report = (result: Omit<WriteResult, 'outcome'> & { outcome: string }, more: string[]): void => {
+      const { outcome, text: message, backup = null } = result;
+      if (json) printJson({ outcome, backup, message, object: refOf(object), warnings: plan.warnings });
+      else print([message, ...more]);
+    };
+    if (flags.dryRun) {
+      const kubectl = kubectlText(plan.kubectl, process.platform === 'win32' ? 'powershell' : 'posix');
+      report({ outcome: 'dry-run', text: 'The dry run passed. Nothing was changed.' }, [
+        'The same write with kubectl:',
+        kubectl,
+      ]);
+      return;
+    }
+    if (!flags.yes) await confirm(plan);
+    const result = await uninterrupted(() => performWrite(writing, plan));
+    report(result, result.backup ? [`Backup: ${result.backup}`] : []);
+    process.exitCode = OUTCOMES[result.outcome] ? EXIT.ok : EXIT.failed;
+  });
+}
+
+async function confirm({ typeName, request }: WritePlan): Promise<void> {
+  if (!process.stdin.isTTY) {
+    throw new LingerError(
+      'refused',
+      'Nothing was changed: there is no terminal to ask on. Add --yes to go ahead, or --dry-run.',
+    );
+  }
+  const { name } = request.object;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const question = typeName
+    ? `This can destroy data. Type "${printable(name)}" to go ahead: `
+    : 'Go ahead? [y/N] ';
+  // Ctrl-C and Ctrl-D close the prompt, which is a no.
+  const answer = await new Promise<string>((done) => {
+    terminal.once('close', () => done(''));
+    terminal.question(question).then(done, () => done(''));
+  });
+  terminal.close();
+  if (typeName ? answer.trim() !== name : !/^y(es)?$/i.test(answer.trim()))
+    throw new LingerError('cancelled', 'Not confirmed. Nothing was changed.');
+}
+
+/** One Ctrl-C waits, since ending now would leave a write with no outcome and no journal entry. */
+async function uninterrupted<Result>(run: () => Promise<Result>): Promise<Result> {
+  const wait = (): void =>
+    print(['Finishing the write. Press Ctrl-C again to quit without its outcome.'], process.stderr);
+  process.once('SIGINT', wait);
+  try {
+    return await run();
+  } finally {
+    process.off('SIGINT', wait);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Finding, Fix } from '../findings.ts';
+import type { WritePlan } from '../writes.ts';
+
+export interface WayOut {
+  fix: Fix;
+  finding: Finding;
+}
+
+/** Deepest causes first. */
+function rootsFirst(findings: readonly Finding[]): Finding[] {
+  return findings.flatMap((finding) => [...rootsFirst(finding.causes ?? []), finding]);
+}
+
+/** Whether a fix skips the cleanup rather than letting it happen. */
+export function isForcing({ write }: Fix): boolean {
+  return write !== undefined && write.action !== 'delete' && write.action !== 'restore-value';
+}
+
+/** Each fix once: a root cause's own first, and those that force last. */
+export function waysOut(findings: readonly Finding[]): WayOut[] {
+  const ways = new Map<string, WayOut>();
+  for (const finding of rootsFirst(findings)) {
+    for (const fix of finding.fixes ?? []) {
+      const key = JSON.stringify(fix.write ?? fix);
+      if (!ways.has(key)) ways.set(key, { fix, finding });
+    }
+  }
+  return [...ways.values()].sort((a, b) => Number(isForcing(a.fix)) - Number(isForcing(b.fix)));
+}
+
+/** The root of what holds this finalizer (or, with none, the object), and that root's first gentle fix. */
+export function knownCause(findings: readonly Finding[], finalizer?: string): WritePlan['cause'] {
+  const [root] = rootsFirst(
+    findings.filter(
+      (finding) =>
+        finding.severity === 'cause' &&
+        (finalizer === undefined || (finding.finalizer ?? finalizer) === finalizer),
+    ),
+  );
+  if (!root) return undefined;
+  const saferFix = root.fixes?.find((fix) => !isForcing(fix) && !fix.logs)?.text;
+  return { message: `${root.message.replace(/\.$/, '')} (${root.confidence}).`, saferFix };
+}
