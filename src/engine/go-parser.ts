@@ -17,8 +17,23 @@ function wasmFolder(): string {
   return dirname(createRequire(import.meta.filename).resolve('@vscode/tree-sitter-wasm'));
 }
 
-function copyTree(cursor: TreeCursor, text: string, hasError: boolean, depth: number): GoNode {
+function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new LingerError('bad-input', `it nests more than ${MAX_DEPTH} levels deep`);
+}
+
+/** Unclosed brackets are slow to parse, so they are counted first. */
+function checkBrackets(text: string): void {
+  let depth = 0;
+  for (const [token] of text.matchAll(
+    /\/\/.*|\/\*[^]*?(?:\*\/|$)|`[^`]*`?|"(?:[^"\\\n]|\\.)*"?|'\\?.'|[()[\]{}]/g,
+  )) {
+    if ('([{'.includes(token)) checkDepth(++depth);
+    else if (')]}'.includes(token)) depth--;
+  }
+}
+
+function copyTree(cursor: TreeCursor, text: string, hasError: boolean, depth: number): GoNode {
+  checkDepth(depth);
   const { nodeType: type, startIndex: start, endIndex: end } = cursor;
   const broken = hasError && cursor.currentNode.hasError;
   const role = cursor.currentFieldName ?? undefined;
@@ -35,8 +50,11 @@ function copyTree(cursor: TreeCursor, text: string, hasError: boolean, depth: nu
 
 function parse(parser: Parser, text: string): GoNode {
   if (text.length > MAX_LENGTH) throw new LingerError('bad-input', 'it is larger than 1 MB');
+  checkBrackets(text);
   const deadline = performance.now() + MAX_SECONDS * 1000;
-  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+  // The grammar predates `new(value)` of Go 1.26. Under another name of the same length, it is a plain call.
+  const input = text.replace(/\bnew\((?!\s*(?:[[*<]|(?:map|struct|chan|func|interface)\b))/g, 'NEW(');
+  const tree = parser.parse(input, null, { progressCallback: () => performance.now() > deadline });
   if (!tree) {
     parser.reset();
     throw new LingerError('bad-input', `parsing it takes more than ${MAX_SECONDS} s`);

@@ -1,4 +1,5 @@
 import type { Span } from '../finding.ts';
+import { objectOf, partsOf } from './expressions.ts';
 import { child, spanOf, type GoNode } from './syntax.ts';
 
 export interface Call {
@@ -24,43 +25,9 @@ export interface Change {
 
 export const STATUS_WRITER = /\.\s*(Status\(\s*\)|SubResource\(\s*["`]status["`]\s*\))$/;
 
-const PART = /^(ObjectMeta|Finalizers)$/;
-const SAME_OBJECT = /^(DeepCopy|DeepCopyObject|GetObjectMeta|GetFinalizers)$/;
-
-/** One spelling for an object, its address, its copy and its metadata: `&w.ObjectMeta` is `w`. */
-export function objectOf(node: GoNode | undefined): string | undefined {
-  switch (node?.type) {
-    case 'identifier':
-      return node.text;
-    case 'unary_expression':
-    case 'parenthesized_expression':
-    case 'type_assertion_expression':
-    case 'literal_element':
-    case 'variadic_argument':
-      return objectOf(node.children[0]);
-    case 'index_expression': {
-      const list = objectOf(node.children[0]);
-      return list && `${list}.[${child(node, 'index')?.text ?? ''}]`;
-    }
-    case 'selector_expression': {
-      const [owner, field] = [objectOf(node.children[0]), child(node, 'field')?.text ?? ''];
-      return PART.test(field) ? owner : owner && `${owner}.${field}`;
-    }
-    case 'call_expression': {
-      const { name, receiver } = partsOf(node);
-      return SAME_OBJECT.test(name) ? objectOf(receiver) : undefined;
-    }
-    default:
-      return undefined;
-  }
-}
-
-export function partsOf(call: GoNode): { name: string; receiver?: GoNode; args: GoNode[] } {
-  const callee = child(call, 'function');
-  const args = child(call, 'arguments')?.children ?? [];
-  if (callee?.type !== 'selector_expression')
-    return { name: callee?.type === 'identifier' ? callee.text : '', args };
-  return { name: child(callee, 'field')?.text ?? '', receiver: callee.children[0], args };
+/** Objects go to code that is not followed. */
+export function handOver(node: GoNode, operands: Call['operands']): Call {
+  return { kind: 'call', span: spanOf(node), name: '', operands, status: false, when: 'maybe' };
 }
 
 function replacement(node: GoNode, object: string | undefined, value: GoNode): Change | undefined {

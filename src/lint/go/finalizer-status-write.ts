@@ -10,10 +10,15 @@ type Outcome = 'written' | 'redone' | 'unknown' | 'none' | { status: Call; late:
 
 /** A condition that may ask whether there is anything to save, or that leaves on an error to be retried. */
 const TIED = /\berr|Err|[fF]inaliz|Equal|[cC]hang|[dD]irty|[uU]pdat|[mM]odif|[pP]atch|[dD]ryRun/;
-const MAX_CALLER_DEPTH = 4;
+/** With more calls than this above a function, one is taken to write. */
+const MAX_CALLS = 50;
 
 function isSafe(outcome: Outcome | undefined): boolean {
   return outcome === 'written' || outcome === 'redone' || outcome === 'unknown';
+}
+
+function isApply({ name, operands }: Call): boolean {
+  return name === 'Apply' || operands.some((operand) => operand?.endsWith('.Apply'));
 }
 
 /** Whether any arm may be taken after the change. Past the change's own block, conditions may go together. */
@@ -61,6 +66,9 @@ function follow(effects: Effects, site: Site, from: Step & (Call | Change), obje
         if (effect === 'unknown') return after === 'written' || after === 'redone' ? after : 'unknown';
         if (effect === 'none' || step.when === 'maybe' || after === 'redone') return after;
         if (step.when === 'deferred' && after !== 'none') return after;
+        // The body of a server-side apply is stripped of metadata on purpose.
+        if (from.kind === 'change' && !from.adds && from.finalizer === undefined && isApply(step))
+          return 'unknown';
         return { status: step, late: after === 'written' || (typeof after === 'object' && after.late) };
       }
     }
@@ -76,32 +84,38 @@ function callerWrites(
   effects: Effects,
   site: Site,
   object: string,
-  depth: number,
+  seen: Set<Step>,
 ): boolean {
-  const { name, parameters, aliases } = site.fn;
+  const { name, receiverType, parameters, aliases } = site.fn;
   const origin = aliases.find(([alias]) => alias === object)?.[1];
   const names = origin === undefined ? [object] : [object, origin];
   const passed = names.find((each) => parameters.some((parameter) => holds(parameter, each)));
   if (passed === undefined) return false;
-  if (depth > MAX_CALLER_DEPTH) return true;
   const index = parameters.findIndex((parameter) => holds(parameter, passed));
   const rest = passed.slice(parameters[index]?.length);
+  const writes = (caller: Site, step: Step): boolean => {
+    if (step.kind !== 'call' || seen.has(step)) return false;
+    // Handed on as a value, it may be called from anywhere.
+    if (step.operands.slice(1).some((operand) => operand?.split('.').at(-1) === name)) return true;
+    if (step.name !== name || step.operands.length !== parameters.length) return false;
+    if (
+      step.operands[0] === caller.fn.parameters[0] &&
+      step.operands[0] &&
+      caller.fn.receiverType !== receiverType
+    )
+      return false;
+    const given = step.operands[index];
+    if (given === undefined || step.when === 'maybe' || caller.fn.broken) return true;
+    return (
+      seen.add(step).size > MAX_CALLS ||
+      isSafe(follow(effects, caller, step, given + rest)) ||
+      callerWrites(sources, effects, caller, given + rest, seen)
+    );
+  };
   return (/^\p{Lu}/u.test(name) ? sources.all() : sources.packageOf(site.source))
     .filter((source) => source.text.includes(name) && !source.file.endsWith('_test.go'))
-    .flatMap((source) => source.facts.functions.map((fn) => ({ source, fn })))
-    .some((caller) =>
-      caller.fn.steps.some((step) => {
-        if (step.kind !== 'call' || caller.fn === site.fn) return false;
-        // Handed on as a value, it is called from who knows where.
-        if (step.operands.slice(1).some((operand) => operand?.split('.').at(-1) === name)) return true;
-        if (step.name !== name || step.operands.length !== parameters.length) return false;
-        const given = step.operands[index];
-        if (given === undefined || step.when === 'maybe' || caller.fn.broken) return true;
-        return (
-          isSafe(follow(effects, caller, step, given + rest)) ||
-          callerWrites(sources, effects, caller, given + rest, depth + 1)
-        );
-      }),
+    .some((source) =>
+      source.facts.functions.some((fn) => fn.steps.some((step) => writes({ source, fn }, step))),
     );
 }
 
@@ -115,7 +129,10 @@ export function finalizerStatusWrite(sources: Sources, source: Source): LintFind
       // In a half-typed function, the write may be the part that does not parse.
       if (step.kind !== 'change' || fn.broken) return [];
       const outcome = follow(effects, { source, fn }, step, step.object);
-      if (typeof outcome !== 'object' || callerWrites(sources, effects, { source, fn }, step.object, 0))
+      if (
+        typeof outcome !== 'object' ||
+        callerWrites(sources, effects, { source, fn }, step.object, new Set())
+      )
         return [];
       const { status, late } = outcome;
       const object = step.object.replaceAll('.[', '[');

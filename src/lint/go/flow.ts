@@ -1,5 +1,6 @@
 import { LingerError } from '../../core/errors.ts';
-import { assignedChange, calledChange, objectOf, partsOf, STATUS_WRITER } from './calls.ts';
+import { assignedChange, calledChange, handOver, STATUS_WRITER } from './calls.ts';
+import { assignments, objectOf, objectsIn, partsOf, passedIn } from './expressions.ts';
 import type { Call, Change } from './calls.ts';
 import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
 
@@ -43,14 +44,14 @@ interface Place {
 /** Each change costs a pass over its function. */
 const MAX_CHANGES = 100;
 const RUNS_AT_ONCE = /^(RetryOnConflict|OnError)$/;
-const HOLDER = /^new\w*(scope|helper|patcher|context)$/i;
 
 class FlowBuilder {
   readonly steps: Step[] = [{ kind: 'exit', next: [], blockEnd: 0 }];
   readonly aliases: [string, string][] = [];
   readonly flags = new Set<string>();
   readonly #statusWriters = new Set<string>();
-  readonly #closures = new Map<string, GoNode>();
+  /** What each local closure passes to others. */
+  readonly #closures = new Map<string, Call['operands']>();
   readonly #imports: Map<string, string[]>;
 
   constructor(body: GoNode, imports: Map<string, string[]>) {
@@ -63,7 +64,7 @@ class FlowBuilder {
     for (const [target, value] of assignments(node)) {
       const name = objectOf(target);
       if (name === undefined || name === '_' || name === 'err') continue;
-      if (value.type === 'func_literal') this.#closures.set(name, value);
+      if (value.type === 'func_literal') this.#closures.set(name, [undefined, ...new Set(passedIn(value))]);
       else if (STATUS_WRITER.test(value.text)) this.#statusWriters.add(name);
       else if (/^(true|false)$|finalizer/i.test(value.text)) this.flags.add(name);
       for (const held of objectsIn(value)) this.aliases.push([name, held]);
@@ -93,18 +94,8 @@ class FlowBuilder {
       case 'goto_statement':
       case 'fallthrough_statement':
         return this.#add({ kind: 'unknown' }, [next], place);
-      case 'if_statement': {
-        const arms = [child(node, 'consequence'), child(node, 'alternative')].map((arm) =>
-          arm ? this.#build(arm, next, { ...place, blockEnd: arm.end }) : next,
-        );
-        const condition = child(node, 'condition');
-        const branch = this.#add(
-          { kind: 'branch', start: node.start, condition: condition?.text },
-          arms,
-          place,
-        );
-        return this.#sequence([child(node, 'initializer'), condition], branch, place);
-      }
+      case 'if_statement':
+        return this.#if(node, next, place);
       case 'for_statement': {
         const inner = { ...place, blockEnd: node.end, break: next, continue: next };
         const body = this.#sequence(node.children, next, inner);
@@ -126,15 +117,7 @@ class FlowBuilder {
       case 'literal_value': {
         // Whoever gets the literal gets the objects in it.
         const operands = [undefined, ...node.children.map((each) => objectOf(each.children.at(-1)))];
-        const call: Call = {
-          kind: 'call',
-          span: spanOf(node),
-          name: '',
-          operands,
-          status: false,
-          when: 'maybe',
-        };
-        return this.#sequence(node.children, this.#add(call, [next], place), place);
+        return this.#sequence(node.children, this.#add(handOver(node, operands), [next], place), place);
       }
       default:
         for (const [target, value] of assignments(node)) {
@@ -145,6 +128,28 @@ class FlowBuilder {
         }
         return this.#sequence(node.children, next, place);
     }
+  }
+
+  #if(node: GoNode, next: number, place: Place): number {
+    const [initializer, condition] = [child(node, 'initializer'), child(node, 'condition')];
+    const arms = [child(node, 'consequence'), child(node, 'alternative')].map((arm) =>
+      arm ? this.#build(arm, next, { ...place, blockEnd: arm.end }) : next,
+    );
+    const negated = condition?.type === 'unary_expression' && condition.text.startsWith('!');
+    const tested = negated ? condition.children[0] : condition;
+    const assigned =
+      initializer && assignments(initializer).find(([target]) => target.text === tested?.text)?.[1];
+    const call = assigned ?? tested;
+    const change = call?.type === 'call_expression' ? calledChange(call, this.#imports) : undefined;
+    if (change && place.when === 'now') {
+      // The call returns whether it changed anything, so only one arm follows the change.
+      const [changed = next, same = next] = negated ? arms.reverse() : arms;
+      const step = this.#add(change, [changed], place);
+      const branch = this.#add({ kind: 'branch', start: node.start }, [step, same], place);
+      return assigned ? branch : this.#sequence([initializer], branch, place);
+    }
+    const branch = this.#add({ kind: 'branch', start: node.start, condition: condition?.text }, arms, place);
+    return this.#sequence([initializer, condition], branch, place);
   }
 
   #switch(node: GoNode, next: number, place: Place): number {
@@ -182,22 +187,11 @@ class FlowBuilder {
       place,
     );
 
-    // A local closure that calls or passes on anything may save the object, which it need not be given.
-    const local = [receiver ? '' : name, ...args.map((arg) => arg.text)].flatMap(
-      (each) => this.#closures.get(each) ?? [],
-    );
-    for (const closure of local) {
-      const mentioned = [...new Set(closure.text.match(/(?<=[(,]\s{0,20}&?)[\w.]+(?=[,)])/g))];
+    // A local closure may save the object without being given it.
+    for (const each of [receiver ? '' : name, ...args.map((arg) => arg.text)]) {
+      const passed = this.#closures.get(each);
       const when = place.when === 'deferred' ? 'deferred' : 'maybe';
-      const call: Call = {
-        kind: 'call',
-        span: spanOf(node),
-        name: '',
-        operands: [undefined, ...mentioned],
-        status: false,
-        when,
-      };
-      next = this.#add(call, [next], place);
+      if (passed) next = this.#add({ ...handOver(node, passed), when }, [next], place);
     }
     for (const part of [child(node, 'function'), ...args].reverse()) {
       const inline = part?.type === 'func_literal' && (part.role === 'function' || RUNS_AT_ONCE.test(name));
@@ -205,30 +199,6 @@ class FlowBuilder {
     }
     return next;
   }
-}
-
-/** Each target with its value. Several targets may share one call. */
-function assignments(node: GoNode): [GoNode, GoNode][] {
-  if (!/^(assignment_statement|short_var_declaration|var_spec|range_clause)$/.test(node.type)) return [];
-  const right = child(node, 'right') ?? child(node, 'value');
-  if (!right) return [];
-  const values = right.type === 'expression_list' ? right.children : [right];
-  const targets = child(node, 'left')?.children ?? children(node, 'name');
-  return targets.map((target, index) => [target, values[index] ?? values[0] ?? right]);
-}
-
-/** The objects that a value is or holds. */
-function objectsIn(node: GoNode): string[] {
-  const object = objectOf(node);
-  if (object !== undefined) return /^(nil|ctx)$/.test(object) ? [] : [object];
-  if (node.type === 'call_expression') {
-    const { name, args } = partsOf(node);
-    return HOLDER.test(name) ? args.flatMap(objectsIn) : [];
-  }
-  if (node.type === 'keyed_element') return node.children.slice(1).flatMap(objectsIn);
-  return /^(unary_expression|composite_literal|literal_value|literal_element)$/.test(node.type)
-    ? node.children.flatMap(objectsIn)
-    : [];
 }
 
 function namesIn(list: GoNode | undefined): (string | undefined)[] {

@@ -125,7 +125,7 @@ export class Sources {
       const steps = folder.split('/');
       const shared = sharedSteps(wanted, steps.slice(0, -1).reverse());
       // `k8s.io/api/apps/v1` is not the workspace's `api/apps/v1`, and one `v1` is not another.
-      if (path.startsWith('k8s.io/') && shared < wanted.length - 1) continue;
+      if (/^k8s\.io\/api(machinery)?\//.test(path) && shared < wanted.length) continue;
       if (shared === 1 && (/^v\d/.test(last) || !from.startsWith(folder.slice(0, -last.length - 1))))
         continue;
       const score = shared * 1000 + sharedSteps(steps, from.split('/'));
