@@ -182,7 +182,11 @@ export function apiOf(plane: ControlPlane) {
         input.resume();
         throw new Error(`GET ${path}: ${input.statusCode}`);
       }
-      for await (const line of createInterface({ input })) yield JSON.parse(line);
+      try {
+        for await (const line of createInterface({ input })) yield JSON.parse(line);
+      } finally {
+        input.destroy();
+      }
     },
 
     put: (object: Target, options?: WriteOptions) => call('PUT', object, { ...options, body: object }),

@@ -1,4 +1,5 @@
-import { execFile, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, execFile, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -22,19 +23,28 @@ export interface Daemon {
 
 const pids = new Set<number>();
 const folders = new Set<string>();
-let reaper: Socket | undefined;
+let reaper: ChildProcess | undefined;
 
 function tellReaper(): void {
   if (!reaper) {
-    const child = spawn(process.execPath, [join(import.meta.dirname, 'reaper.ts')], {
+    reaper = spawn(process.execPath, [join(import.meta.dirname, 'reaper.ts')], {
       detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
       windowsHide: true,
     });
-    child.unref();
-    reaper = (child.stdin as Socket).unref();
+    reaper.unref();
+    (reaper.stdin as Socket).unref();
   }
-  reaper.write(`${JSON.stringify({ pids: [...pids], folders: [...folders] })}\n`);
+  if (reaper.stdin?.writable)
+    reaper.stdin.write(`${JSON.stringify({ pids: [...pids], folders: [...folders] })}\n`);
+}
+
+/** For a process about to exit: ends all that it started and removes its scratch folders, and waits for that. */
+export async function cleanUp(): Promise<void> {
+  if (!reaper) return;
+  reaper.ref();
+  reaper.stdin?.end();
+  await once(reaper, 'exit');
 }
 
 function killGroup(pid: number, signal: NodeJS.Signals): void {
@@ -63,13 +73,10 @@ export function startDaemon(
   child.on('error', () => {});
   const { pid } = child;
   if (pid === undefined) throw new Error(`Could not start ${command}. \`npm test\` installs it.`);
-  pids.add(pid);
-  tellReaper();
+  const end = adopt(pid);
   const exited = new Promise<void>((resolve) => {
     child.once('exit', () => {
-      killGroup(pid, 'SIGKILL');
-      pids.delete(pid);
-      tellReaper();
+      end();
       resolve();
     });
   });
@@ -84,6 +91,17 @@ export function startDaemon(
       if (pids.has(pid)) killGroup(pid, signal);
       await exited;
     },
+  };
+}
+
+/** Makes a process group that something else started end when this process does. Returns what ends it sooner. */
+export function adopt(pid: number): () => void {
+  pids.add(pid);
+  tellReaper();
+  return () => {
+    killGroup(pid, 'SIGKILL');
+    pids.delete(pid);
+    tellReaper();
   };
 }
 
