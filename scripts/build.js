@@ -1,8 +1,10 @@
 // Bundles each runtime into dist/. `node scripts/build.js [NAME...]` builds only the named bundles.
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.js';
 
 const outdir = process.env.LINGER_DIST ?? 'dist';
+const debug = Boolean(process.env.LINGER_DEBUG_BUILD);
 const node = (entry, name) => ({
   entryPoints: [entry],
   outfile: `${outdir}/${name}.cjs`,
@@ -24,7 +26,6 @@ const bundles = {
     platform: 'node',
     format: 'esm',
     target: 'node14',
-    external: ['./commands.cjs'],
   },
   webview: {
     entryPoints: ['src/webview/main.tsx'],
@@ -36,11 +37,26 @@ const bundles = {
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);
 mkdirSync(outdir, { recursive: true });
-await Promise.all(
+const results = await Promise.all(
   wanted.map((name) =>
-    build({ bundle: true, minify: true, keepNames: true, logLevel: 'warning', ...bundles[name] }),
+    build({
+      bundle: true,
+      minify: !debug,
+      sourcemap: debug && 'inline',
+      keepNames: true,
+      metafile: true,
+      logLevel: 'warning',
+      ...bundles[name],
+    }),
   ),
 );
-for (const file of ['tree-sitter.wasm', 'tree-sitter-go.wasm']) {
-  copyFileSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `${outdir}/${file}`);
+const grammars = ['tree-sitter.wasm', 'tree-sitter-go.wasm'];
+const grammarFolder = 'node_modules/@vscode/tree-sitter-wasm/wasm';
+for (const file of grammars) copyFileSync(`${grammarFolder}/${file}`, `${outdir}/${file}`);
+
+if (Object.keys(bundles).every((name) => wanted.includes(name))) {
+  const bundled = results
+    .flatMap(({ metafile }) => Object.values(metafile.outputs))
+    .flatMap(({ inputs }) => Object.keys(inputs));
+  writeFileSync(`${outdir}/THIRD-PARTY-NOTICES.txt`, noticesFor([...bundled, `${grammarFolder}/`]));
 }

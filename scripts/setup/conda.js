@@ -1,0 +1,77 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { announce, findProgram, isProgram, root, SetupError, succeeds } from './programs.js';
+
+const KUBERNETES = '1.34';
+
+function findInstaller() {
+  // Their shell set-up defines a function and one of these variables, and may leave PATH alone.
+  return [
+    ...['micromamba', 'mamba', 'conda'].map((name) => findProgram(name)),
+    process.env.MAMBA_EXE,
+    process.env.CONDA_EXE,
+  ].find((path) => path && isProgram(path));
+}
+
+/** Installs conda-forge packages into `.lab/NAME`, once, and returns the folder of their programs. */
+function install(name, packages, byHand) {
+  const prefix = join(root, '.lab', name);
+  // Written last, so that an interrupted install starts over.
+  const receipt = join(prefix, 'installed.txt');
+  const installed = existsSync(receipt) ? readFileSync(receipt, 'utf8').split('\n') : [];
+  if (!packages.every((spec) => installed.includes(spec))) {
+    const installer = findInstaller();
+    if (!installer) {
+      throw new SetupError(
+        `Install micromamba (https://mamba.readthedocs.io), mamba or conda and run this again, or put ${byHand} on PATH.`,
+      );
+    }
+    announce(`Installing ${packages.join(', ')} from conda-forge into ${join('.lab', name)}`);
+    rmSync(prefix, { recursive: true, force: true });
+    const args = ['create', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+    if (!succeeds(installer, [...args, ...packages], { stdio: ['ignore', 2, 2] })) {
+      const hint = process.platform === 'win32' ? ' On Windows, use WSL.' : '';
+      throw new SetupError(`The install failed. Run this again, or put ${byHand} on PATH.${hint}`);
+    }
+    writeFileSync(receipt, packages.join('\n'));
+  }
+  return process.platform === 'win32' ? prefix : join(prefix, 'bin');
+}
+
+function putFirstOnPath(folder) {
+  process.env.PATH = folder + delimiter + process.env.PATH;
+}
+
+/** Takes a map from program to package, and installs the packages of those that are not on PATH. */
+function ensurePrograms(name, packageOf) {
+  const missing = Object.keys(packageOf).filter((program) => !findProgram(program));
+  if (missing.length === 0) return;
+  const packages = [...new Set(missing.map((program) => packageOf[program]))];
+  process.env.PATH += delimiter + install(name, packages, missing.join(', '));
+}
+
+/** Afterwards, `node` on PATH runs the product and TypeScript. */
+export function ensureNode() {
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  if ((major > 22 || (major === 22 && minor >= 19)) && process.features.typescript) return;
+  putFirstOnPath(install('node', ['nodejs>=22.19,<23'], 'Node.js 22.19 or newer'));
+}
+
+export function ensureKubernetes() {
+  ensurePrograms('kubernetes', {
+    'kube-apiserver': `kubernetes-server=${KUBERNETES}`,
+    'kube-controller-manager': `kubernetes-server=${KUBERNETES}`,
+    kubectl: `kubernetes-client=${KUBERNETES}`,
+    etcd: 'etcd',
+  });
+}
+
+/** Puts one version's servers ahead of any others. kubectl and etcd stay as they are. */
+export function useKubernetes(version) {
+  const servers = `kube-apiserver and kube-controller-manager ${version}`;
+  putFirstOnPath(install(`kubernetes-${version}`, [`kubernetes-server=${version}`], servers));
+}
+
+export function ensureCodeServer() {
+  ensurePrograms('code-server', { 'code-server': 'code-server=4.114' });
+}
