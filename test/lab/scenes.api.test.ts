@@ -25,7 +25,7 @@ const writesTo = (resource) =>
     .slice(0, -1)
     .map((line) => JSON.parse(line))
     .filter((entry) => entry.objectRef?.resource === resource && entry.requestObject)
-    .filter((entry) => entry.responseStatus.code < 300)
+    .filter((entry) => entry.verb !== 'deletecollection' && entry.responseStatus.code < 300)
     .sort((a, b) => a.requestReceivedTimestamp.localeCompare(b.requestReceivedTimestamp));
 
 test('a finalizer sent to /status is claimed but not stored', async () => {
