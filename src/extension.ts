@@ -1,11 +1,24 @@
 import type { ExtensionContext } from 'vscode';
+import { registerConnection } from './editor/commands/connection.ts';
+import { registerHistory } from './editor/commands/history.ts';
+import { registerRules } from './editor/commands/rules.ts';
+import { registerWhy } from './editor/commands/why.ts';
+import { registerLanguageModelTools } from './editor/language-model-tools.ts';
+import { registerRecordings } from './editor/recordings/recordings.ts';
+import { registerTree } from './editor/tree/view.ts';
 import { createShell, type Shell } from './editor/shell.ts';
 
 let shell: Shell | undefined;
 
 export function activate(extension: ExtensionContext): void {
   const context = (shell = createShell(extension));
-  context.log.info('Linger is active.');
+  registerTree(context);
+  registerConnection(context);
+  registerWhy(context);
+  registerRules(context);
+  registerHistory(context);
+  registerRecordings(context);
+  registerLanguageModelTools(context);
 }
 
 export async function deactivate(): Promise<void> {

@@ -21,6 +21,8 @@ export interface Argument {
   kind?: string;
   /** The id of the tree row that this is. */
   row?: string;
+  /** The row stands for many, and `command` fills in `objects`. */
+  many?: boolean;
   from?: number;
   to?: number;
 }

@@ -42,6 +42,12 @@ export const COMMANDS = [
 ] as const;
 export type CommandId = (typeof COMMANDS)[number];
 
+export const LANGUAGE_MODEL_TOOLS = [
+  'linger_scan_cluster',
+  'linger_explain_object',
+  'linger_get_history',
+] as const;
+
 /** The settings under `linger.`, with their types. */
 export interface EditorSettings extends Settings {
   kubeconfig: string;

@@ -124,7 +124,9 @@ async function runCommand(
   // The view may move on while a confirmation is open.
   const hold = shell.sources.retain(argument.source);
   try {
-    return await run(argument);
+    const { source, row, many } = argument;
+    if (!many || row === undefined) return await run(argument);
+    return await run({ ...argument, objects: await shell.engine.treeObjects({ source, id: row }) });
   } finally {
     hold.dispose();
   }

@@ -7,11 +7,14 @@ import type { Engine } from '../engine/api.ts';
 import type { SourceSpec, SourceStatus } from '../engine/sources/source.ts';
 
 const HANDOVER_MS = 10_000;
+const RESTORE_WAIT_MS = 10_000;
 
 interface Entry {
   spec: SourceSpec;
   status: SourceStatus;
   holds: number;
+  /** Since when it is out of date, until a restarted engine has caught up. */
+  lostAt?: number;
 }
 
 export function requireTrust(): void {
@@ -138,7 +141,8 @@ export class SourcePool {
   update(source: string, status: SourceStatus): void {
     const entry = this.entries.get(source);
     if (!entry) return;
-    entry.status = status;
+    if (status.surveyed || status.state === 'failed') entry.lostAt = undefined;
+    entry.status = entry.lostAt === undefined ? status : { ...status, staleSince: entry.lostAt };
     if (entry.spec.kind === 'cluster' && entry.spec.clusterId === undefined && status.clusterId !== undefined)
       entry.spec = { ...entry.spec, context: status.name, clusterId: status.clusterId };
     this.changes.fire();
@@ -146,22 +150,25 @@ export class SourcePool {
 
   engineDied(reason: string): void {
     const message = `Linger's engine stopped (${reason}) and is starting again.`;
-    for (const [id, { status }] of this.entries) {
+    for (const [id, entry] of this.entries) {
+      const { status } = entry;
       if (status.state === 'failed' || status.state === 'connecting') continue;
-      const staleSince = status.staleSince ?? Date.now();
+      entry.lostAt = status.staleSince ?? Date.now();
       this.update(id, {
         ...status,
         state: 'reconnecting',
-        staleSince,
+        surveyed: false,
         error: { problem: 'unreachable', message },
       });
     }
   }
 
-  /** Opens every source again under its old id. */
+  /** Opens every source again under its old id, and waits a while for each to be ready. */
   async restore(engine: Engine): Promise<void> {
     const alive = this.ids.filter((id) => this.status(id)?.state !== 'failed');
     await Promise.all(alive.map((id) => this.start(id, engine)));
+    const patience = AbortSignal.timeout(RESTORE_WAIT_MS);
+    await Promise.allSettled(alive.map(async (id) => this.ready(id, patience)));
   }
 
   private async start(source: string, engine: Engine): Promise<void> {

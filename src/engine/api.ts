@@ -2,10 +2,11 @@
 import type { Finding } from '../core/findings.ts';
 import type { SourcesApi } from './sources/api.ts';
 import type { SourceStatus } from './sources/source.ts';
+import type { TreeApi } from './tree/api.ts';
 
 export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
-export type Engine = SourcesApi;
+export type Engine = SourcesApi & TreeApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };

@@ -40,8 +40,6 @@ export interface TreeRow {
   /** Only while expanded. */
   children?: TreeRow[];
   object?: ObjectRef;
-  /** For a row that stands for many, and only from `treeRow`, since there may be thousands. */
-  objects?: ObjectRef[];
   finalizer?: string;
   /** Without its nested causes. */
   finding?: Finding;
@@ -60,8 +58,8 @@ export interface TreeCounts {
   stuck: number;
   terminating: number;
   warnings: number;
-  /** In how many milliseconds the next terminating object becomes stuck. */
-  nextStuckIn?: number;
+  /** In how many milliseconds the answer changes with no write: an age ticks, or an object becomes stuck. */
+  changesIn?: number;
 }
 
 export interface ObjectQuery {
@@ -85,7 +83,10 @@ export interface TreeApi {
   treeCounts: Method<{ source: string }, TreeCounts>;
   /** The best matches, stuck objects first and deleted ones last. */
   searchObjects: Method<ObjectQuery, { found: FoundObject[]; more: boolean }>;
-  /** The kinds that have objects, and the namespaces that are known or can be listed. */
+  /** The kinds that have objects. */
   listKinds: Method<{ source: string }, { kind: string; count: number }[]>;
+  /** Each rule that has a warning or a hint, with the `kindKey`. */
+  listWarningKinds: Method<{ source: string }, { rule: string; kind: string }[]>;
+  /** `problem` says why these may not be all. */
   listNamespaces: Method<{ source: string }, { names: string[]; problem?: string }>;
 }

@@ -1,0 +1,127 @@
+// Exporting and clearing what has been recorded.
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import { LingerError } from '../../core/errors.ts';
+import type { Subject } from '../../core/history.ts';
+import { kindKey, labelOf, type ObjectRef } from '../../core/objects.ts';
+import { count, inert, printable } from '../../core/text.ts';
+import type { Argument, Context } from '../context.ts';
+import { RECORDING_EDITOR } from '../ids.ts';
+import { notify } from '../messages.ts';
+
+type Extent = Pick<Argument, 'subject' | 'from' | 'to'>;
+const title = 'Export Recording';
+
+export function registerHistory(context: Context): void {
+  context.command('linger.export', (argument) => exportHistory(context, argument));
+  context.command('linger.clearHistory', () => clearHistory(context));
+}
+
+async function exportHistory(context: Context, argument: Argument | undefined): Promise<void> {
+  const source = argument?.source ?? (await context.sources.current());
+  const chosen = argument && (argument.subject ?? argument.from) !== undefined;
+  const extent = chosen ? argument : await pickExtent(context, source, argument?.object);
+  if (!extent) return;
+  const { subject, from, to } = extent;
+  const name = !subject
+    ? (context.sources.status(source)?.name ?? 'cluster')
+    : subject.scope === 'namespace'
+      ? subject.namespace
+      : subject.object.name;
+  const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file')?.uri;
+  const uri = await vscode.window.showSaveDialog({
+    title,
+    defaultUri: vscode.Uri.joinPath(
+      folder ?? vscode.Uri.file(homedir()),
+      `${name.replace(/[^\w-]+/g, '-')}.linger`,
+    ),
+    filters: { 'Linger recording': ['linger'] },
+  });
+  if (!uri) return;
+  if (uri.scheme !== 'file')
+    throw new LingerError('bad-input', 'Pick a folder on the disk of the machine on which Linger runs.');
+  const mask = context.setting('export.mask');
+  const { objects, changes } = await context.withProgress('Exporting', (task, signal) =>
+    context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
+  );
+  const masking = mask ? 'Env values and fields named like credentials are masked.' : 'Nothing is masked.';
+  notify(
+    'info',
+    `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}. ${masking}`,
+    {
+      Open: ['vscode.openWith', uri, RECORDING_EDITOR],
+    },
+  );
+}
+
+async function pickExtent(
+  context: Context,
+  source: string,
+  given: ObjectRef | undefined,
+): Promise<Extent | undefined> {
+  const ofObject = (scope: 'object' | 'family') => async (): Promise<Extent | undefined> => {
+    const target = await context.target({ source, object: given }, { title });
+    return target && { subject: { scope, object: target.object } };
+  };
+  const own = given && (kindKey(given) === 'Namespace' ? given.name : given.namespace);
+  const ofNamespace = async (): Promise<Extent | undefined> => {
+    const names = async (): Promise<(vscode.QuickPickItem & { name: string })[]> =>
+      (await context.engine.listNamespaces({ source })).names.map((name) => ({ label: inert(name), name }));
+    const namespace = own || (await vscode.window.showQuickPick(names(), { title }))?.name;
+    return namespace === undefined
+      ? undefined
+      : { subject: { scope: 'namespace', namespace } satisfies Subject };
+  };
+  const label = given ? inert(labelOf(given)) : 'An object';
+  const choice = await vscode.window.showQuickPick(
+    [
+      { label, run: ofObject('object') },
+      { label: `${label} and its dependents`, run: ofObject('family') },
+      { label: own ? inert(`Everything in namespace ${own}`) : 'A namespace', run: ofNamespace },
+      { label: 'A time range', description: 'of all objects', run: pickRange },
+      { label: 'Everything', run: () => Promise.resolve({}) },
+    ],
+    { title },
+  );
+  return choice?.run();
+}
+
+async function pickRange(): Promise<Extent | undefined> {
+  const ask = async (prompt: string, initial: number, earliest: number): Promise<number | undefined> => {
+    const local = new Date(initial - new Date(initial).getTimezoneOffset() * 60_000);
+    const value = local.toISOString().slice(0, 19).replace('T', ' ');
+    const text = await vscode.window.showInputBox({
+      title,
+      prompt,
+      value,
+      validateInput: (typed) => {
+        if (!/^\d{4}-\d\d-\d\d[ T]\d\d:\d\d/.test(typed) || Number.isNaN(Date.parse(typed)))
+          return `Write a time such as ${value}.`;
+        return Date.parse(typed) > earliest ? undefined : 'The end must be after the start.';
+      },
+    });
+    return text === undefined ? undefined : Date.parse(text);
+  };
+  const from = await ask('From, in local time', Date.now() - 3_600_000, -Infinity);
+  const to = from === undefined ? undefined : await ask('To, in local time', Date.now() + 1000, from);
+  return to === undefined ? undefined : { from, to };
+}
+
+async function clearHistory({ engine, sources }: Context): Promise<void> {
+  const source = await sources.current();
+  if (sources.spec(source).kind === 'file')
+    throw new LingerError('refused', "A recording is read-only. Close it to clear a cluster's history.");
+  const name = sources.status(source)?.name ?? '';
+  const confirmed = await vscode.window.showWarningMessage(
+    `Clear the history of ${printable(name)}?`,
+    {
+      modal: true,
+      detail:
+        'Every recorded change of this cluster is deleted for good. The journal and the backups are kept, and the cluster is not changed.',
+    },
+    'Clear History',
+  );
+  if (!confirmed) return;
+  await engine.clearHistory({ source });
+  notify('info', `Cleared the history of ${name}.`);
+}

@@ -1,0 +1,72 @@
+// Explaining and muting rules, and the notifications that the engine asks for.
+import * as vscode from 'vscode';
+import type { Finding } from '../../core/findings.ts';
+import { kindKey, labelOf } from '../../core/objects.ts';
+import { inert } from '../../core/text.ts';
+import type { Argument, Context } from '../context.ts';
+import { notify } from '../messages.ts';
+
+export function registerRules(context: Context): void {
+  context.command('linger.explainRule', (argument) => explainRule(context, argument?.finding?.rule));
+  context.command('linger.muteRule', (argument) => muteRule(context, argument));
+
+  // A restarted engine, or a second source on one cluster, sees the same overwrite for the first time again.
+  const told = new Set<string>();
+  context.extension.subscriptions.push(
+    context.on('overwrite', ({ source, finding }) => {
+      const { object, field } = finding;
+      const status = context.sources.status(source);
+      const key = [status?.clusterId, muteKey(finding), field].join(' ');
+      if (!object || !status || context.sources.spec(source).kind === 'file' || told.has(key)) return;
+      told.add(key);
+      const argument: Argument = { source, object, finding };
+      notify('warning', `${labelOf(object)}: ${finding.message}`, {
+        'Open Timeline': ['linger.openTimeline', argument],
+        [inert(`Mute for ${object.kind}`)]: ['linger.muteRule', argument],
+      });
+    }),
+    context.on('alert', ({ message }) => notify('warning', message, { 'Show Log': ['linger.showLog'] })),
+  );
+}
+
+async function explainRule({ extension }: Context, given: string | undefined): Promise<void> {
+  const manual = vscode.Uri.joinPath(extension.extensionUri, 'docs', 'rules.md');
+  const text = new TextDecoder().decode(await vscode.workspace.fs.readFile(manual));
+  const rules = [...text.matchAll(/^#+ `?([a-z]+(?:-[a-z]+)+)`?\s*$/gm)].flatMap((match) => match[1] ?? []);
+  const rule = given ?? (await vscode.window.showQuickPick(rules, { title: 'Explain Rule' }));
+  if (rule !== undefined)
+    await vscode.commands.executeCommand('markdown.showPreview', manual.with({ fragment: rule }));
+}
+
+async function muteRule(context: Context, argument: Argument | undefined): Promise<void> {
+  const key = argument?.finding ? muteKey(argument.finding) : await pickRule(context);
+  if (key === undefined) return;
+  const configuration = vscode.workspace.getConfiguration('linger');
+  // A workspace's list replaces the user's, so adding to the user's would mute nothing.
+  const inWorkspace = configuration.inspect('mutedRules')?.workspaceValue !== undefined;
+  await configuration.update(
+    'mutedRules',
+    [...new Set([...context.setting('mutedRules'), key])],
+    !inWorkspace,
+  );
+  notify('info', `Muted ${key.replace(':', ' for ')}.`, {
+    'Edit Muted Rules': ['workbench.action.openSettings', 'linger.mutedRules'],
+  });
+}
+
+async function pickRule({ engine, sources }: Context): Promise<string | undefined> {
+  const keys = await engine.listWarningKinds({ source: await sources.current() });
+  if (keys.length === 0) return void notify('info', 'There are no warnings or hints to mute.');
+  const items = keys.map(({ rule, kind }) => ({
+    label: inert(rule),
+    description: inert(kind),
+    key: `${rule}:${kind}`,
+  }));
+  return (
+    await vscode.window.showQuickPick(items, { title: 'Mute Rule for a Kind', matchOnDescription: true })
+  )?.key;
+}
+
+function muteKey({ rule, object }: Finding): string {
+  return object ? `${rule}:${kindKey(object)}` : rule;
+}

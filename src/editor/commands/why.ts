@@ -1,0 +1,44 @@
+// Asking why an object is stuck, and taking the answer elsewhere.
+import * as vscode from 'vscode';
+import { labelOf } from '../../core/objects.ts';
+import type { Argument, Context } from '../context.ts';
+import { notify } from '../messages.ts';
+
+export function registerWhy(context: Context): void {
+  const { engine } = context;
+
+  context.command('linger.why', async (argument) => {
+    const target = await context.target(argument, { title: 'Why Is This Stuck?' });
+    if (!target) return;
+    const { source, object } = target;
+    await context.withProgress(`Checking ${labelOf(object)}`, (_task, signal) =>
+      engine.why({ source, object, probe: true }, signal),
+    );
+    await vscode.commands.executeCommand('linger.openTimeline', { source, object } satisfies Argument);
+  });
+
+  context.command('linger.copyReport', async (argument) => {
+    const target = await context.target(argument, { title: 'Copy Report' });
+    if (!target) return;
+    const { source, object } = target;
+    const report = await context.withProgress(`Writing a report on ${labelOf(object)}`, (_task, signal) =>
+      engine.report({ source, object }, signal),
+    );
+    await vscode.env.clipboard.writeText(report);
+    notify('info', `Copied a Markdown report on ${labelOf(object)}.`);
+  });
+
+  context.command('linger.showPodLogs', async (argument) => {
+    const offered = argument?.fix?.logs ?? argument?.finding?.fixes?.find(({ logs }) => logs)?.logs;
+    const target = await context.target(argument && offered ? { ...argument, object: offered } : argument, {
+      title: 'Show Pod Logs',
+      only: { kind: 'Pod' },
+    });
+    if (!target) return;
+    const { source, object: pod } = target;
+    const text = await context.withProgress(`Reading the log of ${labelOf(pod)}`, (_task, signal) =>
+      engine.podLogs({ source, pod }, signal),
+    );
+    await vscode.window.showTextDocument(context.document(`${pod.name}.log`, text));
+  });
+}

@@ -1,0 +1,69 @@
+// Tools for the editor's assistant. A user can allow a tool once and for all, so these only read, make no dry run, and mask.
+import * as vscode from 'vscode';
+import { LingerError } from '../core/errors.ts';
+import { textAt } from '../core/json.ts';
+import type { ObjectRef } from '../core/objects.ts';
+import { shorten } from '../core/text.ts';
+import { LANGUAGE_MODEL_TOOLS } from './ids.ts';
+import { redact } from './redact-answer.ts';
+import type { Shell } from './shell.ts';
+import { requireTrust } from './source-pool.ts';
+
+const LONGEST_ANSWER = 40_000;
+const SURVEY_WAIT_MS = 30_000;
+
+type Tool = (source: string, input: unknown, signal: AbortSignal) => Promise<unknown>;
+
+export function registerLanguageModelTools(shell: Shell): void {
+  const { engine } = shell;
+  const find = (source: string, input: unknown): Promise<ObjectRef> => {
+    const [type, name] = [textAt(input, 'type'), textAt(input, 'name')];
+    if (!type || !name) throw new LingerError('bad-input', "Give the object's type and name, as strings.");
+    return engine.find({ source, type, name, namespace: textAt(input, 'namespace') ?? '' });
+  };
+  const tools: Record<(typeof LANGUAGE_MODEL_TOOLS)[number], Tool> = {
+    linger_scan_cluster: (source, _input, signal) => engine.scanReport({ source }, signal),
+    linger_explain_object: async (source, input, signal) =>
+      engine.why({ source, object: await find(source, input), probe: false }, signal),
+    linger_get_history: async (source, input, signal) =>
+      engine.historyDigest({ source, object: await find(source, input) }, signal),
+  };
+  for (const name of LANGUAGE_MODEL_TOOLS) {
+    shell.extension.subscriptions.push(
+      vscode.lm.registerTool(name, {
+        invoke: ({ input }, token) => invoke(shell, tools[name], input, token),
+      }),
+    );
+  }
+}
+
+async function invoke(
+  { sources, pool, viewing }: Shell,
+  tool: Tool,
+  input: unknown,
+  token: vscode.CancellationToken,
+): Promise<vscode.LanguageModelToolResult> {
+  requireTrust();
+  if (viewing.paused && !viewing.showsFile)
+    throw new LingerError('refused', 'The user has disconnected Linger. Ask them to run "Linger: Connect".');
+  const abort = new AbortController();
+  token.onCancellationRequested(() => abort.abort());
+  const source = await sources.current();
+  const patience = AbortSignal.any([abort.signal, AbortSignal.timeout(SURVEY_WAIT_MS)]);
+  // Past that wait the answer is partial, and `complete` says so.
+  await pool.until(source, ({ surveyed }) => surveyed, patience).catch(() => undefined);
+  const result = redact(await tool(source, input, abort.signal));
+  const status = sources.status(source);
+  const complete = status?.surveyed === true && status.staleSince === undefined;
+  const text = JSON.stringify({
+    source: status?.name,
+    namespace: status?.namespace || 'all',
+    complete,
+    result,
+  });
+  const cut =
+    text.length > LONGEST_ANSWER ? '\nThe answer was cut here. Ask about one object for the rest.' : '';
+  return new vscode.LanguageModelToolResult([
+    new vscode.LanguageModelTextPart(shorten(text, LONGEST_ANSWER) + cut),
+  ]);
+}

@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { labelOf } from '../../core/objects.ts';
+import { count, printable } from '../../core/text.ts';
+import type { TreeCounts, FoundObject } from '../../engine/tree/api.ts';
+import type { Argument } from '../context.ts';
+import type { CommandId } from '../ids.ts';
+
+export const PAGE_COMMANDS: CommandId[] = [
+  'linger.openTimeline',
+  'linger.findObject',
+  'linger.browse',
+  'linger.closeRecording',
+];
+
+export interface Contents {
+  source: string;
+  counts: TreeCounts;
+  objects: FoundObject[];
+  notices: string[];
+}
+
+const STYLE = `
+body { max-width: 52em; margin: 0 auto; padding: 2em; line-height: 1.5; }
+h1 { font-size: 1.8em; font-weight: 400; margin: 0; overflow-wrap: anywhere; }
+h2 { font-size: 1.1em; font-weight: 600; margin: 2em 0 0.4em; }
+a { text-decoration: none; } a:hover { text-decoration: underline; }
+nav { display: flex; flex-wrap: wrap; gap: 0.4em 2em; }
+table { width: 100%; border-collapse: collapse; }
+td { padding: 0.35em 1em 0.35em 0; border-top: 1px solid var(--vscode-widget-border, var(--vscode-panel-border)); overflow-wrap: anywhere; }
+p, td + td { color: var(--vscode-descriptionForeground); }
+.stuck { color: var(--vscode-errorForeground); }`;
+
+/** The tab of an opened recording. It runs no script. `body` is a sentence until there is something to list. */
+export function recordingPage(name: string, body: string | Contents): string {
+  const nonce = randomBytes(16).toString('base64');
+  return `<!DOCTYPE html><html lang="en"><head><meta charset="UTF-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'">
+<style nonce="${nonce}">${STYLE}</style></head>
+<body><h1>${text(name)}</h1>${typeof body === 'string' ? `<p role="status">${text(body)}</p>` : overview(body)}</body></html>`;
+}
+
+function overview({ source, counts, objects, notices }: Contents): string {
+  const rows = objects.map(
+    ({ object, state, description }) =>
+      `<tr><td>${link('linger.openTimeline', labelOf(object), { source, object })}</td><td class="${state}">${text(description)}</td></tr>`,
+  );
+  return `<p>Read-only, and needs no cluster. At its end: ${counts.stuck} stuck, ${counts.terminating} terminating, ${count(counts.warnings, 'warning')}.</p>
+${notices.map((notice) => `<p>${text(notice)}</p>`).join('')}
+<nav>${link('linger.browse', 'Show causes and warnings')}${link('linger.findObject', 'Find an object…')}${link('linger.closeRecording', 'Close and return to the cluster')}</nav>
+<h2>Timelines</h2>${rows.length > 0 ? `<table>${rows.join('')}</table>` : '<p>This file holds no objects.</p>'}`;
+}
+
+function link(command: CommandId, label: string, argument?: Argument): string {
+  // VS Code decodes a command link's query twice.
+  const query = argument
+    ? `?${encodeURIComponent(JSON.stringify([argument]).replaceAll('%', '\\u0025'))}`
+    : '';
+  return `<a href="command:${command}${query}">${text(label)}</a>`;
+}
+
+function text(value: string): string {
+  return printable(value).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+}

@@ -1,0 +1,93 @@
+// A recording is in the Linger view for as long as its tab is open.
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf, problemOf } from '../../core/errors.ts';
+import { inert, printable } from '../../core/text.ts';
+import { RECORDING_EDITOR, VIEW } from '../ids.ts';
+import type { Shell } from '../shell.ts';
+import { PAGE_COMMANDS, recordingPage } from './page.ts';
+
+const LISTED_OBJECTS = 20;
+
+export function registerRecordings(shell: Shell): void {
+  const open = (uri: vscode.Uri | undefined): unknown =>
+    uri && vscode.commands.executeCommand('vscode.openWith', uri, RECORDING_EDITOR, { preview: false });
+  shell.command('linger.openRecording', async () => {
+    const title = 'Open a Linger Recording or a Kubernetes Audit Log';
+    return open((await vscode.window.showOpenDialog({ title }))?.[0]);
+  });
+  shell.command('linger.openSample', () =>
+    open(vscode.Uri.file(shell.extension.asAbsolutePath('media/sample.linger'))),
+  );
+  shell.command('linger.closeRecording', () => shell.viewing.closeFile());
+  shell.extension.subscriptions.push(
+    vscode.window.registerCustomEditorProvider(RECORDING_EDITOR, {
+      openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+      resolveCustomEditor: ({ uri }, panel) => void show(shell, uri, panel),
+    } satisfies vscode.CustomReadonlyEditorProvider),
+  );
+}
+
+async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<void> {
+  const { engine, pool, viewing } = shell;
+  const { webview } = panel;
+  const name = basename(uri.path);
+  webview.options = { enableCommandUris: PAGE_COMMANDS, localResourceRoots: [] };
+  if (uri.scheme !== 'file') {
+    webview.html = recordingPage(name, 'Linger reads only files on disk. Save a copy, and open that.');
+    return;
+  }
+  webview.html = recordingPage(name, 'Reading…');
+  const source = pool.acquire({ kind: 'file', path: uri.fsPath });
+  viewing.showFile(source);
+  const closed = new AbortController();
+  const replaced = viewing.onDidChange(() => viewing.shown !== source && void panel.dispose());
+  const leave = (): void => {
+    replaced.dispose();
+    if (viewing.shown === source) viewing.closeFile();
+  };
+  panel.onDidDispose(() => {
+    closed.abort();
+    leave();
+  });
+  // A preview tab would be replaced by the next file, and take the recording with it.
+  if (panel.active) void vscode.commands.executeCommand('workbench.action.keepEditor');
+
+  try {
+    await read(shell, source, name);
+    const [counts, { found }] = await Promise.all([
+      engine.treeCounts({ source }),
+      engine.searchObjects({ source, text: '' }),
+    ]);
+    if (closed.signal.aborted) return;
+    const notices = pool.status(source)?.notices ?? [];
+    webview.html = recordingPage(name, { source, counts, objects: found.slice(0, LISTED_OBJECTS), notices });
+    await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+  } catch (error) {
+    if (closed.signal.aborted) return;
+    if (problemOf(error) === 'cancelled') return void panel.dispose();
+    shell.log.error(printable(messageOf(error)));
+    webview.html = recordingPage(name, messageOf(error));
+    leave();
+  }
+}
+
+async function read({ pool }: Shell, source: string, name: string): Promise<void> {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: inert(`Reading ${name}`),
+    cancellable: true,
+  };
+  await vscode.window.withProgress(options, async (progress, token) => {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort());
+    let percent = 0;
+    const listener = pool.onDidChange(() => {
+      const { done = 0, total = 0 } = pool.status(source)?.progress ?? {};
+      const reached = total > 0 ? (100 * done) / total : percent;
+      if (reached > percent) progress.report({ increment: reached - percent });
+      percent = Math.max(percent, reached);
+    });
+    await pool.ready(source, abort.signal).finally(() => void listener.dispose());
+  });
+}

@@ -1,0 +1,31 @@
+import { isList, isRecord, textAt } from '../core/json.ts';
+import { isSensitiveField, mask } from '../core/mask.ts';
+
+/** An engine's answer, fit to leave the machine. */
+export function redact(answer: unknown): unknown {
+  return mask(withoutQuotedValues(answer), () => '(masked)');
+}
+
+/** A finding quotes the values of its field in its sentences and writes, where no field name gives them away. */
+function withoutQuotedValues(value: unknown): unknown {
+  if (isList(value)) return value.map(withoutQuotedValues);
+  if (!isRecord(value)) return value;
+  const field = textAt(value, 'field');
+  if (field !== undefined && 'rule' in value && isSensitiveField(field)) {
+    const { rule, severity, confidence, object, manager } = value;
+    return {
+      rule,
+      severity,
+      confidence,
+      object,
+      manager,
+      field,
+      message: 'The values of this field are masked.',
+    };
+  }
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) =>
+      key === 'write' ? [] : [[key, withoutQuotedValues(item)]],
+    ),
+  );
+}

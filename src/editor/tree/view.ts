@@ -1,0 +1,192 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../core/errors.ts';
+import { count, inert, printable } from '../../core/text.ts';
+import type { SourceStatus } from '../../engine/sources/source.ts';
+import type { TreeCounts } from '../../engine/tree/api.ts';
+import { VIEW } from '../ids.ts';
+import { notify, showFailure } from '../messages.ts';
+import type { Shell } from '../shell.ts';
+import { Pacer } from './pacer.ts';
+import { Provider } from './provider.ts';
+import { Rows, type Element } from './rows.ts';
+import { messageFor, statusBarText, titleOf, viewState, type ViewState } from './wording.ts';
+
+/** VS Code draws nothing while changes come less than 200 ms apart. */
+const VISIBLE_REST_MS = 300;
+const HIDDEN_REST_MS = 2000;
+const RETRY_MS = 5000;
+
+/** What is known of the source on show. */
+interface Shown {
+  rows: Rows;
+  counts?: TreeCounts;
+  /** The tree has been on show, so a welcome view no longer replaces it. */
+  browsing: boolean;
+  /** Why the last refresh failed. */
+  trouble?: string;
+  /** The connection failure that the user has been told of. */
+  told?: string;
+}
+
+export function registerTree(shell: Shell): void {
+  const view = new View(shell);
+  shell.command('linger.showMore', (argument) => argument?.row && view.showMore(argument.row));
+  shell.command('linger.browse', async () => {
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    await shell.sources.current();
+    view.browse();
+  });
+}
+
+/** Keeps the tree, its title and badge, the welcome views and the status bar item in step with the engine. */
+class View {
+  private readonly shell: Shell;
+  private readonly provider = new Provider();
+  private readonly tree = vscode.window.createTreeView(VIEW, { treeDataProvider: this.provider });
+  private readonly statusBar = vscode.window.createStatusBarItem(
+    'linger.status',
+    vscode.StatusBarAlignment.Left,
+  );
+  private readonly pacer = new Pacer(
+    () => this.refresh(),
+    () => (this.tree.visible ? VISIBLE_REST_MS : HIDDEN_REST_MS),
+  );
+  private readonly keys = new Map<string, unknown>();
+  private shown: Shown | undefined;
+
+  constructor(shell: Shell) {
+    this.shell = shell;
+    this.statusBar.name = 'Linger';
+    this.statusBar.command = `${VIEW}.focus`;
+    shell.extension.subscriptions.push(
+      this.tree,
+      this.statusBar,
+      this.pacer,
+      this.tree.onDidChangeVisibility(() => this.opened()),
+      this.tree.onDidExpandElement(({ element }) => this.unfold(element, true)),
+      this.tree.onDidCollapseElement(({ element }) => this.unfold(element, false)),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.opened()),
+      vscode.workspace.onDidChangeConfiguration(
+        (event) => event.affectsConfiguration('linger') && this.pacer.soon(),
+      ),
+      shell.sources.onDidChange(() => this.sourcesChanged()),
+      shell.on('changed', ({ source }) => source === this.shown?.rows.source && this.pacer.soon()),
+    );
+    this.opened();
+  }
+
+  browse(): void {
+    if (this.shown) this.shown.browsing = true;
+    this.draw();
+  }
+
+  showMore(row: string): void {
+    const pages = this.shown?.rows.unfolded.pages ?? {};
+    const parent = row.slice(0, row.lastIndexOf('/'));
+    pages[parent] = (pages[parent] ?? 1) + 1;
+    this.pacer.now();
+  }
+
+  private opened(): void {
+    const { viewing, log } = this.shell;
+    if (this.tree.visible && viewing.shown === undefined && !viewing.paused && vscode.workspace.isTrusted)
+      viewing.liveCluster().catch((error: unknown) => showFailure(log, error));
+    this.draw();
+    this.pacer.now();
+  }
+
+  private unfold({ row }: Element, expanded: boolean): void {
+    if (this.shown) this.shown.rows.unfolded.expanded[row] = expanded;
+    this.pacer.now();
+  }
+
+  private sourcesChanged(): void {
+    const { shown: source, showsFile } = this.shell.viewing;
+    if (source === this.shown?.rows.source) {
+      this.draw();
+      this.pacer.soon();
+    } else {
+      this.shown = source === undefined ? undefined : { rows: new Rows(source), browsing: showsFile };
+      this.opened();
+    }
+  }
+
+  private async refresh(): Promise<void> {
+    const { shown } = this;
+    const { engine, sources, log } = this.shell;
+    const status = shown && sources.status(shown.rows.source);
+    this.pacer.after(undefined);
+    if (!shown || !status || status.state === 'connecting' || status.state === 'failed') return;
+    // A restarted engine starts empty. The old rows stay, marked as stale, until it has caught up.
+    if (status.staleSince !== undefined && !status.surveyed && !shown.rows.isEmpty) return;
+    const { source, unfolded } = shown.rows;
+    let changed: Element[] | 'all' = [];
+    try {
+      if (this.tree.visible) {
+        const { rows, counts } = await engine.tree({ source, ...unfolded });
+        changed = shown.rows.update(rows);
+        shown.counts = counts;
+      } else shown.counts = await engine.treeCounts({ source });
+      shown.trouble = undefined;
+      this.pacer.after(shown.counts.changesIn);
+    } catch (error) {
+      if (shown !== this.shown) return;
+      if (shown.trouble !== messageOf(error)) log.error(error instanceof Error ? error : messageOf(error));
+      shown.trouble = messageOf(error);
+      shown.browsing = true;
+      this.pacer.after(RETRY_MS);
+    }
+    if (shown !== this.shown) return;
+    const [selected] = this.tree.selection;
+    this.draw(changed);
+    const moved = selected && this.tree.visible ? shown.rows.successor(selected) : undefined;
+    if (moved) this.tree.reveal(moved, { select: true }).then(undefined, () => undefined);
+  }
+
+  private draw(changed?: Element[] | 'all'): void {
+    const { shown, tree } = this;
+    const { sources, viewing } = this.shell;
+    const status = shown && sources.status(shown.rows.source);
+    const idle: ViewState = !vscode.workspace.isTrusted
+      ? 'untrusted'
+      : viewing.paused
+        ? 'disconnected'
+        : 'connecting';
+    const state = shown && status ? viewState(status, shown.counts, shown.browsing) : idle;
+    if (shown && state === 'tree') shown.browsing = true;
+    this.provider.show(state === 'tree' ? shown?.rows : undefined, changed);
+    this.setKey('linger.state', state);
+    this.setKey('linger.recording', viewing.showsFile);
+    this.setKey('linger.searchable', ['tree', 'looking', 'clear'].includes(state));
+
+    const title = printable((status && titleOf(status, viewing.showsFile)) || 'Linger');
+    if (tree.title !== title) tree.title = title;
+    // Any message hides the welcome view.
+    const trouble = shown?.trouble === undefined ? '' : `This view could not be updated: ${shown.trouble} `;
+    const message = inert(status && state === 'tree' ? trouble + messageFor(status, viewing.showsFile) : '');
+    if ((tree.message ?? '') !== message) tree.message = message;
+    const stuck = state === 'tree' ? (shown?.counts?.stuck ?? 0) : 0;
+    // An undefined badge does not clear the last one.
+    if ((tree.badge?.value ?? 0) !== stuck)
+      tree.badge = { value: stuck, tooltip: count(stuck, 'stuck object') };
+
+    if (!shown || !status) return this.statusBar.hide();
+    this.statusBar.text = statusBarText(status, shown.counts);
+    this.statusBar.tooltip = inert(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
+    this.statusBar.show();
+    if (!viewing.showsFile) tellFailure(shown, status);
+  }
+
+  private setKey(key: string, value: unknown): void {
+    if (this.keys.get(key) !== value) void vscode.commands.executeCommand('setContext', key, value);
+    this.keys.set(key, value);
+  }
+}
+
+/** A welcome view is fixed text, and the cause can be the useful part: a login plugin's own message, say. */
+function tellFailure(shown: Shown, { state, error }: SourceStatus): void {
+  if (state !== 'failed' || !error || error.problem === 'no-kubeconfig' || shown.told === error.problem)
+    return;
+  shown.told = error.problem;
+  notify('warning', error.message);
+}

@@ -1,0 +1,200 @@
+// The groups Stuck and Terminating, with the causes nested under each object.
+import type { Finding } from '../../core/findings.ts';
+import { labelOf, type ObjectRef } from '../../core/objects.ts';
+import { count } from '../../core/text.ts';
+import { toRef } from '../object-index.ts';
+import { findingNode, skippedNode } from './finding-nodes.ts';
+import { each, just, orElse, type Node } from './nodes.ts';
+import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';
+import type { Dying, Scene } from './scene.ts';
+
+/** From this many objects on, a root cause that they share is one row. */
+const SHARED_FROM = 4;
+/** Rows start expanded only among this many siblings or fewer, so that the list still fits on a screen. */
+const OPEN_UP_TO = 6;
+
+interface Shared {
+  root: Finding;
+  /** The finalizer that this cause keeps on each of them. */
+  finalizer: string | undefined;
+  members: Dying[];
+}
+
+export function stuckNode(scene: Scene): Node {
+  const { surveyed, skipped, staleSince } = scene.source.status;
+  const none: Omit<Node, 'key'> = !surveyed
+    ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
+    : skipped.length > 0
+      ? {
+          label: 'None in what could be read',
+          description: 'see Skipped',
+          icon: 'eye-closed',
+          tone: 'warning',
+        }
+      : staleSince !== undefined
+        ? { label: 'None when last connected', icon: 'dash', tone: 'quiet' }
+        : { label: 'Nothing is stuck', icon: 'pass', tone: 'good' };
+  const rows = each(
+    () => shareCauses(scene),
+    (entry, siblings) =>
+      'members' in entry ? sharedNode(scene, entry) : dyingNode(scene, entry, true, siblings <= OPEN_UP_TO),
+  );
+  return {
+    key: 'stuck',
+    label: `Stuck (${scene.stuck.length.toLocaleString('en-US')})`,
+    open: true,
+    children: orElse(rows, none),
+  };
+}
+
+export function terminatingNode(scene: Scene): Node {
+  const rows = each(
+    () => scene.terminating,
+    (object) => dyingNode(scene, object, false, false),
+  );
+  return {
+    key: 'terminating',
+    label: `Terminating (${scene.terminating.length.toLocaleString('en-US')})`,
+    description: 'not overdue yet',
+    open: true,
+    children: orElse(rows, { label: 'None', icon: 'dash', tone: 'quiet' }),
+  };
+}
+
+/** The stuck objects in their order, with those that share a root cause gathered where the first of them was. */
+function shareCauses(scene: Scene): (Dying | Shared)[] {
+  const groups = new Map<string, Shared>();
+  const groupOf = new Map<Dying, Shared>();
+  for (const object of scene.stuck) {
+    const chain = ownChain(scene, object);
+    const root = chain.at(-1);
+    if (!root) continue;
+    const finalizer =
+      chain.find((cause) => cause.finalizer)?.finalizer ??
+      (object.finalizers.length === 1 ? object.finalizers[0] : undefined);
+    const key = [root.rule, root.message, finalizer].join(' ');
+    const group = groups.get(key) ?? { root, finalizer, members: [] };
+    group.members.push(object);
+    groups.set(key, group);
+    groupOf.set(object, group);
+  }
+  return scene.stuck.flatMap((object): (Dying | Shared)[] => {
+    const group = groupOf.get(object);
+    if (!group || group.members.length < SHARED_FROM) return [object];
+    return group.members[0] === object ? [group] : [];
+  });
+}
+
+/** The first cause, down to its root. Empty where it leads through another deletion: that object is the one held. */
+function ownChain({ source }: Scene, object: Dying): Finding[] {
+  const chain: Finding[] = [];
+  let cause = source.explanation(object.uid)?.findings.find(({ severity }) => severity === 'cause');
+  for (; cause; cause = cause.causes?.[0]) {
+    const other =
+      cause.object && cause.object.uid !== object.uid ? source.index.get(cause.object.uid) : undefined;
+    if (other?.deletion && cause.finalizer) return [];
+    chain.push(cause);
+  }
+  return chain;
+}
+
+function sharedNode(scene: Scene, { root, finalizer, members }: Shared): Node {
+  const node = findingNode(scene, root);
+  // A cause that names one of the members says nothing about that one in particular.
+  const named = members.some(({ uid }) => uid === root.object?.uid) ? undefined : root.object;
+  const flags = node.flags.filter((flag) => named ?? !['object', 'fix'].includes(flag));
+  if (finalizer !== undefined && !scene.source.status.readOnly) flags.push('removeFromMany');
+  return {
+    ...node,
+    key: [root.rule, root.object?.uid === named?.uid ? named?.uid : root.message, finalizer].join(' '),
+    label: `${count(members.length, 'object')}: ${root.message}`,
+    description: finalizer,
+    icon: 'error',
+    tone: 'error',
+    flags,
+    object: named,
+    finalizer,
+    objects: members.map(toRef),
+    children: each(
+      () => members,
+      (member) => dyingNode(scene, member, true, false),
+    ),
+  };
+}
+
+function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): Node {
+  const { requested, deadline } = object.deletion;
+  const details = (): Node[] => {
+    const explanation = scene.source.explanation(object.uid);
+    const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
+    const causes = explanation?.findings.filter(({ severity }) => severity === 'cause');
+    const skipped = explanation?.skipped ?? [];
+    return [
+      ...(causes ? causeNodes(scene, object, causes) : [pending]),
+      ...finalizerNodes(scene, object),
+      ...(skipped.length > 0 ? [skippedNode('Not checked', skipped)] : []),
+    ];
+  };
+  return {
+    ...objectNode(scene, object),
+    description:
+      deadline > requested && deadline > scene.now
+        ? `grace period ends in ${scene.until(deadline)}`
+        : [scene.since(requested), object.finalizers.join(', ')].filter(Boolean).join(' · '),
+    icon: stuck ? 'error' : 'watch',
+    tone: stuck ? 'error' : undefined,
+    open,
+    children: just(details),
+  };
+}
+
+/** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
+function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[] {
+  const waiting = (cause: Finding): boolean =>
+    cause.object !== undefined &&
+    cause.object.uid !== subject.uid &&
+    !!scene.source.index.get(cause.object.uid)?.deletion;
+  const groups = Map.groupBy(causes, (cause) => (waiting(cause) ? cause.object?.uid : undefined));
+  const open = groups.size <= OPEN_UP_TO;
+  return [...groups].flatMap(([uid, own]): Node[] => {
+    const other = uid === undefined ? undefined : scene.source.index.get(uid);
+    if (!other) return own.map((cause) => causeNode(scene, subject, cause, open));
+    const children = just(() => own.map((cause) => causeNode(scene, other, cause, open)));
+    return [
+      {
+        ...objectNode(scene, other),
+        description: other.finalizers.join(', '),
+        icon: 'watch',
+        open,
+        children,
+      },
+    ];
+  });
+}
+
+function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boolean): Node {
+  const node = findingNode(scene, cause);
+  const deeper = cause.causes ?? [];
+  const named = new Map(
+    cause.evidence.flatMap(({ object }) => (object ? [[object.uid, object] as const] : [])),
+  );
+  for (const object of [subject, cause.object, ...deeper.map((next) => next.object)])
+    named.delete(object?.uid ?? '');
+  const links = (): Node[] =>
+    [...named.values()].map((object) => ({
+      key: `evidence ${object.uid}`,
+      label: labelOf(object),
+      description: 'evidence',
+      icon: 'link',
+      flags: objectFlags(scene, object),
+      object,
+    }));
+  const hasRows = deeper.length + named.size > 0;
+  return {
+    ...node,
+    icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
+    tone: deeper.length > 0 ? undefined : 'warning',
+    open: open && deeper.length > 0,
+    children: hasRows ? just(() => [...causeNodes(scene, subject, deeper), ...links()]) : undefined,
+  };
+}

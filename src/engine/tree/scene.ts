@@ -1,0 +1,58 @@
+import { isStuck, type Deletion } from '../../core/objects.ts';
+import { duration } from '../../core/text.ts';
+import type { Indexed } from '../object-index.ts';
+import type { Source } from '../sources/source.ts';
+import { byName } from './nodes.ts';
+
+export type Dying = Indexed & { deletion: Deletion };
+
+/** A source at one moment. It notes when what was said of that moment stops being true, so that nothing has to poll. */
+export class Scene {
+  readonly source: Source;
+  readonly now: number;
+  /** Longest waiting first. */
+  readonly stuck: Dying[] = [];
+  readonly terminating: Dying[] = [];
+  private lasts = Infinity;
+
+  constructor(source: Source) {
+    this.source = source;
+    this.now = source.now();
+    const { stuckAfterSeconds } = source.settings;
+    const dying = source.index
+      .terminating()
+      .filter((object): object is Dying => object.deletion !== undefined);
+    for (const object of dying.sort((a, b) => a.deletion.requested - b.deletion.requested || byName(a, b))) {
+      if (isStuck(object.deletion, this.now, stuckAfterSeconds)) this.stuck.push(object);
+      else {
+        this.terminating.push(object);
+        this.expire(object.deletion.deadline + stuckAfterSeconds * 1000 - this.now);
+      }
+    }
+  }
+
+  /** In how many milliseconds an age changes or an object becomes stuck. A file's clock stands still. */
+  get changesIn(): number | undefined {
+    return this.source.cluster && Number.isFinite(this.lasts) ? this.lasts : undefined;
+  }
+
+  since(time: number): string {
+    const age = Math.max(0, this.now - time);
+    this.expire(stepOf(age) - (age % stepOf(age)));
+    return duration(age);
+  }
+
+  until(time: number): string {
+    const left = time - this.now;
+    this.expire((left % stepOf(left)) + 1);
+    return duration(left);
+  }
+
+  private expire(milliseconds: number): void {
+    this.lasts = Math.min(this.lasts, milliseconds);
+  }
+}
+
+function stepOf(milliseconds: number): number {
+  return milliseconds < 60_000 ? 1000 : milliseconds < 3_600_000 ? 60_000 : 3_600_000;
+}
