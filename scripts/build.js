@@ -49,7 +49,11 @@ const results = await Promise.all(
       ...bundles[name],
     }),
   ),
-);
+).catch((error) => {
+  // esbuild has already printed its own errors.
+  if (!error.errors) throw error;
+  process.exit(1);
+});
 const grammars = ['tree-sitter.wasm', 'tree-sitter-go.wasm'];
 const grammarFolder = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 for (const file of grammars) copyFileSync(`${grammarFolder}/${file}`, `${outdir}/${file}`);
