@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { announce, findProgram, isProgram, root, SetupError, succeeds } from './programs.js';
@@ -42,12 +43,11 @@ function putFirstOnPath(folder) {
   process.env.PATH = folder + delimiter + process.env.PATH;
 }
 
-/** Takes a map from program to package, and installs the packages of those that are not on PATH. */
-function ensurePrograms(name, packageOf) {
-  const missing = Object.keys(packageOf).filter((program) => !findProgram(program));
-  if (missing.length === 0) return;
-  const packages = [...new Set(missing.map((program) => packageOf[program]))];
-  process.env.PATH += delimiter + install(name, packages, missing.join(', '));
+/** kubectl supports servers one minor version either side of its own. */
+function hasFittingKubectl() {
+  const { stdout } = spawnSync('kubectl', ['version', '--client'], { encoding: 'utf8' });
+  const minor = /\bv1\.(\d+)/.exec(stdout ?? '')?.[1];
+  return Math.abs(minor - KUBERNETES.split('.')[1]) <= 1;
 }
 
 /** Afterwards, `node` on PATH runs the product and TypeScript. */
@@ -58,12 +58,17 @@ export function ensureNode() {
 }
 
 export function ensureKubernetes() {
-  ensurePrograms('kubernetes', {
+  const packageOf = {
     'kube-apiserver': `kubernetes-server=${KUBERNETES}`,
     'kube-controller-manager': `kubernetes-server=${KUBERNETES}`,
     kubectl: `kubernetes-client=${KUBERNETES}`,
     etcd: 'etcd',
-  });
+  };
+  const isMissing = (program) => (program === 'kubectl' ? !hasFittingKubectl() : !findProgram(program));
+  const missing = Object.keys(packageOf).filter(isMissing);
+  if (missing.length === 0) return;
+  const packages = [...new Set(missing.map((program) => packageOf[program]))];
+  putFirstOnPath(install('kubernetes', packages, `${missing.join(', ')} (for Kubernetes ${KUBERNETES})`));
 }
 
 /** Puts one version's servers ahead of any others. kubectl and etcd stay as they are. */
@@ -73,5 +78,7 @@ export function useKubernetes(version) {
 }
 
 export function ensureCodeServer() {
-  ensurePrograms('code-server', { 'code-server': 'code-server=4.114' });
+  if (findProgram('code-server')) return;
+  // Last on PATH, because it brings a Node of its own.
+  process.env.PATH += delimiter + install('code-server', ['code-server=4.114'], 'code-server');
 }

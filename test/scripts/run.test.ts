@@ -25,17 +25,22 @@ function machine(programs = {}) {
   };
 }
 
-test('with no conda, set-up names what is missing', async () => {
-  const { code, stderr } = await machine({ etcd: '' }).task('start');
+test('with no conda, set-up names what is missing or too old', async () => {
+  const { code, stderr } = await machine({ etcd: '', kubectl: 'echo Client Version: v1.32.4' }).task('start');
   expect(code).toBe(1);
   expect(stderr).toMatch(
-    /^\nInstall micromamba .* or put kube-apiserver, kube-controller-manager, kubectl on PATH\.\n$/,
+    /^\nInstall micromamba .* or put kube-apiserver, kube-controller-manager, kubectl .* on PATH\.\n$/,
   );
 });
 
 test('only what PATH lacks is installed, and only once', async () => {
   const conda = '/bin/mkdir -p "$4"; shift 7; echo "conda $*" >> "$LOG"';
-  const { task, log } = machine({ conda, etcd: '', kubectl: '', node: 'shift; echo "node $*" >> "$LOG"' });
+  const { task, log } = machine({
+    conda,
+    etcd: '',
+    kubectl: 'echo Client Version: v1.33.2',
+    node: 'shift; echo "node $*" >> "$LOG"',
+  });
   await task('bench', '--quick');
   await task('bench');
   expect(log()).toEqual([
