@@ -29,7 +29,7 @@ export function warningsNode(scene: Scene, findings: Finding[]): Node {
 /** One row for each kind and cause. */
 function grouped(scene: Scene, findings: Finding[]): Node[] {
   const groups = Map.groupBy(findings, ({ object, rule, field = '', finalizer = '' }) =>
-    [object && kindKey(object), rule, field.replace(/\[[^\]]*\]/g, '[]'), finalizer].join(' '),
+    [object && kindKey(object), rule, anyItem(field), finalizer].join(' '),
   );
   return [...groups]
     .sort(([a], [b]) => compare(a, b))
@@ -42,7 +42,7 @@ function grouped(scene: Scene, findings: Finding[]): Node[] {
       const objects = new Set(members.map(({ object }) => object?.uid)).size;
       return {
         key,
-        label: `${first.object?.kind ?? 'Cluster'} ${first.field ?? first.finalizer ?? ''}`.trim(),
+        label: `${first.object?.kind ?? 'Cluster'} ${anyItem(first.field ?? first.finalizer ?? '')}`.trim(),
         description: `${count(objects, 'object')} · ${first.rule}`,
         flags: ['rule', 'mutable'],
         ...{ icon, tone, finding },
@@ -52,6 +52,11 @@ function grouped(scene: Scene, findings: Finding[]): Node[] {
         ),
       };
     });
+}
+
+/** `spec.ports[0].name` and `spec.ports[1].name` are one field of the kind. */
+function anyItem(field: string): string {
+  return field.replace(/\[[^\]"]*\]/g, '[]');
 }
 
 function warningNode(scene: Scene, finding: Finding): Node {

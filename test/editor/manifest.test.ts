@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import {
+  COMMANDS,
+  LANGUAGE_MODEL_TOOLS,
+  RECORDING_EDITOR,
+  TIMELINE_PANEL,
+  VIEW,
+} from '../../src/editor/ids.ts';
+import { DEFAULT_EDITOR_SETTINGS } from '../../src/editor/settings.ts';
+import { VIEW_STATES } from '../../src/editor/tree/wording.ts';
+import { ROW_FLAGS } from '../../src/engine/tree/api.ts';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const { contributes } = manifest;
+const { properties } = contributes.configuration;
+const manual = readFileSync('docs/settings.md', 'utf8');
+const found = (text, pattern) => [...new Set([...text.matchAll(pattern)].map((match) => match[1]))];
+const firstCells = (heading) =>
+  manual
+    .split(/^## /m)
+    .find((section) => section.startsWith(heading))
+    .split('\n')
+    .filter((line) => line.startsWith('|'))
+    .slice(2)
+    .map((line) =>
+      line
+        .split('|')
+        .slice(1)
+        .map((cell) => cell.trim().replaceAll('`', '')),
+    );
+
+test('the manifest contributes the ids that the code uses', () => {
+  expect(contributes.commands.map(({ command }) => command).sort()).toEqual([...COMMANDS].sort());
+  expect(contributes.views.linger.map(({ id }) => id)).toEqual([VIEW]);
+  expect(contributes.customEditors.map(({ viewType }) => viewType)).toEqual([RECORDING_EDITOR]);
+  expect(contributes.languageModelTools.map(({ name }) => name)).toEqual(LANGUAGE_MODEL_TOOLS);
+  expect(manifest.activationEvents).toEqual([
+    'onLanguage:go',
+    'onLanguage:yaml',
+    `onWebviewPanel:${TIMELINE_PANEL}`,
+  ]);
+});
+
+test('menus and links name only commands that exist', () => {
+  const used = found(JSON.stringify(contributes), /(?:"command":"|[cC]ommand:)(linger\.\w+)/g);
+  expect(used.sort()).toEqual([...COMMANDS].sort());
+});
+
+test('each row flag drives a menu, and each menu tests a flag that exists', () => {
+  const conditions = contributes.menus['view/item/context'].map(({ when }) => when).join('\n');
+  expect(found(conditions, /\/\\b(\w+)\\b\//g).sort()).toEqual(
+    ROW_FLAGS.filter((flag) => flag !== 'more').sort(),
+  );
+});
+
+test('each empty state has one welcome view, with one button at most', () => {
+  expect(contributes.viewsWelcome.map(({ when }) => when)).toEqual(
+    VIEW_STATES.filter((state) => state !== 'tree').map((state) => `linger.state == ${state}`),
+  );
+  for (const { contents } of contributes.viewsWelcome)
+    expect(contents.split('\n').filter((line) => /^\[[^\]]*\]\([^)]*\)$/.test(line)).length).toBeLessThan(2);
+});
+
+test('settings have the same defaults in the manifest, the code and the manual', () => {
+  const expected = Object.fromEntries(
+    Object.entries(DEFAULT_EDITOR_SETTINGS).map(([key, value]) => [`linger.${key}`, value]),
+  );
+  expect(
+    Object.fromEntries(Object.entries(properties).map(([key, setting]) => [key, setting.default])),
+  ).toEqual(expected);
+  expect(Object.fromEntries(firstCells('Settings').map(([key, value]) => [key, JSON.parse(value)]))).toEqual(
+    expected,
+  );
+});
+
+test('the manual lists every command of the palette', () => {
+  const hidden = contributes.menus.commandPalette
+    .filter(({ when }) => when === 'false')
+    .map(({ command }) => command);
+  const titles = contributes.commands
+    .filter(({ command }) => !hidden.includes(command))
+    .map(({ title }) => title);
+  expect(
+    firstCells('Commands')
+      .map(([title]) => title)
+      .sort(),
+  ).toEqual(titles.sort());
+});
+
+test.each(['kubeconfig', 'readOnlyContexts', 'memoryOnlyContexts'])('a workspace cannot set %s', (key) => {
+  expect(properties[`linger.${key}`].scope).toBe('machine');
+  expect(manifest.capabilities.untrustedWorkspaces.restrictedConfigurations).toContain(`linger.${key}`);
+});
+
+test('the images that the manifest names exist', () => {
+  const paths = found(JSON.stringify(manifest), /"(media\/[^"]+)"/g);
+  expect(paths).toHaveLength(5);
+  expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+});

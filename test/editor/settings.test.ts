@@ -1,0 +1,49 @@
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { isReadOnly } from '../../src/core/settings.ts';
+import { DEFAULT_EDITOR_SETTINGS, readSettings } from '../../src/editor/settings.ts';
+
+const read = (values) => readSettings((key) => values[key]);
+
+test('nothing set gives the defaults and no complaint', () => {
+  expect(read({})).toEqual({ settings: DEFAULT_EDITOR_SETTINGS, complaints: [] });
+});
+
+test.each([['prod'], [null], [true], [{ prod: true }], [['prod', 7]]])(
+  'a guard set to %j covers every context',
+  (value) => {
+    const { settings, complaints } = read({ readOnlyContexts: value, memoryOnlyContexts: value });
+    expect(isReadOnly(settings, 'anything')).toBe(true);
+    expect(settings.memoryOnlyContexts).toEqual(['*']);
+    expect(complaints[0]).toMatch(/linger\.readOnlyContexts must be a list of strings.*every context/);
+  },
+);
+
+test('a bad value does not unmask exports, shorten the history or fall back to another kubeconfig', () => {
+  const { settings } = read({ 'export.mask': 0, retentionDays: '30', kubeconfig: ['/a'] });
+  expect(settings['export.mask']).toBe(true);
+  expect(settings.retentionDays).toBeGreaterThan(30);
+  expect(settings.kubeconfig).not.toBe('');
+});
+
+test('a half-written catalog entry keeps its guard', () => {
+  const { settings } = read({ finalizerCatalog: [{ name: 'a/b', destructive: 'yes' }, 5, { owner: 'x' }] });
+  expect(settings.finalizerCatalog).toMatchObject([{ name: 'a/b', destructive: true, owner: 'Not stated.' }]);
+});
+
+test('kubeconfig paths start from the home folder', () => {
+  expect(read({ kubeconfig: ['~/.kube/a', 'b'].join(delimiter) }).settings.kubeconfig).toBe(
+    [join(homedir(), '.kube', 'a'), join(homedir(), 'b')].join(delimiter),
+  );
+});
+
+test('whatever is set, the result is valid', () => {
+  fc.assert(
+    fc.property(fc.constantFrom(...Object.keys(DEFAULT_EDITOR_SETTINGS)), fc.jsonValue(), (key, value) => {
+      expect(read(read({ [key]: value }).settings).complaints).toEqual([]);
+    }),
+    { numRuns: 500 },
+  );
+});

@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { messageFor, statusBarText, viewState } from '../../../src/editor/tree/wording.ts';
+
+const status = (more) => ({
+  state: 'live',
+  name: 'lab',
+  namespace: '',
+  surveyed: true,
+  skipped: [],
+  notices: [],
+  ...more,
+});
+const none = { stuck: 0, terminating: 0, warnings: 0 };
+const skipped = [{ what: 'secrets', reason: 'forbidden' }];
+const failed = (problem) => ({ state: 'failed', error: { problem, message: '' } });
+
+test.each([
+  ['clear', {}, none, false],
+  ['tree', {}, none, true],
+  ['tree', {}, { ...none, warnings: 1 }, false],
+  ['tree', { skipped }, none, false],
+  ['tree', { notices: ['Not saved.'] }, none, false],
+  ['tree', { state: 'reconnecting' }, none, false],
+  ['looking', { state: 'loading', surveyed: false }, none, false],
+  ['looking', {}, undefined, false],
+  ['noKubeconfig', failed('no-kubeconfig'), none, true],
+  ['unauthorized', failed('unauthorized'), none, true],
+  ['failed', failed('storage'), none, true],
+])('the view is %s for %j with %j', (expected, more, counts, browsing) => {
+  expect(viewState(status(more), counts, browsing)).toBe(expected);
+});
+
+test('stale data, progress and limits are said', () => {
+  const error = { message: 'Connection refused.' };
+  expect(messageFor(status({ state: 'reconnecting', staleSince: 0, error }), false)).toMatch(
+    /out of date since .*Connection refused/,
+  );
+  const loading = {
+    state: 'loading',
+    surveyed: false,
+    progress: { done: 3, total: 9 },
+    notices: ['Not saved.'],
+  };
+  expect(messageFor(status(loading), false)).toBe('Reading 3 of 9 kinds… Not saved.');
+  expect(messageFor(status(), false)).toBe('');
+});
+
+test('the status bar gives no all-clear for a partial or stale view', () => {
+  expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck');
+  for (const more of [{ skipped }, { surveyed: false }, { staleSince: 1 }, failed('api')])
+    expect(statusBarText(status(more), none)).not.toContain('$(pass)');
+});
