@@ -5,6 +5,7 @@ import { registerRules } from './editor/commands/rules.ts';
 import { registerWhy } from './editor/commands/why.ts';
 import { registerLanguageModelTools } from './editor/language-model-tools.ts';
 import { registerRecordings } from './editor/recordings/recordings.ts';
+import { registerTimeline } from './editor/timeline/timeline.ts';
 import { registerTree } from './editor/tree/view.ts';
 import { createShell, type Shell } from './editor/shell.ts';
 
@@ -13,6 +14,7 @@ let shell: Shell | undefined;
 export function activate(extension: ExtensionContext): void {
   const context = (shell = createShell(extension));
   registerTree(context);
+  registerTimeline(context);
   registerConnection(context);
   registerWhy(context);
   registerRules(context);

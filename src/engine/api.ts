@@ -1,17 +1,21 @@
 // The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../core/findings.ts';
+import type { Update } from '../core/timeline/protocol.ts';
 import type { SourcesApi } from './sources/api.ts';
 import type { SourceStatus } from './sources/source.ts';
+import type { TimelineApi } from './timeline/api.ts';
 import type { TreeApi } from './tree/api.ts';
 
 export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
-export type Engine = SourcesApi & TreeApi;
+export type Engine = SourcesApi & TreeApi & TimelineApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };
   /** Objects, causes or warnings of a source changed. Batched. */
   changed: { source: string };
+  /** What changed in an open timeline. */
+  timeline: { view: string } & Update;
   /** For a call that was given this `task` id. */
   progress: { task: string; message: string; done?: number; total?: number };
   /** The first overwrite seen of one field of one kind. */

@@ -3,6 +3,7 @@ import type { Emit, Engine } from './api.ts';
 import type { Host } from './host.ts';
 import { createSourcesApi } from './sources/sources.ts';
 import type { Source } from './sources/source.ts';
+import { createTimelineApi } from './timeline/timeline.ts';
 import { createTreeApi } from './tree/tree.ts';
 
 export function createEngine(emit: Emit): Engine {
@@ -22,5 +23,6 @@ export function createEngine(emit: Emit): Engine {
   return {
     ...createSourcesApi(host, sources),
     ...createTreeApi(host),
+    ...createTimelineApi(host),
   };
 }

@@ -7,12 +7,14 @@ import { Coverage } from './coverage.ts';
 import { Database, type Location } from './database.ts';
 import { Findings } from './findings.ts';
 import { Revisions, type Stored } from './revisions.ts';
-import { decodeMarks, decodeRow, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
+import { decodeMarks, decodeRow, FLAG, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
 import { covered } from './subjects.ts';
 
 export interface StoredObject extends ObjectRef {
   /** What `Outline.object` refers to. */
   id: number;
+  /** The row of its last revision. */
+  head: number | null;
   /** When its last revision was stored. */
   seen: number;
   deleted: number | null;
@@ -25,6 +27,8 @@ export interface Outline {
   time: number;
   type: Row['type'];
   inferred: boolean;
+  partial: boolean;
+  alarming: boolean;
   categories: number;
   /** Zero for a row that never folds. */
   shape: number;
@@ -44,7 +48,7 @@ export interface ObjectFilter {
   limit?: number;
 }
 
-const SELECT_OBJECTS = 'SELECT id, apiVersion, kind, namespace, name, uid, seen, deleted FROM objects';
+const SELECT_OBJECTS = 'SELECT id, apiVersion, kind, namespace, name, uid, head, seen, deleted FROM objects';
 
 /** The history of one cluster or file. A missing `Subject` means everything. Rows are in the order stored. */
 export class History {
@@ -94,7 +98,7 @@ export class History {
     );
     // One JSON value crosses from SQLite several times faster than as many row objects.
     const found = this.db.get<{ rows: string }>(
-      `SELECT json_group_array(json_array(id, object, time, type, flags & 1, categories, shape, marks)) AS rows FROM rows WHERE ${sql} AND id > ?`,
+      `SELECT json_group_array(json_array(id, object, time, type, flags, categories, shape, marks)) AS rows FROM rows WHERE ${sql} AND id > ?`,
       ...values,
       afterRow,
     );
@@ -110,13 +114,15 @@ export class History {
     ][];
     return rows
       .sort((a, b) => a[0] - b[0])
-      .map(([id, object, time, type, inferred, categories, shape, marks]) => {
+      .map(([id, object, time, type, flags, categories, shape, marks]) => {
         return {
           id,
           object,
           time,
           type: ROW_TYPES[type] ?? 'changed',
-          inferred: inferred === 1,
+          inferred: (flags & FLAG.inferred) !== 0,
+          partial: (flags & FLAG.partial) !== 0,
+          alarming: (flags & FLAG.alarming) !== 0,
           categories,
           shape,
           marks: decodeMarks(marks),

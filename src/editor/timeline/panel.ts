@@ -1,0 +1,178 @@
+// One timeline tab: it relays between its page and its view in the engine, and holds no rows itself.
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { LingerError, messageOf } from '../../core/errors.ts';
+import type { Finding } from '../../core/findings.ts';
+import type { Subject } from '../../core/history.ts';
+import { inert } from '../../core/text.ts';
+import type { Head, Request, ToPage } from '../../core/timeline/protocol.ts';
+import type { SourceSpec } from '../../engine/sources/source.ts';
+import type { Context } from '../context.ts';
+import { commandFor } from './actions.ts';
+import { readMessage, type Restore } from './messages.ts';
+import { pageHtml } from './page-html.ts';
+
+const DISCONNECTED = 'Linger has disconnected from what this timeline shows.';
+
+export class TimelinePanel {
+  readonly panel: vscode.WebviewPanel;
+  readonly subject: Subject;
+  /** Undefined until a restored panel has connected, and after a disconnect. */
+  source: string | undefined;
+  private readonly context: Context;
+  private readonly view = randomUUID();
+  private spec: SourceSpec;
+  private hold: vscode.Disposable | undefined;
+  private mayConnect: boolean;
+  private disposed = false;
+  private head: Head | undefined;
+  private detailFindings: Finding[] = [];
+
+  constructor(context: Context, panel: vscode.WebviewPanel, { spec, subject }: Restore, source?: string) {
+    this.context = context;
+    this.panel = panel;
+    this.subject = subject;
+    this.spec = spec;
+    this.mayConnect = source === undefined;
+    if (source !== undefined) this.use(source);
+
+    const { webview } = panel;
+    const listeners = [
+      webview.onDidReceiveMessage((data) => void this.receive(data)),
+      context.on('timeline', ({ view, ...update }) => {
+        if (view !== this.view) return;
+        this.head = update.head ?? this.head;
+        this.post({ type: 'update', ...update });
+      }),
+      context.onDidRestart(() => void this.open()),
+      context.sources.onDidChange(() => this.checkSource()),
+      panel.onDidChangeViewState(() => panel.visible || this.tell('timelineHide')),
+    ];
+    panel.onDidDispose(() => {
+      this.disposed = true;
+      vscode.Disposable.from(...listeners).dispose();
+      this.release();
+    });
+    const dist = vscode.Uri.joinPath(context.extension.extensionUri, 'dist');
+    const url = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
+    webview.html = pageHtml(webview.cspSource, url('webview.js'), url('webview.css'));
+  }
+
+  private use(source: string): void {
+    this.hold?.dispose();
+    this.source = source;
+    this.hold = this.context.sources.retain(source);
+  }
+
+  private release(): void {
+    this.tell('timelineClose');
+    this.hold?.dispose();
+    this.source = this.hold = undefined;
+  }
+
+  /** These fail only when the engine has died, and the view with it. */
+  private tell(method: 'timelineHide' | 'timelineClose'): void {
+    if (this.source !== undefined) this.context.engine[method]({ view: this.view }).catch(() => undefined);
+  }
+
+  /** The engine cannot report its own death, nor a source that was closed. */
+  private checkSource(): void {
+    if (this.source === undefined) return;
+    const status = this.context.sources.status(this.source);
+    if (!status) this.release();
+    const { head } = this;
+    if (!head || (status && status.state === head.source.state && status.readOnly === head.source.readOnly))
+      return;
+    const {
+      state = 'failed',
+      readOnly = true,
+      staleSince = status ? undefined : Date.now(),
+      error,
+    } = status ?? {};
+    this.head = { ...head, source: { ...head.source, state, readOnly, staleSince, error: error?.message } };
+    this.post({ type: 'update', head: this.head, error: status ? undefined : DISCONNECTED });
+  }
+
+  private async receive(data: unknown): Promise<void> {
+    const message = readMessage(data);
+    if (message?.type === 'ready') {
+      this.mayConnect ||= message.retry;
+      await this.open();
+    } else if (message) {
+      try {
+        this.post({ type: 'reply', id: message.id, result: await this.answer(message.request) });
+      } catch (error) {
+        this.post({ type: 'reply', id: message.id, error: messageOf(error) });
+      }
+    }
+  }
+
+  private async open(): Promise<void> {
+    const { engine, sources } = this.context;
+    try {
+      const failed = this.source === undefined || sources.status(this.source)?.state === 'failed';
+      const connect = this.mayConnect && failed;
+      this.mayConnect = false;
+      if (connect) this.use(await sources.open(this.spec));
+      if (this.disposed) return this.release();
+      if (this.source === undefined) throw new LingerError('not-found', DISCONNECTED);
+      this.spec = sources.spec(this.source);
+      const head = (this.head = await engine.timelineOpen({
+        view: this.view,
+        source: this.source,
+        subject: this.subject,
+      }));
+      this.post({
+        type: 'opened',
+        head,
+        restore: { spec: this.spec, subject: this.subject } satisfies Restore,
+      });
+      if (!this.visible) this.tell('timelineHide');
+    } catch (error) {
+      this.post({ type: 'update', error: messageOf(error) });
+    }
+  }
+
+  private async answer(request: Request | undefined): Promise<unknown> {
+    const { context, view, source, head } = this;
+    if (!request)
+      throw new LingerError(
+        'bad-input',
+        'The timeline made a request that Linger cannot read. Close it and open it again.',
+      );
+    if (source === undefined || !head) throw new LingerError('not-found', DISCONNECTED);
+    switch (request.type) {
+      case 'list':
+        return context.engine.timelineList({ view, query: request.query, reveal: request.reveal });
+      case 'chart':
+        return context.engine.timelineChart({ view, query: request.query });
+      case 'detail': {
+        const detail = await context.engine.timelineDetail({ view, key: request.key });
+        this.detailFindings = detail.findings;
+        return detail;
+      }
+      case 'compare': {
+        const { title, left, right } = await context.engine.timelineCompare({
+          view,
+          row: request.row,
+          base: request.base,
+        });
+        const sides = [left, right].map(({ name, text }) => context.document(name, text));
+        await vscode.commands.executeCommand('vscode.diff', ...sides, inert(title));
+        return undefined;
+      }
+      default:
+        await vscode.commands.executeCommand(...commandFor(request, source, head, this.detailFindings));
+        return undefined;
+    }
+  }
+
+  private get visible(): boolean {
+    return !this.disposed && this.panel.visible;
+  }
+
+  private post(message: ToPage): void {
+    if (!this.disposed) void this.panel.webview.postMessage(message);
+  }
+}

@@ -1,0 +1,226 @@
+// The lanes, with their axis and zoom.
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { count, duration } from '../core/text.ts';
+import {
+  moveZoom,
+  positionOf,
+  rangeBetween,
+  ticksOf,
+  type Axis,
+  type TimeRange,
+} from '../core/timeline/axis.ts';
+import type { Chart, Head } from '../core/timeline/protocol.ts';
+import { IconButton } from './controls.tsx';
+import { useNow, useSize } from './hooks.ts';
+import { ask, listen } from './host.ts';
+import { ObjectLanes, percent, place, Pulses } from './lanes.tsx';
+import { clock, day, fraction, sameDay } from './time.ts';
+
+const LABEL_PIXELS = 104;
+/** A shorter drag is a click. */
+const DRAG_PIXELS = 6;
+
+interface Props {
+  head: Head;
+  opened: number;
+  zoom: TimeRange | undefined;
+  paused: boolean;
+  /** The time of the list's current line. */
+  cursor: number | undefined;
+  onZoom: (zoom: TimeRange | undefined) => void;
+  onPick: (row: number) => void;
+}
+
+export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }: Props): VNode {
+  const track = useRef<HTMLDivElement | null>(null);
+  const width = Math.max(100, Math.round(useSize(track).width / 20) * 20);
+  const [chart, setChart] = useState<Chart>();
+  const [drag, setDrag] = useState<[number, number]>();
+  const lastWheel = useRef(0);
+
+  useLayoutEffect(
+    () =>
+      listen((message) => message.type === 'update' && message.chart && !paused && setChart(message.chart)),
+    [paused],
+  );
+  useLayoutEffect(
+    () => ask({ type: 'chart', query: { width, zoom } }, setChart),
+    [opened, width, zoom, paused],
+  );
+
+  const move = (how: Parameters<typeof moveZoom>[2]): void =>
+    chart && onZoom(moveZoom(chart.axis, chart.overview, how));
+  const zoomIn = (): void =>
+    move({ factor: 0.5, around: chart && cursor !== undefined ? positionOf(chart.axis, cursor) : 0.5 });
+  const positionAt = ({ clientX }: MouseEvent): number => {
+    const box = track.current?.getBoundingClientRect();
+    return box ? (clientX - box.left) / box.width : 0;
+  };
+  const clamp = (position: number): number => Math.min(1, Math.max(0, position));
+
+  const onWheel = (event: WheelEvent): void => {
+    const zooming = event.ctrlKey || event.metaKey;
+    const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (!zooming && !(sideways && zoom)) return;
+    event.preventDefault();
+    // A touchpad sends dozens of events for one gesture.
+    if (event.timeStamp - lastWheel.current < 80) return;
+    lastWheel.current = event.timeStamp;
+    if (zooming) move({ factor: event.deltaY < 0 ? 0.7 : 1 / 0.7, around: clamp(positionAt(event)) });
+    else move({ shift: Math.sign(event.deltaX || event.deltaY) * 0.15 });
+  };
+  const onPointerMove = (event: PointerEvent): void => {
+    if (!drag) return;
+    if (event.buttons === 0) return setDrag(undefined);
+    const position = clamp(positionAt(event));
+    if (Math.abs(position - drag[0]) * width < DRAG_PIXELS) return;
+    (event.currentTarget as HTMLElement).setPointerCapture(event.pointerId);
+    setDrag([drag[0], position]);
+  };
+  const onPointerUp = (): void => {
+    if (chart && drag && drag[0] !== drag[1])
+      onZoom(rangeBetween(chart.axis, chart.overview, Math.min(...drag), Math.max(...drag)));
+    setDrag(undefined);
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === '+' || event.key === '=') zoomIn();
+    else if (event.key === '-') move({ factor: 2 });
+    else if (event.key === '0') onZoom(undefined);
+    else if (direction && event.shiftKey) move({ shift: direction * 0.25 });
+    else if (event.key.startsWith('Arrow')) moveFocus(event.currentTarget as HTMLElement, event.key);
+    else return;
+    event.preventDefault();
+  };
+
+  const axis = chart?.axis;
+  const staleSince = head.source.state === 'live' ? undefined : head.source.staleSince;
+  const gaps = [
+    ...(chart?.gaps ?? []),
+    ...(axis && staleSince !== undefined && staleSince <= axis.to ? [{ from: staleSince, to: axis.to }] : []),
+  ];
+  return (
+    <section
+      class="chart"
+      aria-label="Lanes. Arrow keys move between moments; plus, minus and 0 zoom."
+      tabIndex={0}
+      onWheel={onWheel}
+      onKeyDown={onKeyDown}
+      onPointerDown={(event) => {
+        const position = positionAt(event);
+        if (event.button === 0 && position === clamp(position)) setDrag([position, position]);
+      }}
+      onPointerMove={onPointerMove}
+      onPointerUp={onPointerUp}
+    >
+      <div class="lane axis">
+        <div class="zoom">
+          <IconButton icon="zoom-in" label="Zoom In (or drag across the lanes)" onClick={zoomIn} />
+          <IconButton icon="zoom-out" label="Zoom Out" disabled={!zoom} onClick={() => move({ factor: 2 })} />
+          <IconButton
+            icon="screen-full"
+            label="Show All"
+            disabled={!zoom}
+            onClick={() => onZoom(undefined)}
+          />
+        </div>
+        <div class="track" ref={track}>
+          {axis && <Labels axis={axis} width={width} head={head} />}
+        </div>
+      </div>
+      {chart && axis && (
+        <div class="lanes">
+          {chart.objects.map((group, index) => (
+            <ObjectLanes
+              key={group.object.uid}
+              group={group}
+              first={index === 0}
+              head={head}
+              axis={axis}
+              onPick={onPick}
+            />
+          ))}
+          {chart.moreObjects > 0 && (
+            <p class="more">{count(chart.moreObjects, 'more object')} in the list below</p>
+          )}
+          <Pulses pulses={chart.pulses} axis={axis} onPick={onPick} />
+          <div class="overlay" aria-hidden="true">
+            {axis.spans.map(
+              (span) =>
+                span.idle && (
+                  <div key={span.from} class="idle" style={{ left: percent((span.left + span.right) / 2) }} />
+                ),
+            )}
+            {gaps.map((gap, index) => (
+              <div key={index} class="gap" style={place(axis, gap)}>
+                <span>gap</span>
+              </div>
+            ))}
+            {cursor !== undefined && cursor >= axis.from && cursor <= axis.to && (
+              <div class="cursor" style={{ left: percent(positionOf(axis, cursor)) }} />
+            )}
+            {drag && drag[0] !== drag[1] && (
+              <div
+                class="brush"
+                style={{ left: percent(Math.min(...drag)), width: percent(Math.abs(drag[1] - drag[0])) }}
+              />
+            )}
+          </div>
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }): VNode {
+  const now = useNow(head);
+  const severalDays = !sameDay(axis.from, now);
+  const ticks = ticksOf(axis, (LABEL_PIXELS + (severalDays ? 20 : 0)) / width);
+  return (
+    <>
+      {ticks.map(({ time, position, fine }, index) => (
+        <span key={time} class="tick" style={{ left: percent(position) }}>
+          {severalDays && !sameDay(time, ticks[index - 1]?.time ?? 0) && <b>{day(time)} </b>}
+          {clock(time)}
+          {fine && fraction(time)}
+        </span>
+      ))}
+      {axis.spans.map((span) => {
+        const length = (axis.live && span.to === axis.to ? now : span.to) - span.from;
+        return (
+          span.idle &&
+          length >= 1000 && (
+            <span
+              key={span.from}
+              class="pause"
+              title="Idle time, folded"
+              style={{ left: percent((span.left + span.right) / 2) }}
+            >
+              ⋯ {duration(length)} ⋯
+            </span>
+          )
+        );
+      })}
+      {axis.live && <span class="tick end">{head.source.state === 'recorded' ? 'end' : 'now'}</span>}
+    </>
+  );
+}
+
+/** Left and right go along a lane; up and down go to the nearest moment of the next one. */
+function moveFocus(chart: HTMLElement, key: string): void {
+  const lanes = [...chart.querySelectorAll('.lanes .track')]
+    .map((lane) => [...lane.querySelectorAll('button')])
+    .filter((moments) => moments.length > 0);
+  const focused = lanes.flat().find((moment) => moment === document.activeElement);
+  if (!focused) return lanes[0]?.[0]?.focus();
+  const lane = lanes.findIndex((moments) => moments.includes(focused));
+  const step = key === 'ArrowLeft' || key === 'ArrowUp' ? -1 : 1;
+  const distance = (moment: HTMLElement): number => Math.abs(moment.offsetLeft - focused.offsetLeft);
+  const next =
+    key === 'ArrowLeft' || key === 'ArrowRight'
+      ? lanes[lane]?.[lanes[lane].indexOf(focused) + step]
+      : lanes[lane + step]?.toSorted((a, b) => distance(a) - distance(b))[0];
+  next?.focus();
+}

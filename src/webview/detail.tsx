@@ -1,0 +1,150 @@
+// The pane that a row opens.
+import type { VNode } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { printable } from '../core/text.ts';
+import type { Detail, FieldDiff, Head } from '../core/timeline/protocol.ts';
+import { Banner, IconButton, ObjectLink } from './controls.tsx';
+import { Findings } from './findings.tsx';
+import { ask } from './host.ts';
+import { looksOf, WriterName } from './line.tsx';
+import type { ListState } from './list-state.ts';
+import { fullTime } from './time.ts';
+
+/** A longer value starts closed. */
+const OPEN_LINES = 12;
+
+export function DetailPane({ list, itemKey, head }: { list: ListState; itemKey: string; head: Head }): VNode {
+  const [detail, setDetail] = useState<Detail | string>();
+  useLayoutEffect(() => {
+    if (itemKey !== '') ask({ type: 'detail', key: itemKey }, setDetail, setDetail);
+  }, [itemKey]);
+  const close = (): void => {
+    list.showDetail(false);
+    list.scroller.current?.focus();
+  };
+  const shown = typeof detail === 'object' ? detail : undefined;
+  return (
+    <aside
+      class="detail"
+      aria-label="Details of the row"
+      onKeyDown={({ key }) => key === 'Escape' && close()}
+    >
+      <div class="detail-title">
+        <h2>{shown && looksOf(shown.item)[1]}</h2>
+        {shown?.resourceVersion !== undefined && <Comparing list={list} detail={shown} />}
+        <IconButton icon="close" label="Close" onClick={close} />
+      </div>
+      {typeof detail === 'string' && <Banner tone="error">{detail}</Banner>}
+      {shown && <Body key={shown.item.key} detail={shown} head={head} />}
+    </aside>
+  );
+}
+
+function Comparing({ list, detail: { item } }: { list: ListState; detail: Detail }): VNode {
+  const marked = list.base === Number(item.key);
+  return (
+    <>
+      {list.base !== undefined && !marked && (
+        <button class="link" onClick={() => list.compare(item, list.base)}>
+          Compare with marked
+        </button>
+      )}
+      <IconButton icon="pin" label="Mark for Comparison" pressed={marked} onClick={() => list.mark(item)} />
+      <IconButton icon="diff" label="Open in the Diff Editor" onClick={() => list.compare(item)} />
+    </>
+  );
+}
+
+function Body({ detail, head }: { detail: Detail; head: Head }): VNode {
+  const { item, request, changes } = detail;
+  return (
+    <div class="detail-body" tabIndex={0}>
+      <div class="facts">
+        <span>
+          {item.inferred === 'before' && 'at or before '}
+          {fullTime(item.time)}
+          {item.until !== undefined && ` to ${fullTime(item.until)}`}
+        </span>
+        {item.writer && <WriterName writer={item.writer} />}
+        {item.writer?.user && item.writer.manager && <span>as {printable(item.writer.manager)}</span>}
+        {request && <span>{printable(request.verb)}</span>}
+        {detail.resourceVersion && <span>resourceVersion {printable(detail.resourceVersion)}</span>}
+        {item.object && head.subject.scope !== 'object' && <ObjectLink object={item.object} />}
+      </div>
+      {changes.length === 0 && item.phrases.map((phrase) => <p key={phrase}>{printable(phrase)}</p>)}
+      {detail.notes.map((note) => (
+        <p key={note} class="muted">
+          {note}
+        </p>
+      ))}
+      <Diffs diffs={changes} labels={['−', '+']} />
+      <Findings findings={detail.findings} head={head} open />
+      {request?.sent !== undefined && <Sent detail={detail} request={request} />}
+      {detail.body !== undefined && <pre>{lines(detail.body)}</pre>}
+    </div>
+  );
+}
+
+function Sent({ detail, request }: { detail: Detail; request: NonNullable<Detail['request']> }): VNode {
+  return (
+    <>
+      {request.differences.length > 0 && <h3>Not stored as it was sent</h3>}
+      <Diffs diffs={request.differences} labels={['sent', 'stored']} absent="(absent)" />
+      <div class="beside">
+        <section>
+          <h3>Sent</h3>
+          <pre>{lines(request.sent ?? '')}</pre>
+        </section>
+        {request.stored !== undefined && (
+          <section>
+            <h3>
+              Stored{' '}
+              <button
+                class="link"
+                onClick={() => ask({ type: 'compare', row: Number(detail.item.key), base: 'sent' })}
+              >
+                Compare
+              </button>
+            </h3>
+            <pre>{lines(request.stored)}</pre>
+          </section>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Diffs({
+  diffs,
+  labels,
+  absent,
+}: {
+  diffs: FieldDiff[];
+  labels: [string, string];
+  absent?: string;
+}): VNode {
+  return (
+    <>
+      {diffs.map(({ field, from = absent, to = absent }, index) => (
+        <details key={index} class="field" open={`${from ?? ''}${to ?? ''}`.split('\n').length <= OPEN_LINES}>
+          <summary>{printable(field)}</summary>
+          {from !== undefined && <Side tone="removed" label={labels[0]} text={from} />}
+          {to !== undefined && <Side tone="added" label={labels[1]} text={to} />}
+        </details>
+      ))}
+    </>
+  );
+}
+
+function Side({ tone, label, text }: { tone: string; label: string; text: string }): VNode {
+  return (
+    <div class={`side ${tone}`}>
+      <span class={label.length > 1 ? 'sign word' : 'sign'}>{label}</span>
+      <pre>{lines(text)}</pre>
+    </div>
+  );
+}
+
+function lines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}

@@ -1,0 +1,142 @@
+import type { VNode } from 'preact';
+import { isStuck } from '../core/objects.ts';
+import { duration, printable } from '../core/text.ts';
+import type { TimeRange } from '../core/timeline/axis.ts';
+import type { Head, HEAD_COMMANDS } from '../core/timeline/protocol.ts';
+import { Banner, Icon, IconButton, ObjectLink } from './controls.tsx';
+import { useNow } from './hooks.ts';
+import { ask } from './host.ts';
+import { clock } from './time.ts';
+
+const CONNECTION: Record<Head['source']['state'], [icon: string, text: string]> = {
+  connecting: ['sync', 'connecting'],
+  loading: ['sync', 'loading'],
+  live: ['pulse', 'watching'],
+  reconnecting: ['debug-disconnect', 'reconnecting'],
+  recorded: ['file', 'recording'],
+  failed: ['debug-disconnect', 'not connected'],
+};
+
+export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined }): VNode {
+  const { subject, object, life, source } = head;
+  const now = useNow(head);
+  const run = (command: (typeof HEAD_COMMANDS)[number], range?: TimeRange) => () =>
+    ask({ type: 'command', command, range });
+  const title =
+    subject.scope === 'namespace'
+      ? { kind: 'Namespace', namespace: '', name: subject.namespace }
+      : subject.object;
+  const exists = life !== undefined && life.gone === undefined;
+  const terminating = exists && life.deletion !== undefined;
+  const [icon, connection] = CONNECTION[source.state];
+  return (
+    <>
+      <header>
+        <div class="identity">
+          <div class="title">
+            <h1>
+              <span class="kind">{printable(title.kind)}</span>{' '}
+              {title.namespace && <span class="namespace">{printable(title.namespace)}/</span>}
+              {printable(title.name)}
+              {subject.scope !== 'object' && (
+                <span class="kind">
+                  {' '}
+                  and {subject.scope === 'family' ? 'its dependents' : 'everything in it'}
+                </span>
+              )}
+            </h1>
+            <State head={head} now={now} />
+          </div>
+          <div class="facts">
+            <span title={source.state === 'recorded' ? 'File' : 'Context'}>
+              <Icon name={icon} /> {printable(source.name)} · {connection}
+            </span>
+            {source.readOnly && (
+              <span>
+                <Icon name="lock" /> read-only
+              </span>
+            )}
+            {object && <span title={printable(object.uid)}>UID {printable(object.uid.slice(0, 8))}</span>}
+            {head.namesakes.map((namesake) => (
+              <ObjectLink key={namesake.object.uid} object={namesake.object}>
+                {namesake.later ? 'later' : 'earlier'} namesake {printable(namesake.object.uid.slice(0, 8))}
+              </ObjectLink>
+            ))}
+          </div>
+        </div>
+        <div class="actions">
+          {terminating && source.state !== 'recorded' && (
+            <button class="button" onClick={run('linger.why')}>
+              Why is this stuck?
+            </button>
+          )}
+          {exists && !source.readOnly && head.finalizers.length > 0 && (
+            <button class="button secondary" onClick={run('linger.removeFinalizer')}>
+              Remove finalizer…
+            </button>
+          )}
+          {exists && <IconButton icon="copy" label="Copy Report" onClick={run('linger.copyReport')} />}
+          <IconButton
+            icon="export"
+            label={zoom ? 'Export the Zoomed Time…' : 'Export…'}
+            onClick={run('linger.export', zoom)}
+          />
+          {object && subject.scope !== 'object' && (
+            <IconButton
+              icon="history"
+              label="Timeline of This Object Alone"
+              onClick={run('linger.openTimeline')}
+            />
+          )}
+          {subject.scope === 'object' && (
+            <IconButton
+              icon="type-hierarchy-sub"
+              label="Timeline with Dependents"
+              onClick={run('linger.openFamilyTimeline')}
+            />
+          )}
+          {subject.scope !== 'namespace' && (title.namespace !== '' || title.kind === 'Namespace') && (
+            <IconButton
+              icon="symbol-namespace"
+              label="Timeline of the Namespace"
+              onClick={run('linger.openNamespaceTimeline')}
+            />
+          )}
+        </div>
+      </header>
+      {(source.state === 'reconnecting' || source.state === 'failed') && (
+        <Banner tone={source.state === 'failed' ? 'error' : 'warning'}>
+          <span>
+            {source.state === 'failed' ? 'Not connected.' : 'Reconnecting.'}{' '}
+            {source.staleSince !== undefined &&
+              `What you see may be out of date since ${clock(source.staleSince)}. `}
+            {printable(source.error ?? '')}
+          </span>
+        </Banner>
+      )}
+      {head.notes.map((note) => (
+        <Banner key={note} tone="info">
+          <span>{printable(note)}</span>
+        </Banner>
+      ))}
+    </>
+  );
+}
+
+function State({ head: { life, stuckAfterSeconds }, now }: { head: Head; now: number }): VNode | null {
+  if (!life) return null;
+  const pill = (tone: string, icon: string, text: string): VNode => (
+    <span class={`state ${tone}`}>
+      <Icon name={icon} /> {text}
+    </span>
+  );
+  const { created, deletion, gone } = life;
+  if (gone !== undefined) return pill('gone', 'trash', `Deleted ${duration(now - gone)} ago`);
+  if (!deletion)
+    return pill('live', 'pass', created === undefined ? 'Live' : `Live for ${duration(now - created)}`);
+  const waited = duration(now - deletion.requested);
+  if (isStuck(deletion, now, stuckAfterSeconds))
+    return pill('stuck', 'error', `Stuck · terminating for ${waited}`);
+  const grace = now < deletion.deadline ? ` · grace period ends in ${duration(deletion.deadline - now)}` : '';
+  return pill('terminating', 'watch', `Terminating for ${waited}${grace}`);
+}

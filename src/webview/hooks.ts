@@ -1,0 +1,39 @@
+import type { RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useState, type Dispatch, type StateUpdater } from 'preact/hooks';
+import type { Head } from '../core/timeline/protocol.ts';
+import { save, saved, type Saved } from './host.ts';
+
+/** State that comes back when the page does. */
+export function useSaved<Key extends keyof Saved>(
+  key: Key,
+): [Saved[Key], Dispatch<StateUpdater<Saved[Key]>>] {
+  const [value, setValue] = useState(saved[key]);
+  useLayoutEffect(() => save({ [key]: value }), [value]);
+  return [value, setValue];
+}
+
+export function useSize(element: RefObject<HTMLElement | null>): { width: number; height: number } {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const target = element.current;
+    if (!target) return undefined;
+    const measure = (): void => setSize({ width: target.clientWidth, height: target.clientHeight });
+    const observer = new ResizeObserver(measure);
+    observer.observe(target);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+/** The source's clock, ticking each second. A file's clock stands still. */
+export function useNow(head: Head): number {
+  const [ticked, setTicked] = useState({ head, elapsed: 0 });
+  useEffect(() => {
+    if (head.source.state === 'recorded') return undefined;
+    const received = Date.now();
+    const timer = setInterval(() => setTicked({ head, elapsed: Date.now() - received }), 1000);
+    return () => clearInterval(timer);
+  }, [head]);
+  return head.now + (ticked.head === head ? ticked.elapsed : 0);
+}

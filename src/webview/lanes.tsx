@@ -1,0 +1,168 @@
+import { Fragment, type VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { labelOf } from '../core/objects.ts';
+import { count, printable } from '../core/text.ts';
+import { positionOf, type Axis, type TimeRange } from '../core/timeline/axis.ts';
+import type { Chart, Head, Lane, Pulse, Segment } from '../core/timeline/protocol.ts';
+import { classes, Icon, IconButton, ObjectLink } from './controls.tsx';
+import { fullTime } from './time.ts';
+
+interface Drawing {
+  axis: Axis;
+  onPick: (row: number) => void;
+}
+
+/** Conditions that are bad news when true, such as Degraded, DiskPressure and a Namespace's own. */
+const BAD_WHEN_TRUE = /Fail|Error|Degraded|Stalled|Pressure|Unavailable|Remaining|Disruption/;
+
+export function percent(position: number): string {
+  return `${(position * 100).toFixed(3)}%`;
+}
+
+export function place(axis: Axis, { from, to }: TimeRange): { left: string; width: string } {
+  const left = positionOf(axis, from);
+  return { left: percent(left), width: percent(positionOf(axis, to) - left) };
+}
+
+export function ObjectLanes(
+  props: Drawing & { group: Chart['objects'][number]; first: boolean; head: Head },
+): VNode {
+  const { group, first, head, ...drawing } = props;
+  const { object, lanes, moreLanes } = group;
+  const alone = head.subject.scope === 'object';
+  const [
+    open = alone || (group.terminating && !first) || (first && head.subject.scope === 'family'),
+    setOpen,
+  ] = useState<boolean>();
+  return (
+    <div role="group" aria-label={printable(labelOf(object))} class={classes(!alone && 'member')}>
+      {lanes.map((lane, index) => {
+        const [type = '', name = type] = lane.name.split(/:(.*)/s);
+        const facts =
+          head.finalizers.find((finalizer) => lane.name === `finalizer:${finalizer.name}`)?.facts ?? [];
+        const title = [`${type} ${name}`, ...facts.map((fact) => fact.join(': '))].map(printable).join('\n');
+        if (index > 0 && !open) return null;
+        return (
+          <div key={lane.name} class={`lane lane-${type}`}>
+            {index === 0 && !alone ? (
+              <div class="label heading">
+                <IconButton
+                  icon={lanes.length === 1 ? 'blank' : open ? 'chevron-down' : 'chevron-right'}
+                  label={`${open ? 'Hide' : 'Show'} the lanes of ${printable(labelOf(object))}`}
+                  disabled={lanes.length === 1}
+                  onClick={() => setOpen(!open)}
+                />
+                <ObjectLink object={object}>
+                  <span class="muted">{printable(object.kind)}</span> {printable(object.name)}
+                </ObjectLink>
+              </div>
+            ) : (
+              <div class="label" title={type === name ? undefined : title}>
+                <Icon
+                  name={
+                    { life: 'symbol-field', finalizer: 'lock-small', phase: 'milestone' }[type] ?? 'pulse'
+                  }
+                />
+                <span>{type === 'life' ? 'object' : printable(name)}</span>
+              </div>
+            )}
+            <Track lane={lane} type={type} name={printable(name)} {...drawing} />
+          </div>
+        );
+      })}
+      {open && moreLanes > 0 && <p class="more">{count(moreLanes, 'more lane')} not drawn</p>}
+    </div>
+  );
+}
+
+function Track({
+  lane,
+  type,
+  name,
+  axis,
+  onPick,
+}: Drawing & { lane: Lane; type: string; name: string }): VNode {
+  return (
+    <div class="track">
+      {lane.segments.map((segment) => {
+        const { row, endRow, changes, inferred } = segment;
+        const text = changes > 1 ? `${changes} changes` : printable(segment.value);
+        const title = `${name}: ${text}${inferred ? ' (inferred)' : ''}, from ${fullTime(segment.from)}`;
+        const ending = `${name}: ${{ life: 'deleted', finalizer: 'removed' }[type] ?? 'ends'} at ${fullTime(segment.to)}`;
+        return (
+          <Fragment key={row}>
+            <button
+              class={classes(
+                'segment',
+                changes > 1 ? 'busy' : toneOf(type, name, segment),
+                inferred && 'inferred',
+                segment.open && 'open',
+              )}
+              style={place(axis, segment)}
+              tabIndex={-1}
+              title={title}
+              aria-label={title}
+              onClick={() => onPick(row)}
+            >
+              {changes === 1 && <span>{text}</span>}
+            </button>
+            {endRow !== undefined && changes === 1 && (
+              <button
+                class="ending"
+                style={{ left: percent(positionOf(axis, segment.to)) }}
+                tabIndex={-1}
+                title={ending}
+                aria-label={ending}
+                onClick={() => onPick(endRow)}
+              >
+                {type === 'life' && <Icon name="close" />}
+              </button>
+            )}
+          </Fragment>
+        );
+      })}
+    </div>
+  );
+}
+
+function toneOf(type: string, name: string, { value }: Segment): string {
+  if (type === 'finalizer') return 'held';
+  if (/^terminating$/i.test(value)) return 'terminating';
+  if (type === 'life') return 'alive';
+  if (type === 'phase')
+    return /fail|error|lost/i.test(value) ? 'bad' : /pending|unknown/i.test(value) ? 'neutral' : 'alive';
+  if (BAD_WHEN_TRUE.test(name)) return /^true$/i.test(value) ? 'bad' : 'neutral';
+  return /^true$/i.test(value) ? 'good' : /^false$/i.test(value) ? 'bad' : 'neutral';
+}
+
+/** Every row as a bar, so that writes that move no lane are seen too. */
+export function Pulses({ pulses, axis, onPick }: Drawing & { pulses: Pulse[] }): VNode {
+  const most = Math.max(8, ...pulses.map(({ rows }) => rows));
+  return (
+    <div class="lane">
+      <div class="label muted">
+        <Icon name="graph" />
+        <span>activity</span>
+      </div>
+      <div class="track">
+        {pulses.map(({ time, row, rows, flagged }) => {
+          const title = `${count(rows, 'row')}${flagged ? ' with a problem' : ''} at ${fullTime(time)}`;
+          return (
+            <button
+              key={row}
+              class={classes('pulse', flagged && 'flagged')}
+              style={{
+                left: percent(positionOf(axis, time)),
+                '--share': String(Math.log1p(rows) / Math.log1p(most)),
+              }}
+              tabIndex={-1}
+              title={title}
+              aria-label={title}
+              onClick={() => onPick(row)}
+            />
+          );
+        })}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import { CATEGORIES, categoryBit } from '../core/history.ts';
+import { count } from '../core/text.ts';
+import { Icon, IconButton } from './controls.tsx';
+import type { ListState } from './list-state.ts';
+
+export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNode {
+  const { filter, page, setFilter } = list;
+  const search = useRef<HTMLInputElement | null>(null);
+  const paused = filter.until !== undefined;
+
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      const command = event.ctrlKey || event.metaKey;
+      const bare = !command && !event.altKey && event.target !== search.current;
+      if ((bare && event.key === '/') || (command && !event.shiftKey && event.key === 'f'))
+        search.current?.select();
+      else if (bare && live && event.key === 'p') list.togglePause();
+      else return;
+      event.preventDefault();
+    };
+    document.addEventListener('keydown', onKeyDown);
+    return () => document.removeEventListener('keydown', onKeyDown);
+  });
+
+  return (
+    <div class="toolbar">
+      <div class="chips" role="group" aria-label="Show only">
+        {CATEGORIES.map((category) => (
+          <button
+            key={category}
+            class="chip"
+            aria-pressed={(filter.categories & categoryBit(category)) !== 0}
+            onClick={() => setFilter({ categories: filter.categories ^ categoryBit(category) })}
+          >
+            {category}
+          </button>
+        ))}
+        <button
+          class="chip"
+          title="Findings, Warning Events and refused requests"
+          aria-pressed={filter.flagged}
+          onClick={() => setFilter({ flagged: !filter.flagged })}
+        >
+          problems
+        </button>
+      </div>
+      <div class="finder">
+        <span class="tally">
+          {page && page.matching < page.rows && `${page.matching.toLocaleString('en-US')} of `}
+          {page && count(page.rows, 'row')}
+          {paused && ' · paused'}
+        </span>
+        <label class="search">
+          <Icon name="search" />
+          <input
+            ref={search}
+            type="text"
+            placeholder="Search"
+            aria-label="Search the changes"
+            maxLength={200}
+            spellcheck={false}
+            value={filter.search}
+            onInput={(event) => setFilter({ search: event.currentTarget.value })}
+            onKeyDown={({ key }) => {
+              if (key === 'Escape') setFilter({ search: '' });
+              if (key === 'Enter' || key === 'ArrowDown') list.scroller.current?.focus();
+            }}
+          />
+        </label>
+        {live && (
+          <IconButton
+            icon={paused ? 'debug-start' : 'debug-pause'}
+            label={paused ? 'Resume' : 'Pause'}
+            onClick={list.togglePause}
+          />
+        )}
+      </div>
+    </div>
+  );
+}
