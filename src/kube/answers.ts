@@ -90,7 +90,7 @@ export function apiError(context: string, status: number, body: unknown, retryAf
 
 function explain(context: string, status: number, said: string): string {
   if (status === 401) {
-    return `The server did not accept the credentials of context "${context}" (401). Log in again, or get a fresh kubeconfig.`;
+    return `The server did not accept the credentials of context "${context}" (401). Log in again until kubectl works, or get a fresh kubeconfig.`;
   }
   if (status === 403)
     return `${said || 'Forbidden'}. Ask for that right, or use another context or namespace.`;

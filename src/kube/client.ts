@@ -22,9 +22,10 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from './api.ts';
+import { cancelled } from './call.ts';
 import { selectContext } from './kubeconfig.ts';
 import { ListQueue } from './list-queue.ts';
-import { cancelled, Session } from './session.ts';
+import { Session } from './session.ts';
 import { splitLines, type Unfinished } from './split-lines.ts';
 
 const PAGE_SIZE = 500;
@@ -132,8 +133,9 @@ class Client implements KubeClient {
   }
 
   async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent[]>> {
+    // A watch ends before etcd, which keeps five minutes, can forget its revision.
     // Without HTTP/2's ping, only a watch that fails to end on time shows a dead connection.
-    const seconds = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 300 + Math.random() * 300);
+    const seconds = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
     const chunks = await this.#session.stream({
       path: resourcePath(type, options.namespace),
       query: {
@@ -164,7 +166,7 @@ class Client implements KubeClient {
         const object = at(event, 'object');
         const type = EVENT_TYPES.find((known) => known === at(event, 'type'));
         if (!type) {
-          yield events;
+          if (events.length > 0) yield events;
           if (at(event, 'type') !== 'ERROR') throw notKubernetes('a watch event');
           throw apiError(this.context, numberAt(object, 'code') ?? 500, object);
         }

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { LingerError, messageOf } from '../core/errors.ts';
-import { at, isRecord, listAt, same, textAt } from '../core/json.ts';
+import { at, isRecord, listAt, same } from '../core/json.ts';
 import { systemClock, type Clock } from './clock.ts';
 import type { ClientCertificate } from './dial.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
@@ -70,7 +70,7 @@ export class Credentials {
   }
 
   #mayRenew(): boolean {
-    return this.#adoptEdits() || !logsIn(this.#selection.user) || this.#clock.now() >= this.#notBefore;
+    return this.#adoptEdits() || !runsPlugin(this.#selection.user) || this.#clock.now() >= this.#notBefore;
   }
 
   /** Takes up the context's user as it is on disk now, unless the context has moved to another server. */
@@ -126,52 +126,44 @@ export class Credentials {
     const { user } = this.#selection;
     if (runsPlugin(user)) return runExecPlugin(this.#selection, this.#signal);
     return {
-      authorization: logsIn(user) ? await providerAuthorization(user) : storedAuthorization(user),
-      cert: material(user, 'client-certificate')?.toString(),
-      key: material(user, 'client-key')?.toString(),
+      authorization: storedAuthorization(user),
+      cert: material(user, user.certData, user.certFile)?.toString(),
+      key: material(user, user.keyData, user.keyFile)?.toString(),
       expires: this.#clock.now() + REREAD_MS,
     };
   }
 }
 
 /** As in kubectl, a stored credential goes before a plugin. */
-function runsPlugin(user: Entry): boolean {
-  const stored = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
-  return isRecord(user.fields.exec) && !stored.some((name) => field(user, name));
+function runsPlugin(user: Selection['user']): boolean {
+  const stored = user.token ?? field(user, 'tokenFile') ?? user.username ?? user.certData ?? user.certFile;
+  return isRecord(user.fields.exec) && !stored;
 }
 
-function logsIn(user: Entry): boolean {
-  return runsPlugin(user) || (isRecord(user.fields['auth-provider']) && !field(user, 'token'));
-}
-
-function storedAuthorization(user: Entry): string | undefined {
-  let token = field(user, 'token');
+function storedAuthorization(user: Selection['user']): string | undefined {
+  let token = user.token ?? providerToken(user);
   try {
-    token = material(user, 'tokenFile')?.toString().trim() || token;
+    token = material(user, undefined, field(user, 'tokenFile'))?.toString().trim() || token;
   } catch (error) {
     if (!token) throw error;
   }
   if (token) return `Bearer ${token.trim()}`;
-  const name = field(user, 'username');
-  return name && `Basic ${Buffer.from(`${name}:${field(user, 'password') ?? ''}`).toString('base64')}`;
+  return (
+    user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`
+  );
 }
 
-/** The one `auth-provider` that kubectl still has. Its module is loaded late, since few need it and it is large. */
-async function providerAuthorization(user: Entry): Promise<string | undefined> {
-  const name = field(user, 'auth-provider', 'name') ?? '';
-  if (name !== 'oidc') {
-    throw new LingerError(
-      'bad-kubeconfig',
-      `The auth-provider "${name}" is no longer part of kubectl. Use an exec plugin, such as gke-gcloud-auth-plugin or kubelogin.`,
-    );
-  }
-  const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
-  const options = { headers: {} };
-  await new OpenIDConnectAuth().applyAuthentication(
-    { name, authProvider: user.fields['auth-provider'] },
-    options,
+/**
+ * Renewing an OIDC token is left to kubectl. Providers hand out a new refresh token each time,
+ * so a renewal that is not written back to the kubeconfig would log kubectl out.
+ */
+function providerToken(user: Entry): string | undefined {
+  const name = field(user, 'auth-provider', 'name');
+  if (name === undefined || name === 'oidc') return field(user, 'auth-provider', 'config', 'id-token');
+  throw new LingerError(
+    'bad-kubeconfig',
+    `The auth-provider "${name}" is no longer part of kubectl. Use an exec plugin, such as gke-gcloud-auth-plugin or kubelogin.`,
   );
-  return textAt(options.headers, 'Authorization');
 }
 
 function impersonationOf(user: Entry): OutgoingHttpHeaders {

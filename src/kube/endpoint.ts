@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
 import { LingerError } from '../core/errors.ts';
-import { field, flag, material, type Entry } from './kubeconfig.ts';
+import { flag, material, type Selection } from './kubeconfig.ts';
 
 /** Where a cluster is, and how to know it. */
 export interface Endpoint {
@@ -16,24 +16,24 @@ export interface Endpoint {
   fingerprint: string;
 }
 
-export function endpointOf(cluster: Entry): Endpoint {
-  const url = parseAddress(field(cluster, 'server') ?? '', 'server address', ['http', 'https']);
+export function endpointOf(cluster: Selection['cluster']): Endpoint {
+  const url = parseAddress(cluster.server, 'server address', ['http', 'https']);
   const server = url.origin + url.pathname.replace(/\/+$/, '');
-  const ca = url.protocol === 'https:' ? material(cluster, 'certificate-authority') : undefined;
-  const insecure = flag(cluster, 'insecure-skip-tls-verify');
+  const ca = url.protocol === 'https:' ? material(cluster, cluster.caData, cluster.caFile) : undefined;
+  const insecure = cluster.skipTLSVerify;
   if (ca && insecure) {
     throw new LingerError(
       'bad-kubeconfig',
       `The cluster at ${server} has both a certificate authority and insecure-skip-tls-verify. Remove one from the kubeconfig.`,
     );
   }
-  const proxy = field(cluster, 'proxy-url') ?? proxyFromEnvironment(url, process.env);
+  const proxy = cluster.proxyUrl ?? proxyFromEnvironment(url, process.env);
   return {
     server,
     url,
     ca,
     insecure,
-    serverName: field(cluster, 'tls-server-name') ?? hostOf(url),
+    serverName: cluster.tlsServerName ?? hostOf(url),
     proxy: proxy ? parseAddress(proxy, 'proxy address', ['http', 'https', 'socks5', 'socks5h']) : undefined,
     // On loopback, gzip costs both sides more time than it saves.
     compress: !flag(cluster, 'disable-compression') && !isLoopback(hostOf(url)),
@@ -57,7 +57,7 @@ function parseAddress(text: string, what: string, schemes: string[]): URL {
   if (url && schemes.includes(url.protocol.slice(0, -1))) return url;
   throw new LingerError(
     'bad-kubeconfig',
-    `The ${what} "${text.replace(/[^/]*@/, '')}" is not a URL with one of the schemes ${schemes.join(', ')}. Correct it.`,
+    `The ${what} "${text.replace(/(?<=^|\/\/)(?!\w+:\/\/).*@/s, '')}" is not a URL with one of the schemes ${schemes.join(', ')}. Correct it.`,
   );
 }
 

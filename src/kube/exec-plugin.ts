@@ -1,15 +1,18 @@
 import type { ChildProcess } from 'node:child_process';
-import { resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { spawn } from 'cross-spawn';
 import { LingerError, messageOf } from '../core/errors.ts';
 import { at, listAt, textAt } from '../core/json.ts';
 import { timeOf } from '../core/objects.ts';
 import { duration, printable } from '../core/text.ts';
 import type { Credential } from './credentials.ts';
-import { field, flag, material, type Entry, type Selection } from './kubeconfig.ts';
+import { field, flag, material, type Selection } from './kubeconfig.ts';
 
 /** Long enough for a login in the browser. */
 const TIMEOUT_MS = 120_000;
+const PROMPT_AFTER_MS = 2000;
 const MAX_OUTPUT = 1 << 20;
 
 /** The plugin was probably waiting for a person, so running it again unasked would only open another prompt. */
@@ -34,27 +37,47 @@ export async function runExecPlugin(
   env.KUBERNETES_EXEC_INFO = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
   const args = listAt(user.fields, 'exec', 'args').map((arg) => (typeof arg === 'string' ? arg : ''));
 
-  // cross-spawn finds and quotes for the .cmd files that gcloud and az are on Windows.
-  const command = /[\\/]/.test(name) ? resolve(user.folder, name) : name;
+  const command = await locate(name, user);
+  signal.throwIfAborted();
+  // cross-spawn quotes for the .cmd files that gcloud and az are on Windows.
   const child = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
   const { stdout, stderr, failure } = await finish(child, signal, timeoutMs);
   const said = stderr.trim() ? ` It said: ${printable(stderr.trim())}` : '';
   const explain = (cause: string): string =>
     `The credential plugin "${name}" ${cause}. Log in from a terminal until kubectl works, then connect again.${said}`;
 
-  if (failure === 'ENOENT') {
-    const hint = field(user, 'exec', 'installHint')?.trim() ?? 'Install it, or put it on the PATH.';
-    throw new LingerError(
-      'unauthorized',
-      `The credential plugin "${name}" was not found. ${printable(hint)}`,
-    );
-  }
   if (failure === 'timeout')
     throw new LoginTimeout('unauthorized', explain(`did not finish in ${duration(timeoutMs)}`));
   if (failure) throw new LingerError('unauthorized', explain(`failed (${failure})`));
   const credential = parseCredential(stdout);
   if (!credential) throw new LingerError('unauthorized', explain('printed no token or client certificate'));
   return credential;
+}
+
+/** Finds the program as kubectl does, and keeps to the plugin allowlist in the user's kuberc. */
+async function locate(name: string, user: Selection['user']): Promise<string> {
+  const plugins = await import('@kubernetes/client-node/dist/exec_credential_policy.js');
+  const command = /[\\/]/.test(name) ? resolve(user.folder, name) : name;
+  const found = plugins.lookPath(command);
+  if (!found) {
+    const hint = field(user, 'exec', 'installHint')?.trim() ?? 'Install it, or put it on the PATH.';
+    throw new LingerError(
+      'unauthorized',
+      `The credential plugin "${name}" was not found, or is not executable. ${printable(hint)}`,
+    );
+  }
+  const kuberc = process.env.KUBERC || join(homedir(), '.kube', 'kuberc');
+  const applies = process.env.KUBECTL_KUBERC !== 'false' && kuberc !== 'off' && existsSync(kuberc);
+  try {
+    const text = applies ? readFileSync(kuberc, 'utf8') : '';
+    // The parser refuses the older kuberc versions, which have no policy.
+    if (text.includes('credentialPlugin')) {
+      plugins.checkExecCredentialPluginPolicy(plugins.parseKubercExecCredentialPluginPolicy(text), command);
+    }
+  } catch (error) {
+    throw new LingerError('unauthorized', `${messageOf(error)}. Check the plugin policy in ${kuberc}.`);
+  }
+  return found;
 }
 
 interface Outcome {
@@ -69,6 +92,7 @@ function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Pr
     let stderr = '';
     const end = (failure?: string): void => {
       clearTimeout(timer);
+      clearInterval(prompter);
       signal.removeEventListener('abort', cancel);
       child.kill('SIGKILL');
       child.stdout?.destroy();
@@ -77,12 +101,22 @@ function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Pr
     };
     const cancel = (): void => end('cancelled');
     let timer = setTimeout(end, timeoutMs, 'timeout');
+    // A plugin that takes its time may be showing a link or a code, which is of no use after the timeout.
+    let unshown = '';
+    const prompter = setInterval(() => {
+      if (unshown.trim())
+        process.stderr.write(`${unshown.trim().split(/\r?\n/).map(printable).join('\n')}\n`);
+      unshown = '';
+    }, PROMPT_AFTER_MS);
     signal.addEventListener('abort', cancel);
     child.stdout?.setEncoding('utf8').on('data', (text: string) => {
       stdout += text;
       if (stdout.length > MAX_OUTPUT) end('too much output');
     });
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-2000)));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-2000);
+      unshown = (unshown + text).slice(-2000);
+    });
     child.on('error', (error) => end(textAt(error, 'code') ?? messageOf(error)));
     child.on('exit', (code, killedBy) => {
       const failure = code === 0 ? undefined : (killedBy ?? `exit code ${code ?? 0}`);
@@ -113,16 +147,16 @@ function parseCredential(stdout: string): Credential | undefined {
   };
 }
 
-function clusterInfo(cluster: Entry): object {
+function clusterInfo(cluster: Selection['cluster']): object {
   const extension = listAt(cluster.fields, 'extensions').find(
     (entry) => textAt(entry, 'name') === 'client.authentication.k8s.io/exec',
   );
   return {
-    server: field(cluster, 'server'),
-    'tls-server-name': field(cluster, 'tls-server-name'),
-    'insecure-skip-tls-verify': flag(cluster, 'insecure-skip-tls-verify') || undefined,
-    'certificate-authority-data': material(cluster, 'certificate-authority')?.toString('base64'),
-    'proxy-url': field(cluster, 'proxy-url'),
+    server: cluster.server,
+    'tls-server-name': cluster.tlsServerName,
+    'insecure-skip-tls-verify': cluster.skipTLSVerify || undefined,
+    'certificate-authority-data': material(cluster, cluster.caData, cluster.caFile)?.toString('base64'),
+    'proxy-url': cluster.proxyUrl,
     'disable-compression': flag(cluster, 'disable-compression') || undefined,
     config: at(extension, 'extension') ?? null,
   };

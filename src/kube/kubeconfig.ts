@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, realpathSync, watch, type FSWatcher } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { parseDocument } from 'yaml';
+import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/client-node/dist/config_types.js';
+import { isScalar, parseDocument, visit } from 'yaml';
 import { LingerError, messageOf } from '../core/errors.ts';
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../core/json.ts';
 
@@ -12,18 +13,21 @@ export interface Kubeconfig {
   contexts: { name: string; server: string; namespace: string }[];
 }
 
-/** A cluster, user or context. Every scalar in it is a string; its paths are relative to `folder`. */
+/** A cluster, user or context. Its scalars are strings; its paths are relative to `folder`. */
 export interface Entry {
   fields: JsonRecord;
   folder: string;
 }
 
-/** One context with its cluster and user. It holds credentials, so it stays inside this folder. */
+/**
+ * One context's cluster and user as client-node reads them, with the raw fields for all that it drops.
+ * It holds credentials, so it stays inside this folder.
+ */
 export interface Selection {
   context: string;
   namespace: string;
-  cluster: Entry;
-  user: Entry;
+  cluster: Cluster & Entry;
+  user: User & Entry;
 }
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
@@ -54,15 +58,28 @@ export function selectContext(path: string | undefined, wanted: string | undefin
       known.length > 0 ? `Choose one of: ${known.slice(0, 20).join(', ')}.` : 'Add a context to it.';
     throw new LingerError('bad-kubeconfig', `${cause} ${step}`);
   }
-  const cluster = merged.cluster.get(field(context, 'cluster') ?? '');
-  if (!cluster || !field(cluster, 'server')) {
+  const clusterEntry = merged.cluster.get(field(context, 'cluster') ?? '');
+  const [cluster] = newClusters([{ name, cluster: textFields(clusterEntry) }], { onInvalidEntry: 'filter' });
+  if (!clusterEntry || !cluster) {
     throw new LingerError(
       'bad-kubeconfig',
       `The context "${name}" has no cluster with a server address. Correct it in ${where}, or choose another context.`,
     );
   }
-  const user = merged.user.get(field(context, 'user') ?? '') ?? { fields: {}, folder: context.folder };
-  return { context: name, namespace: field(context, 'namespace') ?? 'default', cluster, user };
+  const userEntry = merged.user.get(field(context, 'user') ?? '') ?? { fields: {}, folder: context.folder };
+  const [user = { name }] = newUsers([{ name, user: textFields(userEntry) }], { onInvalidEntry: 'filter' });
+  return {
+    context: name,
+    namespace: field(context, 'namespace') ?? 'default',
+    cluster: { ...cluster, ...clusterEntry, skipTLSVerify: flag(clusterEntry, 'insecure-skip-tls-verify') },
+    user: { ...user, ...userEntry },
+  };
+}
+
+/** client-node checks no types, and would read the file in a `token-file`, which kubectl ignores. */
+function textFields(entry: Entry | undefined): JsonRecord {
+  const fields = Object.entries(entry?.fields ?? {});
+  return Object.fromEntries(fields.filter(([key]) => field(entry, key) && key !== 'token-file'));
 }
 
 /** A text field. As in kubectl, an empty one is unset. */
@@ -74,17 +91,19 @@ export function flag(entry: Entry, ...path: string[]): boolean {
   return /^(true|yes|y|on)$/i.test(field(entry, ...path) ?? '');
 }
 
-/** The bytes of `NAME-data`, else of the file in `NAME`. */
-export function material(entry: Entry, name: string): Buffer | undefined {
-  const data = field(entry, `${name}-data`);
+/** What an entry holds in base64, else what it keeps in a file. */
+export function material(
+  entry: Entry,
+  data: string | undefined,
+  file: string | undefined,
+): Buffer | undefined {
   if (data) return Buffer.from(data, 'base64');
-  const file = field(entry, name);
   try {
     return file ? readFileSync(resolve(entry.folder, file)) : undefined;
   } catch (error) {
     throw new LingerError(
       'bad-kubeconfig',
-      `Cannot read the kubeconfig's ${name} (${messageOf(error)}). Correct the path or restore the file.`,
+      `Cannot read a file that the kubeconfig names (${messageOf(error)}). Correct the path or restore the file.`,
     );
   }
 }
@@ -154,8 +173,6 @@ function decode(bytes: Buffer): string {
 
 function parseText(text: string): unknown {
   const document = parseDocument(text, {
-    schema: 'failsafe',
-    customTags: ['null'],
     merge: true,
     uniqueKeys: false,
     logLevel: 'silent',
@@ -163,7 +180,15 @@ function parseText(text: string): unknown {
   // The parser's own message quotes the line, which may hold a token.
   const [error] = document.errors;
   if (error) throw new Error(`line ${error.linePos?.[0].line ?? 1} is not valid YAML`);
-  const config: unknown = document.toJS({ maxAliasCount: 10_000 });
+  // A name such as 010 stays as it was typed. Only an extension, which goes to a plugin, keeps its types.
+  visit(document, {
+    Pair: (_key, { key }) => (isScalar(key) && key.value === 'extension' ? visit.SKIP : undefined),
+    Scalar(_key, node) {
+      if (typeof node.value === 'number' || typeof node.value === 'boolean') node.value = node.source;
+    },
+  });
+  const config = attempt((): unknown => document.toJS({ maxAliasCount: 10_000 }));
+  if (config === undefined) throw new Error('an alias in it is not valid YAML');
   if (config !== null && (!isRecord(config) || (textAt(config, 'kind') || 'Config') !== 'Config')) {
     throw new Error('it holds something other than a kubeconfig');
   }

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { LingerError, messageOf } from '../core/errors.ts';
+import { LingerError, messageOf, problemOf } from '../core/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../core/objects.ts';
 import { isSecret } from '../core/redact.ts';
 import { ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
+import { Backoff } from './backoff.ts';
 import { systemClock, type Clock } from './clock.ts';
 
 /** Calls are synchronous, and the stream is read no faster than they return. If one throws, the kind is listed again. */
@@ -45,14 +46,12 @@ type State =
 
 /** A break shorter than this leaves an event's arrival time good enough. */
 const MOMENT_MS = 2000;
-const FIRST_BACKOFF_MS = 500;
-/** With a dial that takes 10 s to fail, this still resumes within 30 s of the server's return. */
-const LONGEST_BACKOFF_MS = 15_000;
-const LOGIN_BACKOFF_MS = 30_000;
 /** A watch that lasted this long was healthy, so the backoff starts afresh. */
 const HEALTHY_MS = 10_000;
 /** An API server that is starting answers 403 and 404 until it has loaded its roles and CRDs. */
 const STARTUP_REFUSALS = 3;
+/** Kinds that the server does not cache, such as Events, get no bookmarks to keep their revision fresh. */
+const STALE_MS = 50_000;
 const SLICE_MS = 5;
 
 /** Lists a kind, then watches it until the signal aborts. */
@@ -76,14 +75,17 @@ class ListWatch implements Reflector {
   readonly #sink: ReflectorSink;
   readonly #clock: Clock;
   readonly #secret: boolean;
+  readonly #backoff: Backoff;
   #metadataOnly: boolean;
   #resourceVersion = '';
+  /** When that revision was last known to be the newest. */
+  #currentAt = 0;
   #gap: { since: number; reason: string } | undefined;
   /** Since when no watch has been open. */
   #brokenAt: number | undefined;
   /** Events up to this revision happened during a break. */
   #lateUpTo = 0n;
-  #failures = 0;
+
   #refusalsToDoubt = 0;
   #live = false;
   #watching: AbortController | undefined;
@@ -94,6 +96,7 @@ class ListWatch implements Reflector {
     this.#options = options;
     this.#sink = sink;
     this.#clock = options.clock ?? systemClock;
+    this.#backoff = new Backoff(this.#clock);
     this.#secret = isSecret({ apiVersion: apiVersionOf(type), kind: type.kind });
     this.#metadataOnly = options.metadataOnly || this.#secret;
     this.heardAt = this.#clock.now();
@@ -131,7 +134,7 @@ class ListWatch implements Reflector {
     this.#sink.listing(this.#gap);
     for await (const page of this.#client.list(this.#type, { namespace, metadataOnly, signal })) {
       signal.throwIfAborted();
-      if (versions.size === 0) this.#brokenAt = this.#clock.now();
+      if (versions.size === 0) this.#brokenAt = this.#currentAt = this.#clock.now();
       versions.add(page.resourceVersion);
       this.#sink.page(page.items, metadataOnly);
     }
@@ -147,52 +150,63 @@ class ListWatch implements Reflector {
   }
 
   async #watch(): Promise<State> {
-    if (this.#clock.now() - (this.#brokenAt ?? Infinity) > MOMENT_MS) {
-      const newest = await this.#newestRevision();
-      // A watch from a revision that the server has not reached would wait in silence.
-      if (newest > 0n && newest < revision(this.#resourceVersion))
-        return this.#relist("the server's storage was restored or replaced");
-      this.#lateUpTo = newest;
+    const askedAt = this.#clock.now();
+    const broken = askedAt - (this.#brokenAt ?? askedAt) > MOMENT_MS;
+    const newest = broken || askedAt - this.#currentAt > STALE_MS ? await this.#newestRevision() : 0n;
+    // A watch from a revision that the server has not reached would wait in silence.
+    if (newest > 0n && newest < revision(this.#resourceVersion)) {
+      return this.#relist("the server's storage was restored or replaced");
     }
+    if (broken) this.#lateUpTo = newest;
+
+    const { reopen, lasted, heard } = await this.#follow();
+    this.#brokenAt ??= this.#clock.now();
+    if (reopen) return { name: 'watch' };
+    if (lasted >= HEALTHY_MS && !heard && newest > 0n) {
+      this.#resourceVersion = String(newest);
+      this.#currentAt = askedAt;
+    }
+    if (lasted >= 1000) return { name: 'back-off', milliseconds: this.#clock.random() * 100, then: 'watch' };
+    // A server that ends every watch at once must not be asked in a tight loop.
+    const milliseconds = this.#backoff.next('ended');
+    if (milliseconds > MOMENT_MS && !heard) {
+      const message = `The server keeps ending the watch of ${this.#type.plural}. Check any proxy before it.`;
+      this.#retrying(new LingerError('api', message));
+    }
+    return { name: 'back-off', milliseconds, then: 'watch' };
+  }
+
+  /** One watch, until the server ends it or the depth changes. */
+  async #follow(): Promise<{ reopen: boolean; lasted: number; heard: boolean }> {
     const watching = (this.#watching = new AbortController());
     const signal = AbortSignal.any([this.#options.signal, watching.signal]);
     const metadataOnly = this.#metadataOnly;
     const resourceVersion = this.#resourceVersion;
+    const { namespace } = this.#options;
     let openedAt = Infinity;
     try {
-      const { namespace } = this.#options;
       const batches = await this.#client.watch(this.#type, {
         namespace,
         metadataOnly,
         resourceVersion,
         signal,
       });
+      signal.throwIfAborted();
       openedAt = this.#clock.now();
       this.#brokenAt = undefined;
       this.#refusalsToDoubt = 0;
-      if (!this.#live && !this.#aborted()) this.#sink.state('live');
+      if (!this.#live) this.#sink.state('live');
       this.#live = true;
       await this.#deliver(batches, metadataOnly, signal);
+      const heard = resourceVersion !== this.#resourceVersion;
+      return { reopen: signal.aborted, lasted: this.#clock.now() - openedAt, heard };
     } catch (error) {
       if (!watching.signal.aborted || error instanceof SinkError) throw error;
+      return { reopen: true, lasted: 0, heard: false };
     } finally {
-      if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#failures = 0;
+      watching.abort();
+      if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#backoff.reset();
     }
-    this.#brokenAt ??= this.#clock.now();
-    if (watching.signal.aborted) return { name: 'watch' };
-    // A server that ends every watch at once must not be asked in a tight loop.
-    const brief = this.#clock.now() - openedAt < 1000;
-    if (brief && this.#failures > 2 && resourceVersion === this.#resourceVersion) {
-      throw new LingerError(
-        'api',
-        `The server keeps ending the watch of ${this.#type.plural}. Check any proxy before it.`,
-      );
-    }
-    return {
-      name: 'back-off',
-      milliseconds: brief ? this.#backoff() : this.#clock.random() * 100,
-      then: 'watch',
-    };
   }
 
   async #deliver(
@@ -211,9 +225,10 @@ class ListWatch implements Reflector {
         try {
           if (type !== 'BOOKMARK') this.#sink.event(type, object, metadataOnly, late);
         } catch (error) {
-          throw new SinkError('storage', messageOf(error), { cause: error });
+          throw new SinkError(problemOf(error) ?? 'storage', messageOf(error), { cause: error });
         }
         this.#resourceVersion = resourceVersion || this.#resourceVersion;
+        if (!late) this.#currentAt = this.heardAt;
         busy += performance.now() - started;
         if (busy < SLICE_MS) continue;
         busy = 0;
@@ -245,24 +260,20 @@ class ListWatch implements Reflector {
     }
     if (error.problem === 'unreachable') this.#refusalsToDoubt = STARTUP_REFUSALS;
     this.#brokenAt ??= error instanceof SilenceError ? -Infinity : this.#clock.now();
+    this.#retrying(error);
+    if (error instanceof SinkError) return this.#relist('a change could not be recorded');
+    return { name: 'back-off', milliseconds: this.#backoff.after(error), then: listing ? 'list' : 'watch' };
+  }
+
+  #retrying(error: LingerError): void {
     this.#live = false;
     this.#sink.state('retrying', error);
-    if (error instanceof SinkError) return this.#relist('a change could not be recorded');
-    const login = error.problem === 'unauthorized' || error.problem === 'bad-kubeconfig';
-    const asked = login ? LOGIN_BACKOFF_MS / 2 : error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
-    const milliseconds = Math.max(this.#backoff(), Math.min(asked, 300_000) * (1 + this.#clock.random() / 2));
-    return { name: 'back-off', milliseconds, then: listing ? 'list' : 'watch' };
   }
 
   #relist(reason: string): State {
-    this.#gap ??= { since: this.heardAt, reason };
+    this.#gap ??= { since: this.#currentAt, reason };
     this.#live = false;
-    return { name: 'back-off', milliseconds: this.#backoff(), then: 'list' };
-  }
-
-  #backoff(): number {
-    const ceiling = Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
-    return ceiling * (0.5 + this.#clock.random() / 2);
+    return { name: 'back-off', milliseconds: this.#backoff.next('relist'), then: 'list' };
   }
 }
 

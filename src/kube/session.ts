@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
@@ -12,10 +11,10 @@ import {
   secretAnswer,
   secretRefusal,
 } from './answers.ts';
-import { ApiError, SilenceError, type ApiRequest, type ApiResponse } from './api.ts';
+import { ApiError, type ApiRequest, type ApiResponse } from './api.ts';
+import { Call, cancelled } from './call.ts';
 import { abortable } from './clock.ts';
 import { Credentials, type Credential } from './credentials.ts';
-import { connectionError } from './dial.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import type { Selection } from './kubeconfig.ts';
 import { Transport, type RawResponse } from './transport.ts';
@@ -37,7 +36,6 @@ export class Session {
     this.endpoint = endpointOf(selection.cluster);
     this.#context = selection.context;
     this.#credentials = new Credentials(selection, reload, this.#closed.signal);
-    setMaxListeners(0, this.#closed.signal);
   }
 
   get http1(): boolean {
@@ -61,7 +59,7 @@ export class Session {
   /** Opens a long response. Its `timeoutMs` is the longest wait for each chunk. */
   async stream(request: ApiRequest & { timeoutMs: number }): Promise<AsyncIterable<Buffer>> {
     const call = this.#call(request);
-    const { body } = await this.#open(request, call, Math.min(request.timeoutMs, 15_000)).catch(
+    const { body } = await this.#open(request, call, Math.min(request.timeoutMs, TIMEOUT_MS)).catch(
       (error: unknown) => {
         throw call.fail(error);
       },
@@ -119,7 +117,7 @@ export class Session {
       call.allow(timeoutMs);
       const response = await this.#send(request, credential, call.signal);
       const { status, headers } = response;
-      if (status !== 401) this.#credentials.accepted(credential);
+      if (status < 500 && status !== 401 && status !== 429) this.#credentials.accepted(credential);
       if (status >= 200 && status < 300) return response;
       const body = await readWhole(response);
       call.allow(Infinity);
@@ -167,56 +165,6 @@ export class Session {
     const target = prefix + path + (search && (path.includes('?') ? '&' : '?') + search);
     return this.#transport.send({ method, path: target, headers, body, signal });
   }
-}
-
-/** One request's deadline and cancellation. */
-class Call {
-  readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
-  readonly #endpoint: Endpoint;
-  readonly #sources: AbortSignal[];
-  readonly #cancel = (): void => this.#controller.abort(cancelled());
-  #timer: NodeJS.Timeout | undefined;
-  #deadline = Infinity;
-
-  constructor(endpoint: Endpoint, closed: AbortSignal, caller: AbortSignal | undefined) {
-    this.#endpoint = endpoint;
-    this.#sources = caller ? [closed, caller] : [closed];
-    for (const source of this.#sources) {
-      setMaxListeners(0, source);
-      source.addEventListener('abort', this.#cancel);
-      if (source.aborted) this.#cancel();
-    }
-  }
-
-  allow(milliseconds: number): void {
-    clearTimeout(this.#timer);
-    this.#deadline = Date.now() + milliseconds;
-    if (milliseconds === Infinity) return;
-    this.#timer = setTimeout(
-      () => this.#controller.abort(new SilenceError(this.#endpoint.server)),
-      milliseconds,
-    );
-  }
-
-  end(): void {
-    clearTimeout(this.#timer);
-    for (const source of this.#sources) source.removeEventListener('abort', this.#cancel);
-  }
-
-  /** Ends the call, and tells what an error thrown in it really means. */
-  fail(error: unknown): LingerError {
-    this.end();
-    if (this.signal.aborted) return this.signal.reason as LingerError;
-    // Timers stand still while the machine sleeps; the date does not.
-    if (Date.now() > this.#deadline && !(error instanceof ApiError))
-      return new SilenceError(this.#endpoint.server);
-    return connectionError(this.#endpoint, error);
-  }
-}
-
-export function cancelled(): LingerError {
-  return new LingerError('cancelled', 'Cancelled.');
 }
 
 async function readWhole({ status, headers, body }: RawResponse): Promise<unknown> {
