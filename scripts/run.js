@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { ensureBrowser } from './setup/browser.js';
 import { ensureCodeServer, ensureKubernetes, ensureNode, useKubernetes } from './setup/conda.js';
-import { ensureDependencies } from './setup/dependencies.js';
+import { ensureDependencies, undoLinkToTemporaryClone } from './setup/dependencies.js';
 import { findDesktop } from './setup/desktop.js';
 import { announce, root, SetupError } from './setup/programs.js';
 
@@ -101,6 +101,7 @@ const tasks = {
   async prepare() {
     // npm prepares a package for `npm pack` and for an install from git, but also after `npm ci` in the checkout.
     if (process.env.npm_command === 'ci' && process.env.npm_config_local_prefix === root) return;
+    undoLinkToTemporaryClone();
     await tasks.build();
   },
   async package() {
