@@ -48,7 +48,14 @@ export function spawnLinger(args: string[], options: LingerOptions = {}) {
           );
         }
       };
-      done(Object.defineProperty({ code: code ?? -1, signal, ...output }, 'json', { get }) as LingerResult);
+      // Inherited, so that printing a failed comparison does not read it.
+      done(
+        Object.assign(Object.create(Object.defineProperty({}, 'json', { get })), {
+          code: code ?? -1,
+          signal,
+          ...output,
+        }),
+      );
     });
   });
 
