@@ -8,6 +8,7 @@ import { registerRecordings } from './editor/recordings/recordings.ts';
 import { registerTimeline } from './editor/timeline/timeline.ts';
 import { registerTree } from './editor/tree/view.ts';
 import { createShell, type Shell } from './editor/shell.ts';
+import { registerWrites } from './editor/writes/register.ts';
 
 let shell: Shell | undefined;
 
@@ -21,6 +22,7 @@ export function activate(extension: ExtensionContext): void {
   registerHistory(context);
   registerRecordings(context);
   registerLanguageModelTools(context);
+  registerWrites(context);
 }
 
 export async function deactivate(): Promise<void> {

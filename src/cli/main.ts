@@ -1,7 +1,9 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../core/errors.ts';
+import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';
+import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
 
 const program = new Command('linger')
   .description('Debug Kubernetes finalizers and status.')
@@ -23,5 +25,8 @@ function fail(error: unknown): void {
   if (!(error instanceof CommanderError)) print(`linger: ${messageOf(error)}`.split('\n'), process.stderr);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.failed;
 }
+
+addLintCommand(program);
+addRemoveFinalizerCommand(program);
 
 program.parseAsync().catch(fail);

@@ -1,14 +1,16 @@
 // The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../core/findings.ts';
 import type { Update } from '../core/timeline/protocol.ts';
+import type { PreviewApi } from './preview/api.ts';
 import type { SourcesApi } from './sources/api.ts';
 import type { SourceStatus } from './sources/source.ts';
 import type { TimelineApi } from './timeline/api.ts';
 import type { TreeApi } from './tree/api.ts';
+import type { WritesApi } from './writes/api.ts';
 
 export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
-export type Engine = SourcesApi & TreeApi & TimelineApi;
+export type Engine = SourcesApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };

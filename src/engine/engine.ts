@@ -1,10 +1,12 @@
 import { LingerError } from '../core/errors.ts';
 import type { Emit, Engine } from './api.ts';
 import type { Host } from './host.ts';
+import { createPreviewApi } from './preview/preview.ts';
 import { createSourcesApi } from './sources/sources.ts';
 import type { Source } from './sources/source.ts';
 import { createTimelineApi } from './timeline/timeline.ts';
 import { createTreeApi } from './tree/tree.ts';
+import { createWritesApi } from './writes/writes.ts';
 
 export function createEngine(emit: Emit): Engine {
   const sources = new Map<string, Source>();
@@ -24,5 +26,7 @@ export function createEngine(emit: Emit): Engine {
     ...createSourcesApi(host, sources),
     ...createTreeApi(host),
     ...createTimelineApi(host),
+    ...createWritesApi(host),
+    ...createPreviewApi(host),
   };
 }

@@ -26,7 +26,7 @@ export function lookupFinalizer(
   userEntries: FinalizerEntry[] = [],
 ): CatalogEntry | undefined {
   const shipped = bestOf(CATALOG, name, kind);
-  const own = bestOf(usable(userEntries), name, kind);
+  const own = bestOf(userEntries, name, kind);
   if (!own || !shipped) return own ?? shipped;
   // Rewording a known finalizer keeps its hints, and cannot take away its guard.
   return { ...shipped, kinds: undefined, ...own, ...(shipped.destructive && { destructive: true }) };
@@ -38,24 +38,6 @@ function bestOf(entries: readonly CatalogEntry[], name: string, kind: string): C
     .filter((entry) => !entry.kinds?.length || entry.kinds.includes(kind))
     .filter((entry) => entry.name === name || (entry.name.includes('*') && matchesPattern(entry.name, name)))
     .sort((a, b) => rank(a) - rank(b))[0];
-}
-
-/** Settings are typed by hand, and the editor does not enforce their schema. */
-function usable(entries: unknown): FinalizerEntry[] {
-  if (!Array.isArray(entries)) return [];
-  return (entries as (Partial<Record<keyof FinalizerEntry, unknown>> | null)[]).flatMap((entry) => {
-    if (typeof entry?.name !== 'string') return [];
-    const text = (value: unknown): string => (typeof value === 'string' ? value : 'Not stated.');
-    return {
-      name: entry.name,
-      ...(Array.isArray(entry.kinds) && { kinds: entry.kinds.map(String) }),
-      owner: text(entry.owner),
-      waitsFor: text(entry.waitsFor),
-      ifForced: text(entry.ifForced),
-      saferWay: text(entry.saferWay),
-      ...(typeof entry.destructive === 'boolean' && { destructive: entry.destructive }),
-    };
-  });
 }
 
 /** An entry as labelled sentences, in the order in which every front end shows them. */

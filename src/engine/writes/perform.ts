@@ -98,7 +98,7 @@ async function attempt(
 /** A timeout, a proxy's error or a cut connection says nothing of the write. A webhook fails before it is stored. */
 function mayHaveLanded(error: unknown): boolean {
   if (!(error instanceof ApiError)) return problemOf(error) !== 'unauthorized';
-  return (error.status >= 500 || error.status === 408) && !error.message.includes('webhook');
+  return (error.status >= 500 || error.status === 408) && !/(calling|admission) webhook/.test(error.message);
 }
 
 /** Reads the object back. With `lost`, no answer came; the write is never sent again on a guess. */

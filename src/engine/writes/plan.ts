@@ -1,3 +1,4 @@
+import { delimiter } from 'node:path';
 import { LingerError } from '../../core/errors.ts';
 import { textAt } from '../../core/json.ts';
 import { labelOf, resourceName, type KubeObject } from '../../core/objects.ts';
@@ -135,5 +136,9 @@ function commandFor(
   const write = guardedWrite(request, object, target.type);
   // `--raw` drops a path in the server's address, as Rancher and other proxies have.
   const path = new URL(server).pathname.replace(/\/+$/, '') + target.path(write);
-  return kubectlFor(write, { context, kubeconfig, type: target.type, object: target.ref, path });
+  const to = { context, type: target.type, object: target.ref, path };
+  if (!kubeconfig?.includes(delimiter)) return kubectlFor(write, { ...to, kubeconfig });
+  // The flag takes one file only. Windows has no `env`, so there the context's name and the UID must do.
+  const { argv, input } = kubectlFor(write, to);
+  return { argv: process.platform === 'win32' ? argv : ['env', `KUBECONFIG=${kubeconfig}`, ...argv], input };
 }

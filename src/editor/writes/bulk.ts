@@ -1,0 +1,170 @@
+import * as vscode from 'vscode';
+import { LingerError, messageOf } from '../../core/errors.ts';
+import { labelOf, type ObjectRef } from '../../core/objects.ts';
+import { runBulk, type BulkOptions } from '../../core/plans/bulk.ts';
+import { notDone } from '../../core/plans/outcome.ts';
+import { count, inert, printable } from '../../core/text.ts';
+import { OUTCOMES, type WritePlan, type WriteRequest, type WriteResult } from '../../core/writes.ts';
+import { catalogLines, causeLines, destinationLine, few } from '../../rules/confirmation.ts';
+import type { Argument, Context } from '../context.ts';
+import { notify } from '../messages.ts';
+import { ask, perform, requireCluster, typed } from './flow.ts';
+
+const WARNINGS_SHOWN = 4;
+
+export async function removeFromMany(context: Context, source: string, argument?: Argument): Promise<void> {
+  const kubeconfig = requireCluster(context, source);
+  if (context.sources.status(source)?.readOnly)
+    throw new LingerError(
+      'refused',
+      'This context is read-only, so Linger changes nothing in it. The setting linger.readOnlyContexts decides that.',
+    );
+  const group = await pickFinalizer(context, source, argument);
+  if (!group) return;
+  const { finalizer } = group;
+  const requests = group.objects.map((object): WriteRequest => ({
+    action: 'remove-finalizer',
+    object,
+    finalizer,
+  }));
+
+  const checks = await withBulkProgress<WriteRequest, WritePlan | WriteResult>(
+    'Checking with a dry run',
+    requests,
+    {
+      run: (request) => context.engine.planWrite({ source, request, kubeconfig }),
+      failed: (request, error) => notDone(request, 'failed', messageOf(error)),
+      cancelled: (request) => notDone(request, 'cancelled', 'Cancelled.'),
+    },
+  );
+  const refused = checks.filter((check) => 'outcome' in check);
+  if (refused.some(({ outcome }) => outcome === 'cancelled')) return;
+  const passed = checks.filter((check) => 'request' in check);
+  if (passed.length === 0) return report(context, finalizer, refused);
+
+  const plans = await review(finalizer, passed, refused.length);
+  if (!plans || !(await confirmAll(finalizer, plans, refused.length))) return;
+  const results = await withBulkProgress<WritePlan, WriteResult>(`Removing ${finalizer}`, plans, {
+    run: (plan) => perform(context, source, plan),
+    failed: ({ request }, error) => notDone(request, 'failed', messageOf(error)),
+    cancelled: ({ request }) => notDone(request, 'cancelled', 'Cancelled.'),
+  });
+  await report(context, finalizer, [...results, ...refused]);
+}
+
+async function pickFinalizer(
+  { engine, sources }: Context,
+  source: string,
+  argument: Argument | undefined,
+): Promise<{ finalizer: string; objects: ObjectRef[] } | undefined> {
+  const named = argument?.finalizer ?? argument?.finding?.finalizer;
+  const pending = await engine.pendingFinalizers({ source, uids: argument?.objects?.map(({ uid }) => uid) });
+  const groups = pending.filter(({ finalizer }) => finalizer === (named ?? finalizer));
+  if (groups.length === 0) {
+    const soFar = sources.status(source)?.surveyed ? '' : ' Linger is still listing the cluster.';
+    notify('info', `No terminating object in view has ${named ?? 'a finalizer'}.${soFar}`);
+    return undefined;
+  }
+  if (groups.length === 1 && (named ?? argument?.objects)) return groups[0];
+  const items = groups.map((group) => ({
+    label: inert(group.finalizer),
+    description: count(group.objects.length, 'terminating object'),
+    group,
+  }));
+  return (await vscode.window.showQuickPick(items, { title: 'Remove which finalizer?' }))?.group;
+}
+
+function withBulkProgress<Item, Result>(
+  title: string,
+  items: Item[],
+  options: Omit<BulkOptions<Item, Result>, 'signal'>,
+): Thenable<Result[]> {
+  const where = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  return vscode.window.withProgress(where, (bar, token) => {
+    const abort = new AbortController();
+    token.onCancellationRequested(() => abort.abort());
+    const progress = (done: number): void =>
+      bar.report({ message: `${done} of ${items.length}`, increment: 100 / items.length });
+    return runBulk(items, { ...options, signal: abort.signal, progress });
+  });
+}
+
+/** Those that can destroy data start unticked. */
+async function review(
+  finalizer: string,
+  plans: WritePlan[],
+  refused: number,
+): Promise<WritePlan[] | undefined> {
+  const items = plans.map((plan) => ({
+    label: inert(labelOf(plan.request.object)),
+    description: inert(
+      `${plan.typeName ? 'Can destroy data. ' : ''}${plan.vanishes ? 'Will vanish.' : plan.effect}`,
+    ),
+    detail: plan.warnings.length > 0 ? inert(plan.warnings.join(' ')) : undefined,
+    picked: !plan.typeName,
+    plan,
+  }));
+  const chosen = await vscode.window.showQuickPick(items, {
+    title: inert(`Remove ${finalizer} from these objects`),
+    placeHolder:
+      refused > 0
+        ? `${count(refused, 'more object')} failed the check; the report will say why`
+        : 'Untick any that should keep it',
+    canPickMany: true,
+    ignoreFocusOut: true,
+    matchOnDescription: true,
+  });
+  return chosen?.map(({ plan }) => plan);
+}
+
+async function confirmAll(finalizer: string, plans: WritePlan[], refused: number): Promise<boolean> {
+  const risky = plans.filter((plan) => plan.typeName);
+  const sample = risky[0] ?? plans[0];
+  if (!sample) return false;
+  const vanishing = plans.filter((plan) => plan.vanishes).length;
+  const warnings = [...new Set(plans.flatMap((plan) => plan.warnings))];
+  const hidden = warnings.length - WARNINGS_SHOWN;
+  const oneCause = plans.every(({ cause }) => cause?.saferFix === sample.cause?.saferFix);
+  const choice = await ask(
+    `Remove finalizer ${finalizer} from ${count(plans.length, 'object')}?`,
+    [
+      [
+        destinationLine(sample),
+        `${few(plans.map(({ request }) => labelOf(request.object)))}.`,
+        `${vanishing} of them will then vanish. This cannot be undone.`,
+        ...(refused > 0
+          ? [`${count(refused, 'other object')} failed the check, and will be left alone.`]
+          : []),
+      ],
+      [
+        ...warnings.slice(0, WARNINGS_SHOWN).map((warning) => `Warning: ${warning}`),
+        ...(hidden > 0 ? [`The list that you reviewed has ${count(hidden, 'more warning')}.`] : []),
+      ],
+      oneCause ? causeLines(sample) : [],
+      catalogLines(sample),
+    ],
+    `Remove from ${count(plans.length, 'Object')}${risky.length > 0 ? '…' : ''}`,
+  );
+  if (!choice) return false;
+  for (const [index, { request, context }] of risky.entries()) {
+    const title = `${labelOf(request.object)} in ${context} (${index + 1} of ${risky.length})`;
+    const { name } = request.object;
+    if (!(await typed(title, `This can destroy data. Type "${name}" to go ahead.`, name))) return false;
+  }
+  return true;
+}
+
+async function report(context: Context, finalizer: string, results: WriteResult[]): Promise<void> {
+  const undone = results.filter(({ outcome }) => !OUTCOMES[outcome]);
+  const done = results.filter(({ outcome }) => OUTCOMES[outcome]);
+  const summary = `${finalizer} is off ${done.length} of ${count(results.length, 'object')}.`;
+  const lines = [...undone, ...done].flatMap(({ outcome, text, backup }) => [
+    '',
+    `[${outcome}] ${text}`,
+    ...(backup ? [`  Backup: ${backup}`] : []),
+  ]);
+  await vscode.window.showTextDocument(
+    context.document('Removal results.txt', `${[summary, ...lines].map(printable).join('\n')}\n`),
+  );
+  notify(undone.length > 0 ? 'warning' : 'info', summary);
+}

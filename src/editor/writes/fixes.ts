@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import type { Finding, Fix } from '../../core/findings.ts';
+import { labelOf } from '../../core/objects.ts';
+import { isForcing, waysOut, type WayOut } from '../../core/plans/ways-out.ts';
+import { inert } from '../../core/text.ts';
+import type { Argument, Context } from '../context.ts';
+import { notify } from '../messages.ts';
+import { ask, copyCommand, runWrite } from './flow.ts';
+
+export async function applyFix(context: Context, source: string, argument?: Argument): Promise<void> {
+  const fix = argument?.fix ?? (await pickFix(context, source, argument));
+  if (!fix) return;
+  if (fix.write) await runWrite(context, source, fix.write);
+  else if (fix.command) await copyCommand({ argv: fix.command });
+  else if (fix.logs) await vscode.commands.executeCommand('linger.showPodLogs', { source, object: fix.logs });
+  else await ask('This one is done by hand.', [[fix.text]]);
+}
+
+async function pickFix(context: Context, source: string, argument?: Argument): Promise<Fix | undefined> {
+  let findings: Finding[];
+  if (argument?.finding) findings = [argument.finding];
+  else {
+    const target = await context.target(
+      { ...argument, source },
+      { title: 'Ways Out', only: { terminating: true } },
+    );
+    if (!target) return undefined;
+    findings = await context.engine.knownFindings({ source, uid: target.object.uid });
+  }
+  const ways = waysOut(findings);
+  if (ways.length > 0) return pickWay('Ways out, best first', ways);
+  notify('info', 'No fix is known for this yet. "Why Is This Stuck?" looks deeper.');
+  return undefined;
+}
+
+export async function restoreValue(context: Context, source: string, argument?: Argument): Promise<void> {
+  let write = argument?.fix?.write;
+  if (write?.action !== 'restore-value') {
+    const uids = argument?.objects?.map(({ uid }) => uid);
+    const findings =
+      argument?.finding && !uids
+        ? [argument.finding]
+        : await context.engine.warnings({ source, uid: uids ? undefined : argument?.object?.uid });
+    const ways = waysOut(findings).filter(
+      ({ fix }) => fix.write?.action === 'restore-value' && (uids?.includes(fix.write.object.uid) ?? true),
+    );
+    if (ways.length === 0) return notify('info', 'Linger knows of no overwritten value to restore here.');
+    write = (ways.length === 1 && argument ? ways[0]?.fix : await pickWay('Restore which value?', ways))
+      ?.write;
+  }
+  if (write) await runWrite(context, source, write);
+}
+
+async function pickWay(title: string, ways: WayOut[]): Promise<Fix | undefined> {
+  const items = ways.map(({ fix, finding }) => {
+    const [icon, what] = kindOf(fix);
+    return {
+      label: inert(fix.text),
+      iconPath: new vscode.ThemeIcon(icon),
+      description: inert(what),
+      detail: inert(finding.message),
+      fix,
+    };
+  });
+  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.fix;
+}
+
+function kindOf(fix: Fix): [icon: string, description: string] {
+  if (fix.write) return [isForcing(fix) ? 'warning' : 'wrench', labelOf(fix.write.object)];
+  if (fix.command) return ['copy', 'copies a command'];
+  return fix.logs ? ['output', 'shows logs'] : ['lightbulb', 'by hand'];
+}

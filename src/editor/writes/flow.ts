@@ -1,0 +1,157 @@
+// From a request to its outcome, for one object.
+import * as vscode from 'vscode';
+import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
+import { labelOf } from '../../core/objects.ts';
+import { kubectlText } from '../../core/plans/kubectl.ts';
+import { actionText, notDone } from '../../core/plans/outcome.ts';
+import { inert } from '../../core/text.ts';
+import {
+  OUTCOMES,
+  type KubectlCommand,
+  type WritePlan,
+  type WriteRequest,
+  type WriteResult,
+} from '../../core/writes.ts';
+import { confirmationOf } from '../../rules/confirmation.ts';
+import type { Context } from '../context.ts';
+import { notify } from '../messages.ts';
+import { requireTrust } from '../source-pool.ts';
+
+const COPY = 'Copy as kubectl Command';
+const SAFER = 'Safer Ways…';
+const BUTTONS: Record<WriteRequest['action'], string> = {
+  'remove-finalizer': 'Remove Finalizer',
+  'finalize-namespace': 'Finalize Namespace',
+  'force-delete-pod': 'Force-Delete Pod',
+  delete: 'Delete',
+  'restore-value': 'Restore Value',
+};
+
+/** Hidden commands can still be called, so each one checks. Returns the kubeconfig that the user named, if any. */
+export function requireCluster({ sources }: Context, source: string): string | undefined {
+  const spec = sources.spec(source);
+  if (spec.kind === 'file')
+    throw new LingerError(
+      'refused',
+      'A recording or an audit log cannot be changed. Connect to the cluster, and act on the object there.',
+    );
+  requireTrust();
+  return spec.kubeconfig || undefined;
+}
+
+/** A modal whose paragraphs stay text. */
+export function ask(
+  question: string,
+  paragraphs: string[][],
+  ...buttons: string[]
+): Thenable<string | undefined> {
+  const detail = paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map(inert).join('\n'))
+    .join('\n\n');
+  return vscode.window.showWarningMessage(inert(question), { modal: true, detail }, ...buttons);
+}
+
+/** Whether the user typed exactly `expected`. */
+export async function typed(title: string, prompt: string, expected: string): Promise<boolean> {
+  const answer = await vscode.window.showInputBox({
+    title: inert(title),
+    prompt: inert(prompt),
+    ignoreFocusOut: true,
+    validateInput: (text) =>
+      text === '' || text === expected ? undefined : inert(`Type "${expected}" exactly, or press Escape.`),
+  });
+  return answer === expected;
+}
+
+export async function copyCommand(command: KubectlCommand): Promise<void> {
+  const posix = process.platform !== 'win32' || /(bash|wsl)\.exe$/i.test(vscode.env.shell);
+  await vscode.env.clipboard.writeText(kubectlText(command, posix ? 'posix' : 'powershell'));
+  notify(
+    'info',
+    `Copied the command${posix ? '' : ', quoted for PowerShell 7.3 or newer'}. Nothing has been run.`,
+  );
+}
+
+export async function copyWrite(context: Context, source: string, request: WriteRequest): Promise<void> {
+  const kubeconfig = requireCluster(context, source);
+  await copyCommand(await context.engine.planKubectl({ source, request, kubeconfig }));
+}
+
+export function overrideLive({ object }: WriteRequest): Thenable<boolean> {
+  const why =
+    'Its finalizer holds nothing up. Without it, a later deletion skips the controller’s cleanup, unless the controller adds it again.';
+  return ask(`${labelOf(object)} is not being deleted.`, [[why]], 'Continue Anyway').then(Boolean);
+}
+
+export async function runWrite(context: Context, source: string, request: WriteRequest): Promise<void> {
+  const plan = await planOrOfferCommand(context, source, request);
+  if (!plan || !(await confirmed(plan, source))) return;
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: inert(`${actionText(plan.request)}…`),
+  };
+  const result = await vscode.window.withProgress(options, () => perform(context, source, plan));
+  const { backup, outcome, text } = result;
+  const actions = {
+    ...(backup && { 'Open Backup': ['vscode.open', vscode.Uri.file(backup)] as [string, unknown] }),
+  };
+  notify(OUTCOMES[outcome] ? 'info' : 'warning', text, actions);
+}
+
+/** The engine reports every failure as a result, so a rejection means that it died with the write under way. */
+export async function perform(
+  { engine, log }: Context,
+  source: string,
+  plan: WritePlan,
+): Promise<WriteResult> {
+  const result = await engine.performWrite({ source, plan }).catch((error: unknown) => {
+    if (problemOf(error) === 'refused' || problemOf(error) === 'not-found') throw error;
+    return notDone(plan.request, 'unknown', `${messageOf(error)} Look at the object before you try again.`);
+  });
+  log.info(inert(`${plan.context}: ${result.text}`));
+  return result;
+}
+
+/** Someone who may not write here can still pass the command on. */
+async function planOrOfferCommand(
+  context: Context,
+  source: string,
+  request: WriteRequest,
+): Promise<WritePlan | undefined> {
+  const kubeconfig = requireCluster(context, source);
+  try {
+    return await context.withProgress(`Checking ${labelOf(request.object)} with a dry run`, (_task, signal) =>
+      context.engine.planWrite({ source, request, kubeconfig }, signal),
+    );
+  } catch (error) {
+    const readOnly = problemOf(error) === 'refused' && context.sources.status(source)?.readOnly;
+    if (!readOnly && problemOf(error) !== 'forbidden') throw error;
+    notify('warning', messageOf(error), {
+      [COPY]: ['linger.copyKubectl', { source, fix: { text: '', write: request } }],
+    });
+    return undefined;
+  }
+}
+
+async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
+  const { request } = plan;
+  if (request.action === 'remove-finalizer' && !plan.basis.terminating && !(await overrideLive(request)))
+    return false;
+  const proceed = BUTTONS[request.action] + (plan.typeName ? '…' : '');
+  const safer = plan.cause?.saferFix ? [SAFER] : [];
+  const choice = await ask(`${actionText(request)}?`, confirmationOf(plan), proceed, ...safer, COPY);
+  if (choice === COPY) await copyCommand(plan.kubectl);
+  if (choice === SAFER)
+    await vscode.commands.executeCommand('linger.applyFix', { source, object: request.object });
+  if (choice !== proceed) return false;
+  const { name } = request.object;
+  return (
+    !plan.typeName ||
+    typed(
+      `${actionText(request)} in ${plan.context}`,
+      `This can destroy data. Type "${name}" to go ahead.`,
+      name,
+    )
+  );
+}

@@ -1,0 +1,128 @@
+import * as vscode from 'vscode';
+import { LingerError } from '../../core/errors.ts';
+import { labelOf } from '../../core/objects.ts';
+import { inert, printable } from '../../core/text.ts';
+import type { WriteRequest } from '../../core/writes.ts';
+import { lookupFinalizer } from '../../rules/catalog.ts';
+import type { Argument, Context, PickOptions } from '../context.ts';
+import type { CommandId } from '../ids.ts';
+import { removeFromMany } from './bulk.ts';
+import { applyFix, restoreValue } from './fixes.ts';
+import { copyWrite, overrideLive, requireCluster, runWrite } from './flow.ts';
+
+type Run = (context: Context, source: string, argument?: Argument) => Promise<void>;
+
+export function registerWrites(context: Context): void {
+  const command = (id: CommandId, run: Run): void =>
+    context.command(id, async (argument) => {
+      const source = argument?.source ?? (await context.sources.current());
+      // The view may move on while a confirmation is open.
+      const hold = context.sources.retain(source);
+      try {
+        await run(context, source, argument);
+      } finally {
+        hold.dispose();
+      }
+    });
+  command('linger.removeFinalizer', removeFinalizer);
+  command('linger.removeFinalizerFromMany', removeFromMany);
+  command(
+    'linger.finalizeNamespace',
+    onObject('finalize-namespace', 'Finalize Namespace', { kind: 'Namespace', terminating: true }),
+  );
+  command(
+    'linger.forceDeletePod',
+    onObject('force-delete-pod', 'Force-Delete Pod', { kind: 'Pod', terminating: true }),
+  );
+  command('linger.deleteObject', onObject('delete', 'Delete Object'));
+  command('linger.restoreValue', restoreValue);
+  command('linger.copyKubectl', copyKubectl);
+  command('linger.applyFix', applyFix);
+  command('linger.openJournal', openJournal);
+}
+
+function onObject(
+  action: 'finalize-namespace' | 'force-delete-pod' | 'delete',
+  title: string,
+  only?: PickOptions['only'],
+): Run {
+  return async (context, source, argument) => {
+    requireCluster(context, source);
+    // A cause's row may stand for one object while its fix acts on another.
+    const fixed = argument?.fix?.write?.action === action ? argument.fix.write : undefined;
+    const target = fixed ?? (await context.target({ ...argument, source }, { title, only }));
+    if (target) await runWrite(context, source, fixed ?? { action, object: target.object });
+  };
+}
+
+async function removeFinalizer(context: Context, source: string, argument?: Argument): Promise<void> {
+  const removal = await pickRemoval(context, source, argument, 'Remove Finalizer');
+  if (removal) await runWrite(context, source, removal);
+}
+
+async function copyKubectl(context: Context, source: string, argument?: Argument): Promise<void> {
+  const request =
+    argument?.fix?.write ?? (await pickRemoval(context, source, argument, 'Copy as kubectl Command'));
+  if (!request) return;
+  if (request.action === 'remove-finalizer' && request.allowLive && !(await overrideLive(request))) return;
+  await copyWrite(context, source, request);
+}
+
+/** `allowLive` is set for an object that is not terminating; the caller asks before it acts on that. */
+async function pickRemoval(
+  context: Context,
+  source: string,
+  argument: Argument | undefined,
+  title: string,
+): Promise<WriteRequest | undefined> {
+  requireCluster(context, source);
+  const target = await context.target({ ...argument, source }, { title, only: { finalizers: true } });
+  if (!target) return undefined;
+  const { object } = target;
+  const { terminating, finalizers } = await context.engine.currentFinalizers({ source, object });
+  const names = [...new Set(finalizers)];
+  if (names.length === 0)
+    throw new LingerError(
+      'refused',
+      `${labelOf(object)} has no finalizer. "Why Is This Stuck?" tells what else it waits for.`,
+    );
+  let finalizer = target.finalizer ?? (names.length === 1 ? names[0] : undefined);
+  if (finalizer === undefined) {
+    const items = names.map((name) => {
+      const entry = lookupFinalizer(name, object.kind, context.setting('finalizerCatalog'));
+      return {
+        label: inert(name),
+        description: entry && inert(entry.owner),
+        detail: entry && inert(`If forced: ${entry.ifForced}`),
+        name,
+      };
+    });
+    finalizer = (
+      await vscode.window.showQuickPick(items, { title: inert(`Which finalizer of ${labelOf(object)}?`) })
+    )?.name;
+  }
+  return finalizer === undefined
+    ? undefined
+    : { action: 'remove-finalizer', object, finalizer, allowLive: !terminating };
+}
+
+async function openJournal(context: Context, source: string): Promise<void> {
+  if (context.sources.spec(source).kind === 'file')
+    throw new LingerError('refused', 'The journal belongs to a cluster. Connect to one, then open it again.');
+  const { path, entries } = await context.engine.journal({ source });
+  const lines = entries
+    .toReversed()
+    .flatMap(({ time, context: name, outcome, text, backup }) => [
+      '',
+      `${new Date(time).toISOString()}  ${name}  [${outcome}]`,
+      `  ${text}`,
+      ...(backup ? [`  Backup: ${backup}`] : []),
+    ]);
+  const head =
+    entries.length > 0
+      ? `Linger's writes to this cluster, newest first, from ${path}`
+      : 'Linger has made no write to this cluster.';
+  await vscode.window.showTextDocument(
+    context.document('Journal.txt', `${[head, ...lines].map(printable).join('\n')}\n`),
+  );
+}
