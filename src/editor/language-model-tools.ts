@@ -26,7 +26,7 @@ export function registerLanguageModelTools(shell: Shell): void {
     linger_explain_object: async (source, input, signal) =>
       engine.why({ source, object: await find(source, input), probe: false }, signal),
     linger_get_history: async (source, input, signal) =>
-      engine.historyDigest({ source, object: await find(source, input) }, signal),
+      engine.historyDigest({ source, object: await find(source, input), limit: 100 }, signal),
   };
   for (const name of LANGUAGE_MODEL_TOOLS) {
     shell.extension.subscriptions.push(

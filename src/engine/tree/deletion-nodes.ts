@@ -1,5 +1,6 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
 import type { Finding } from '../../core/findings.ts';
+import { same } from '../../core/json.ts';
 import { labelOf, type ObjectRef } from '../../core/objects.ts';
 import { count } from '../../core/text.ts';
 import { toRef } from '../object-index.ts';
@@ -14,10 +15,10 @@ const SHARED_FROM = 4;
 const OPEN_UP_TO = 6;
 
 interface Shared {
-  root: Finding;
-  /** The finalizer that this cause keeps on each of them. */
-  finalizer: string | undefined;
+  key: string;
   members: Dying[];
+  /** The root cause as it was found for each member. */
+  roots: Finding[];
 }
 
 export function stuckNode(scene: Scene): Node {
@@ -66,14 +67,11 @@ function shareCauses(scene: Scene): (Dying | Shared)[] {
   const groups = new Map<string, Shared>();
   const groupOf = new Map<Dying, Shared>();
   for (const object of scene.stuck) {
-    const chain = ownChain(scene, object);
-    const root = chain.at(-1);
+    const root = rootCause(scene, object);
     if (!root) continue;
-    const finalizer =
-      chain.find((cause) => cause.finalizer)?.finalizer ??
-      (object.finalizers.length === 1 ? object.finalizers[0] : undefined);
-    const key = [root.rule, root.message, finalizer].join(' ');
-    const group = groups.get(key) ?? { root, finalizer, members: [] };
+    const key = [root.rule, root.message, root.finalizer].join(' ');
+    const group = groups.get(key) ?? { key, roots: [], members: [] };
+    group.roots.push(root);
     group.members.push(object);
     groups.set(key, group);
     groupOf.set(object, group);
@@ -85,35 +83,34 @@ function shareCauses(scene: Scene): (Dying | Shared)[] {
   });
 }
 
-/** The first cause, down to its root. Empty where it leads through another deletion: that object is the one held. */
-function ownChain({ source }: Scene, object: Dying): Finding[] {
-  const chain: Finding[] = [];
-  let cause = source.explanation(object.uid)?.findings.find(({ severity }) => severity === 'cause');
-  for (; cause; cause = cause.causes?.[0]) {
-    const other =
-      cause.object && cause.object.uid !== object.uid ? source.index.get(cause.object.uid) : undefined;
-    if (other?.deletion && cause.finalizer) return [];
-    chain.push(cause);
-  }
-  return chain;
+/** Undefined where the first cause leads on to another deletion: it is that object which the root cause holds. */
+function rootCause({ source }: Scene, { uid }: Dying): Finding | undefined {
+  let cause = source.explanation(uid)?.findings.find(({ severity }) => severity === 'cause');
+  while (cause?.causes?.[0]) cause = cause.causes[0];
+  return cause?.object?.uid === uid ? cause : undefined;
 }
 
-function sharedNode(scene: Scene, { root, finalizer, members }: Shared): Node {
-  const node = findingNode(scene, root);
-  // A cause that names one of the members says nothing about that one in particular.
-  const named = members.some(({ uid }) => uid === root.object?.uid) ? undefined : root.object;
-  const flags = node.flags.filter((flag) => named ?? !['object', 'fix'].includes(flag));
-  if (finalizer !== undefined && !scene.source.status.readOnly) flags.push('removeFromMany');
+function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
+  const [first, second] = roots as [Finding, Finding, ...Finding[]];
+  // What was said of the first member alone does not belong on a row for all of them.
+  const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
+    own.filter((item) => others.some((other) => same(item, other)));
+  const evidence = common(first.evidence, second.evidence);
+  const node = findingNode(scene, {
+    ...first,
+    object: undefined,
+    evidence,
+    fixes: common(first.fixes, second.fixes),
+  });
+  const removable = first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
+  if (removable && !scene.source.status.readOnly) node.flags.push('removeFromMany');
   return {
     ...node,
-    key: [root.rule, root.object?.uid === named?.uid ? named?.uid : root.message, finalizer].join(' '),
-    label: `${count(members.length, 'object')}: ${root.message}`,
-    description: finalizer,
+    key,
+    label: `${count(members.length, 'object')}: ${first.message}`,
+    description: first.finalizer,
     icon: 'error',
     tone: 'error',
-    flags,
-    object: named,
-    finalizer,
     objects: members.map(toRef),
     children: each(
       () => members,
@@ -124,8 +121,8 @@ function sharedNode(scene: Scene, { root, finalizer, members }: Shared): Node {
 
 function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): Node {
   const { requested, deadline } = object.deletion;
+  const explanation = scene.source.explanation(object.uid);
   const details = (): Node[] => {
-    const explanation = scene.source.explanation(object.uid);
     const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
     const causes = explanation?.findings.filter(({ severity }) => severity === 'cause');
     const skipped = explanation?.skipped ?? [];
@@ -140,7 +137,9 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): 
     description:
       deadline > requested && deadline > scene.now
         ? `grace period ends in ${scene.until(deadline)}`
-        : [scene.since(requested), object.finalizers.join(', ')].filter(Boolean).join(' · '),
+        : [scene.since(requested), object.finalizers.join(', ') || explanation?.findings[0]?.message]
+            .filter(Boolean)
+            .join(' · '),
     icon: stuck ? 'error' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,
@@ -150,10 +149,7 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): 
 
 /** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
 function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[] {
-  const waiting = (cause: Finding): boolean =>
-    cause.object !== undefined &&
-    cause.object.uid !== subject.uid &&
-    !!scene.source.index.get(cause.object.uid)?.deletion;
+  const waiting = (cause: Finding): boolean => cause.object?.uid !== subject.uid;
   const groups = Map.groupBy(causes, (cause) => (waiting(cause) ? cause.object?.uid : undefined));
   const open = groups.size <= OPEN_UP_TO;
   return [...groups].flatMap(([uid, own]): Node[] => {
@@ -178,7 +174,7 @@ function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boole
   const named = new Map(
     cause.evidence.flatMap(({ object }) => (object ? [[object.uid, object] as const] : [])),
   );
-  for (const object of [subject, cause.object, ...deeper.map((next) => next.object)])
+  for (const object of [subject, node.object, ...deeper.map((next) => next.object)])
     named.delete(object?.uid ?? '');
   const links = (): Node[] =>
     [...named.values()].map((object) => ({

@@ -1,12 +1,18 @@
 // What a cause and a warning have in common as rows.
 import type { Finding, Fix, Skipped } from '../../core/findings.ts';
+import { labelOf } from '../../core/objects.ts';
 import { escapeMarkdown, shorten } from '../../core/text.ts';
 import type { RowFlag } from './api.ts';
 import { each, type Node } from './nodes.ts';
 import type { Scene } from './scene.ts';
 
 export function findingNode({ source }: Scene, finding: Finding): Node & { flags: RowFlag[] } {
-  const { rule, severity, object, field, finalizer, fixes = [] } = finding;
+  const { rule, severity, message, evidence, field, finalizer, fixes = [] } = finding;
+  // A click goes to the object that a cause names, such as the controller that is down.
+  const named = evidence.find(
+    ({ object }) => severity === 'cause' && object && message.includes(labelOf(object)),
+  );
+  const object = named?.object ?? finding.object;
   // Forcing is never the one-click way out; it has commands of its own.
   const offered = ({ command, write }: Fix): boolean =>
     write
@@ -21,9 +27,10 @@ export function findingNode({ source }: Scene, finding: Finding): Node & { flags
   if (severity !== 'cause' && finding.path && object) flags.push('field');
   if (source.cluster && fixes.some(({ logs }) => logs)) flags.push('logs');
   if (fix) flags.push(fix.write?.action === 'restore-value' ? 'restoreValue' : 'fix');
+  if (fix?.write?.action === 'delete') flags.push('deleteObject');
   return {
-    key: [rule, object?.uid, field, finalizer].join(' '),
-    label: finding.message,
+    key: [rule, finding.object?.uid, field, finalizer].join(' '),
+    label: message,
     description: finding.confidence,
     tooltip: findingTooltip(finding),
     flags,

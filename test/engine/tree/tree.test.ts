@@ -99,16 +99,40 @@ test.each([
 });
 
 const operator = refOf(object('operator', {}, 'Deployment'));
-const down = finding('controller-down', 'Deployment shop/operator is scaled to 0', {
-  object: operator,
-  finalizer: 'example.com/cleanup',
-  fixes: [{ text: 'Scale it up', command: ['kubectl', 'scale'] }],
+const down = (object) =>
+  finding('controller-down', 'Deployment shop/operator is scaled to 0', {
+    object,
+    finalizer: 'example.com/cleanup',
+    evidence: [{ text: 'It wants 0 replicas', object: operator }, { text: `Only about ${object.name}` }],
+    fixes: [
+      { text: 'Scale it up', command: ['kubectl', 'scale'] },
+      { text: 'Remove it', write: { action: 'remove-finalizer', object } },
+    ],
+  });
+
+test('causes nest through the objects that are waited for, and a named object is what a click opens', async () => {
+  const [shop, widget] = [object('shop', { deletionTimestamp: ago(100) }, 'Namespace'), held('a', 1)];
+  const waiting = finding('namespace-content', 'Waiting on 1 object', {
+    object: refOf(shop),
+    causes: [down(refOf(widget))],
+  });
+  const { at } = await world([shop, widget], {
+    causes: ({ kind }) => (kind === 'Namespace' ? [waiting] : undefined),
+  }).tree();
+  expect(flatten(at('/stuck').children).map(({ label, object }) => [label, object.name])).toEqual([
+    ['Namespace shop', 'shop'],
+    ['Waiting on 1 object', 'shop'],
+    ['Widget shop/a', 'a'],
+    ['Deployment shop/operator is scaled to 0', 'operator'],
+  ]);
 });
 
 test('many objects behind one cause are one row, paged, and all of them reach the bulk removal', async () => {
   const many = Array.from({ length: 120 }, (_, number) => held(`w${number}`));
   const { api, tree } = world([...many, held('other')], {
-    causes: ({ name }) => [name === 'other' ? finding('cleanup-failing', 'No bucket') : down],
+    causes: (object) => [
+      object.name === 'other' ? finding('cleanup-failing', 'No bucket', { object }) : down(object),
+    ],
   });
   const [other, shared] = (await tree()).at('/stuck').children;
   expect([other.label, shared.label]).toEqual([
@@ -117,6 +141,7 @@ test('many objects behind one cause are one row, paged, and all of them reach th
   ]);
   expect(shared).toMatchObject({ finalizer: 'example.com/cleanup', object: operator, expanded: false });
   expect(shared.flags).toContain('removeFromMany');
+  expect(shared.tooltip).not.toMatch(/Only about|Remove it/);
   const page = (await tree([shared.id])).at(shared.id).children;
   expect(page).toHaveLength(51);
   expect(page.at(-1)).toMatchObject({ label: 'Show more', description: '70 rows left' });
@@ -136,7 +161,7 @@ test('a read-only source offers no write anywhere', async () => {
     }),
   ];
   const writes = async (readOnly) => {
-    const { tree } = world(objects, { status: { readOnly }, warnings, causes: () => [down] });
+    const { tree } = world(objects, { status: { readOnly }, warnings, causes: (object) => [down(object)] });
     const { all } = await tree((await tree()).all.map(({ id }) => id));
     return [...new Set(all.flatMap(({ flags }) => flags))].filter((flag) =>
       /^(remove|restore|force|final|delete)/.test(flag),
