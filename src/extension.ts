@@ -3,6 +3,7 @@ import { registerConnection } from './editor/commands/connection.ts';
 import { registerHistory } from './editor/commands/history.ts';
 import { registerRules } from './editor/commands/rules.ts';
 import { registerWhy } from './editor/commands/why.ts';
+import { registerLanguage } from './editor/language/language.ts';
 import { registerLanguageModelTools } from './editor/language-model-tools.ts';
 import { registerRecordings } from './editor/recordings/recordings.ts';
 import { registerTimeline } from './editor/timeline/timeline.ts';
@@ -21,6 +22,7 @@ export function activate(extension: ExtensionContext): void {
   registerRules(context);
   registerHistory(context);
   registerRecordings(context);
+  registerLanguage(context);
   registerLanguageModelTools(context);
   registerWrites(context);
 }

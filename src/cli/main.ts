@@ -1,8 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../core/errors.ts';
+import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';
+import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
 
 const program = new Command('linger')
@@ -26,6 +28,8 @@ function fail(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.failed;
 }
 
+addRecordCommand(program);
+addHistoryCommand(program);
 addLintCommand(program);
 addRemoveFinalizerCommand(program);
 

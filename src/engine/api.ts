@@ -2,6 +2,7 @@
 import type { Finding } from '../core/findings.ts';
 import type { Update } from '../core/timeline/protocol.ts';
 import type { PreviewApi } from './preview/api.ts';
+import type { SchemasApi } from './language/api.ts';
 import type { SourcesApi } from './sources/api.ts';
 import type { SourceStatus } from './sources/source.ts';
 import type { TimelineApi } from './timeline/api.ts';
@@ -10,7 +11,7 @@ import type { WritesApi } from './writes/api.ts';
 
 export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
-export type Engine = SourcesApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
+export type Engine = SourcesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };

@@ -2,6 +2,7 @@ import { LingerError } from '../core/errors.ts';
 import type { Emit, Engine } from './api.ts';
 import type { Host } from './host.ts';
 import { createPreviewApi } from './preview/preview.ts';
+import { createSchemasApi } from './language/schemas-api.ts';
 import { createSourcesApi } from './sources/sources.ts';
 import type { Source } from './sources/source.ts';
 import { createTimelineApi } from './timeline/timeline.ts';
@@ -24,6 +25,7 @@ export function createEngine(emit: Emit): Engine {
   };
   return {
     ...createSourcesApi(host, sources),
+    ...createSchemasApi(host),
     ...createTreeApi(host),
     ...createTimelineApi(host),
     ...createWritesApi(host),

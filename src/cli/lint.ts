@@ -1,0 +1,71 @@
+import { Option, type Command } from 'commander';
+import { count } from '../core/text.ts';
+import type { LintReport } from '../engine/lint-files.ts';
+import { EXIT, print, printJson } from './output.ts';
+import { toSarif } from './sarif.ts';
+
+export function addLintCommand(program: Command): void {
+  program
+    .command('lint')
+    .description('check custom resources, CRDs and Go code, offline')
+    .argument('<path...>', 'files and folders, or - for YAML on standard input')
+    .option(
+      '--crd <path>',
+      'a file or folder of CRDs, besides those among the paths; may be repeated',
+      (path, earlier?: string[]) => [...(earlier ?? []), path],
+    )
+    .addOption(
+      new Option('-o, --output <format>', 'the output format')
+        .choices(['text', 'json', 'sarif'])
+        .default('text'),
+    )
+    .action(async (paths: string[], { crd = [], output }: { crd?: string[]; output: string }) => {
+      // Other commands should not pay for loading the parsers.
+      const { lintFiles } = await import('../engine/lint-files.ts');
+      const report = await lintFiles(paths, crd);
+      const wrong = report.findings.some(({ severity }) => severity !== 'hint');
+      process.exitCode = report.failed.length > 0 ? EXIT.failed : wrong ? EXIT.findings : EXIT.ok;
+      if (output === 'text') print([...findingLines(report), summary(report), ...unchecked(report)]);
+      else {
+        printJson(output === 'json' ? report : toSarif(report, unchecked(report)));
+        print(unchecked(report), process.stderr);
+      }
+      print(
+        report.failed.map(({ what, reason }) => `linger: ${what}: ${reason}`),
+        process.stderr,
+      );
+    });
+}
+
+function* findingLines({ findings }: LintReport): Generator<string> {
+  for (const { file, line, column, severity, message, rule, related } of findings) {
+    yield `${file}:${line}:${column}: ${severity}: ${message} [${rule}]`;
+    if (related) yield `  ${related.file}:${related.line}:${related.column}: ${related.message}`;
+  }
+}
+
+function summary({ findings, checked, failed }: LintReport): string {
+  const tally = ['error', 'warning', 'hint'].flatMap((severity) => {
+    const amount = findings.filter((finding) => finding.severity === severity).length;
+    return amount > 0 ? count(amount, severity) : [];
+  });
+  const yaml = `${count(checked.customResources, 'custom resource')} in ${count(checked.yamlFiles, 'YAML file')}`;
+  const failures = failed.length > 0 ? ` ${count(failed.length, 'input')} could not be checked.` : '';
+  return `Checked ${yaml} and ${count(checked.goFiles, 'Go file')}: ${tally.join(', ') || 'no findings'}.${failures}`;
+}
+
+function unchecked({ noSchema, unrendered }: LintReport): string[] {
+  const total = noSchema.reduce((sum, type) => sum + type.count, 0);
+  const kinds = noSchema.slice(0, 5).map(({ kind, apiVersion }) => `${kind} ${apiVersion}`);
+  if (noSchema.length > kinds.length) kinds.push(`${noSchema.length - kinds.length} more`);
+  const lines = [];
+  if (total > 0)
+    lines.push(
+      `Not checked: ${count(total, 'custom resource')} with no schema (${kinds.join(', ')}). Give the CRDs with --crd.`,
+    );
+  if (unrendered > 0)
+    lines.push(
+      `Not checked: ${count(unrendered, 'template')} that must be rendered first. Pipe the result to "linger lint -".`,
+    );
+  return lines;
+}

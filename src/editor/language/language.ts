@@ -1,0 +1,33 @@
+import * as vscode from 'vscode';
+import type { Context } from '../context.ts';
+import { showFailure } from '../messages.ts';
+import type { LanguageServer } from './client.ts';
+import { SELECTOR } from './editor-state.ts';
+import { registerGoToField } from './go-to-field.ts';
+import { registerLenses } from './lenses.ts';
+import { registerPreviewApply } from './preview-apply.ts';
+
+/** Hints in YAML and Go. Nothing is loaded or started until such a file is open, or a command needs it. */
+export function registerLanguage(context: Context): void {
+  let starting: Promise<LanguageServer> | undefined;
+  const server = (): Promise<LanguageServer> =>
+    (starting ??= import('./client.ts')
+      .then(({ startLanguageServer }) => startLanguageServer(context))
+      .catch((error: unknown) => {
+        starting = undefined;
+        throw error;
+      }));
+  const startFor = (documents: readonly vscode.TextDocument[]): void => {
+    if (!starting && documents.some((document) => vscode.languages.match(SELECTOR, document) > 0))
+      server().catch((error: unknown) => showFailure(context.log, error));
+  };
+  // After activation has returned.
+  const soon = setTimeout(() => startFor(vscode.workspace.textDocuments));
+  context.extension.subscriptions.push(
+    vscode.workspace.onDidOpenTextDocument((document) => startFor([document])),
+    { dispose: () => clearTimeout(soon) },
+  );
+  registerLenses(context, server);
+  registerPreviewApply(context, server);
+  registerGoToField(context, server);
+}

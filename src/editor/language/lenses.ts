@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../core/errors.ts';
+import { isSecret } from '../../core/redact.ts';
+import { inert, shorten } from '../../core/text.ts';
+import type { ManifestInfo } from '../../engine/language/protocol.ts';
+import type { LiveState } from '../../engine/preview/api.ts';
+import type { Context } from '../context.ts';
+import type { LanguageServer } from './client.ts';
+import { connectedCluster, SELECTOR } from './editor-state.ts';
+import type { PreviewArgument } from './preview-apply.ts';
+
+/** Objects past this many in one file get no CodeLens. */
+const MAX_OBJECTS = 200;
+const REFRESH_MS = 2000;
+
+/** While a cluster is connected: each object's live state, Open Timeline and Preview Apply. */
+export function registerLenses(context: Context, server: () => Promise<LanguageServer>): void {
+  const changes = new vscode.EventEmitter<void>();
+  let timer: NodeJS.Timeout | undefined;
+  const refresh = (): void => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      changes.fire();
+    }, REFRESH_MS);
+  };
+
+  async function provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    const cluster = connectedCluster(context);
+    if (!cluster) return [];
+    const { source } = cluster;
+    const uri = document.uri.toString();
+    const manifests = await (await server()).ask('linger/manifests', { uri });
+    const lensesOf = async ({ range, whole, ...target }: ManifestInfo): Promise<vscode.CodeLens[]> => {
+      const { object, summary } = await context.engine
+        .liveState({ source, ...target })
+        .catch((error: unknown): LiveState => ({ summary: messageOf(error) }));
+      const { line } = range.start;
+      const commands: vscode.Command[] = [
+        { title: inert(shorten(`${cluster.name}: ${summary}`, 120)), command: '' },
+      ];
+      if (object)
+        commands.push({
+          title: 'Open Timeline',
+          command: 'linger.openTimeline',
+          arguments: [{ source, object }],
+        });
+      if (whole && !isSecret(target) && !context.sources.status(source)?.readOnly)
+        commands.push({
+          title: 'Preview Apply',
+          tooltip: 'A server dry run. Nothing is written.',
+          command: 'linger.previewApply',
+          arguments: [{ source, uri, line } satisfies PreviewArgument],
+        });
+      return commands.map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));
+    };
+    return (await Promise.all(manifests.slice(0, MAX_OBJECTS).map(lensesOf))).flat();
+  }
+
+  context.extension.subscriptions.push(
+    vscode.languages.registerCodeLensProvider(
+      SELECTOR.filter(({ language }) => language === 'yaml'),
+      { provideCodeLenses, onDidChangeCodeLenses: changes.event },
+    ),
+    context.sources.onDidChange(refresh),
+    context.on('changed', refresh),
+    changes,
+    { dispose: () => clearTimeout(timer) },
+  );
+}

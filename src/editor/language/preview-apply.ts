@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { LingerError } from '../../core/errors.ts';
+import { parseJson, type JsonRecord } from '../../core/json.ts';
+import { count, printable } from '../../core/text.ts';
+import type { ApplyPreview, Callout } from '../../engine/preview/api.ts';
+import type { Argument, Context } from '../context.ts';
+import type { LanguageServer } from './client.ts';
+
+export type PreviewArgument = Argument & { uri?: string; line?: number };
+
+const HEADINGS: Record<Callout['kind'], string> = {
+  finalizer: 'FINALIZER GOES',
+  default: 'BACK TO DEFAULT',
+  pruned: 'PRUNED',
+  taken: 'TAKEN OVER',
+};
+
+/** Narrow enough for one side of a diff. */
+function comment(text: string, indent = ''): string {
+  return (printable(text).match(/\S.{0,56}(?=\s|$)|\S+/g) ?? [])
+    .map((line) => `# ${indent}${line}\n`)
+    .join('');
+}
+
+/** On both sides, the first lines are not a change. The callouts are on the right only, so the diff lights them up. */
+function sides({ how, before, after, callouts }: ApplyPreview, cluster: string): [string, string] {
+  const outcome =
+    before === '' ? ' The object would be created.' : before === after ? ' Nothing would change.' : '';
+  const head = `${comment(`Dry run on ${cluster}. Nothing was written.${outcome}`)}${comment(how)}`;
+  const notes = callouts.map(({ kind, text }) => `#\n# ⚠ ${HEADINGS[kind]}\n${comment(text, '  ')}`).join('');
+  return [`${head}\n${before}`, `${head}${notes}\n${after}`];
+}
+
+export function registerPreviewApply(context: Context, server: () => Promise<LanguageServer>): void {
+  context.command('linger.previewApply', async (argument?: PreviewArgument) => {
+    const editor = vscode.window.activeTextEditor;
+    const uri = argument?.uri ?? editor?.document.uri.toString() ?? '';
+    const line = argument?.line ?? editor?.selection.active.line ?? 0;
+    const found = await (await server()).ask('linger/manifestAt', { uri, line });
+    if ('refusal' in found) throw new LingerError('bad-input', found.refusal);
+    const source = argument?.source ?? (await context.sources.current());
+    const cluster = context.sources.status(source)?.name ?? 'the cluster';
+    const preview = await context.withProgress(`Dry run of ${found.label} on ${cluster}`, (_task, signal) =>
+      context.engine.previewApply({ source, manifest: parseJson(found.json) as JsonRecord }, signal),
+    );
+    const [before, after] = sides(preview, cluster);
+    const name = found.label.replace(/[^\w.-]+/g, '-');
+    const warnings = preview.callouts.length > 0 ? ` · ${count(preview.callouts.length, 'warning')}` : '';
+    await vscode.commands.executeCommand(
+      'vscode.diff',
+      context.document(`${name}.live.yaml`, before),
+      context.document(`${name}.applied.yaml`, after),
+      printable(`${found.label}: live ↔ applied${warnings}`),
+      { selection: new vscode.Range(0, 0, 0, 0) },
+    );
+  });
+}

@@ -1,0 +1,23 @@
+import { at, listAt } from '../../core/json.ts';
+import { readTree } from './documents.ts';
+import { toJson } from './tree.ts';
+
+export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** The files that a kustomization uses as patches, relative to its folder. */
+export function patchPaths(kustomization: string): string[] {
+  const { root } = kustomization.includes('patches') ? readTree(kustomization) : {};
+  const settings = root && toJson(root);
+  return [
+    ...listAt(settings, 'patches').map((patch) => at(patch, 'path')),
+    ...listAt(settings, 'patchesStrategicMerge'),
+  ].filter((path) => typeof path === 'string');
+}
+
+/** For a patch that no kustomization lists yet: by its name, its folder's name or a directive. */
+export function looksLikePatch(file: string, text: string): boolean {
+  return (
+    /(^|[\\/._-])patch(es)?([._-][^\\/]*)?$|[\\/]patches[\\/][^\\/]*$/i.test(file) ||
+    /^[ \t-]*\$patch:/m.test(text)
+  );
+}

@@ -1,0 +1,132 @@
+import { distance } from 'fastest-levenshtein';
+import { at, fieldName, type Path } from '../../core/json.ts';
+import type { Schema } from '../../core/schema.ts';
+import { shorten } from '../../core/text.ts';
+import type { LintFinding, LintFix, Span } from '../finding.ts';
+import type { Admitted } from './admit.ts';
+import type { KnownSchema } from './crds.ts';
+import type { Manifest } from './documents.ts';
+import { asResource, badNames } from './metadata.ts';
+import { readScalar, writeValue } from './scalars.ts';
+import { nearest, nodeAt, type Place, type YamlNode } from './tree.ts';
+import { hasType, validate, type Violation } from './validate.ts';
+
+/** What the server would prune or refuse. `text` is the whole file. */
+export function schemaFindings(
+  text: string,
+  manifest: Manifest,
+  known: KnownSchema,
+  admitted: Admitted,
+): LintFinding[] {
+  const unknown = admitted.pruned.map(({ key, path, parent, schema }): LintFinding => {
+    const unused = Object.keys(schema.properties ?? {}).filter((name) => !parent.entries?.has(name));
+    const meant = nearestName(String(path.at(-1)), unused);
+    const field = fieldName(path);
+    return {
+      rule: 'yaml-unknown-field',
+      severity: 'warning',
+      message: `${manifest.kind} has no field ${shorten(field, 200)}: it will be pruned, or refused under strict validation.${meant ? ` Did you mean ${meant}?` : ''}`,
+      confidence: 'confirmed',
+      evidence: [],
+      field,
+      span: key.span,
+      fixes: meant ? [replace(`Change to ${meant}`, key.span, writeValue(meant))] : undefined,
+    };
+  });
+  return [
+    ...unknown,
+    ...violationsOf(manifest, known, admitted.value).map((each) => findingOf(text, manifest.root, each)),
+  ];
+}
+
+function violationsOf({ partial }: Manifest, known: KnownSchema, value: unknown): Violation[] {
+  const found = validate(value, asResource(known.schema), partial).filter(
+    // The server drops such a status before it looks at it.
+    ({ path }) => !(known.statusSubresource && path[0] === 'status'),
+  );
+  for (const [path, text] of badNames(value, false)) found.push({ path, text });
+  const named = at(value, 'metadata', 'name') || at(value, 'metadata', 'generateName');
+  if (!named && !partial && !found.some(({ path }) => ['metadata', 'metadata.name'].includes(path.join('.'))))
+    found.push({ path: ['metadata', 'name'], text: 'is required', missing: true });
+  const replicas = known.replicasPath && at(value, ...known.replicasPath);
+  if (known.replicasPath && typeof replicas === 'number' && (replicas < 0 || replicas >= 2 ** 31))
+    found.push({ path: known.replicasPath, text: 'must be from 0 to 2147483647, as a count of replicas' });
+  return [...new Map(found.toReversed().map((each) => [fieldName(each.path), each])).values()].reverse();
+}
+
+function findingOf(file: string, root: YamlNode, { path, text, missing, expected }: Violation): LintFinding {
+  const place = nearest(root, path);
+  const written = place.path.length === path.length && !missing;
+  const { span, value } = place.node;
+  const onValue = written && value !== undefined && span.end > span.start && !text.startsWith('has a key');
+  const source = file.slice(span.start, span.end);
+  const advice = onValue && expected ? adviceOn(source, place.node, expected) : undefined;
+  return {
+    rule: missing ? 'yaml-missing-field' : 'yaml-invalid-value',
+    severity: 'error',
+    message: `${shorten(fieldName(path), 200) || 'The object'} ${text}.${advice?.note ?? ''}`,
+    confidence: 'confirmed',
+    evidence: [],
+    field: fieldName(path),
+    span: onValue ? span : headOf(place),
+    fixes: advice && [advice.fix],
+  };
+}
+
+/** A short span that stands for a whole mapping or list. */
+function headOf({ key, node, path }: Place): Span {
+  const first = path.length === 0 ? node.entries?.get('kind') : node.entries?.values().next().value;
+  const head = (key ?? first?.key ?? node).span;
+  return key || (head.start >= node.span.start && head.end <= node.span.end) ? head : node.span;
+}
+
+function adviceOn(
+  source: string,
+  { value, span }: YamlNode,
+  schema: Schema,
+): { note: string; fix: LintFix } | undefined {
+  const allowed = (each: unknown): boolean => hasType(each, schema) && (schema.enum?.includes(each) ?? true);
+  if (typeof value !== 'string') {
+    if (value === null || !/^[\w.+-]+$/.test(source) || !allowed(source)) return undefined;
+    const note =
+      source === JSON.stringify(value)
+        ? ' Quote it.'
+        : ` kubectl reads ${source} that way unless it is quoted.`;
+    return { note, fix: replace('Quote the value', span, `"${source}"`) };
+  }
+  const bare = readScalar(value);
+  if (bare !== value && bare !== null && allowed(bare))
+    return { note: ' Remove the quotes.', fix: replace('Remove the quotes', span, value) };
+  const meant = nearestName(value, schema.enum?.filter((each) => typeof each === 'string') ?? []);
+  if (!meant) return undefined;
+  return { note: ` Did you mean ${meant}?`, fix: replace(`Change to ${meant}`, span, writeValue(meant)) };
+}
+
+function replace(title: string, span: Span, text: string): LintFix {
+  return { title, edits: [{ ...span, text }] };
+}
+
+function nearestName(typed: string, names: string[]): string | undefined {
+  if (typed.length > 100) return undefined;
+  const [best] = names
+    .map((name) => ({ name, apart: distance(typed.toLowerCase(), name.toLowerCase()) }))
+    .sort((a, b) => a.apart - b.apart);
+  return best && best.apart <= Math.max(2, typed.length / 3) && best.apart < typed.length
+    ? best.name
+    : undefined;
+}
+
+export function unservedFinding({ root, apiVersion, kind }: Manifest, served: string[]): LintFinding {
+  const path: Path = ['apiVersion'];
+  const node = nodeAt(root, ...path);
+  return {
+    rule: 'yaml-invalid-value',
+    severity: 'error',
+    message: `The CRD of ${kind} does not serve ${apiVersion}. It serves ${served.join(', ') || 'no version'}.`,
+    confidence: 'confirmed',
+    evidence: [],
+    field: 'apiVersion',
+    span: node?.span ?? headOf({ node: root, path }),
+    fixes: node && served.map((each) => replace(`Change to ${each}`, node.span, each)),
+  };
+}
