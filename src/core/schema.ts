@@ -1,3 +1,5 @@
+import { at, listAt, textAt } from './json.ts';
+
 /** The structural OpenAPI v3 schema of one version of a custom resource. */
 export interface Schema {
   type?: string;
@@ -46,4 +48,15 @@ export function childSchema(parent: Schema, step: string | number): Schema | und
   if (typeof step === 'number') return parent.items;
   if (parent.properties && Object.hasOwn(parent.properties, step)) return parent.properties[step];
   return typeof parent.additionalProperties === 'object' ? parent.additionalProperties : undefined;
+}
+
+/** The schema of each version of a CRD that the API server has accepted. */
+export function schemasOfCrd(crd: unknown): KindSchema[] {
+  const [group = '', kind = ''] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
+  return listAt(crd, 'spec', 'versions').map((version) => ({
+    apiVersion: `${group}/${textAt(version, 'name') ?? ''}`,
+    kind,
+    statusSubresource: at(version, 'subresources', 'status') !== undefined,
+    schema: at(version, 'schema', 'openAPIV3Schema') ?? {},
+  }));
 }

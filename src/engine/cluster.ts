@@ -1,12 +1,12 @@
 import { problemOf } from '../core/errors.ts';
 import type { Skipped } from '../core/findings.ts';
 import { textAt } from '../core/json.ts';
-import { apiVersionOf, kindKey, resourceName, type ResourceType } from '../core/objects.ts';
-import type { KindSchema } from '../core/schema.ts';
+import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../core/objects.ts';
+import { schemasOfCrd, type KindSchema } from '../core/schema.ts';
 import type { Settings } from '../core/settings.ts';
 import type { KubeClient } from '../kube/api.ts';
 import { connect } from '../kube/client.ts';
-import { discover, resolveType } from '../kube/discovery.ts';
+import { discover, resolveType, typeOf } from '../kube/discovery.ts';
 import { readSchemas } from '../kube/openapi.ts';
 
 export interface ClusterOptions {
@@ -26,6 +26,7 @@ export class Cluster {
   /** API groups that discovery could not read. */
   undiscovered: Skipped[] = [];
   private readonly schemas = new Map<string, Promise<KindSchema[]>>();
+  private mayReadCrds = true;
 
   private constructor(client: KubeClient, id: string) {
     this.client = client;
@@ -77,31 +78,53 @@ export class Cluster {
     );
   }
 
-  /** From OpenAPI, which needs no rights. One read serves a whole group and version; a failed one is not remembered. */
+  /**
+   * From the CRD, which is never behind; else from OpenAPI, which needs no rights.
+   * Reads are shared and remembered, but for those that fail or find nothing.
+   */
   async schema(type: Pick<ResourceType, 'group' | 'version' | 'kind'>): Promise<KindSchema | undefined> {
     const apiVersion = apiVersionOf(type);
-    let reading = this.schemas.get(apiVersion);
-    if (!reading) this.schemas.set(apiVersion, (reading = readSchemas(this.client, apiVersion)));
-    const found = await reading.then(
-      (schemas) => schemas.find((schema) => schema.kind === type.kind),
-      (error: unknown) => {
-        this.schemas.delete(apiVersion);
-        throw error;
-      },
-    );
-    // OpenAPI lags behind a new CRD.
-    if (!found) this.schemas.delete(apiVersion);
-    return found;
+    const pick = async (key: string, read: () => Promise<KindSchema[]>): Promise<KindSchema | undefined> => {
+      const reading = this.schemas.get(key) ?? read();
+      this.schemas.set(key, reading);
+      let found: KindSchema | undefined;
+      try {
+        found = (await reading).find(
+          (schema) => schema.kind === type.kind && schema.apiVersion === apiVersion,
+        );
+        return found;
+      } finally {
+        if (!found) this.schemas.delete(key);
+      }
+    };
+    const served = typeOf(this.types, { apiVersion, kind: type.kind });
+    const fromCrd =
+      served && isCustomGroup(type.group) && this.mayReadCrds
+        ? await pick(`${type.group}/${served.plural}`, () => this.readCrd(served))
+        : undefined;
+    return fromCrd ?? pick(apiVersion, () => readSchemas(this.client, apiVersion));
   }
 
-  /** Call when a CRD of this group has changed. */
-  forgetSchemas(group: string): void {
+  /** Forgets the schemas of a group, or only those read from one of its CRDs. */
+  forgetSchemas(group: string, plural?: string): void {
+    if (plural !== undefined) return void this.schemas.delete(`${group}/${plural}`);
     for (const apiVersion of this.schemas.keys())
       if (apiVersion.startsWith(`${group}/`)) this.schemas.delete(apiVersion);
   }
 
   close(): Promise<void> {
     return this.client.close();
+  }
+
+  private async readCrd(type: ResourceType): Promise<KindSchema[]> {
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(resourceName(type))}`;
+    try {
+      return schemasOfCrd((await this.client.request({ path })).body);
+    } catch (error) {
+      if (problemOf(error) === 'forbidden') this.mayReadCrds = false;
+      else if (problemOf(error) !== 'not-found') throw error;
+      return [];
+    }
   }
 }
 

@@ -1,23 +1,47 @@
+// The rules about writes that return 200 and still do harm.
 import type { Finding } from '../core/findings.ts';
-import { kindKey, type KubeObject } from '../core/objects.ts';
-import type { KindSchema } from '../core/schema.ts';
+import { kindKey } from '../core/objects.ts';
 import type { Settings } from '../core/settings.ts';
+import { conditionFlapping } from './warnings/condition-flapping.ts';
+import { defaultAtRisk } from './warnings/default-at-risk.ts';
+import { defaultOverwrite, defaultOverwriteAfterwards } from './warnings/default-overwrite.ts';
+import type { ObjectFacts, PatternFacts, WriteFacts } from './warnings/facts.ts';
+import { fieldFight } from './warnings/field-fight.ts';
+import { finalizerDuplicate } from './warnings/finalizer-duplicate.ts';
+import { addSentToStatus, removalSentToStatus } from './warnings/finalizer-sent-to-status.ts';
+import { finalizerWiped } from './warnings/finalizer-wiped.ts';
+import { staleGeneration } from './warnings/stale-generation.ts';
+import { statusHotLoop } from './warnings/status-hot-loop.ts';
 
-export interface ObjectFacts {
-  object: KubeObject;
-  /** Only its metadata is known. */
-  partial: boolean;
-  /** For a custom resource, where it could be read. */
-  schema: KindSchema | undefined;
-  now: number;
-  settings: Settings;
-}
-
-const OBJECT_RULES: ((facts: ObjectFacts) => Finding[])[] = [];
+const OBJECT_RULES = [
+  addSentToStatus,
+  finalizerDuplicate,
+  defaultOverwriteAfterwards,
+  defaultAtRisk,
+  staleGeneration,
+];
+const WRITE_RULES = [defaultOverwrite, removalSentToStatus, finalizerWiped];
 
 /** The warnings and hints that one revision shows by itself. */
 export function objectWarnings(facts: ObjectFacts): Finding[] {
   return OBJECT_RULES.flatMap((rule) => rule(facts));
+}
+
+/** The warnings that only the step from one revision to the next shows. */
+export function writeWarnings(facts: WriteFacts): Finding[] {
+  return WRITE_RULES.flatMap((rule) => rule(facts));
+}
+
+/** The warnings that a minute of writes shows. */
+export function patternWarnings(facts: PatternFacts): Finding[] {
+  const found = [...fieldFight(facts), ...conditionFlapping(facts)];
+  return [
+    ...found,
+    ...statusHotLoop(
+      facts,
+      found.flatMap(({ field }) => field ?? []),
+    ),
+  ];
 }
 
 export function isMuted(finding: Finding, { mutedRules }: Settings): boolean {

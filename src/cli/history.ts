@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import type { Gap, Row } from '../core/history.ts';
+import { labelOf } from '../core/objects.ts';
+import { count, duration, printable } from '../core/text.ts';
+import { readHistory, type FileHistory } from '../engine/read-history.ts';
+import { findingLines } from './findings-text.ts';
+import { settingsFrom, splitTypeName, withFlags, type Flags } from './options.ts';
+import { EXIT, print } from './output.ts';
+
+export function addHistoryCommand(program: Command): void {
+  const command = program
+    .command('history')
+    .description('show the changes and warnings in a recording or an audit log, offline')
+    .argument('<file>', 'a .linger file, or an audit log (JSON lines, gzip too)')
+    .argument('[TYPE/NAME]', 'only this object, in all its lives')
+    .option('-n, --namespace <name>', 'only this namespace (default: all)');
+  withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
+    async (file: string, typeName: string | undefined, flags: Flags) => {
+      const history = await readHistory(file, {
+        object: typeName === undefined ? undefined : splitTypeName(typeName),
+        namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),
+        settings: settingsFrom(flags),
+        onProgress: (percent) =>
+          process.stderr.isTTY &&
+          process.stderr.write(percent === undefined ? '\r\x1b[K' : `\rReading… ${percent}%`),
+      });
+      process.exitCode = history.findings.some(({ severity }) => severity === 'warning')
+        ? EXIT.findings
+        : EXIT.ok;
+      print(history.notices, process.stderr);
+      await stream(flags.output === 'json' ? asJson(history) : asText(history, typeName !== undefined));
+      await history.close();
+    },
+  );
+}
+
+/** A long history is never held as one string. */
+async function stream(pieces: Iterable<string>): Promise<void> {
+  let text = '';
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < 65_536) continue;
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    text = '';
+  }
+  process.stdout.write(text);
+}
+
+function iso(time: number): string {
+  return new Date(time).toISOString();
+}
+
+function* asJson(history: FileHistory): Generator<string> {
+  for (const [name, revisions] of [
+    ['changes', true],
+    ['notes', false],
+  ] as const) {
+    yield `${revisions ? '{' : ','}\n  "${name}": [`;
+    let separator = '';
+    for (const { object, type, resourceVersion, time, writer, inferred, phrases } of history.rows()) {
+      if ((resourceVersion !== '') !== revisions) continue;
+      const { manager = null, subresource, user } = writer;
+      const row = {
+        object,
+        type,
+        resourceVersion: resourceVersion || undefined,
+        time: iso(time),
+        manager,
+        subresource,
+        user,
+        inferred,
+        summary: phrases.join('; '),
+      };
+      yield `${separator}\n    ${JSON.stringify(row)}`;
+      separator = ',';
+    }
+    yield '\n  ]';
+  }
+  const { findings, skipped, notices, badLines } = history;
+  const gaps = history.gaps.map((gap) => ({ ...gap, from: iso(gap.from), to: iso(gap.to) }));
+  yield `,${JSON.stringify({ gaps, findings, skipped, notices, badLines }, null, 2).slice(1)}\n`;
+}
+
+function* asText(history: FileHistory, oneObject: boolean): Generator<string> {
+  for (const line of lines(history, oneObject)) yield `${printable(line)}\n`;
+}
+
+function* lines(history: FileHistory, oneObject: boolean): Generator<string> {
+  const { findings, gaps, skipped } = history;
+  let [changes, quiet] = [0, 0];
+  /** For each object, its latest run of writes to the same fields. */
+  const runs = new Map<string, { row: Row; length: number }>();
+  const folded = (run?: { row: Row; length: number }): string[] =>
+    run && run.length > SHOWN_OF_A_RUN
+      ? [
+          `${iso(run.row.time)}  ${labelOf(run.row.object)}  … ${count(run.length - SHOWN_OF_A_RUN, 'more write')} to the same fields`,
+        ]
+      : [];
+  for (const row of history.rows()) {
+    if (row.type === 'listed' && !oneObject && !row.inferred) {
+      quiet++;
+      continue;
+    }
+    changes++;
+    const run = runs.get(row.object.uid);
+    const length = row.shape !== 0 && run?.row.shape === row.shape ? run.length + 1 : 1;
+    if (length === 1) yield* folded(run);
+    runs.delete(row.object.uid);
+    if (row.shape !== 0 && !oneObject) runs.set(row.object.uid, { row, length });
+    if (length <= SHOWN_OF_A_RUN)
+      yield `${iso(row.time)}  ${labelOf(row.object)}  ${writerOf(row)}  ${row.phrases.join('; ')}${row.inferred ? '  (inferred)' : ''}`;
+  }
+  for (const run of runs.values()) yield* folded(run);
+  if (gaps.length > 0) yield* ['', 'Gaps, in which writes may have been missed:', ...gapLines(gaps)];
+  if (skipped.length > 0)
+    yield* ['', 'Not recorded:', ...skipped.map(({ what, reason }) => `  ${what}: ${reason}`)];
+  if (findings.length > 0) yield* ['', ...findingLines(findings)];
+  const warnings = findings.filter(({ severity }) => severity === 'warning').length;
+  yield* [
+    '',
+    `${count(changes, 'change')}, ${count(warnings, 'warning')}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
+  ];
+}
+
+const SHOWN_OF_A_RUN = 10;
+
+function writerOf({ type, writer: { manager, subresource, user } }: Row): string {
+  const known = [manager, subresource, user].filter((part) => part !== undefined).join(' · ');
+  return `[${type === 'event' ? `Event${known && ` · ${known}`}` : known || 'writer unknown'}]`;
+}
+
+/** An outage makes a gap for every kind; those are one line. */
+function gapLines(gaps: Gap[]): string[] {
+  return [...Map.groupBy(gaps, ({ reason, to }) => `${reason} ${Math.floor(to / 60_000)}`).values()].map(
+    (group) => {
+      const from = Math.min(...group.map((gap) => gap.from));
+      const to = Math.max(...group.map((gap) => gap.to));
+      return `  ${iso(from)} for ${duration(to - from)}  ${group.length === 1 ? (group[0]?.kind ?? '') : count(group.length, 'kind')}: ${group[0]?.reason ?? ''}`;
+    },
+  );
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { count } from '../core/text.ts';
+import { record } from '../engine/record.ts';
+import { settingsFrom, withFlags, type Flags } from './options.ts';
+import { print } from './output.ts';
+
+export function addRecordCommand(program: Command): void {
+  const command = program
+    .command('record')
+    .description('record every change to a .linger file, until Ctrl-C')
+    .argument('<file>', 'a new file')
+    .option('--mask', 'mask env values, and fields named like passwords, tokens and keys');
+  withFlags(command, 'namespace', 'allNamespaces', 'context', 'kubeconfig', 'exclude').action(
+    async (file: string, flags: Flags & { mask?: boolean }) => {
+      const stop = new AbortController();
+      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+      const say = (line: string): void => print([line], process.stderr);
+      const namespace = flags.allNamespaces ? '' : flags.namespace;
+      const { changes, objects } = await record({
+        ...flags,
+        file,
+        namespace,
+        mask: flags.mask ?? false,
+        settings: settingsFrom(flags),
+        say,
+        signal: stop.signal,
+      });
+      say(`Saved ${count(changes, 'change')} and the first state of ${count(objects, 'object')} to ${file}.`);
+    },
+  );
+}

@@ -1,0 +1,147 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { renameSync, rmSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { LingerError } from '../../core/errors.ts';
+import type { AuditedRequest, Entry, Row, Subject } from '../../core/history.ts';
+import { mask } from '../../core/mask.ts';
+import type { KubeObject } from '../../core/objects.ts';
+import type { History } from '../../store/history.ts';
+import { RecordingWriter } from '../../store/recording.ts';
+import type { Source } from './source.ts';
+
+export interface ExportRequest {
+  path: string;
+  subject?: Subject;
+  from?: number;
+  to?: number;
+  mask: boolean;
+}
+
+const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
+
+/** Masks entries. Equal values get equal masks, so that a change still shows; the key is thrown away, so that none can be guessed. */
+export function createMasker(): <Value>(value: Value) => Value {
+  const key = randomBytes(16);
+  return (value) =>
+    mask(value, (text) => `masked-${createHmac('sha256', key).update(text).digest('hex').slice(0, 8)}`);
+}
+
+export function maskEntry(entry: Entry, masker: ReturnType<typeof createMasker>): Entry {
+  if (entry.type === 'revision')
+    return { ...entry, object: masker(entry.object), request: masker(entry.request) };
+  if (entry.type === 'note')
+    return {
+      ...entry,
+      text: masker(entry.text),
+      detail: entry.kind === 'journal' ? undefined : masker(entry.detail),
+    };
+  return entry;
+}
+
+/** Writes part of a history as a recording. The file appears whole or not at all. */
+export async function exportHistory(
+  source: Source,
+  request: ExportRequest,
+  onProgress: (rows: number) => void,
+  signal?: AbortSignal,
+): Promise<{ objects: number; changes: number }> {
+  const { history, status } = source;
+  const { path, subject, from = 0, to = source.now() } = request;
+  const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
+  const writer = new RecordingWriter(draft, () => undefined);
+  const masker = request.mask ? createMasker() : undefined;
+  const written = new LRUCache<string, KubeObject>({ max: 2000 });
+  const objects = new Set<string>();
+  const kinds = new Set<string>();
+  const schemas = history.schemas();
+  const write = (plain: Entry | undefined): void => {
+    if (!plain) return;
+    const entry = masker ? maskEntry(plain, masker) : plain;
+    if (entry.type !== 'revision') return writer.write(entry);
+    const { apiVersion, kind, metadata } = entry.object;
+    if (!kinds.has(`${apiVersion} ${kind}`)) {
+      kinds.add(`${apiVersion} ${kind}`);
+      for (const schema of schemas)
+        if (schema.apiVersion === apiVersion && schema.kind === kind)
+          writer.write({ ...schema, type: 'schema' });
+    }
+    writer.write(entry, written.get(metadata.uid));
+    written.set(metadata.uid, entry.object);
+    objects.add(metadata.uid);
+  };
+
+  let changes = 0;
+  try {
+    try {
+      writer.start({ context: status.name, namespace: status.namespace, masked: request.mask });
+      // Each object's last revision before the range, which its first change in the range is compared with.
+      const earlier = new Map<string, Row>();
+      const writeEarlier = (row: Row | undefined): void => {
+        if (!row) return;
+        earlier.delete(row.object.uid);
+        write(entryOf(history, { ...row, type: 'listed', time: from, inferred: false }, false));
+      };
+      let read = 0;
+      for (const row of history.allRows(subject)) {
+        if (row.time < from && row.type === 'deleted') earlier.delete(row.object.uid);
+        else if (row.time < from && row.resourceVersion !== '') earlier.set(row.object.uid, row);
+        else if (row.time >= from && row.time <= to) {
+          writeEarlier(earlier.get(row.object.uid));
+          write(entryOf(history, row, true));
+          changes++;
+        }
+        if (++read % 200 > 0) continue;
+        onProgress(read);
+        await nextTurn(undefined, { signal });
+      }
+      // What was stuck all through the range belongs to it too.
+      for (const row of earlier.values())
+        if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
+      for (const gap of history.coverage.gaps(subject))
+        if (gap.to >= from && gap.from <= to) write({ type: 'gap', ...gap });
+    } finally {
+      writer.close(Math.min(to, source.now()), status.skipped);
+    }
+    if (objects.size + changes === 0)
+      throw new LingerError(
+        'not-found',
+        'The history holds nothing for that selection. Choose a wider time range.',
+      );
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  return { objects: objects.size, changes };
+}
+
+function entryOf(history: History, row: Row, withRequest: boolean): Entry | undefined {
+  const { id, type, object, time, writer, alarming, inferred } = row;
+  const detail = withRequest ? history.detail(id) : undefined;
+  if (type === 'event' || type === 'journal' || type === 'request') {
+    return {
+      type: 'note',
+      kind: type,
+      key: String(id),
+      object,
+      time,
+      text: row.phrases.join(' '),
+      writer,
+      alarming,
+      detail,
+    };
+  }
+  const stored = history.revision(id);
+  const event = type === 'changed' && row.shape === 0 ? 'listed' : EVENTS[type];
+  return (
+    stored && {
+      type: 'revision',
+      event,
+      time,
+      object: stored.object,
+      partial: stored.partial,
+      inferred,
+      request: detail as AuditedRequest | undefined,
+    }
+  );
+}

@@ -1,0 +1,117 @@
+import { beyond } from '../../core/change.ts';
+import type { Confidence, Evidence, Finding } from '../../core/findings.ts';
+import { fieldName, parseJson, same } from '../../core/json.ts';
+import { LAST_APPLIED, refOf, type KubeObject } from '../../core/objects.ts';
+import { fieldOwners, isDeployTool } from '../../core/ownership.ts';
+import { showValue } from '../../core/text.ts';
+import type { ObjectFacts, WriteFacts } from './facts.ts';
+import { isController, POINTER_FIX, restoreFix, zerosWithDefaults, type Zero } from './zero-defaults.ts';
+
+/** A person who sets the default on purpose leaves the same diff. Who wrote, and what else changed, tells them apart. */
+export function defaultOverwrite({ change, schema }: WriteFacts): Finding[] {
+  const { before, object, writer } = change;
+  // An audited request shows what was sent, which settles it without guessing.
+  if (!schema || !change.whole || change.request?.sent !== undefined) return [];
+  const resets = zerosWithDefaults(schema.schema, before, object).filter((zero) =>
+    same(zero.now, zero.default),
+  );
+  if (
+    resets.length === 0 ||
+    before.metadata.annotations?.[LAST_APPLIED] !== object.metadata.annotations?.[LAST_APPLIED]
+  )
+    return [];
+
+  const [had, has] = [before.metadata.finalizers ?? [], object.metadata.finalizers ?? []];
+  const finalizers = [
+    ...beyond(has, had).map((name) => `added finalizer ${name}`),
+    ...beyond(had, has).map((name) => `removed finalizer ${name}`),
+  ];
+  return resets.flatMap((reset) => {
+    const owner = fieldOwners(object, reset.path).find(
+      (entry) => writer.manager === undefined || entry.manager === writer.manager,
+    );
+    const manager = writer.manager ?? owner?.manager;
+    if (manager === undefined || owner?.operation === 'Apply') return [];
+    // Deploy tools that are controllers too manage finalizers on their own kinds.
+    const withFinalizers =
+      finalizers.length > 0 && (!isDeployTool(manager) || manager.endsWith('controller'));
+    // Whoever wrote the zero is able to send one.
+    const wroteZero = fieldOwners(before, reset.path).some((entry) => entry.manager === manager);
+    if (!withFinalizers && (wroteZero || !isController(manager, object))) return [];
+
+    const alone = change.fields.length <= resets.length;
+    const also = finalizers.length > 0 ? ` in the write that ${finalizers.join(' and ')}` : '';
+    return overwriteFinding(
+      object,
+      reset,
+      manager,
+      alone || change.event === 'listed' ? 'possible' : 'likely',
+      also,
+      [
+        {
+          text: `The schema's default is ${showValue(reset.default)}, which the server fills in when a write leaves the field out.`,
+        },
+        {
+          text:
+            finalizers.length > 0
+              ? `The same write ${finalizers.join(' and ')}.`
+              : `"${manager}" acts as this object's controller.`,
+        },
+      ],
+    );
+  });
+}
+
+/** Found with no recording: the manifest asked for the zero, and a controller owns the default that is there now. */
+export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectFacts): Finding[] {
+  const applied = object.metadata.annotations?.[LAST_APPLIED];
+  if (!schema || partial || applied === undefined) return [];
+  let manifest: unknown;
+  try {
+    manifest = parseJson(applied);
+  } catch {
+    return [];
+  }
+  return zerosWithDefaults(schema.schema, manifest, object).flatMap((reset) => {
+    if (!same(reset.now, reset.default)) return [];
+    const [owner, ...others] = fieldOwners(object, reset.path);
+    if (
+      owner?.manager === undefined ||
+      others.length > 0 ||
+      owner.operation === 'Apply' ||
+      !isController(owner.manager, object)
+    )
+      return [];
+    return overwriteFinding(object, reset, owner.manager, 'likely', '', [
+      {
+        text: `The manifest last applied says ${showValue(reset.zero)}, but the object holds the schema's default, ${showValue(reset.default)}.`,
+      },
+      {
+        text: `The controller "${owner.manager}" owns the field${owner.time ? `, since ${owner.time} or before` : ''}.`,
+      },
+    ]);
+  });
+}
+
+export function overwriteFinding(
+  object: KubeObject,
+  reset: Zero,
+  manager: string,
+  confidence: Confidence,
+  also: string,
+  evidence: Evidence[],
+): Finding {
+  const field = fieldName(reset.path);
+  return {
+    rule: 'default-overwrite',
+    severity: 'warning',
+    message: `${field}: ${showValue(reset.zero)} → ${showValue(reset.default)}, reset to its default by "${manager}"${also}`,
+    confidence,
+    evidence,
+    object: refOf(object),
+    field,
+    path: reset.path,
+    manager,
+    fixes: [POINTER_FIX, restoreFix(object, reset)],
+  };
+}

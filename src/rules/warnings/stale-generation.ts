@@ -1,0 +1,72 @@
+import type { Finding } from '../../core/findings.ts';
+import { at, listAt, numberAt } from '../../core/json.ts';
+import { conditionsOf, refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../core/objects.ts';
+import { duration } from '../../core/text.ts';
+import type { ObjectFacts } from './facts.ts';
+
+function conditionGenerations(object: KubeObject): number[] {
+  return listAt(object, 'status', 'conditions').flatMap(
+    (condition) => numberAt(condition, 'observedGeneration') ?? [],
+  );
+}
+
+/** The generation that the status reports, if it is a number and behind. Some kinds keep a hash there. */
+export function laggingGeneration(object: KubeObject): number | undefined {
+  const { generation = 0, deletionTimestamp } = object.metadata;
+  const own = at(object, 'status', 'observedGeneration');
+  const observed = own === undefined ? Math.max(...conditionGenerations(object)) : own;
+  if (typeof observed !== 'number' || !Number.isFinite(observed)) return undefined;
+  const paused = at(object, 'spec', 'suspend') === true || at(object, 'spec', 'paused') === true;
+  // A delete raises the generation too, and few controllers report that one.
+  return !paused && observed < generation - (deletionTimestamp ? 1 : 0) ? observed : undefined;
+}
+
+export function staleGeneration({ object, now, settings, generationRose }: ObjectFacts): Finding[] {
+  const observed = laggingGeneration(object);
+  if (observed === undefined) return [];
+  const { generation = 0, managedFields = [], creationTimestamp } = object.metadata;
+  const latest = (entries: ManagedFieldsEntry[]): number =>
+    Math.max(0, ...entries.map((entry) => timeOf(entry.time) ?? 0));
+  const changed =
+    generationRose ??
+    Math.max(
+      timeOf(creationTimestamp) ?? now,
+      latest(managedFields.filter((entry) => entry.fieldsV1?.['f:spec'] !== undefined)),
+    );
+  const working =
+    conditionGenerations(object).includes(generation) ||
+    conditionsOf(object).some(
+      ({ type, status }) =>
+        status === 'Unknown' ||
+        (/^(Reconciling|Progressing)$/.test(type)
+          ? status === 'True'
+          : type === 'Ready' && status === 'False'),
+    );
+  const writtenSince = latest(managedFields.filter((entry) => entry.subresource === 'status')) > changed;
+  if (now - changed < settings.stuckAfterSeconds * 1000 && (working || !writtenSince)) return [];
+  return [
+    {
+      rule: 'stale-generation',
+      severity: 'warning',
+      message: `observedGeneration stays at ${observed} while generation is ${generation}`,
+      confidence: writtenSince ? 'likely' : 'possible',
+      evidence: [
+        { text: `The spec last changed ${duration(now - changed)} ago.` },
+        {
+          text: writtenSince
+            ? 'The status was written after that, without catching up.'
+            : 'The status has not been written since.',
+        },
+      ],
+      object: refOf(object),
+      field: 'status.observedGeneration',
+      fixes: [
+        {
+          text: writtenSince
+            ? 'Set observedGeneration on every reconcile: kubectl wait and health checks rely on it.'
+            : 'Check that the controller is running and sees this object.',
+        },
+      ],
+    },
+  ];
+}

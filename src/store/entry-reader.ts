@@ -1,0 +1,65 @@
+import * as v from 'valibot';
+import type { Entry } from '../core/history.ts';
+import type { KubeObject } from '../core/objects.ts';
+
+/** Turns the lines of one file format into entries. Each line's entries are recorded before the next line is read. */
+export interface EntryReader {
+  /** Takes a parsed JSON line. Throws on a bad one, which is counted and passed over. */
+  read(line: unknown): Entry[];
+  /** The entries that were held back. */
+  finish(): Entry[];
+  /** What the user should know about this file. */
+  notices(): string[];
+}
+
+const text = v.optional(v.string());
+const textMap = v.optional(v.record(v.string(), v.string()));
+
+const ObjectShape = v.object({
+  apiVersion: v.string(),
+  kind: v.string(),
+  metadata: v.object({
+    name: v.string(),
+    namespace: text,
+    uid: v.pipe(v.string(), v.nonEmpty()),
+    resourceVersion: v.string(),
+    generation: v.optional(v.number()),
+    creationTimestamp: v.nullish(v.string()),
+    deletionTimestamp: text,
+    deletionGracePeriodSeconds: v.optional(v.number()),
+    finalizers: v.optional(v.array(v.string())),
+    labels: textMap,
+    annotations: textMap,
+    ownerReferences: v.optional(
+      v.array(v.object({ apiVersion: v.string(), kind: v.string(), name: v.string(), uid: v.string() })),
+    ),
+    managedFields: v.optional(
+      v.array(
+        v.object({
+          manager: text,
+          operation: text,
+          apiVersion: text,
+          subresource: text,
+          time: v.nullish(v.string()),
+        }),
+      ),
+    ),
+  }),
+});
+
+/** Checks a value from a file against a shape, and names the field that does not fit. Never quotes the value. */
+export function parseShape<Shape extends v.GenericSchema>(
+  shape: Shape,
+  value: unknown,
+): v.InferOutput<Shape> {
+  const result = v.safeParse(shape, value, { abortEarly: true });
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  throw new Error(`${v.getDotPath(issue) ?? 'it'} is missing or is not ${issue.expected ?? 'valid'}`);
+}
+
+/** The value itself, once its metadata is known to have the types that the rest of Linger relies on. */
+export function parseObject(value: unknown): KubeObject {
+  parseShape(ObjectShape, value);
+  return value as KubeObject;
+}

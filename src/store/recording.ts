@@ -1,0 +1,223 @@
+// The `.linger` format: gzipped JSON lines, described in docs/history.md.
+import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import * as v from 'valibot';
+import { applyDelta, deltaOf } from '../core/delta.ts';
+import { LingerError, messageOf } from '../core/errors.ts';
+import type { Skipped } from '../core/findings.ts';
+import type { Entry } from '../core/history.ts';
+import { at, isRecord } from '../core/json.ts';
+import type { KubeObject } from '../core/objects.ts';
+import type { Schema } from '../core/schema.ts';
+import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
+import type { History } from './history.ts';
+
+const FORMAT = 'linger-recording';
+export const RECORDING_VERSION = 1;
+
+export interface Header {
+  context: string;
+  /** Empty for all. */
+  namespace: string;
+  masked: boolean;
+}
+
+const FLUSH_MS = 250;
+const FLUSH_CHARACTERS = 256 * 1024;
+
+/** Only ever appends, a whole gzip member at a time, so the file is complete up to the moment that its writer dies. */
+export class RecordingWriter {
+  private readonly path: string;
+  private readonly file: number;
+  private readonly onFailure: (error: LingerError) => void;
+  private pending = '';
+  private timer: NodeJS.Timeout | undefined;
+  private failure: LingerError | undefined;
+
+  /** Refuses a file that already holds something. */
+  constructor(path: string, onFailure: (error: LingerError) => void) {
+    this.path = path;
+    this.onFailure = onFailure;
+    try {
+      this.file = openSync(path, 'a', 0o600);
+    } catch (error) {
+      throw this.explain(error);
+    }
+    if (fstatSync(this.file).size === 0) return;
+    closeSync(this.file);
+    throw new LingerError('refused', `${path} already exists. Choose another name, or remove it first.`);
+  }
+
+  start(header: Header): void {
+    this.line({ format: FORMAT, version: RECORDING_VERSION, ...header });
+  }
+
+  /** A revision with a `before` is written as its difference from that, which must be the last one written. */
+  write(entry: Entry, before?: KubeObject): void {
+    if (entry.type !== 'revision') return this.line(entry);
+    const { object, partial, inferred, ...rest } = entry;
+    const body = before
+      ? { uid: object.metadata.uid, base: before.metadata.resourceVersion, delta: deltaOf(before, object) }
+      : { object };
+    this.line({ ...rest, partial: partial || undefined, inferred: inferred || undefined, ...body });
+  }
+
+  /** Throws if anything could not be written. */
+  close(time: number, skipped: Skipped[]): void {
+    this.line({ type: 'end', time, skipped });
+    this.flush();
+    closeSync(this.file);
+    if (this.failure) throw this.failure;
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const text = this.pending;
+    this.pending = '';
+    if (text === '' || this.failure) return;
+    try {
+      writeFileSync(this.file, gzipSync(text, { level: 3 }));
+    } catch (error) {
+      this.onFailure((this.failure = this.explain(error)));
+    }
+  }
+
+  private line(value: object): void {
+    this.pending += `${JSON.stringify(value)}\n`;
+    if (this.pending.length > FLUSH_CHARACTERS) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+  }
+
+  private explain(cause: unknown): LingerError {
+    return new LingerError(
+      'storage',
+      `Cannot write ${this.path} (${messageOf(cause)}). Check its folder, permissions and free space.`,
+      { cause },
+    );
+  }
+}
+
+/** Up to the end of the year 9999. */
+const time = v.pipe(v.number(), v.minValue(0), v.maxValue(253_402_300_799_999));
+const text = v.optional(v.string());
+const flag = v.optional(v.boolean(), false);
+const writer = v.object({ manager: text, subresource: text, user: text, deduced: v.optional(v.boolean()) });
+const ref = v.object({
+  apiVersion: v.string(),
+  kind: v.string(),
+  namespace: v.string(),
+  name: v.string(),
+  uid: v.string(),
+});
+const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
+  v.object({
+    default: v.optional(v.unknown()),
+    properties: v.optional(v.record(v.string(), SchemaShape)),
+    additionalProperties: v.optional(v.union([v.boolean(), SchemaShape])),
+    items: v.optional(SchemaShape),
+  }),
+);
+
+const HeaderLine = v.object({
+  version: v.literal(RECORDING_VERSION),
+  context: v.string(),
+  namespace: v.string(),
+  masked: flag,
+});
+const Line = v.variant('type', [
+  v.object({
+    type: v.literal('revision'),
+    event: v.picklist(['listed', 'added', 'modified', 'deleted']),
+    time,
+    partial: flag,
+    inferred: flag,
+    request: v.optional(v.object({ verb: v.string(), writer, sent: v.optional(v.unknown()) })),
+    object: v.optional(v.unknown()),
+    uid: text,
+    base: text,
+    delta: v.optional(v.unknown()),
+  }),
+  v.object({
+    type: v.literal('note'),
+    kind: v.picklist(['event', 'journal', 'request']),
+    key: v.string(),
+    object: ref,
+    time,
+    text: v.string(),
+    writer,
+    alarming: flag,
+    detail: v.optional(v.unknown()),
+  }),
+  v.object({
+    type: v.literal('gap'),
+    kind: v.string(),
+    namespace: v.string(),
+    from: time,
+    to: time,
+    reason: v.string(),
+  }),
+  v.object({
+    type: v.literal('schema'),
+    apiVersion: v.string(),
+    kind: v.string(),
+    statusSubresource: v.boolean(),
+    schema: SchemaShape,
+  }),
+  v.object({
+    type: v.literal('end'),
+    time,
+    skipped: v.array(v.object({ what: v.string(), reason: v.string() })),
+  }),
+]);
+
+export function isRecordingHeader(line: unknown): boolean {
+  return isRecord(line) && line.format === FORMAT;
+}
+
+export class RecordingReader implements EntryReader {
+  readonly header: Header;
+  /** Missing when the writer was killed. */
+  end: { time: number; skipped: Skipped[] } | undefined;
+  private readonly history: History;
+
+  constructor(history: History, header: unknown) {
+    const version = at(header, 'version');
+    if (typeof version === 'number' && version > RECORDING_VERSION) {
+      throw new Error(
+        `it has recording format ${version}, and this Linger reads up to format ${RECORDING_VERSION}. Update Linger to open it`,
+      );
+    }
+    this.header = parseShape(HeaderLine, header);
+    this.history = history;
+  }
+
+  read(value: unknown): Entry[] {
+    const line = parseShape(Line, value);
+    if (line.type === 'end') this.end = line;
+    if (line.type !== 'revision') return line.type === 'end' ? [] : [line];
+    const { uid, base, delta, object, ...revision } = line;
+    if (uid === undefined) return [{ ...revision, object: parseObject(object) }];
+    const before = this.history.latest(uid)?.object;
+    if (!before || before.metadata.resourceVersion !== base)
+      throw new Error('the revision that it builds on is missing');
+    return [{ ...revision, object: parseObject(applyDelta(before, delta)) }];
+  }
+
+  finish(): Entry[] {
+    return [];
+  }
+
+  notices(): string[] {
+    return [
+      ...(this.end
+        ? []
+        : [
+            'This recording was cut short or is still being written. It holds everything up to its last entry.',
+          ]),
+      ...(this.header.masked
+        ? ['Env values, and fields named like passwords, tokens and keys, are masked.']
+        : []),
+    ];
+  }
+}
