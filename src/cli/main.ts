@@ -4,6 +4,8 @@ import { messageOf } from '../core/errors.ts';
 import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';
+import { addScanCommand } from './scan.ts';
+import { addWhyCommand } from './why.ts';
 import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
 
@@ -28,6 +30,8 @@ function fail(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.failed;
 }
 
+addScanCommand(program);
+addWhyCommand(program);
 addRecordCommand(program);
 addHistoryCommand(program);
 addLintCommand(program);

@@ -1,5 +1,6 @@
 // The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../core/findings.ts';
+import type { CausesApi } from './causes/api.ts';
 import type { Update } from '../core/timeline/protocol.ts';
 import type { PreviewApi } from './preview/api.ts';
 import type { SchemasApi } from './language/api.ts';
@@ -11,7 +12,7 @@ import type { WritesApi } from './writes/api.ts';
 
 export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
-export type Engine = SourcesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
+export type Engine = SourcesApi & CausesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };

@@ -1,5 +1,6 @@
 import { LingerError } from '../core/errors.ts';
 import type { Emit, Engine } from './api.ts';
+import { createCausesApi } from './causes/causes.ts';
 import type { Host } from './host.ts';
 import { createPreviewApi } from './preview/preview.ts';
 import { createSchemasApi } from './language/schemas-api.ts';
@@ -25,6 +26,7 @@ export function createEngine(emit: Emit): Engine {
   };
   return {
     ...createSourcesApi(host, sources),
+    ...createCausesApi(host),
     ...createSchemasApi(host),
     ...createTreeApi(host),
     ...createTimelineApi(host),

@@ -1,0 +1,35 @@
+// What is wrong behind the Service of a webhook or an aggregated API.
+import type { Evidence, Finding } from '../../core/findings.ts';
+import { at, isRecord, textAt } from '../../core/json.ts';
+import { labelOf, refOf } from '../../core/objects.ts';
+import { downFindings } from './controller-down.ts';
+import { hasLabels, outageOf, templateOf, workloadsIn } from './controller/workloads.ts';
+import type { Case } from './facts.ts';
+
+/** `service` is a reference with a namespace and a name; anything else, such as a URL, gives nothing. */
+export async function backendOf(
+  subject: Pick<Case, 'facts' | 'ref'>,
+  service: unknown,
+): Promise<{ evidence: Evidence[]; causes: Finding[] }> {
+  const { facts } = subject;
+  const [namespace, name] = [textAt(service, 'namespace'), textAt(service, 'name')];
+  if (!namespace || !name) return { evidence: [], causes: [] };
+  const label = labelOf({ kind: 'Service', namespace, name });
+  const found = await facts.get('Service', namespace, name);
+  if (!found)
+    return { evidence: found === null ? [{ text: `Its ${label} does not exist` }] : [], causes: [] };
+
+  const served = { text: `It is served by ${label}`, object: refOf(found) };
+  const selector = at(found, 'spec', 'selector');
+  if (!isRecord(selector)) return { evidence: [served], causes: [] };
+  const { items, complete } = await workloadsIn(facts, [namespace]);
+  const behind = items.filter((workload) => hasLabels(templateOf(workload), selector));
+  if (behind.length === 0 && complete)
+    return { evidence: [{ ...served, text: `${served.text}, which selects no workload` }], causes: [] };
+  const outages = await Promise.all(behind.map((workload) => outageOf(facts, workload)));
+  const outage = outages.includes(undefined) ? undefined : outages[0];
+  return {
+    evidence: [served],
+    causes: downFindings(subject, { state: 'down', confidence: 'confirmed', evidence: [served], outage }),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Finding } from '../../core/findings.ts';
+import { lookupFinalizer } from '../catalog.ts';
+import { managersOf } from './controller/activity.ts';
+import { controllerOf } from './controller/identify.ts';
+import type { Hold } from './facts.ts';
+import { cause } from './phrases.ts';
+
+export async function controllerMissing(hold: Hold): Promise<Finding[]> {
+  const { finalizer, ref, facts } = hold;
+  const { state, confidence, evidence } = await controllerOf(hold);
+  if (state !== 'missing') return [];
+  const entry = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog);
+  const caution = entry?.restartDeletes
+    ? ' It then carries out the deletion, so be sure that you want that'
+    : '';
+  return [
+    cause(hold, {
+      rule: 'controller-missing',
+      message: `No controller found for ${finalizer}; it may run outside the cluster`,
+      confidence,
+      evidence: [
+        ...evidence,
+        ...managersOf(hold).map((manager) => ({
+          text: `Its controller wrote as field manager "${manager}"`,
+        })),
+        { text: 'A controller outside the cluster, or one with only wildcard rights, would look the same' },
+      ],
+      fixes: [
+        {
+          text: `Install or start its controller${entry ? ` (${entry.owner})` : ''} again, and uninstall it only after its objects are gone${caution && `.${caution}`}`,
+        },
+      ],
+    }),
+  ];
+}

@@ -1,0 +1,199 @@
+// Each way in which a workload can be tied to a finalizer, and how much it counts.
+import type { Evidence } from '../../../core/findings.ts';
+import { listAt, textAt } from '../../../core/json.ts';
+import {
+  isCustomGroup,
+  labelOf,
+  refOf,
+  resourceName,
+  type KubeObject,
+  type ResourceType,
+} from '../../../core/objects.ts';
+import { matchesPattern } from '../../../core/settings.ts';
+import type { ControllerHints } from '../../catalog.ts';
+import { holderOf, isHeldBy } from './leases.ts';
+import { accessOf, appliesIn, grantsTo, groupsOf, isStockRole, type Grant, type Rbac } from './rbac.ts';
+import { runsAs, templateOf } from './workloads.ts';
+
+/** What a controller is looked for by. It holds nothing of one object, so that the answer serves many. */
+export interface Wanted {
+  type: Pick<ResourceType, 'group' | 'plural' | 'kind'>;
+  namespace: string;
+  finalizer: string;
+  /** The field managers that added the finalizer or write the status, less people and deploy tools. */
+  managers: string[];
+  hints: ControllerHints;
+}
+
+export interface Scene extends Wanted {
+  rbac: Rbac;
+  /** The grants whose role names the kind. */
+  grants: Grant[];
+  leases: KubeObject[];
+  crd: KubeObject | undefined;
+}
+
+export interface Clue extends Evidence {
+  weight: number;
+  about?: 'writes' | 'reads' | 'lease' | 'release';
+}
+
+/** The weight from which a workload counts as the controller. */
+export const TIED = 3;
+
+/** Names of binaries and client libraries, which many unrelated controllers share. */
+export function isGenericManager(manager: string): boolean {
+  return /^((controller-?)?manager|controller|operator|main|app|server|unknown|go-http-client|kopf|okhttp|fabric8.*|python.*|__debug.*|.*\.test|.{0,3})(\.exe)?$/i.test(
+    manager,
+  );
+}
+
+const COMMON_WORDS =
+  /^(finalizers?|clean(up)?|protect(ion)?|delet(e|ion)|resources?|example|kubernetes|operators?|controllers?|manager|cluster|services?|cloud|apps|test|.{0,3})$/;
+
+function domainOf(finalizer: string): string {
+  return (finalizer.split('/')[0] ?? '').replace(/^finalizers?\./, '');
+}
+
+/** Whether two names lie under one registered domain. Those of Kubernetes itself are shared by everyone. */
+function isSameDomain(a: string, b: string): boolean {
+  const root = (name: string): string =>
+    name
+      .split('.')
+      .slice(/(k8s|kubernetes|github)\.io$/.test(name) ? -3 : -2)
+      .join('.');
+  return a.includes('.') && root(a) === root(b);
+}
+
+export function isLeaseFor(lease: KubeObject, { type, finalizer, managers, hints }: Wanted): boolean {
+  const { name } = lease.metadata;
+  return (
+    (hints.leases ?? []).some((pattern) => matchesPattern(pattern, name)) ||
+    managers.some((manager) => !isGenericManager(manager) && name.includes(manager.toLowerCase())) ||
+    isSameDomain(name, domainOf(finalizer)) ||
+    (isCustomGroup(type.group) && (isSameDomain(name, type.group) || isNamedFor(name, type.kind)))
+  );
+}
+
+function isNamedFor(name: string, word: string): boolean {
+  const words = name.split(/[-.]/);
+  return [word.toLowerCase(), `${word.toLowerCase()}s`].some((form) => words.includes(form));
+}
+
+/** What a workload's name alone says, so that it can be told from metadata where to look. */
+export function nameClues(name: string, { type, finalizer, managers, hints, rbac }: Scene): Clue[] {
+  const clues: Clue[] = [];
+  const known = hints.workloads?.find((pattern) => matchesPattern(pattern, name));
+  if (known)
+    clues.push({ weight: known.includes('*') ? 2 : 5, text: 'has the usual name of its controller' });
+  const manager = managers.find(
+    (each) => !isGenericManager(each) && `-${name}-`.includes(`-${each.toLowerCase()}-`),
+  );
+  if (manager)
+    clues.push({ weight: name === manager ? 5 : 3, text: `is named like the field manager "${manager}"` });
+  const words = [...(isCustomGroup(type.group) ? [type.kind] : []), ...domainOf(finalizer).split('.')];
+  const word = words.find((each) => !COMMON_WORDS.test(each.toLowerCase()) && isNamedFor(name, each));
+  if (word && /operator|controller|manager/.test(name))
+    clues.push({ weight: 1, about: 'release', text: `is named for "${word}"` });
+  const role = rbac.unbound.find(
+    (each) =>
+      each.metadata.name.replace(/(-manager)?-?(cluster-?)?role$/, '') ===
+      name.replace(/-controller-manager$/, ''),
+  );
+  if (role && accessOf(role, type).writes)
+    clues.push({
+      weight: 3,
+      text: `shares its name with ${labelOf(refOf(role))}, which nothing binds`,
+      object: refOf(role),
+    });
+  return clues;
+}
+
+/** The namespaces that Helm and OLM say a CRD was installed from. */
+export function releaseNamespaces(crd: KubeObject | undefined): string[] {
+  const helm = crd?.metadata.annotations?.['meta.helm.sh/release-namespace'];
+  const olm = olmLabels(crd).map((key) => key.slice(key.lastIndexOf('.') + 1));
+  return [...(helm ? [helm] : []), ...olm].filter((name) => /^[a-z0-9-]+$/.test(name));
+}
+
+function olmLabels(object: KubeObject | undefined): string[] {
+  return Object.keys(object?.metadata.labels ?? {}).filter((key) => key.startsWith('operators.coreos.com/'));
+}
+
+export function releaseOf(object: KubeObject | undefined): string | undefined {
+  const { annotations, labels } = object?.metadata ?? {};
+  return annotations?.['meta.helm.sh/release-name'] ?? labels?.['app.kubernetes.io/instance'];
+}
+
+export function cluesFor(workload: KubeObject, scene: Scene): Clue[] {
+  const ref = refOf(workload);
+  const clues = [...rbacClues(workload, scene), ...nameClues(ref.name, scene)];
+
+  const images = listAt(templateOf(workload), 'spec', 'containers').map(
+    (container) => /([^/:@]+)(:[^/]*)?(@.*)?$/.exec(textAt(container, 'image') ?? '')?.[1],
+  );
+  const image = scene.managers.find((manager) => !isGenericManager(manager) && images.includes(manager));
+  if (image) clues.push({ weight: 3, text: `runs an image named like the field manager "${image}"` });
+
+  const release = releaseOf(scene.crd);
+  const olm = olmLabels(scene.crd).some((key) => olmLabels(workload).includes(key));
+  if (scene.crd && (olm || (release !== undefined && release === releaseOf(workload)))) {
+    const text = `belongs to the same ${olm ? 'OLM operator' : `release "${release ?? ''}"`} as the CRD`;
+    clues.push({ weight: 2, about: 'release', text, object: refOf(scene.crd) });
+  }
+
+  // A shared domain says little about a workload that RBAC keeps away from the kind.
+  const mayAct =
+    clues.length > 0 ||
+    !scene.rbac.complete ||
+    grantsTo(scene.rbac, runsAs(workload)).some(({ role }) => accessOf(role, scene.type).writes);
+  const held = leasesOf(workload, scene);
+  const lease = held.find((each) => isLeaseFor(each, scene)) ?? held[0];
+  if (lease && mayAct) {
+    const text = `leads through ${labelOf(refOf(lease))} (${holderOf(lease)})`;
+    clues.push({ weight: isLeaseFor(lease, scene) ? 3 : 1, about: 'lease', text, object: refOf(lease) });
+  }
+  return clues.map((clue) => ({ object: ref, ...clue, text: `${labelOf(ref)} ${clue.text}` }));
+}
+
+export function leasesOf({ kind, metadata }: KubeObject, { leases }: Scene): KubeObject[] {
+  return leases.filter(
+    (lease) =>
+      [metadata.namespace, 'kube-system'].includes(lease.metadata.namespace) &&
+      isHeldBy(lease, { kind, name: metadata.name }),
+  );
+}
+
+function rbacClues(workload: KubeObject, scene: Scene): Clue[] {
+  const account = runsAs(workload);
+  const grants = grantsTo(scene, account).map((grant) => ({ ...grant, ...accessOf(grant.role, scene.type) }));
+  const here = grants.filter((grant) => appliesIn(grant, scene.namespace));
+  const writer = here.find((grant) => grant.writes);
+  const [grant] = writer ? [writer] : grants;
+  if (!grant) return [];
+  const may = (what: string): Pick<Clue, 'text' | 'object'> => ({
+    text: `runs as ${account.name}, which ${labelOf(refOf(grant.binding))} lets ${what}`,
+    object: refOf(grant.binding),
+  });
+  const resource = resourceName(scene.type);
+  const custom = isCustomGroup(scene.type.group);
+  const reconciles = here.some((each) => each.finalizers || (custom && each.status));
+  if (!writer) {
+    const what = grant.writes
+      ? `write ${resource} in another namespace`
+      : `use ${resource}, but not write them`;
+    return custom ? [{ weight: reconciles ? 3 : 2, about: 'reads', ...may(what) }] : [];
+  }
+  // Most operators may write some built-in kinds, so that counts only along with the finalizer's own API group.
+  const related = (): boolean =>
+    grantsTo(scene.rbac, account).some(
+      ({ role }) =>
+        !isStockRole(role) &&
+        groupsOf(role).some(
+          (group) => isCustomGroup(group) && isSameDomain(group, domainOf(scene.finalizer)),
+        ),
+    );
+  const base = custom ? 4 + Number(here.some((each) => each.watches)) : related() ? 4 : 1;
+  const what = `write ${resource}${reconciles ? ' and their status or finalizers' : ''}`;
+  return [{ weight: base + (reconciles ? 2 : 0), about: 'writes', ...may(what) }];
+}

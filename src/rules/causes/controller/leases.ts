@@ -1,0 +1,51 @@
+import type { Evidence } from '../../../core/findings.ts';
+import { numberAt, textAt } from '../../../core/json.ts';
+import { labelOf, refOf, timeOf, type KubeObject } from '../../../core/objects.ts';
+import { KIND, type Facts } from '../facts.ts';
+import { when } from '../phrases.ts';
+
+/** Leaves room for a slow election, and for a clock that is not the holder's. */
+const LEAST_SILENCE_MS = 90_000;
+
+/** Leader Leases; those of Nodes and API servers lead nothing. */
+export async function leaderLeases(facts: Facts, namespace: string): Promise<KubeObject[]> {
+  const all = await facts.list(KIND.lease, '', 'metadata.namespace!=kube-node-lease');
+  const { items } = all.failed.length > 0 && namespace ? await facts.list(KIND.lease, namespace) : all;
+  return items.filter(
+    ({ metadata }) => metadata.namespace !== 'kube-node-lease' && !metadata.name.startsWith('apiserver-'),
+  );
+}
+
+export function holderOf(lease: KubeObject): string {
+  return textAt(lease, 'spec', 'holderIdentity') ?? '';
+}
+
+/** A holder is named for its Pod, and a Pod for its workload: `name-hash-abcde_uuid`, `name-0`. */
+export function isHeldBy(lease: KubeObject, { name, kind }: { name: string; kind: string }): boolean {
+  const pod = holderOf(lease).split('_')[0] ?? '';
+  if (pod === name) return true;
+  const suffix = kind === 'Deployment' ? /^(\w+-\w+|\w{1,10})$/ : /^\w{1,5}$/;
+  return pod.startsWith(`${name}-`) && suffix.test(pod.slice(name.length + 1).replace(/-[\da-f-]{36}$/, ''));
+}
+
+/** Whether somebody still renews it. Undefined in a file, which keeps no heartbeats. */
+export function isRenewed(facts: Facts, lease: KubeObject): boolean | undefined {
+  if (!facts.typeOf(KIND.lease)) return undefined;
+  const renewed = timeOf(textAt(lease, 'spec', 'renewTime')) ?? 0;
+  const lapses =
+    renewed + Math.max(LEAST_SILENCE_MS, 2000 * (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0));
+  if (facts.now >= lapses || holderOf(lease) === '') return false;
+  facts.recheckAt(lapses);
+  return true;
+}
+
+export function describeLease(facts: Facts, lease: KubeObject): Evidence {
+  const object = refOf(lease);
+  const renewed = timeOf(textAt(lease, 'spec', 'renewTime'));
+  const holder = holderOf(lease) || 'nobody';
+  const state =
+    isRenewed(facts, lease) === false
+      ? `was last renewed ${renewed === undefined ? 'never' : `at ${when(renewed)}`}, and is held by ${holder}`
+      : `is held by ${holder}`;
+  return { text: `${labelOf(object)} ${state}`, object };
+}

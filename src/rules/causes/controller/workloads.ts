@@ -1,0 +1,149 @@
+// The workloads that may run a controller, and whether they do run.
+import type { Confidence, Evidence, Fix } from '../../../core/findings.ts';
+import { at, isRecord, listAt, numberAt, textAt } from '../../../core/json.ts';
+import { conditionsOf, labelOf, refOf, type KubeObject } from '../../../core/objects.ts';
+import { count } from '../../../core/text.ts';
+import type { Account, Facts, Found } from '../facts.ts';
+import { kubectl, quote, quoteCondition } from '../phrases.ts';
+
+export const WORKLOAD_KINDS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
+
+export interface Outage {
+  message: string;
+  confidence: Confidence;
+  evidence: Evidence[];
+  fixes: Fix[];
+}
+
+export function merged<Item>(lists: Found<Item>[]): Found<Item> {
+  return {
+    items: lists.flatMap((list) => list.items),
+    complete: lists.every((list) => list.complete),
+    failed: lists.flatMap((list) => list.failed),
+  };
+}
+
+export async function workloadsIn(facts: Facts, namespaces: Iterable<string>): Promise<Found<KubeObject>> {
+  const reads = [...new Set(namespaces)].flatMap((name) =>
+    WORKLOAD_KINDS.map((kind) => facts.list(kind, name)),
+  );
+  return merged(await Promise.all(reads));
+}
+
+export function templateOf(workload: KubeObject): unknown {
+  return workload.kind === 'Pod' ? workload : at(workload, 'spec', 'template');
+}
+
+export function runsAs(workload: KubeObject): Account {
+  const name = textAt(templateOf(workload), 'spec', 'serviceAccountName') || 'default';
+  return { namespace: workload.metadata.namespace ?? '', name };
+}
+
+export function hasLabels(object: unknown, labels: unknown): boolean {
+  const wanted = isRecord(labels) ? Object.entries(labels) : [];
+  return wanted.every(([key, value]) => at(object, 'metadata', 'labels', key) === value);
+}
+
+function selects(workload: KubeObject, pod: KubeObject): boolean {
+  const selector = at(workload, 'spec', 'selector');
+  return (
+    hasLabels(pod, at(selector, 'matchLabels')) &&
+    listAt(selector, 'matchExpressions').every((term) => {
+      const value = at(pod, 'metadata', 'labels', textAt(term, 'key') ?? '');
+      const operator = textAt(term, 'operator') ?? '';
+      const found = operator.endsWith('In') ? listAt(term, 'values').includes(value) : value !== undefined;
+      return found !== operator.includes('Not');
+    })
+  );
+}
+
+export async function podsOf(facts: Facts, workload: KubeObject): Promise<KubeObject[]> {
+  if (workload.kind === 'Pod') return [workload];
+  const { items } = await facts.list('Pod', workload.metadata.namespace ?? '');
+  return items.filter((pod) => selects(workload, pod));
+}
+
+export function isFinished(pod: KubeObject): boolean {
+  return /^(Succeeded|Failed)$/.test(textAt(pod, 'status', 'phase') ?? '');
+}
+
+function isReady(pod: KubeObject): boolean {
+  const ready = conditionsOf(pod).some(({ type, status }) => type === 'Ready' && status === 'True');
+  return ready && !pod.metadata.deletionTimestamp;
+}
+
+export async function logFixes(facts: Facts, workload: KubeObject): Promise<Fix[]> {
+  const [pod] = await podsOf(facts, workload);
+  const ref = refOf(pod ?? workload);
+  const command = kubectl('logs', ref, '--all-containers', '--tail=100');
+  return [{ text: `Read the log of ${labelOf(ref)}`, command, ...(pod && { logs: ref }) }];
+}
+
+/** Undefined for a workload that runs. */
+export async function outageOf(facts: Facts, workload: KubeObject): Promise<Outage | undefined> {
+  const ref = refOf(workload);
+  const label = labelOf(ref);
+  if (numberAt(workload, 'spec', 'replicas') === 0) {
+    return {
+      message: `${label} is scaled to 0`,
+      confidence: 'confirmed',
+      evidence: [{ text: `${label} has spec.replicas: 0`, object: ref }],
+      fixes: [{ text: `Scale ${label} up`, command: kubectl('scale', ref, '--replicas=1') }],
+    };
+  }
+  if (numberAt(workload, 'status', 'readyReplicas') || numberAt(workload, 'status', 'numberReady')) return;
+  const pods = await podsOf(facts, workload);
+  if (pods.some(isReady)) return;
+
+  const troubles = pods.map((pod) => ({ pod, ...troubleOf(pod) }));
+  const worst = troubles.find(({ reason }) => reason) ?? troubles[0];
+  const failing = conditionsOf(workload).filter(
+    ({ type, status }) => status === (type === 'ReplicaFailure' ? 'True' : 'False'),
+  );
+  const reason = worst?.reason ?? failing.find(({ type }) => type === 'ReplicaFailure')?.reason;
+  const fixes: Fix[] = [
+    {
+      text: `Find out why ${label} does not start`,
+      command: kubectl('describe', refOf(worst?.pod ?? workload)),
+    },
+  ];
+  if (worst) fixes.unshift(...(await logFixes(facts, worst.pod)));
+  return {
+    message: `${label} ${workload.kind === 'Pod' ? 'is not ready' : 'has no ready Pod'}${reason ? ` (${reason})` : ''}`,
+    // A controller can work while its readiness probe fails.
+    confidence: reason ? 'confirmed' : 'likely',
+    evidence: [
+      { text: `${label} reports no ready Pod`, object: ref },
+      ...failing.slice(0, 2).map((condition) => quoteCondition(condition, ref)),
+      ...(worst ? [{ text: `${labelOf(refOf(worst.pod))} ${worst.text}`, object: refOf(worst.pod) }] : []),
+    ],
+    fixes,
+  };
+}
+
+function troubleOf(pod: KubeObject): { reason?: string; text: string } {
+  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) =>
+    listAt(pod, 'status', key),
+  );
+  for (const container of containers) {
+    const state = at(container, 'state', 'waiting') ?? at(container, 'state', 'terminated');
+    const reason = textAt(state, 'reason');
+    if (!reason || /^(Completed|PodInitializing|ContainerCreating)$/.test(reason)) continue;
+    const message = textAt(state, 'message');
+    const last = textAt(container, 'lastState', 'terminated', 'reason');
+    const restarts = count(numberAt(container, 'restartCount') ?? 0, 'restart');
+    return {
+      reason,
+      text: `is in ${reason} after ${restarts}${last ? `, the last for ${last}` : ''}${message ? `: ${quote(message)}` : ''}`,
+    };
+  }
+  const unplaced = conditionsOf(pod).find(
+    ({ type, status }) => type === 'PodScheduled' && status === 'False',
+  );
+  if (unplaced)
+    return { reason: 'Unschedulable', text: `is not scheduled: ${quote(unplaced.message ?? '')}` };
+  const phase = pod.metadata.deletionTimestamp
+    ? 'terminating'
+    : (textAt(pod, 'status', 'phase') ?? 'Pending');
+  return { reason: textAt(pod, 'status', 'reason'), text: `is ${phase} and not ready` };
+}

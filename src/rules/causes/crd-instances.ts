@@ -1,0 +1,43 @@
+import type { Finding } from '../../core/findings.ts';
+import { textAt } from '../../core/json.ts';
+import { conditionsOf } from '../../core/objects.ts';
+import { count } from '../../core/text.ts';
+import { unconvertible } from './conversion-webhook-down.ts';
+import type { Hold } from './facts.ts';
+import { cause, quoteCondition } from './phrases.ts';
+import { quotedCauses } from './refusals.ts';
+
+export async function crdInstances(hold: Hold): Promise<Finding[]> {
+  const { facts, object, finalizer } = hold;
+  const kind = textAt(object, 'spec', 'names', 'kind');
+  if (finalizer !== 'customresourcecleanup.apiextensions.k8s.io' || !kind) return [];
+  const { items, complete, failed } = await facts.members(
+    `${kind}.${textAt(object, 'spec', 'group') ?? ''}`,
+    '',
+  );
+  const reported = conditionsOf(object).find(
+    ({ type, status }) => type === 'Terminating' && status === 'True',
+  );
+  const refusals = [
+    ...(await unconvertible(hold, failed, 'confirmed')),
+    ...(reported?.reason === 'InstanceDeletionFailed'
+      ? await quotedCauses(hold, reported.message ?? '')
+      : []),
+  ];
+  if (items.length === 0 && (complete || refusals.length > 0)) return refusals;
+  const { evidence, causes } = await hold.descend(items);
+  return [
+    cause(hold, {
+      rule: 'crd-instances',
+      message: `Waiting on ${items.length > 0 ? count(items.length, `${kind} object`) : `${kind} objects that could not be read`}`,
+      confidence: items.length > 0 ? 'confirmed' : 'likely',
+      evidence: [
+        ...evidence,
+        ...(reported ? [quoteCondition(reported)] : []),
+        { text: 'A CRD goes only after its last instance' },
+      ],
+      fixes: [{ text: 'Resolve the instances, and wait for the CRD to go before installing it again' }],
+      causes: [...causes, ...refusals],
+    }),
+  ];
+}

@@ -1,0 +1,28 @@
+import type { Finding } from '../../core/findings.ts';
+import type { Case } from './facts.ts';
+import { cause } from './phrases.ts';
+
+/** Also for an object that is not terminating: a forced namespace strands those too. */
+export async function namespaceMissing(subject: Pick<Case, 'facts' | 'ref'>): Promise<Finding[]> {
+  const { namespace } = subject.ref;
+  return namespace && (await subject.facts.hasNamespace(namespace)) === false ? [strandedIn(subject)] : [];
+}
+
+export function strandedIn(subject: Pick<Case, 'ref'>): Finding {
+  const { namespace } = subject.ref;
+  return cause(subject, {
+    rule: 'namespace-missing',
+    message: `Namespace ${namespace} is gone, so nothing in it can be updated`,
+    confidence: 'confirmed',
+    evidence: [
+      { text: `The object is still stored, but the API server has no Namespace ${namespace}` },
+      { text: 'That happens when a namespace is finalized by force while it still has content' },
+    ],
+    fixes: [
+      {
+        text: 'Create the namespace again, resolve what is in it, then delete it normally',
+        command: ['kubectl', 'create', 'namespace', namespace],
+      },
+    ],
+  });
+}

@@ -1,0 +1,52 @@
+// The pieces that rules build findings from.
+import type { Evidence, Finding } from '../../core/findings.ts';
+import { kindKey, type Condition, type ObjectRef } from '../../core/objects.ts';
+import { shorten } from '../../core/text.ts';
+import type { Case, Hold } from './facts.ts';
+
+/**
+ * A finding about the object under examination. Objects behind one fault must get the same `message`,
+ * so whatever differs between them goes in the evidence.
+ */
+export function cause(
+  subject: Pick<Case, 'ref'> & Partial<Pick<Hold, 'finalizer'>>,
+  finding: Omit<Finding, 'severity' | 'object'>,
+): Finding {
+  const { rule, message, confidence, ...rest } = finding;
+  const { ref: object, finalizer } = subject;
+  return { rule, severity: 'cause', message, confidence, object, ...(finalizer && { finalizer }), ...rest };
+}
+
+/** Evidence gives times, not ages, so that it does not change while the cluster does not. */
+export function when(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
+export function quote(text: string): string {
+  return `"${shorten(text.trim(), 600)}"`;
+}
+
+export function quoteCondition({ type, status, reason, message }: Condition, object?: ObjectRef): Evidence {
+  const text = `Condition ${type}=${status}${reason ? ` (${reason})` : ''}${message ? `: ${quote(message)}` : ''}`;
+  return { text, ...(object && { object }) };
+}
+
+/** `a, b, c and 4 more` */
+export function some(names: readonly string[], most = 3): string {
+  const shown = names.slice(0, most).join(', ');
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
+/** The arguments that name an object to kubectl and to linger. */
+export function target(ref: Omit<ObjectRef, 'uid'>): string[] {
+  return [`${kindKey(ref).toLowerCase()}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
+}
+
+/** The context is added once the explanation is whole. */
+export function kubectl(verb: string, ref: Omit<ObjectRef, 'uid'>, ...flags: string[]): string[] {
+  return ['kubectl', verb, ...target(ref), ...flags];
+}
+
+export function bareRef({ apiVersion, kind, namespace, name, uid }: ObjectRef): ObjectRef {
+  return { apiVersion, kind, namespace, name, uid };
+}

@@ -1,0 +1,31 @@
+import type { Evidence, Finding } from '../../core/findings.ts';
+import { kindKey, labelOf, refOf, resourceName } from '../../core/objects.ts';
+import { KIND, type Hold, type Refusal } from './facts.ts';
+import { cause, kubectl, some } from './phrases.ts';
+
+/** The removal touches only finalizers, so a complaint about another field is about what is already stored. */
+export async function schemaRejectsUpdate(hold: Hold, refusal: Refusal, said: Evidence): Promise<Finding[]> {
+  const { facts, ref } = hold;
+  if (refusal.status !== 422 || !refusal.message.includes('is invalid')) return [];
+  const fields = [...new Set(refusal.fields)].filter((field) => field !== '' && field !== '<nil>');
+  const type = facts.typeOf(kindKey(ref));
+  const crd = type && (await facts.getMetadata(KIND.crd, '', resourceName(type)));
+  return [
+    cause(hold, {
+      rule: 'schema-rejects-update',
+      message: `The ${ref.kind} schema rejects ${some(fields) || 'the stored object'}, so no update passes`,
+      confidence: 'confirmed',
+      ...(fields[0] && { field: fields[0] }),
+      evidence: [
+        said,
+        ...(crd ? [{ text: `The schema is in ${labelOf(refOf(crd))}`, object: refOf(crd) }] : []),
+      ],
+      fixes: [
+        { text: 'Correct the stored value', command: kubectl('edit', ref) },
+        ...(crd
+          ? [{ text: 'Relax the schema until the object is gone', command: kubectl('edit', refOf(crd)) }]
+          : []),
+      ],
+    }),
+  ];
+}
