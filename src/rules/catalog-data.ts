@@ -22,7 +22,7 @@ const KUBERNETES = [
     waitsFor: 'The namespace to be empty, which can be told only while every API group answers.',
     ifForced:
       'Whatever is left stays in etcd with no namespace, and shows up again in a new one of the same name.',
-    saferWay: 'The Namespace’s conditions say which object or APIService is in the way: deal with that one.',
+    saferWay: 'Its status.conditions say which object or APIService is in the way: deal with that one.',
   }),
   ...by(
     builtIn('The garbage collector in kube-controller-manager'),
@@ -115,8 +115,8 @@ const KUBERNETES = [
       names: ['service.kubernetes.io/load-balancer-cleanup'],
       kinds: ['Service'],
       waitsFor: 'The provider to tear down this Service’s load balancer.',
-      ifForced: 'You keep paying for the load balancer and its IP, and its firewall openings stay.',
-      saferWay: 'The Service’s Events carry the provider’s error: start there.',
+      ifForced: 'You keep paying for a load balancer and an IP, and the firewall stays open.',
+      saferWay: 'Its Events carry the provider’s error: start there.',
     },
   ),
   ...by(
@@ -140,7 +140,7 @@ const STORAGE = [
       names: ['external-provisioner.volume.kubernetes.io/finalizer'],
       kinds: ['PersistentVolume'],
       waitsFor: 'The storage system to confirm that the volume is destroyed.',
-      ifForced: 'The volume lives on in the storage system, untracked.',
+      ifForced: 'The volume lives on at the provider, untracked.',
       saferWay:
         'Check that the volume is no longer attached, and that the driver runs and can log in to the storage system.',
     },
@@ -203,7 +203,7 @@ const STORAGE = [
       names: ['snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection'],
       kinds: ['VolumeSnapshotContent'],
       waitsFor: 'The storage system to drop the snapshot.',
-      ifForced: 'The snapshot keeps taking space in the storage system, untracked.',
+      ifForced: 'The snapshot keeps taking space at the provider, untracked.',
       saferWay:
         'The driver must be running, and the Secret that it deletes with must exist. To keep the data, set deletionPolicy to Retain.',
     },
@@ -221,7 +221,7 @@ const STORAGE = [
       ],
       kinds: ['VolumeGroupSnapshot', 'VolumeGroupSnapshotContent'],
       waitsFor: 'The storage system to drop the whole set of snapshots.',
-      ifForced: 'They keep taking space in the storage system, untracked.',
+      ifForced: 'They keep taking space at the provider, untracked.',
       saferWay: 'Get the CSI driver running again.',
     },
   ),
@@ -242,7 +242,7 @@ const STORAGE = [
       ifForced:
         'You lose the monitor keys or addresses, without which the Ceph data cannot be reached again.',
       saferWay:
-        'Deleted by accident? Save the monitor Secret and the endpoints ConfigMap yourself, then use Rook’s disaster recovery steps.',
+        'Deleted by accident? Save rook-ceph-mon and rook-ceph-mon-endpoints yourself, then use Rook’s disaster recovery steps.',
     },
   ),
   ...by(deleting(run('Longhorn’s manager', ['longhorn-manager'])), {
@@ -435,7 +435,7 @@ const CLOUD = [
       names: ['karpenter.k8s.aws/termination'],
       kinds: ['EC2NodeClass'],
       waitsFor: 'No NodeClaim to refer to it, and for what it made in IAM and EC2 to be removed.',
-      ifForced: 'An instance profile and launch templates stay in AWS, and running nodes point to nothing.',
+      ifForced: 'AWS keeps the launch templates and the IAM profile, and running nodes point to nothing.',
       saferWay: 'While Karpenter is still up, remove the NodePools that refer to this class.',
     },
   ),
@@ -452,7 +452,7 @@ const CLOUD = [
       ],
       kinds: ['Ingress', 'Service', 'Gateway'],
       waitsFor: 'AWS to tear down its load balancer, with the target and security groups.',
-      ifForced: 'You keep paying for the load balancer, and its groups stay in the VPC.',
+      ifForced: 'You keep paying for the load balancer, and the VPC keeps the groups.',
       saferWay:
         'Its Events carry the AWS error: usually a missing permission, deletion protection, or a security group that another one refers to.',
     },
@@ -598,7 +598,7 @@ const ADD_ONS = [
       names: ['kubevirt.io/virtualMachineControllerFinalize'],
       kinds: ['VirtualMachine', 'VirtualMachineInstance'],
       waitsFor: 'The VirtualMachineInstance to be wound up while its owner still exists.',
-      ifForced: 'If the name is used again, the new VirtualMachine may take over the leftover instance.',
+      ifForced: 'A VirtualMachine created later under this name may take over the leftover instance.',
       saferWay: 'Ask why the VirtualMachineInstance is stuck.',
     },
   ),

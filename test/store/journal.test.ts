@@ -1,0 +1,45 @@
+import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { appendJournal, journalPath, readJournal } from '../../src/store/journal.ts';
+
+const object = { apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'web', uid: 'u' };
+const entry = (id) => ({
+  id,
+  time: 1,
+  context: 'lab',
+  object,
+  action: 'delete',
+  outcome: 'deleted',
+  text: 'Two\nlines é',
+});
+
+test('keeps entries in order, for each cluster, in a private file', () => {
+  appendJournal('one', entry('a'));
+  appendJournal('one', { ...entry('b'), backup: '/b.json' });
+  expect(readJournal('one')).toEqual([entry('a'), { ...entry('b'), backup: '/b.json' }]);
+  expect(readJournal('other')).toEqual([]);
+  if (process.platform !== 'win32') expect(statSync(journalPath('one')).mode & 0o777).toBe(0o600);
+});
+
+test.each([
+  ['a torn line', '{"format":1,"id":"to'],
+  ['zeroed blocks', '\0\0\0'],
+  ['a newer format', JSON.stringify({ ...entry('new'), format: 2 })],
+  ['a line of another shape', '{"format":1,"id":7}'],
+])('%s loses no other entry', (name, damage) => {
+  appendJournal(name, entry('a'));
+  appendFileSync(journalPath(name), damage);
+  appendJournal(name, entry('b'));
+  expect(readJournal(name).map(({ id }) => id)).toEqual(['a', 'b']);
+});
+
+test('reads a file that an editor saved with a byte order mark and CRLF', () => {
+  appendJournal('edited', entry('a'));
+  writeFileSync(journalPath('edited'), `\ufeff${readFileSync(journalPath('edited'), 'utf8').trim()}\r\n`);
+  expect(readJournal('edited')).toEqual([entry('a')]);
+});
+
+test('a journal that cannot be read is an error, not an empty one', () => {
+  mkdirSync(journalPath('folder'));
+  expect(() => readJournal('folder')).toThrow('Could not read the journal');
+});
