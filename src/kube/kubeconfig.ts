@@ -5,6 +5,7 @@ import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/clie
 import { isScalar, parseDocument, visit } from 'yaml';
 import { LingerError, messageOf } from '../core/errors.ts';
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../core/json.ts';
+import { printable } from '../core/text.ts';
 
 export interface Kubeconfig {
   /** The files that were read. */
@@ -56,7 +57,7 @@ export function selectContext(path: string | undefined, wanted: string | undefin
       : `No current context is set in ${where}.`;
     const step =
       known.length > 0 ? `Choose one of: ${known.slice(0, 20).join(', ')}.` : 'Add a context to it.';
-    throw new LingerError('bad-kubeconfig', `${cause} ${step}`);
+    throw new LingerError('bad-kubeconfig', printable(`${cause} ${step}`));
   }
   const clusterEntry = merged.cluster.get(field(context, 'cluster') ?? '');
   const [cluster] = newClusters([{ name, cluster: textFields(clusterEntry) }], { onInvalidEntry: 'filter' });
@@ -189,9 +190,9 @@ function parseText(text: string): unknown {
   });
   const config = attempt((): unknown => document.toJS({ maxAliasCount: 10_000 }));
   if (config === undefined) throw new Error('an alias in it is not valid YAML');
-  if (config !== null && (!isRecord(config) || (textAt(config, 'kind') || 'Config') !== 'Config')) {
-    throw new Error('it holds something other than a kubeconfig');
-  }
+  if (config !== null && !isRecord(config)) throw new Error('it holds something other than a kubeconfig');
+  const kind = textAt(config, 'kind') || 'Config';
+  if (kind !== 'Config') throw new Error(`its kind is "${printable(kind)}", not "Config"`);
   return config;
 }
 

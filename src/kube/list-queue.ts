@@ -9,7 +9,7 @@ interface Turn {
   api: string;
   overdue: boolean;
   start(): void;
-  fail(error: unknown): void;
+  fail(error: Error): void;
 }
 
 /**
@@ -51,11 +51,11 @@ export class ListQueue {
   }
 
   #wait(api: string, underWay: boolean, signal: AbortSignal | undefined): Promise<Turn> {
-    return new Promise((resolve, reject: (error: unknown) => void) => {
+    return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       // A signal of its own keeps hundreds of listeners off the caller's.
       const own = AbortSignal.any(signal ? [signal] : []);
-      const cancel = (): void => turn.fail(own.reason);
+      const cancel = (): void => turn.fail(own.reason as Error);
       const leave = (): void => {
         own.removeEventListener('abort', cancel);
         this.#waiting = this.#waiting.filter((other) => other !== turn);

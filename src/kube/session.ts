@@ -94,7 +94,7 @@ export class Session {
     try {
       const response = await this.#open(request, call, request.timeoutMs ?? TIMEOUT_MS);
       const body = await readWhole(response);
-      const warnings = [...String(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
+      const warnings = [...(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
       return {
         status: response.status,
         body: isSecretPath(request.path) ? secretAnswer(body) : body,

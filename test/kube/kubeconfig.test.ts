@@ -30,7 +30,7 @@ test.each([
   ['broken YAML', 'users:\n- token: "hunter2\n- x: [', /line \d+ is not valid YAML/],
   ['an unknown alias', 'token: *hunter2', /not valid YAML/],
   ['other text', 'hunter2', /other than a kubeconfig/],
-  ['a manifest', 'kind: Pod', /other than a kubeconfig/],
+  ['a manifest', 'kind: Pod', /kind is "Pod", not "Config"/],
   ['an empty file', '', /No current context.*Add a context/],
   [
     'an unknown context',

@@ -56,7 +56,7 @@ async function scene(options: FaultProxyOptions & { direct?: boolean; kind?: str
       written.at(-1),
     ]);
   }
-  return { proxy, target, seen, reflector, written, watch, write, expectAll, expectGap };
+  return { client, type, proxy, target, seen, reflector, written, watch, write, expectAll, expectGap };
 }
 
 describe.each([
@@ -149,6 +149,22 @@ test('250 watches share three connections, and a dead server is not dialled by e
   proxy.restore();
   await expect.poll(() => new Set(all.map((seen) => seen.versions().join()))).toEqual(new Set(written));
   expect(all.every(({ lists }) => lists.length === 1)).toBe(true);
+});
+
+test('the watch of a slow reader is not read ahead', async () => {
+  const { client, type, target } = await scene({ direct: true });
+  const { resourceVersion } = (await cluster.get(target)).metadata;
+  const signal = AbortSignal.timeout(100_000);
+  const batches = await client.watch(type, { metadataOnly: false, resourceVersion, signal });
+  for (let i = 0; i < 30; i++) await cluster.patch(target, { spec: { text: `${i}`.padEnd(200_000) } });
+  const sizes: number[] = [];
+  for await (const batch of batches) {
+    sizes.push(batch.length);
+    if (sizes.reduce((a, b) => a + b) === 30) break;
+  }
+  expect(sizes.reduce((a, b) => a + b)).toBe(30);
+  // Only HTTP/2's window of 1 MB was waiting on this side.
+  expect(Math.max(...sizes)).toBeLessThanOrEqual(7);
 });
 
 test('403 stops after one request', async () => {
