@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { printable } from '../core/text.ts';
 import type { Detail, FieldDiff, Head } from '../core/timeline/protocol.ts';
-import { Banner, IconButton, ObjectLink } from './controls.tsx';
+import { Banner, classes, IconButton, ObjectLink } from './controls.tsx';
 import { Findings } from './findings.tsx';
 import { ask } from './host.ts';
 import { looksOf, WriterName } from './line.tsx';
@@ -125,11 +125,17 @@ function Diffs({
 }): VNode {
   return (
     <>
-      {diffs.map(({ field, from = absent, to = absent }, index) => (
-        <details key={index} class="field" open={`${from ?? ''}${to ?? ''}`.split('\n').length <= OPEN_LINES}>
+      {diffs.map(({ field, above, from = absent, to = absent, below }, index) => (
+        <details
+          key={index}
+          class={classes('field', absent && 'worded')}
+          open={`${from ?? ''}${to ?? ''}`.split('\n').length <= OPEN_LINES}
+        >
           <summary>{printable(field)}</summary>
-          {from !== undefined && <Side tone="removed" label={labels[0]} text={from} />}
-          {to !== undefined && <Side tone="added" label={labels[1]} text={to} />}
+          {above && <Side tone="same" label="" text={above} />}
+          {from && <Side tone="removed" label={labels[0]} text={from} />}
+          {to && <Side tone="added" label={labels[1]} text={to} />}
+          {below && <Side tone="same" label="" text={below} />}
         </details>
       ))}
     </>
@@ -139,7 +145,7 @@ function Diffs({
 function Side({ tone, label, text }: { tone: string; label: string; text: string }): VNode {
   return (
     <div class={`side ${tone}`}>
-      <span class={label.length > 1 ? 'sign word' : 'sign'}>{label}</span>
+      <span class="sign">{label}</span>
       <pre>{lines(text)}</pre>
     </div>
   );

@@ -114,7 +114,7 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
           </span>
         </Banner>
       )}
-      {head.notes.map((note) => (
+      {[...source.notices, ...head.notes].map((note) => (
         <Banner key={note} tone="info">
           <span>{printable(note)}</span>
         </Banner>

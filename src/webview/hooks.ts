@@ -27,13 +27,14 @@ export function useSize(element: RefObject<HTMLElement | null>): { width: number
 }
 
 /** The source's clock, ticking each second. A file's clock stands still. */
-export function useNow(head: Head): number {
-  const [ticked, setTicked] = useState({ head, elapsed: 0 });
+export function useNow({ now, source }: Head): number {
+  const [ticked, setTicked] = useState({ since: now, elapsed: 0 });
+  const still = source.state === 'recorded';
   useEffect(() => {
-    if (head.source.state === 'recorded') return undefined;
+    if (still) return undefined;
     const received = Date.now();
-    const timer = setInterval(() => setTicked({ head, elapsed: Date.now() - received }), 1000);
+    const timer = setInterval(() => setTicked({ since: now, elapsed: Date.now() - received }), 1000);
     return () => clearInterval(timer);
-  }, [head]);
-  return head.now + (ticked.head === head ? ticked.elapsed : 0);
+  }, [now, still]);
+  return now + (ticked.since === now ? ticked.elapsed : 0);
 }

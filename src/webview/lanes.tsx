@@ -63,7 +63,7 @@ export function ObjectLanes(
                     { life: 'symbol-field', finalizer: 'lock-small', phase: 'milestone' }[type] ?? 'pulse'
                   }
                 />
-                <span>{type === 'life' ? 'object' : printable(name)}</span>
+                <LaneName name={type === 'life' ? 'object' : printable(name)} />
               </div>
             )}
             <Track lane={lane} type={type} name={printable(name)} {...drawing} />
@@ -72,6 +72,17 @@ export function ObjectLanes(
       })}
       {open && moreLanes > 0 && <p class="more">{count(moreLanes, 'more lane')} not drawn</p>}
     </div>
+  );
+}
+
+/** Where there is no room for all of `example.com/cleanup`, the domain gives way. */
+function LaneName({ name }: { name: string }): VNode {
+  const slash = Math.max(0, name.lastIndexOf('/'));
+  return (
+    <span class="name">
+      {slash > 0 && <span class="domain">{name.slice(0, slash)}</span>}
+      <span>{name.slice(slash)}</span>
+    </span>
   );
 }
 

@@ -44,15 +44,15 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
   // A root, so that a burst of milliseconds keeps some room beside a loop of minutes.
   const weigh = (part: TimeRange): number => Math.cbrt(part.to - part.from);
   const weight = parts.reduce((sum, part) => sum + (part.idle ? 0 : weigh(part)), 0);
-  const bursts = parts.length - folds.length;
-  const foldShare =
-    bursts === 0
-      ? 1 / folds.length
-      : Math.min(0.7 / folds.length, Math.max(FOLD_PIXELS / width, 0.6 / parts.length));
+  // The wait up to the present is what a stuck object's timeline is about, so it gets the room of two folds.
+  const slotsOf = (part: TimeRange): number => (live && part === parts.at(-1) ? 2 : 1);
+  const slots = folds.length + (live ? 1 : 0);
+  const slot =
+    weight === 0 ? 1 / slots : Math.min(0.7 / slots, Math.max(FOLD_PIXELS / width, 0.5 / parts.length));
   let right = 0;
   const spans = parts.map((part): Span => {
     const left = right;
-    right += part.idle ? foldShare : ((1 - foldShare * folds.length) * weigh(part)) / weight;
+    right += part.idle ? slot * slotsOf(part) : ((1 - slot * slots) * weigh(part)) / weight;
     return { ...part, left, right };
   });
   return { from: range.from, to: spans.at(-1)?.to ?? range.to, spans, live };

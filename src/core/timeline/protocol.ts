@@ -1,5 +1,6 @@
 // What the timeline page, the extension host and the engine say to each other.
 // The page states what it looks at; the engine answers, and pushes the same view again when it changes.
+import type { SourceStatus } from '../../engine/sources/source.ts';
 import type { Explanation, Finding, Fix } from '../findings.ts';
 import type { Row, Subject, Writer } from '../history.ts';
 import type { Deletion, ObjectRef } from '../objects.ts';
@@ -14,10 +15,11 @@ export interface Head {
   stuckAfterSeconds: number;
   source: {
     name: string;
-    state: 'connecting' | 'loading' | 'live' | 'reconnecting' | 'recorded' | 'failed';
+    state: SourceStatus['state'];
     readOnly: boolean;
     staleSince?: number;
     error?: string;
+    notices: string[];
   };
   /** The engine's clock, which may be on another machine, or the time at which a file ends. */
   now: number;
@@ -125,11 +127,14 @@ export interface Chart {
   gaps: TimeRange[];
 }
 
-/** A field's value on each side, as YAML; missing where the field is absent. */
+/** The lines of a field's YAML that differ. A side is missing where the field is absent. */
 export interface FieldDiff {
   field: string;
   from?: string;
   to?: string;
+  /** Lines around them that both sides have. */
+  above?: string;
+  below?: string;
 }
 
 export interface Detail {
@@ -191,6 +196,17 @@ export type ToPage =
   | { type: 'opened'; head: Head; restore: unknown }
   | ({ type: 'update' } & Update)
   | { type: 'reply'; id: number; result?: unknown; error?: string };
+
+export function sourceOf({
+  name,
+  state,
+  readOnly,
+  staleSince,
+  error,
+  notices,
+}: SourceStatus): Head['source'] {
+  return { name, state, readOnly, staleSince, error: error?.message, notices };
+}
 
 /** Stays the same while ages and counts in the wording move on. */
 export function findingKey({ rule, object, finalizer, field }: Finding): string {

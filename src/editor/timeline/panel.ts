@@ -5,7 +5,7 @@ import { LingerError, messageOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
 import type { Subject } from '../../core/history.ts';
 import { inert } from '../../core/text.ts';
-import type { Head, Request, ToPage } from '../../core/timeline/protocol.ts';
+import { sourceOf, type Head, type Request, type ToPage } from '../../core/timeline/protocol.ts';
 import type { SourceSpec } from '../../engine/sources/source.ts';
 import type { Context } from '../context.ts';
 import { commandFor } from './actions.ts';
@@ -76,21 +76,18 @@ export class TimelinePanel {
     if (this.source !== undefined) this.context.engine[method]({ view: this.view }).catch(() => undefined);
   }
 
-  /** The engine cannot report its own death, nor a source that was closed. */
+  /** The status comes from here, since the engine cannot report its own death or a source that was closed. */
   private checkSource(): void {
     if (this.source === undefined) return;
     const status = this.context.sources.status(this.source);
     if (!status) this.release();
     const { head } = this;
-    if (!head || (status && status.state === head.source.state && status.readOnly === head.source.readOnly))
-      return;
-    const {
-      state = 'failed',
-      readOnly = true,
-      staleSince = status ? undefined : Date.now(),
-      error,
-    } = status ?? {};
-    this.head = { ...head, source: { ...head.source, state, readOnly, staleSince, error: error?.message } };
+    if (!head) return;
+    const source: Head['source'] = status
+      ? sourceOf(status)
+      : { ...head.source, state: 'failed', readOnly: true, staleSince: Date.now() };
+    if (JSON.stringify(source) === JSON.stringify(head.source)) return;
+    this.head = { ...head, source };
     this.post({ type: 'update', head: this.head, error: status ? undefined : DISCONNECTED });
   }
 

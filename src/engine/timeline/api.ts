@@ -31,5 +31,5 @@ export interface TimelineApi {
   timelineHide: Method<{ view: string }, void>;
   timelineClose: Method<{ view: string }, void>;
   /** An object's last rows as lines of plain text, oldest first, with sensitive values masked. */
-  historyDigest: Method<{ source: string; object: ObjectRef; limit: number }, string[]>;
+  historyDigest: Method<{ source: string; object: ObjectRef; limit?: number }, string[]>;
 }

@@ -13,6 +13,7 @@ import type { Sides } from './api.ts';
 import type { Lines } from './lines.ts';
 
 const MOST_FIELDS = 200;
+const CONTEXT_LINES = 3;
 const LONGEST_VALUE = 20_000;
 /** The server sets these whatever was sent. */
 const SERVER_FIELDS = /^metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp)\b/;
@@ -123,10 +124,23 @@ function readable(value: unknown): unknown {
 }
 
 function fieldDiff({ field, from, to }: FieldChange): FieldDiff {
+  const [left, right] = [from, to].map((value) =>
+    value === undefined ? undefined : toYaml(value).trimEnd().split('\n'),
+  );
+  const text = (lines: string[] | undefined): string | undefined =>
+    lines && shorten(lines.join('\n'), LONGEST_VALUE);
+  if (!left || !right) return { field, from: text(left), to: text(right) };
+  const shorter = Math.min(left.length, right.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && left[head] === right[head]) head++;
+  while (head + tail < shorter && left.at(-1 - tail) === right.at(-1 - tail)) tail++;
+  const end = left.length - tail;
   return {
     field,
-    from: from === undefined ? undefined : show(from),
-    to: to === undefined ? undefined : show(to),
+    above: text(left.slice(Math.max(0, head - CONTEXT_LINES), head)),
+    from: text(left.slice(head, end)),
+    to: text(right.slice(head, right.length - tail)),
+    below: text(left.slice(end, end + CONTEXT_LINES)),
   };
 }
 

@@ -12,7 +12,7 @@ import { Story } from './story.ts';
 
 const MOST_LINES = 200;
 
-export function digestOf(source: Source, object: ObjectRef, limit: number): string[] {
+export function digestOf(source: Source, object: ObjectRef, limit = 60): string[] {
   const story = new Story(source, { scope: 'object', object });
   const query = { categories: 0, flagged: false, search: '', expanded: [] };
   const list = new Lines(story);

@@ -1,7 +1,7 @@
 import { holdsOf } from '../../core/change.ts';
 import { deletionOf, kindKey, timeOf, type ObjectRef } from '../../core/objects.ts';
 import { count } from '../../core/text.ts';
-import type { Head } from '../../core/timeline/protocol.ts';
+import { sourceOf, type Head } from '../../core/timeline/protocol.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { toRef } from '../object-index.ts';
 import { MOST_PASTS, type Story } from './story.ts';
@@ -10,7 +10,6 @@ const MOST_WARNINGS = 100;
 
 export function headOf(story: Story): Head {
   const { source, subject, history } = story;
-  const { state, name, readOnly, staleSince, error, notices } = source.status;
   const object = topOf(story);
   const stored = object && history.object(object.uid);
   const latest = object && history.latest(object.uid);
@@ -27,7 +26,7 @@ export function headOf(story: Story): Head {
     object,
     life: metadata && { created: timeOf(metadata.creationTimestamp), deletion: deletionOf(metadata), gone },
     stuckAfterSeconds: source.settings.stuckAfterSeconds,
-    source: { name, state, readOnly, staleSince, error: error?.message },
+    source: sourceOf(source.status),
     now: source.now(),
     finalizers: [...new Set(gone === undefined ? holdsOf(latest?.object) : [])].map((finalizer) => {
       const entry = lookupFinalizer(finalizer, object?.kind ?? '', source.settings.finalizerCatalog);
@@ -37,7 +36,6 @@ export function headOf(story: Story): Head {
     warnings: warnings.slice(0, MOST_WARNINGS),
     namesakes: object && subject.scope !== 'namespace' ? namesakesOf(story, object, stored?.id ?? 0) : [],
     notes: [
-      ...notices,
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
       ...(story.pastless > 0
         ? [
