@@ -29,6 +29,16 @@ async function attempt(...nodeArgs) {
   return code ?? 1;
 }
 
+// npm passes a signal only to the shell between us, which may die without passing it on.
+if (process.env.npm_lifecycle_event === task) {
+  const parent = process.ppid;
+  const watch = setInterval(() => {
+    if (process.ppid === parent) return;
+    clearInterval(watch);
+    process.kill(process.pid, 'SIGTERM');
+  }, 500).unref();
+}
+
 async function node(...nodeArgs) {
   const code = await attempt(...nodeArgs);
   if (code !== 0) process.exit(code);
