@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { linger } from '../lab/cli.ts';
 
-function onNode(version) {
-  const claim = `Object.defineProperty(process.versions, 'node', { value: '${version}' })`;
+function onNode(version, alsoRun = '') {
+  const claim = `Object.defineProperty(process.versions, 'node', { value: '${version}' }); ${alsoRun}`;
   return linger(['--help'], {
     env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(claim)}` },
   });
@@ -17,9 +17,10 @@ test.each(['18.20.8', '20.20.2', '22.18.0'])('Node %s is refused in one line', a
 });
 
 test.each(['22.19.0', '24.0.0'])('Node %s runs it, with no runtime warning', async (version) => {
-  expect(await onNode(version)).toMatchObject({
+  const warn = `process.once('beforeExit', () => process.emitWarning('noise', 'ExperimentalWarning'))`;
+  expect(await onNode(version, warn)).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('scan'),
+    stdout: expect.stringContaining('Usage: linger'),
     stderr: '',
   });
 });
