@@ -112,9 +112,12 @@ export class History {
       number,
       string | null,
     ][];
+    // A flapping condition has the same two marks thousands of times.
+    const decoded = new Map<string | null, Mark[]>();
     return rows
       .sort((a, b) => a[0] - b[0])
       .map(([id, object, time, type, flags, categories, shape, marks]) => {
+        if (!decoded.has(marks)) decoded.set(marks, decodeMarks(marks));
         return {
           id,
           object,
@@ -125,7 +128,7 @@ export class History {
           alarming: (flags & FLAG.alarming) !== 0,
           categories,
           shape,
-          marks: decodeMarks(marks),
+          marks: decoded.get(marks) ?? [],
         };
       });
   }

@@ -79,9 +79,9 @@ function idleRanges(times: readonly number[], most: number): TimeRange[] {
 
 /** From 0 to 1; a time outside the axis lands on its edge. */
 export function positionOf(axis: Axis, time: number): number {
-  const span = axis.spans.find((candidate) => time <= candidate.to);
-  if (!span) return 1;
-  return span.left + (Math.max(0, time - span.from) / (span.to - span.from)) * (span.right - span.left);
+  for (const { from, to, left, right } of axis.spans)
+    if (time <= to) return left + (Math.max(0, time - from) / (to - from)) * (right - left);
+  return 1;
 }
 
 export function timeAt(axis: Axis, position: number): number {

@@ -1,5 +1,6 @@
 // Turns marks into what is drawn. However many rows there are, the result is bounded by the width in pixels.
-import { positionOf, type Axis, type TimeRange } from './axis.ts';
+import type { Mark } from '../history.ts';
+import { positionOf, timeAt, type Axis, type TimeRange } from './axis.ts';
 import type { Moment } from './fold.ts';
 import type { Lane, Pulse, Segment } from './protocol.ts';
 
@@ -15,6 +16,18 @@ const NARROWEST = 6;
 const PULSE_PIXELS = 5;
 const LANE_ORDER = ['life', 'finalizer', 'phase', 'condition'];
 
+export function addSteps(
+  lanes: Map<string, Step[]>,
+  row: number,
+  time: number,
+  marks: readonly Mark[],
+): void {
+  for (const mark of marks) {
+    const steps = lanes.get(mark[0]) ?? [];
+    if (steps.push({ time, value: mark[1], row, inferred: row < 0 }) === 1) lanes.set(mark[0], steps);
+  }
+}
+
 /** `steps` are in time order. Lanes come as life, finalizers, phase, conditions, each in order of appearance. */
 export function lanesOf(steps: ReadonlyMap<string, readonly Step[]>, axis: Axis, width: number): Lane[] {
   const rank = ({ name }: Lane): number => LANE_ORDER.indexOf(name.replace(/:.*/s, ''));
@@ -23,38 +36,33 @@ export function lanesOf(steps: ReadonlyMap<string, readonly Step[]>, axis: Axis,
     .sort((a, b) => rank(a) - rank(b));
 }
 
-export function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[] {
+function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[] {
   const segments: Segment[] = [];
-  const pixels = (from: number, to: number): number =>
-    (positionOf(axis, to) - positionOf(axis, from)) * width;
-  let crowded = false;
+  let last: Segment | undefined;
+  // In pixels: where the last segment starts and ends.
+  let [left, right] = [0, 0];
   steps.forEach(({ time, value, row, inferred }, index) => {
     const next = steps[index + 1];
     if (value === null || time > axis.to || (next && next.time < axis.from)) return;
     const open = !next || next.time > axis.to;
     const from = Math.max(time, axis.from);
     const to = open ? axis.to : next.time;
-    const endRow = !open && next.value === null ? next.row : undefined;
-    const last = segments.at(-1);
-    const narrow = pixels(from, to) < NARROWEST;
-    if (
-      last &&
-      !last.inferred &&
-      last.to === from &&
-      last.value === value &&
-      last.changes === 1 &&
-      !inferred
-    ) {
-      Object.assign(last, { to, open, endRow });
-      crowded = pixels(last.from, to) < NARROWEST;
-    } else if (last && crowded && narrow && !open && pixels(last.to, from) < NARROWEST) {
-      Object.assign(last, { to, value, endRow, changes: last.changes + 1 });
-      // Cut into pieces, so that a click still lands near its time.
-      crowded = pixels(last.from, to) < NARROWEST * 8;
-    } else {
-      segments.push({ from, to, value, row, inferred, changes: 1, endRow, open });
-      crowded = narrow;
-    }
+    const start = last?.to === from ? right : positionOf(axis, from) * width;
+    const end = positionOf(axis, to) * width;
+    const goesOn =
+      last?.changes === 1 && last.to === from && last.value === value && last.inferred === inferred;
+    // A crowd is cut into pieces, so that a click still lands near its time.
+    const crowded =
+      right - left < (last?.changes === 1 ? NARROWEST : NARROWEST * 8) && start - right < NARROWEST;
+    if (!last || !(goesOn || (crowded && end - start < NARROWEST && !open))) {
+      segments.push((last = { from, to, value, row, inferred, changes: 1, endRow: undefined, open }));
+      left = start;
+    } else if (last.value !== value || last.to !== from) last.changes++;
+    last.to = to;
+    last.value = value;
+    last.open = open;
+    last.endRow = !open && next.value === null ? next.row : undefined;
+    right = end;
   });
   return segments;
 }
@@ -66,16 +74,19 @@ export function pulsesOf(
   axis: Axis,
   width: number,
 ): Pulse[] {
-  const pulses = new Map<number, Pulse>();
-  for (const moment of moments) {
-    if (moment.type === 'gap') continue;
-    const slot = Math.floor((positionOf(axis, moment.time) * width) / PULSE_PIXELS);
-    let pulse = pulses.get(slot);
-    if (!pulse) pulses.set(slot, (pulse = { time: moment.time, row: moment.id, rows: 0, flagged: false }));
+  const pulses: Pulse[] = [];
+  let pulse: Pulse | undefined;
+  let until = 0;
+  moments.forEach((moment) => {
+    if (moment.type === 'gap') return;
+    if (!pulse || moment.time > until) {
+      pulses.push((pulse = { time: moment.time, row: moment.id, rows: 0, flagged: false }));
+      until = timeAt(axis, positionOf(axis, moment.time) + PULSE_PIXELS / width);
+    }
     pulse.rows++;
     if (!pulse.flagged && isFlagged(moment)) Object.assign(pulse, { flagged: true, row: moment.id });
-  }
-  return [...pulses.values()];
+  });
+  return pulses;
 }
 
 /** Joins ranges that overlap, or that `touch` says are too near to tell apart. Each keeps the fields of its first part. */

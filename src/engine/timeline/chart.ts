@@ -1,4 +1,3 @@
-import type { Mark } from '../../core/history.ts';
 import { buildAxis, positionOf } from '../../core/timeline/axis.ts';
 import { lanesOf, mergeRanges, pulsesOf, type Step } from '../../core/timeline/lanes.ts';
 import type { Chart, ChartQuery } from '../../core/timeline/protocol.ts';
@@ -59,15 +58,8 @@ export function chartOf(story: Story, { width, zoom }: ChartQuery): Chart {
   };
 }
 
-function stepsOf({ past = [], marked }: Member): Map<string, Step[]> {
-  const lanes = new Map<string, Step[]>();
-  const add = ({ id, time, marks }: { id: number; time: number; marks: Mark[] }): void => {
-    for (const [lane, value] of marks) {
-      const steps = lanes.get(lane) ?? [];
-      if (steps.push({ time, value, row: id, inferred: id < 0 }) === 1) lanes.set(lane, steps);
-    }
-  };
-  past.forEach(add);
-  marked.forEach(add);
+function stepsOf({ past, seen }: Member): Map<string, Step[]> {
+  const lanes = new Map(past);
+  for (const [name, steps] of seen) lanes.set(name, lanes.get(name)?.concat(steps) ?? steps);
   return lanes;
 }

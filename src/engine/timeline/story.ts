@@ -4,7 +4,7 @@ import type { Subject } from '../../core/history.ts';
 import type { ObjectRef } from '../../core/objects.ts';
 import type { TimeRange } from '../../core/timeline/axis.ts';
 import type { Moment } from '../../core/timeline/fold.ts';
-import { mergeRanges } from '../../core/timeline/lanes.ts';
+import { addSteps, mergeRanges, type Step } from '../../core/timeline/lanes.ts';
 import { inferPast, type PastRow } from '../../core/timeline/past.ts';
 import { isRevision } from '../../core/timeline/protocol.ts';
 import { isMuted } from '../../rules/warnings.ts';
@@ -18,9 +18,9 @@ export interface Member {
   /** Its first and its newest revision. */
   first?: Outline;
   last?: Outline;
-  /** The rows that move a lane. */
-  marked: Outline[];
-  past?: (PastRow & { id: number })[];
+  /** Its lanes as they were seen, and before that, as inferred. */
+  seen: Map<string, Step[]>;
+  past?: Map<string, Step[]>;
 }
 
 export type Unstored =
@@ -111,7 +111,7 @@ export class Story {
     const joined = this.history
       .objectsOf(this.subject)
       .filter(({ id }) => !this.byId.has(id))
-      .map((object): Member => ({ id: object.id, object: toRef(object), marked: [] }));
+      .map((object): Member => ({ id: object.id, object: toRef(object), seen: new Map() }));
     for (const member of joined) {
       this.byId.set(member.id, member);
       this.members.set(member.object.uid, member);
@@ -130,7 +130,7 @@ export class Story {
       row.time = Math.max(row.time, member.last?.time ?? row.time);
       member.first ??= row;
       member.last = row;
-      if (row.marks.length > 0 || row.partial) member.marked.push(row);
+      addSteps(member.seen, row.id, row.time, row.marks);
     }
     this.add(row);
   }
@@ -156,7 +156,8 @@ export class Story {
     for (const row of this.history.rows(partial)) {
       const member = this.members.get(row.object.uid);
       if (row.partial || !member?.last) continue;
-      Object.assign(member.last, { partial: false, marks: row.marks });
+      member.last.partial = false;
+      addSteps(member.seen, row.id, member.last.time, row.marks);
       if (member.past && member.first === member.last) renewed.add(member);
     }
     const ids = new Set([...renewed].map(({ id }) => id));
@@ -176,7 +177,8 @@ export class Story {
     const { first, object } = member;
     const revision = first && this.history.revision(first.id);
     if (!revision) return;
-    member.past = inferPast(revision.object, first.time).map((row) => {
+    member.past = new Map();
+    for (const row of inferPast(revision.object, first.time)) {
       const id = this.keep(JSON.stringify([member.id, row.writer, row.phrases]), {
         type: 'past',
         object,
@@ -191,8 +193,8 @@ export class Story {
         shape: 0,
         alarming: false,
       });
-      return { ...row, id };
-    });
+      addSteps(member.past, id, row.time, row.marks);
+    }
   }
 
   /** An outage leaves a gap in every kind; it is shown as one. */

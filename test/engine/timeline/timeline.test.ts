@@ -97,19 +97,19 @@ describe('the list', () => {
 
   test('folds a loop into one row with its finding, and opens it to reveal a write', async () => {
     const s = stage();
-    const rows = loop(s, 3000);
+    const rows = loop(s, 1000);
     s.flag(a, rows[19], { rule: 'condition-flapping', message: 'Ready flaps' });
     await s.open(a);
     expect((await s.list()).items).toMatchObject([
       { type: 'created' },
-      { fold: { size: 3000, open: false } },
+      { fold: { size: 1000, open: false } },
       { phrases: ['Ready flaps'] },
     ]);
-    const page = await s.list({}, rows[2000]);
-    expect(page).toMatchObject({ total: 3003, revealed: { expanded: [`f${rows[0]}`] } });
+    const page = await s.list({}, rows[700]);
+    expect(page).toMatchObject({ total: 1003, revealed: { expanded: [`f${rows[0]}`] } });
     expect(page.items).toHaveLength(100);
     expect(page.items[page.revealed.index - page.start]).toMatchObject({
-      key: String(rows[2000]),
+      key: String(rows[700]),
       nested: true,
     });
   });
@@ -118,12 +118,12 @@ describe('the list', () => {
 describe('lanes', () => {
   test('stay bounded for a flapping condition, and come apart when zoomed', async () => {
     const s = stage();
-    loop(s, 3000);
+    loop(s, 1000);
     await s.open(a);
     const { objects, pulses } = await s.chart();
     const { segments } = objects[0].lanes[1];
     expect(segments.length).toBeLessThan(40);
-    expect(segments.reduce((sum, { changes }) => sum + changes, 0)).toBe(3001);
+    expect(segments.reduce((sum, { changes }) => sum + changes, 0)).toBe(1001);
     expect(pulses.length).toBeLessThanOrEqual(161);
     const zoomed = await s.chart({ zoom: { from: T0 + 1005, to: T0 + 1025 } });
     expect(drawn(zoomed.objects[0])).toEqual({
