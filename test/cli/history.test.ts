@@ -1,0 +1,150 @@
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { privateFolder } from '../../src/store/home.ts';
+import { RecordingWriter } from '../../src/store/recording.ts';
+import { revision, widget } from '../core/objects.ts';
+import { linger } from '../lab/cli.ts';
+
+const newFile = () => join(privateFolder('files'), `${crypto.randomUUID()}.linger`);
+
+/** Five revisions, flushed one at a time, with the size of the file after each. */
+function recording(spec = (version) => ({ version })) {
+  const file = newFile();
+  const writer = new RecordingWriter(file, () => {});
+  writer.start({ context: 'lab', namespace: '', masked: false });
+  const objects = [1, 2, 3, 4, 5].map((version) => widget(version, { spec: spec(version) }));
+  const sizes = objects.map((object, index) => {
+    writer.write(revision(object, { event: index === 0 ? 'added' : 'modified' }), objects[index - 1]);
+    writer.flush();
+    return statSync(file).size;
+  });
+  writer.close(6000, []);
+  return { file, sizes, lines: gunzipSync(readFileSync(file)).toString().trimEnd().split('\n') };
+}
+
+function history(content, ...args) {
+  const file = newFile();
+  writeFileSync(file, content);
+  return linger(['history', file, '-o', 'json', ...args]);
+}
+const versions = ({ json }) => json.changes.map(({ resourceVersion }) => resourceVersion);
+
+test('prints each change as text and as JSON', async () => {
+  const { file } = recording();
+  const [text, json] = await Promise.all([
+    linger(['history', file]),
+    linger(['history', file, 'widgets.example.com/a', '-o', 'json']),
+  ]);
+  expect(text).toMatchObject({ code: 0, stderr: '' });
+  expect(text.stdout).toContain(
+    '1970-01-01T00:00:02.000Z  Widget shop/a  [writer unknown]  spec.version 1 → 2',
+  );
+  expect(json.json).toMatchObject({ gaps: [], findings: [] });
+  expect(json.json.changes[1]).toMatchObject({
+    object: { apiVersion: 'example.com/v1', kind: 'Widget', namespace: 'shop', name: 'a', uid: 'uid-a' },
+    resourceVersion: '2',
+    time: '1970-01-01T00:00:02.000Z',
+    manager: null,
+    inferred: false,
+  });
+});
+
+test('a file cut in the middle of a write holds all before it, and says that it was cut', async () => {
+  const { file, sizes } = recording();
+  const result = await history(readFileSync(file).subarray(0, sizes[2] + 30));
+  expect(versions(result)).toEqual(['1', '2', '3']);
+  expect(result.stderr).toContain('cut short');
+});
+
+test('a file damaged in the middle is read up to the block before the damage, and says so', async () => {
+  const { file, sizes } = recording((version) => ({ filler: String(version).repeat(300_000) }));
+  const result = await history(readFileSync(file).fill(0xff, sizes[2], sizes[2] + 40));
+  expect(versions(result).slice(0, 2)).toEqual(['1', '2']);
+  expect(result.stderr).toContain(`damaged after line ${versions(result).length + 1}`);
+});
+
+test('a lost line is named, and no later change is built on the wrong revision', async () => {
+  const { lines } = recording();
+  const result = await history(lines.with(3, '{"type":"revision"').join('\r\n'));
+  expect(versions(result)).toEqual(['1', '2']);
+  expect(result.json.badLines).toEqual({
+    count: 3,
+    first: [
+      { line: 4, reason: 'not JSON' },
+      ...[5, 6].map((line) => ({ line, reason: 'the revision that it builds on is missing' })),
+    ],
+  });
+});
+
+test('lines of the wrong shape are counted, and the rest is read', async () => {
+  const { lines } = recording();
+  const odd = [
+    revision(widget(9, { metadata: { uid: 'b', finalizers: 'text' } })),
+    revision(widget(9, { metadata: { uid: 'c' } }), { time: 1e300 }),
+    {
+      type: 'schema',
+      apiVersion: 'example.com/v1',
+      kind: 'Widget',
+      statusSubresource: true,
+      schema: { properties: { spec: null } },
+    },
+  ].map((entry) => JSON.stringify(entry));
+  const deep = JSON.stringify(revision(widget(9, { metadata: { uid: 'd' }, spec: 'DEEP' }))).replace(
+    '"DEEP"',
+    '['.repeat(100_000) + ']'.repeat(100_000),
+  );
+  const result = await history([lines[0], ...odd, deep, ...lines.slice(1)].join('\n'));
+  expect(versions(result)).toEqual(['1', '2', '3', '4', '5']);
+  expect(result.json.badLines.count).toBe(4);
+});
+
+test("a Secret's data in a file does not reach the screen", async () => {
+  const secret = (version, data) =>
+    JSON.stringify(revision({ ...widget(version), apiVersion: 'v1', kind: 'Secret', data }));
+  const result = await history(
+    [recording().lines[0], secret(1, { a: 'aHVudGVy' }), secret(2, { a: 'aHVudGVyMg' })].join('\n'),
+  );
+  expect(versions(result)).toEqual(['1', '2']);
+  expect(result.stdout).not.toContain('aHVudGVy');
+});
+
+test('text from a file cannot drive the terminal', async () => {
+  const { file } = recording((version) => ({ [`\x1b[2J${version}`]: '\x9b' }));
+  const { stdout } = await linger(['history', file]);
+  expect(stdout).toContain('spec[');
+  expect(['\x1b', '\x9b'].filter((char) => stdout.includes(char))).toEqual([]);
+});
+
+test.each([
+  [
+    'a newer format',
+    gzipSync('{"format":"linger-recording","version":2}\n'),
+    /recording format 2, and this Linger reads up to format 1\. Update Linger/,
+  ],
+  ['an empty file', '', /empty/],
+  [
+    'another kind of file',
+    'kind: Pod\n'.repeat(1000),
+    /neither a Linger recording nor a Kubernetes audit log/,
+  ],
+  ['one endless line', gzipSync(Buffer.alloc(40e6, 'x')), /neither a Linger recording/],
+])('%s is refused', async (_name, content, message) => {
+  expect(await history(content)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test('a missing file or object is an error, not an empty history', async () => {
+  expect(await linger(['history', newFile()])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Cannot read'),
+  });
+  expect(await linger(['history', recording().file, 'widget/b'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has no widget/b'),
+  });
+});
