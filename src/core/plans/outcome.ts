@@ -67,6 +67,8 @@ export function outcomeOf(
   if (now.metadata.uid !== before.metadata.uid)
     return result('replaced', `The object is gone, and a new one has its name (UID ${now.metadata.uid}).`);
   if (!showsWrite(request, before, now)) {
+    if (request.action === 'delete' || request.action === 'force-delete-pod')
+      return notDone(request, 'failed', 'The server accepted the request, but the object is as it was.');
     const state =
       request.action === 'restore-value' ? `is ${showValue(at(now, ...request.path))}` : 'is there';
     return result('put-back', `But it ${state} again: a controller or a webhook put it back.`);

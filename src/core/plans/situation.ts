@@ -72,7 +72,8 @@ export function obstacleTo(request: WriteRequest, object: KubeObject): Obstacle 
       if (deletionGracePeriodSeconds || finalizers.length === 0) return undefined;
       return needless(`${label} has no grace period left to skip. It is held by ${finalizers.join(', ')}.`);
     case 'delete':
-      return deletionTimestamp
+      // A second delete helps only where the first was cut short, with nothing left to wait for.
+      return deletionTimestamp && (deletionGracePeriodSeconds || allFinalizers(object).length > 0)
         ? needless(`${label} is already being deleted. Ask why it is stuck.`)
         : undefined;
     case 'restore-value': {
@@ -112,9 +113,11 @@ export function showsWrite(request: WriteRequest, before: KubeObject, now: KubeO
     case 'finalize-namespace':
       return !specFinalizers(now).some((name) => name === (request.finalizer ?? name));
     case 'force-delete-pod':
-      return now.metadata.deletionGracePeriodSeconds === 0;
+      return (
+        now.metadata.deletionGracePeriodSeconds === 0 && before.metadata.deletionGracePeriodSeconds !== 0
+      );
     case 'delete':
-      return now.metadata.deletionTimestamp !== undefined;
+      return now.metadata.deletionTimestamp !== undefined && !before.metadata.deletionTimestamp;
     case 'restore-value':
       return same(at(now, ...request.path), request.value);
   }

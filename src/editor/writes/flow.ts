@@ -4,6 +4,7 @@ import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
 import { labelOf } from '../../core/objects.ts';
 import { kubectlText } from '../../core/plans/kubectl.ts';
 import { actionText, notDone } from '../../core/plans/outcome.ts';
+import { copiesOf } from '../../core/plans/situation.ts';
 import { inert } from '../../core/text.ts';
 import {
   OUTCOMES,
@@ -135,9 +136,13 @@ async function planOrOfferCommand(
 }
 
 async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
-  const { request } = plan;
-  if (request.action === 'remove-finalizer' && !plan.basis.terminating && !(await overrideLive(request)))
-    return false;
+  const { request, basis } = plan;
+  // Taking one copy of a duplicate leaves the object protected.
+  const unprotects =
+    request.action === 'remove-finalizer' &&
+    !basis.terminating &&
+    copiesOf(request.finalizer, basis.finalizers) === 1;
+  if (unprotects && !(await overrideLive(request))) return false;
   const proceed = BUTTONS[request.action] + (plan.typeName ? '…' : '');
   const safer = plan.cause?.saferFix ? [SAFER] : [];
   const choice = await ask(`${actionText(request)}?`, confirmationOf(plan), proceed, ...safer, COPY);

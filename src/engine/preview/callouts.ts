@@ -136,7 +136,10 @@ export function withoutUnknown(manifest: JsonRecord, root: Schema): { known: unk
     if (!isRecord(value)) return value;
     const open =
       !schema.properties || schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties;
+    const isResource = schema === root || schema['x-kubernetes-embedded-resource'];
     const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+      // A CRD need not declare these, and cannot close them.
+      if (isResource && ['apiVersion', 'kind', 'metadata'].includes(key)) return [[key, item]];
       const child = childSchema(schema, key);
       if (child || open) return [[key, visit(item, child, fieldStep(field, key))]];
       callouts.push(pruned(fieldStep(field, key), 'A server-side apply is refused until it is removed.'));

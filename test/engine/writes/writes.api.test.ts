@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -12,6 +12,7 @@ import { refOf } from '../../../src/core/objects.ts';
 import { kubectlText } from '../../../src/core/plans/kubectl.ts';
 import { DEFAULT_SETTINGS } from '../../../src/core/settings.ts';
 import { Cluster } from '../../../src/engine/cluster.ts';
+import { createEngine } from '../../../src/engine/engine.ts';
 import { performWrite } from '../../../src/engine/writes/perform.ts';
 import { planKubectl, planWrite } from '../../../src/engine/writes/plan.ts';
 import { probeRemoval } from '../../../src/engine/writes/probe.ts';
@@ -584,6 +585,11 @@ describe('the other ways out', () => {
     expect((await lab.find(object))?.metadata.finalizers ?? []).toEqual(finalizers);
   });
 
+  test('deleting again is refused while something holds the object', async () => {
+    const owner = await stuck(['orphan']);
+    await expect(plan({ action: 'delete', object: refOf(owner) })).rejects.toThrow('already being deleted');
+  });
+
   test('deleting a finished Pod removes it at once', async () => {
     const pod = await live([], podSpec({ nodeName: 'lost' }));
     await lab.patch(pod, { status: { phase: 'Succeeded' } }, { subresource: 'status' });
@@ -677,6 +683,58 @@ describe('limits on who may write', () => {
     await grant([{ ...reading, verbs: ['get', 'patch'] }]);
     await expect.poll(() => planWrite(limited, removal(object)).then(Boolean, () => false)).toBe(true);
     expect((await performWrite(limited, await planWrite(limited, removal(object)))).outcome).toBe('deleted');
+  });
+});
+
+describe('through the engine', () => {
+  async function opened(spec) {
+    let status;
+    const engine = createEngine((name, event) => name === 'status' && (status = event.status));
+    await engine.open({ source: 's', spec, settings: { ...DEFAULT_SETTINGS, stuckAfterSeconds: 0 } });
+    onTestFinished(() => engine.close({ source: 's' }));
+    await expect.poll(() => status?.surveyed).toBe(true);
+    return engine;
+  }
+
+  test('lists what is pending, names the known cause, and journals', async () => {
+    const namespace = (await lab.namespace('engine')).metadata.name;
+    const [first, second] = [
+      await stuck([A, A, B], { metadata: { namespace } }),
+      await stuck([A], { metadata: { namespace } }),
+    ];
+    await live([A], { metadata: { namespace } });
+    const engine = await opened({ kind: 'cluster', kubeconfig: lab.kubeconfig, namespace });
+    const source = 's';
+    const pending = await engine.pendingFinalizers({ source });
+    expect(pending.map(({ finalizer, objects }) => [finalizer, objects.length])).toEqual([
+      [A, 2],
+      [B, 1],
+    ]);
+    expect(await engine.pendingFinalizers({ source, uids: [second.metadata.uid] })).toEqual([
+      { finalizer: A, objects: [refOf(second)] },
+    ]);
+
+    const planned = () => engine.planWrite({ source, request: removal(first, B) });
+    await expect
+      .poll(async () => (await planned()).cause?.message)
+      .toMatch(/\((confirmed|likely|possible)\)\.$/);
+    const result = await engine.performWrite({ source, plan: JSON.parse(JSON.stringify(await planned())) });
+    expect(await engine.currentFinalizers({ source, object: refOf(first) })).toEqual({
+      terminating: true,
+      finalizers: [A, A],
+    });
+    expect((await engine.journal({ source })).entries.at(-1)).toMatchObject(result);
+  });
+
+  test('a file refuses every write', async () => {
+    const request = removal(await stuck([A]));
+    const path = join(lab.folder, 'copy.log');
+    copyFileSync(lab.auditLog, path);
+    const engine = await opened({ kind: 'file', path });
+    await expect(engine.planWrite({ source: 's', request })).rejects.toThrow('cannot be changed');
+    await expect(engine.performWrite({ source: 's', plan: await plan(request) })).rejects.toThrow(
+      'cannot be changed',
+    );
   });
 });
 
