@@ -12,7 +12,7 @@ import { RoundFacts } from './facts.ts';
 import { podLogs } from './pod-logs.ts';
 import { Probes } from './probes.ts';
 import { Reads } from './reads.ts';
-import { roundOf } from './source-round.ts';
+import { roundOf } from './round.ts';
 import { Trace } from './trace.ts';
 import { trackerOf } from './tracker.ts';
 

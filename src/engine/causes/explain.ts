@@ -2,7 +2,8 @@ import type { Explanation, Finding } from '../../core/findings.ts';
 import { refOf, type KubeObject, type ObjectRef } from '../../core/objects.ts';
 import { causesOf } from '../../rules/causes.ts';
 import { toRef } from '../object-index.ts';
-import { RoundFacts, type Round } from './facts.ts';
+import { RoundFacts } from './facts.ts';
+import type { Round } from './round.ts';
 import { foldSkipped, Trace } from './trace.ts';
 
 export interface Explained extends Explanation {

@@ -1,4 +1,5 @@
 // The rules' facts, from what is already known where that is enough, and from the server otherwise.
+import { eventNote } from '../../core/events.ts';
 import type { Finding, Skipped } from '../../core/findings.ts';
 import {
   groupOf,
@@ -12,56 +13,17 @@ import {
 import type { Settings } from '../../core/settings.ts';
 import type { Account, Facts, Found, Member, Refusal } from '../../rules/causes/facts.ts';
 import { ObjectIndex } from '../object-index.ts';
-import type { Prober } from './probes.ts';
-import { UNWATCHED_MS, type Answer, type Reads, type Want } from './reads.ts';
+import { UNWATCHED_MS, type Answer, type Want } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
-import { survey, type Known } from './survey.ts';
+import type { Round } from './round.ts';
+import { survey } from './survey.ts';
 import { needKey, type Trace } from './trace.ts';
-
-export interface Setting {
-  now: number;
-  settings: Settings;
-  background: boolean;
-  readOnly: boolean;
-  /** Undefined for a file. */
-  reads: Reads | undefined;
-  known: Known | undefined;
-  probe: Prober;
-  warnings?(uid: string): Finding[];
-}
 
 const FILE: Skipped = {
   what: 'Whatever the file does not hold',
   reason: 'A file may hold only part of a cluster, so nothing follows from what is not in it.',
 };
 const LISTING: Skipped = { what: 'Kinds that have not answered yet', reason: 'They are still being listed.' };
-
-/** What all the explanations of one moment share. */
-export class Round {
-  readonly setting: Setting;
-  readonly types: Map<string, ResourceType>;
-  readonly results = new Map<string, { trace: Trace; value: Promise<unknown> }>();
-  private readonly indexed: Set<string>;
-
-  constructor(setting: Setting) {
-    const { reads, known, settings } = setting;
-    this.setting = setting;
-    this.types = new Map(reads?.cluster.types.map((type) => [kindKey(type), type]));
-    const failed = new Set(known?.failed.flatMap(({ what }) => what.split(/[\s,]+/)));
-    const listed = known?.settled ? (reads?.cluster.listable(settings) ?? []) : [];
-    this.indexed = new Set(
-      listed.filter((type) => !failed.has(resourceName(type)) && !failed.has(kindKey(type))).map(kindKey),
-    );
-  }
-
-  /** The index, if it holds every object of a kind in a namespace. */
-  covering(kind: string, namespace: string): ObjectIndex | undefined {
-    const { known } = this.setting;
-    return known && this.indexed.has(kind) && [namespace, ''].includes(known.namespace)
-      ? known.index
-      : undefined;
-  }
-}
 
 export class RoundFacts implements Facts {
   readonly now: number;
@@ -163,6 +125,19 @@ export class RoundFacts implements Facts {
     const items = index.dependentsOf(uid);
     for (const dependent of items) this.trace.need(dependent.uid);
     return { ...rest, items };
+  }
+
+  async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<Facts['events']> {
+    const { reads, known } = this.round.setting;
+    if (!reads) return known?.events?.(uid) ?? [];
+    const byObject = await this.within(`events ${kind} ${namespace}`, async (facts) => {
+      const { items } = await facts.list('Event', namespace, `involvedObject.kind=${kind}`);
+      return Map.groupBy(
+        items.map((event) => eventNote(event)),
+        ({ object }) => object.uid || object.name,
+      );
+    });
+    return [...(byObject.get(uid) ?? []), ...(byObject.get(name) ?? [])];
   }
 
   async mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined> {

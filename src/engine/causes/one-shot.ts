@@ -22,9 +22,10 @@ import { isMuted, objectWarnings } from '../../rules/warnings.ts';
 import type { Cluster } from '../cluster.ts';
 import { toRef } from '../object-index.ts';
 import { aimed, explainObject, explainRef } from './explain.ts';
-import { Round, RoundFacts, type Setting } from './facts.ts';
+import { RoundFacts } from './facts.ts';
 import { NOT_PROBED, Probes } from './probes.ts';
 import { Reads } from './reads.ts';
+import { Round, type Setting } from './round.ts';
 import { survey } from './survey.ts';
 import { foldSkipped, Trace } from './trace.ts';
 

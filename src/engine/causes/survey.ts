@@ -1,5 +1,6 @@
 import { messageOf, problemOf } from '../../core/errors.ts';
 import type { Skipped } from '../../core/findings.ts';
+import type { Note } from '../../core/history.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../../core/objects.ts';
 import { SilenceError } from '../../kube/api.ts';
 import type { Cluster } from '../cluster.ts';
@@ -19,6 +20,7 @@ export interface Known {
   settled: boolean;
   /** The last revision of an object, where a history is kept. */
   latest?(uid: string): { object: KubeObject; partial: boolean } | undefined;
+  events?(uid: string): Pick<Note, 'time' | 'detail'>[];
 }
 
 export interface SurveyOptions {

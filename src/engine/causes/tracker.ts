@@ -4,10 +4,9 @@ import { same } from '../../core/json.ts';
 import { toRef, type Indexed } from '../object-index.ts';
 import type { Source, SourceChange } from '../sources/source.ts';
 import { explainRef } from './explain.ts';
-import type { Round } from './facts.ts';
 import { Probes } from './probes.ts';
 import { Reads } from './reads.ts';
-import { roundOf } from './source-round.ts';
+import { roundOf, type Round } from './round.ts';
 import { needKey, Trace } from './trace.ts';
 
 const DEBOUNCE_MS = 250;

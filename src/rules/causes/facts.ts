@@ -1,5 +1,6 @@
 // What a cause rule may know. Rules do no I/O of their own, so they run alike on a cluster and on a file.
 import type { Evidence, Finding, Skipped } from '../../core/findings.ts';
+import type { Note } from '../../core/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../../core/objects.ts';
 import type { Settings } from '../../core/settings.ts';
 
@@ -64,6 +65,7 @@ export interface Facts {
   dependents(owner: ObjectRef): Promise<Found<Member>>;
   /** The other objects of a kind that are cheap to know, and each kind's latest write by a field manager. */
   peers(object: ObjectRef): Promise<{ items: Member[]; lastWrites(manager: string): [string, number][] }>;
+  events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
   /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
   mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined>;
   /** How a dry run of the removal was refused, where one was made and refused. */
