@@ -165,7 +165,11 @@ export class SourcePool {
 
   /** Opens every source again under its old id, and waits a while for each to be ready. */
   async restore(engine: Engine): Promise<void> {
-    const alive = this.ids.filter((id) => this.status(id)?.state !== 'failed');
+    // The engine was still trying a cluster that is down. Any other failure waits for the user.
+    const alive = this.ids.filter((id) => {
+      const { state, error } = this.entry(id).status;
+      return state !== 'failed' || error?.problem === 'unreachable';
+    });
     await Promise.all(alive.map((id) => this.start(id, engine)));
     const patience = AbortSignal.timeout(RESTORE_WAIT_MS);
     await Promise.allSettled(alive.map(async (id) => this.ready(id, patience)));

@@ -31,6 +31,8 @@ interface Shown {
 export function registerTree(shell: Shell): void {
   const view = new View(shell);
   shell.command('linger.showMore', (argument) => argument?.row && view.showMore(argument.row));
+  // VS Code passes the focused row to a command in the view's title, and this one must always ask.
+  shell.command('linger.findObject', () => vscode.commands.executeCommand('linger.openTimeline'));
   shell.command('linger.browse', async () => {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
     await shell.sources.current();
@@ -188,5 +190,5 @@ function tellFailure(shown: Shown, { state, error }: SourceStatus): void {
   if (state !== 'failed' || !error || error.problem === 'no-kubeconfig' || shown.told === error.problem)
     return;
   shown.told = error.problem;
-  notify('warning', error.message);
+  notify('warning', error.message, { 'Show Log': ['linger.showLog'] });
 }

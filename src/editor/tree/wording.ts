@@ -13,6 +13,7 @@ export const VIEW_STATES = [
   'badKubeconfig',
   'unreachable',
   'unauthorized',
+  'forbidden',
   'failed',
   'looking',
   'clear',
@@ -25,6 +26,7 @@ const FAILURES: Partial<Record<Problem, ViewState>> = {
   'bad-kubeconfig': 'badKubeconfig',
   unreachable: 'unreachable',
   unauthorized: 'unauthorized',
+  forbidden: 'forbidden',
 };
 
 /**

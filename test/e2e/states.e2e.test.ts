@@ -1,0 +1,167 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { COMMANDS } from '../../src/editor/ids.ts';
+import { useCluster } from '../lab/cluster.ts';
+import { kubeconfigText } from '../lab/control-plane.ts';
+import { useEditor } from '../lab/editor.ts';
+import { freePorts } from '../lab/processes.ts';
+import { askStandIn, enginePids, packStandIn, useFolder } from './shell.ts';
+
+const folder = useFolder();
+const cluster = useCluster();
+
+describe('as the kubeconfig changes', () => {
+  const kubeconfig = join(folder, 'config');
+  const editor = useEditor({ kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 } });
+  const view = () => editor.sidebar.innerText();
+  const title = () => editor.sidebar.locator('.title-label').innerText();
+  const write = (endpoint) => writeFileSync(kubeconfig, kubeconfigText({ ...cluster, ...endpoint }, 'user'));
+
+  /** The contexts `admin`, `twin` and `limited`, all on the one cluster. */
+  function writeContexts(current) {
+    const config = JSON.parse(kubeconfigText(cluster, 'admin'));
+    config.users.push({ name: 'limited', user: { token: cluster.limitedToken } });
+    config.contexts = Object.entries({ admin: 'admin', twin: 'admin', limited: 'limited' }).map(
+      ([name, user]) => ({
+        name,
+        context: { cluster: 'lab', user },
+      }),
+    );
+    writeFileSync(kubeconfig, JSON.stringify({ ...config, 'current-context': current }));
+  }
+
+  test('no kubeconfig', async () => {
+    await editor.openView();
+    await expect.poll(view).toContain('No kubeconfig was found');
+    await editor.screenshot('state-no-kubeconfig');
+  });
+
+  test('a broken one', async () => {
+    writeFileSync(kubeconfig, 'clusters: [');
+    await expect.poll(view).toContain('cannot be used');
+  });
+
+  test('unreachable, with the cause', async () => {
+    const [port] = await freePorts(1);
+    write({ server: `https://127.0.0.1:${port}` });
+    await expect.poll(view).toContain('cannot be reached');
+    await editor.notifications.filter({ hasText: String(port) }).waitFor();
+    await editor.screenshot('state-unreachable');
+  });
+
+  test('unauthorised', async () => {
+    write({ token: 'expired' });
+    await expect.poll(view).toContain('did not accept your credentials');
+  });
+
+  test('nothing stuck, with the resources one click away', async () => {
+    await cluster.create({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'a', finalizers: ['example.com/hold'] },
+    });
+    writeContexts('admin');
+    await expect.poll(view).toContain('Nothing is stuck, nothing is terminating');
+    await editor.screenshot('state-clear');
+    await editor.sidebar.getByRole('button', { name: 'Browse Resources' }).click();
+    for (const text of [/^Resources/, /^ConfigMap/, /^default\/a/]) await editor.expand(text);
+    await editor.row(/^example.com\/hold/).waitFor();
+    await editor.screenshot('state-browsing');
+  });
+
+  test("the view follows kubectl's context until one is picked", async () => {
+    writeContexts('twin');
+    await expect.poll(title).toMatch(/twin/i);
+    await editor.command('Linger: Select Context');
+    await editor.pick('limited');
+    await expect.poll(title).toMatch(/limited/i);
+    writeContexts('admin');
+    // The picker shows that the change has been read.
+    await editor.command('Linger: Select Context');
+    await editor.quickInput
+      .locator('.monaco-list-row')
+      .filter({ hasText: /Follow kubectl.*admin/ })
+      .waitFor();
+    await editor.page.keyboard.press('Escape');
+    expect(await title()).toMatch(/limited/i);
+  });
+
+  test('a user with few rights types a namespace, and is told what was skipped', async () => {
+    await cluster.namespace('team');
+    await cluster.kubectl([
+      '-n',
+      'team',
+      'create',
+      'role',
+      'r',
+      '--verb=get,list,watch',
+      '--resource=configmaps',
+    ]);
+    await cluster.kubectl(['-n', 'team', 'create', 'rolebinding', 'r', '--role=r', '--user=limited']);
+    await expect.poll(view).toContain('may not list and watch');
+    await editor.sidebar.locator('.monaco-button').filter({ hasText: 'Select Namespace' }).click();
+    await editor.pick('team');
+    await expect.poll(title).toMatch(/limited · team/i);
+    await expect.poll(view).toContain('None in what could be read');
+    await editor.expand(/^Skipped/);
+    await editor.screenshot('state-skipped');
+    expect(await view()).not.toContain('Nothing is stuck');
+  });
+
+  test('a lost server makes the view stale, and it recovers', async () => {
+    await cluster.stopApiServer();
+    await expect.poll(view).toContain('out of date');
+    await editor.screenshot('state-stale');
+    await cluster.startApiServer();
+    await expect.poll(view).not.toContain('out of date');
+  });
+
+  test('history is cleared after a confirmation, and disconnecting is undone by a click', async () => {
+    await editor.command('Linger: Clear History');
+    expect(await editor.answerDialog('Clear History')).toContain('history of limited');
+    await editor.notifications.filter({ hasText: 'Cleared the history' }).waitFor();
+    await editor.command('Linger: Disconnect');
+    await editor.sidebar.getByRole('button', { name: 'Connect', exact: true }).click();
+    await expect.poll(title).toMatch(/limited · team/i);
+  });
+
+  test('a file that is no recording says so, and leaves the cluster on show', async () => {
+    writeFileSync(join(editor.folder, 'broken.linger'), 'not a recording');
+    await editor.openFile('broken.linger');
+    await editor
+      .webview()
+      .getByRole('status')
+      .filter({ hasText: /recording/ })
+      .waitFor();
+    await expect.poll(title).toMatch(/limited · team/i);
+  });
+});
+
+describe('in an untrusted workspace', () => {
+  const editor = useEditor(async () => ({
+    kubeconfig: cluster.kubeconfig,
+    untrusted: true,
+    extensions: [await packStandIn(folder)],
+  }));
+
+  test('there is no cluster, even for a command that is called directly', async () => {
+    await editor.openView();
+    await expect.poll(() => editor.sidebar.innerText()).toContain('untrusted workspace');
+    await editor.screenshot('state-untrusted');
+    await askStandIn(editor, { command: 'linger.connect' });
+    await editor.notifications.filter({ hasText: 'does not connect to a cluster' }).waitFor();
+    expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toMatch(/^failed/);
+    expect(enginePids(editor)).toEqual([]);
+  });
+
+  test('every command of the manifest is registered', async () => {
+    expect((await askStandIn(editor, {})).split('\n')).toEqual(expect.arrayContaining([...COMMANDS]));
+  });
+
+  test('the sample recording opens, with its tree', async () => {
+    await editor.command('Linger: Open Sample Recording');
+    await editor.row(/^Namespace shop/).waitFor();
+    await editor.screenshot('sample');
+  });
+});
