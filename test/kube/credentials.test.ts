@@ -74,6 +74,19 @@ test('a plugin that hangs is ended, with what it said', async () => {
   await expect.poll(attempt, { timeout: 50_000 }).toMatch(/did not finish in 1 s.*Open the link to log in/);
 });
 
+test('a login that timed out is not started again', async () => {
+  const { user, runs } = plugin(['hang']);
+  const { tokenAt } = scene(user);
+  const timers = vi.spyOn(globalThis, 'setTimeout');
+  const first = tokenAt(0);
+  await expect.poll(runs, { timeout: 50_000 }).toHaveLength(1);
+  const [expire, , reason] = timers.mock.calls.find(([, delay]) => delay === 120_000)!;
+  timers.mockRestore();
+  expire(reason);
+  expect([await first, await tokenAt(86_400_000)]).toEqual(['unauthorized', 'unauthorized']);
+  expect(runs()).toHaveLength(1);
+});
+
 test('what a waiting plugin says is shown while it waits', async () => {
   const shown = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   const stop = new AbortController();

@@ -151,20 +151,29 @@ test('250 watches share three connections, and a dead server is not dialled by e
   expect(all.every(({ lists }) => lists.length === 1)).toBe(true);
 });
 
-test('the watch of a slow reader is not read ahead', async () => {
-  const { client, type, target } = await scene({ direct: true });
-  const { resourceVersion } = (await cluster.get(target)).metadata;
+test('a reader that falls behind has little waiting in memory, and loses nothing', async () => {
+  const { client, type, target, seen } = await scene({ direct: true });
+  const { namespace, resourceVersion: start } = (await cluster.get(target)).metadata;
   const signal = AbortSignal.timeout(100_000);
-  const batches = await client.watch(type, { metadataOnly: false, resourceVersion, signal });
-  for (let i = 0; i < 30; i++) await cluster.patch(target, { spec: { text: `${i}`.padEnd(200_000) } });
-  const sizes: number[] = [];
-  for await (const batch of batches) {
-    sizes.push(batch.length);
-    if (sizes.reduce((a, b) => a + b) === 30) break;
+  const read: string[] = [];
+  const open = () =>
+    client.watch(type, { namespace, metadataOnly: false, resourceVersion: read.at(-1) ?? start, signal });
+  let batches = await open();
+  const written: string[] = [];
+  for (let i = 0; i < 30; i++) {
+    const { metadata } = await cluster.patch(target, { spec: { text: `${i}`.padEnd(200_000) } });
+    written.push(metadata.resourceVersion);
   }
-  expect(sizes.reduce((a, b) => a + b)).toBe(30);
-  // Only HTTP/2's window of 1 MB was waiting on this side.
-  expect(Math.max(...sizes)).toBeLessThanOrEqual(7);
+  // The server ends a watch that is too far behind.
+  for (; read.length < written.length; batches = await open()) {
+    for await (const batch of batches) {
+      // No more than HTTP/2's window of 1 MB.
+      expect(batch.length).toBeLessThanOrEqual(7);
+      if (read.push(...batch.map(({ object }) => object.metadata.resourceVersion)) >= written.length) break;
+    }
+  }
+  expect(read).toEqual(written);
+  await expect.poll(seen.versions).toEqual(written);
 });
 
 test('403 stops after one request', async () => {
