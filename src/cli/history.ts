@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Gap, Row } from '../core/history.ts';
 import { labelOf } from '../core/objects.ts';
 import { count, duration, printable } from '../core/text.ts';
+import { isRevision } from '../core/timeline/protocol.ts';
 import { readHistory, type FileHistory } from '../engine/read-history.ts';
 import { findingLines } from './findings-text.ts';
 import { settingsFrom, splitTypeName, withFlags, type Flags } from './options.ts';
@@ -59,7 +60,7 @@ function* asJson(history: FileHistory): Generator<string> {
     yield `${revisions ? '{' : ','}\n  "${name}": [`;
     let separator = '';
     for (const { object, type, resourceVersion, time, writer, inferred, phrases } of history.rows()) {
-      if ((resourceVersion !== '') !== revisions) continue;
+      if (isRevision(type) !== revisions) continue;
       const { manager = null, subresource, user } = writer;
       const row = {
         object,
@@ -98,7 +99,7 @@ function* lines(history: FileHistory, oneObject: boolean): Generator<string> {
         ]
       : [];
   for (const row of history.rows()) {
-    if (row.type === 'listed' && !oneObject && !row.inferred) {
+    if (row.type === 'listed' && !oneObject && !row.inferred && row.writer.user === undefined) {
       quiet++;
       continue;
     }

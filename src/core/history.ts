@@ -26,6 +26,8 @@ export interface AuditedRequest {
   writer: Writer;
   /** The request body: an object, a merge or apply patch, or a JSON Patch list. */
   sent?: unknown;
+  /** On a note: the request succeeded, and left the object as it was. */
+  unchanged?: boolean;
 }
 
 export interface Revision {

@@ -1,10 +1,18 @@
 import type { Change } from '../core/change.ts';
 import type { Finding } from '../core/findings.ts';
-import { at, same } from '../core/json.ts';
+import type { Note } from '../core/history.ts';
+import { at, same, textAt } from '../core/json.ts';
 import { kindKey, type KubeObject } from '../core/objects.ts';
 import type { KindSchema } from '../core/schema.ts';
 import type { Settings } from '../core/settings.ts';
-import { isMuted, objectWarnings, patternWarnings, writeWarnings } from '../rules/warnings.ts';
+import {
+  isMuted,
+  objectWarnings,
+  patternWarnings,
+  requestWarnings,
+  writeWarnings,
+} from '../rules/warnings.ts';
+import type { RequestFacts } from '../rules/warnings/audited-request.ts';
 import { kindField, raiseAtRisk } from '../rules/warnings/default-at-risk.ts';
 import { laggingGeneration } from '../rules/warnings/stale-generation.ts';
 import { isZero } from '../rules/warnings/zero-defaults.ts';
@@ -94,11 +102,24 @@ export class Warnings {
       )
         this.waiting.push({ change, row });
     }
+    const { request, partial } = change;
+    const adjacent = change.whole && !change.inferred && before?.apiVersion === object.apiVersion;
+    if (request)
+      this.judgeRequest({ request, before: adjacent ? before : undefined, object, partial }, row, time);
     if (event === 'deleted') return this.retire(uid, time);
     if (event === 'modified' && !change.inferred) this.judgePatterns(change, row);
     if (event === 'modified' && generation !== before?.metadata.generation)
       this.lagging.set(uid, { since: time, rose: time, checked: false });
     this.judgeObject(object, change.partial, row, time);
+  }
+
+  /** An audited write that stored nothing may have been meant to. */
+  observeNote({ object: { uid }, detail, writer, time }: Note, row: number): void {
+    const latest = at(detail, 'unchanged') === true ? this.history.latest(uid) : undefined;
+    if (!latest) return;
+    const { object, partial } = latest;
+    const request = { verb: textAt(detail, 'verb') ?? '', writer, sent: at(detail, 'sent') };
+    this.judgeRequest({ request, before: partial ? undefined : object, object, partial }, row, time);
   }
 
   /** For a revision that the history already held, such as after a restart. */
@@ -191,6 +212,16 @@ export class Warnings {
       schema: this.schemas.get(schemaKey(object)),
     })) {
       this.add(uid, { finding: { ...finding, resourceVersion }, origin: 'write', row }, time);
+    }
+  }
+
+  private judgeRequest(facts: Omit<RequestFacts, 'schema'>, row: number, time: number): void {
+    const { uid, resourceVersion } = facts.object.metadata;
+    for (const finding of requestWarnings({ ...facts, schema: this.schemas.get(schemaKey(facts.object)) })) {
+      // A controller repeats its fault on every reconcile.
+      const known = this.standing.get(uid)?.get(keyOf(finding));
+      if (known?.row === row || known?.finding.confidence !== 'confirmed')
+        this.add(uid, { finding: { ...finding, resourceVersion }, origin: 'write', row }, time);
     }
   }
 

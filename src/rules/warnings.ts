@@ -2,6 +2,10 @@
 import type { Finding } from '../core/findings.ts';
 import { kindKey } from '../core/objects.ts';
 import type { Settings } from '../core/settings.ts';
+import { auditedFinalizers } from './warnings/audited-finalizers.ts';
+import { auditedOverwrite } from './warnings/audited-overwrite.ts';
+import { fieldPruned } from './warnings/audited-pruning.ts';
+import type { RequestFacts } from './warnings/audited-request.ts';
 import { conditionFlapping } from './warnings/condition-flapping.ts';
 import { defaultAtRisk } from './warnings/default-at-risk.ts';
 import { defaultOverwrite, defaultOverwriteAfterwards } from './warnings/default-overwrite.ts';
@@ -21,6 +25,7 @@ const OBJECT_RULES = [
   staleGeneration,
 ];
 const WRITE_RULES = [defaultOverwrite, removalSentToStatus, finalizerWiped];
+const REQUEST_RULES = [auditedFinalizers, fieldPruned, auditedOverwrite];
 
 /** The warnings and hints that one revision shows by itself. */
 export function objectWarnings(facts: ObjectFacts): Finding[] {
@@ -30,6 +35,12 @@ export function objectWarnings(facts: ObjectFacts): Finding[] {
 /** The warnings that only the step from one revision to the next shows. */
 export function writeWarnings(facts: WriteFacts): Finding[] {
   return WRITE_RULES.flatMap((rule) => rule(facts));
+}
+
+/** The warnings that an audit log shows, by having what was sent beside what was stored. */
+export function requestWarnings(facts: RequestFacts): Finding[] {
+  const { verb, sent } = facts.request;
+  return sent === undefined || verb.startsWith('delete') ? [] : REQUEST_RULES.flatMap((rule) => rule(facts));
 }
 
 /** The warnings that a minute of writes shows. */

@@ -2,12 +2,12 @@ import * as v from 'valibot';
 import type { Entry } from '../core/history.ts';
 import type { KubeObject } from '../core/objects.ts';
 
-/** Turns the lines of one file format into entries. Each line's entries are recorded before the next line is read. */
+/** Turns the lines of one file format into entries. Each entry is recorded before the next is asked for. */
 export interface EntryReader {
-  /** Takes a parsed JSON line. Throws on a bad one, which is counted and passed over. */
-  read(line: unknown): Entry[];
+  /** Takes a parsed JSON line, and its length. Throws on a bad one, which is counted and passed over. */
+  read(line: unknown, size?: number): Iterable<Entry>;
   /** The entries that were held back. */
-  finish(): Entry[];
+  finish(): Iterable<Entry>;
   /** What the user should know about this file. */
   notices(): string[];
 }

@@ -110,7 +110,7 @@ const ref = v.object({
   name: v.string(),
   uid: v.string(),
 });
-const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
+export const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
   v.object({
     default: v.optional(v.unknown()),
     properties: v.optional(v.record(v.string(), SchemaShape)),

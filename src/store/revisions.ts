@@ -115,14 +115,14 @@ export class Revisions {
     return { row, change, fresh: true };
   }
 
-  /** False when it was already there. */
-  note(note: Note): boolean {
+  /** Its row. Undefined when it was already there. */
+  note(note: Note): number | undefined {
     this.db.begin();
     const { id } = this.head(note.object, note.time);
-    if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return false;
+    if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return undefined;
     const categories =
       note.kind === 'journal' ? categoryBit('finalizers') | categoryBit('deletion') : categoryBit('events');
-    this.insert(id, {
+    const row = this.insert(id, {
       ...note,
       type: note.kind,
       flags: note.alarming ? FLAG.alarming : 0,
@@ -132,7 +132,7 @@ export class Revisions {
       marks: [],
     });
     this.db.run('UPDATE objects SET rowCount = rowCount + 1 WHERE id = ?', id);
-    return true;
+    return row;
   }
 
   /** The revision that a row holds. Undefined for a note, or a row that was pruned. */

@@ -71,7 +71,9 @@ export abstract class BaseSource implements Source {
   record(entry: Entry): void {
     if (entry.type === 'revision') return this.recordRevision(entry);
     if (entry.type === 'note') {
-      if (!this.history.revisions.note(entry)) return;
+      const row = this.history.revisions.note(entry);
+      if (row === undefined) return;
+      this.judge.observeNote(entry, row);
       this.options.onEntry?.(entry);
       return this.notify({
         uid: entry.object.uid,

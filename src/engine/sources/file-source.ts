@@ -104,9 +104,10 @@ export class FileSource extends BaseSource {
     this.attempt(number, () => {
       const value = parseLine(line);
       if (!this.reader && isRecordingHeader(value)) return this.startRecording(value);
-      if (!this.reader && isAuditEvent(value)) this.reader = new AuditReader(this.history);
+      if (!this.reader && isAuditEvent(value))
+        this.reader = new AuditReader(this.history, (uid) => this.index.delete(uid));
       if (!this.reader) throw new Error('not an audit event');
-      for (const entry of this.reader.read(value)) this.replay(entry);
+      for (const entry of this.reader.read(value, line?.length)) this.replay(entry);
     });
     if (!this.reader && this.badLines.count >= LINES_TO_RECOGNISE) throw this.unrecognised();
   }

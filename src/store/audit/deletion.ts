@@ -1,0 +1,64 @@
+// What the server does with a request to delete, where its response does not spell that out.
+import { holdsOf } from '../../core/change.ts';
+import { at, numberAt, textAt } from '../../core/json.ts';
+import { kindKey, type KubeObject } from '../../core/objects.ts';
+import { deleteOptionsOf } from './event.ts';
+import type { State, Write } from './writes.ts';
+
+/** Whether this response is the object's last. The write that releases an object gets it back as if nothing had happened. */
+export function isGone(verb: string, { object, partial }: State): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;
+  if (
+    verb === 'deletecollection' ||
+    verb === 'create' ||
+    holdsOf(object).length > 0 ||
+    deletionGracePeriodSeconds
+  )
+    return false;
+  // Metadata does not show whether a Namespace's spec still holds it.
+  if (partial && kindKey(object) === 'Namespace') return false;
+  return verb === 'delete' || deletionTimestamp !== undefined;
+}
+
+/** What an eviction or a deletecollection makes of an object: `gone`, a terminating one, or undefined if that cannot be told. */
+export function afterDeletion({ object, partial }: State, write: Write): KubeObject | 'gone' | undefined {
+  const options = deleteOptionsOf(write.request.sent);
+  const option = (name: string): unknown => at(options, name) ?? write.query.get(name) ?? undefined;
+  const grace = gracePeriod(object, partial, option('gracePeriodSeconds'));
+  if (grace === undefined) return undefined;
+  const finalizers = [
+    ...new Set([...(object.metadata.finalizers ?? []), ...addedFinalizers(object, option)]),
+  ];
+  if (finalizers.length === 0 && grace === 0) return 'gone';
+  if (object.metadata.deletionTimestamp) return undefined;
+  const deletionTimestamp = new Date(write.time + grace * 1000).toISOString().replace(/\.\d+/, '');
+  const metadata = {
+    ...object.metadata,
+    deletionTimestamp,
+    deletionGracePeriodSeconds: grace,
+    ...(finalizers.length > 0 && { finalizers }),
+  };
+  return { ...object, metadata };
+}
+
+function gracePeriod(object: KubeObject, partial: boolean, asked: unknown): number | undefined {
+  if (kindKey(object) !== 'Pod') return 0;
+  if (partial) return undefined;
+  if (
+    !textAt(object, 'spec', 'nodeName') ||
+    /^(Succeeded|Failed)$/.test(textAt(object, 'status', 'phase') ?? '')
+  )
+    return 0;
+  const seconds = Number(asked ?? numberAt(object, 'spec', 'terminationGracePeriodSeconds') ?? 30);
+  return seconds >= 0 && seconds < 2 ** 31 ? seconds : undefined;
+}
+
+function addedFinalizers(object: KubeObject, option: (name: string) => unknown): string[] {
+  const kind = kindKey(object);
+  if (kind === 'CustomResourceDefinition.apiextensions.k8s.io')
+    return ['customresourcecleanup.apiextensions.k8s.io'];
+  const orphans = option('orphanDependents') ?? (kind === 'Job.batch' || kind === 'ReplicationController');
+  const policy =
+    option('propagationPolicy') ?? (orphans === true || orphans === 'true' ? 'Orphan' : 'Background');
+  return policy === 'Orphan' ? ['orphan'] : policy === 'Foreground' ? ['foregroundDeletion'] : [];
+}

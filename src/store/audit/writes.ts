@@ -1,0 +1,178 @@
+// From an audit event to the writes that it stands for. Secret data stops here.
+import type { AuditedRequest } from '../../core/history.ts';
+import { at, isList, isRecord, listAt, numberAt, textAt } from '../../core/json.ts';
+import { apiVersionOf, metadataOf, type KubeObject } from '../../core/objects.ts';
+import { isSecret, withoutSecretData } from '../../core/redact.ts';
+import { shorten } from '../../core/text.ts';
+import { parseObject } from '../entry-reader.ts';
+import { isGone } from './deletion.ts';
+import { checkDepth, isDryRun, queryOf, timeOfEvent, writerOfEvent, type AuditEvent } from './event.ts';
+import type { Kinds, Resource } from './kinds.ts';
+
+export interface State {
+  object: KubeObject;
+  /** Only its metadata is known. */
+  partial: boolean;
+}
+
+/** One request's effect on one object. */
+export interface Write {
+  /** The same for an event that was logged twice. */
+  key: string;
+  time: number;
+  resource: Resource;
+  apiVersion: string;
+  namespace: string;
+  /** Empty where the server chose it, or for a whole collection, and the log has no response. */
+  name: string;
+  /** Empty where the event does not give it. */
+  uid: string;
+  request: AuditedRequest;
+  query: URLSearchParams;
+  refusal?: Refusal;
+  /** The response. A deletecollection shows each object as it was before. */
+  state?: State;
+  /** The object's resourceVersion in the response. */
+  version?: string;
+  /** For `/scale`. */
+  replicas?: number;
+  /** The response shows that the object is no more. */
+  gone: boolean;
+}
+
+export interface Refusal {
+  code: number;
+  text: string;
+  /** It says that this very object is not there. */
+  missing: boolean;
+}
+
+const VERBS = /^(create|update|patch|delete|deletecollection)$/;
+/** The others store nothing, and `token`, `exec` and `proxy` carry credentials. */
+const SUBRESOURCES = /^(|status|scale|finalize|binding|eviction|approval|ephemeralcontainers|resize)$/;
+/** Reviews are never stored, and hold tokens. OpenShift names its OAuth objects after theirs. */
+const UNSTORED_GROUPS = /^((authentication|authorization)\.k8s\.io|oauth\.openshift\.io)$/;
+
+export function isEventResource({ group, plural }: Resource): boolean {
+  return plural === 'events' && (group === '' || group === 'events.k8s.io');
+}
+
+/** None for a read, a dry run, a heartbeat, or a stage before the last. */
+export function writesOf(event: AuditEvent, kinds: Kinds): Write[] {
+  const { verb, objectRef: ref, responseStatus: status, responseObject: response } = event;
+  if (!ref?.resource || !VERBS.test(verb) || !/^(ResponseComplete|Panic)$/.test(event.stage)) return [];
+  const query = queryOf(event);
+  if (!SUBRESOURCES.test(ref.subresource) || UNSTORED_GROUPS.test(ref.apiGroup) || isDryRun(event, query))
+    return [];
+  const resource = { group: ref.apiGroup, plural: ref.resource };
+  if (isHeartbeat(event)) return [];
+  checkDepth([event.requestObject, response]);
+
+  const secret =
+    (ref.resource === 'secrets' && ref.apiGroup === '') || [event.requestObject, response].some(looksSecret);
+  const time = timeOfEvent(event);
+  const write: Write = {
+    key: `${event.auditID} ${event.stageTimestamp ?? time}`,
+    time,
+    resource,
+    apiVersion: apiVersionOf({ group: ref.apiGroup, version: ref.apiVersion || 'v1' }),
+    // A request for a Namespace is logged as being inside it.
+    namespace: ref.resource === 'namespaces' && ref.apiGroup === '' ? '' : ref.namespace,
+    name: ref.name,
+    uid: verb === 'update' ? ref.uid : '',
+    request: {
+      verb,
+      writer: writerOfEvent(event, query),
+      sent: secret ? undefined : (event.requestObject ?? undefined),
+    },
+    query,
+    gone: false,
+  };
+  if (ref.resource === 'bindings' && ref.apiGroup === '') {
+    resource.plural = 'pods';
+    write.request.writer.subresource = 'binding';
+  }
+  const code = status?.code ?? numberAt(response, 'code') ?? (event.stage === 'Panic' ? 500 : 200);
+  if (code >= 300) return [{ ...write, refusal: refusalOf(event, code, secret) }];
+
+  const kind = textAt(response, 'kind');
+  if (kind === 'Scale') {
+    const [uid = '', version] = [
+      textAt(response, 'metadata', 'uid'),
+      textAt(response, 'metadata', 'resourceVersion'),
+    ];
+    return [{ ...write, uid, version, replicas: numberAt(response, 'spec', 'replicas') ?? 0 }];
+  }
+  if (verb === 'delete' && (kind === 'Status' || (kind === undefined && status?.status === 'Success')))
+    return [{ ...write, uid: textAt(response, 'details', 'uid') ?? status?.details?.uid ?? '', gone: true }];
+
+  const bodies = bodiesOf(response, verb === 'deletecollection');
+  const sentKind =
+    verb === 'create' && !write.request.writer.subresource ? textAt(event.requestObject, 'kind') : undefined;
+  const realKind = bodies?.kind ?? sentKind;
+  if (realKind) kinds.learn(resource, realKind);
+  return (
+    bodies?.items.map((item) => {
+      const whole = parseObject({
+        ...(isRecord(item) && item),
+        apiVersion: write.apiVersion,
+        kind: kinds.of(resource),
+      });
+      const partial = secret || bodies.kind === undefined;
+      const object = partial ? withoutSecretData(metadataOf(whole)) : whole;
+      const { name, namespace = '', uid, resourceVersion: version } = object.metadata;
+      const state = { object, partial };
+      return { ...write, name, namespace, uid, version, state, gone: isGone(verb, state) };
+    }) ?? [write]
+  );
+}
+
+/** The objects in a response. `kind` is missing where it has only their metadata. */
+function bodiesOf(response: unknown, many: boolean): { kind?: string; items: unknown[] } | undefined {
+  const kind = textAt(response, 'kind');
+  if (kind === undefined || kind === 'Status') return undefined;
+  const meta = textAt(response, 'apiVersion')?.startsWith('meta.k8s.io/');
+  if (meta && kind === 'Table') {
+    const items = listAt(response, 'rows').map((row) => at(row, 'object'));
+    return items.every(isRecord) ? { items } : undefined;
+  }
+  if (!many)
+    return textAt(response, 'metadata', 'uid')
+      ? { kind: meta ? undefined : kind, items: [response] }
+      : undefined;
+  return { kind: meta ? undefined : kind.replace(/List$/, ''), items: listAt(response, 'items') };
+}
+
+function looksSecret(body: unknown): boolean {
+  return isSecret({ apiVersion: textAt(body, 'apiVersion') ?? '', kind: textAt(body, 'kind') ?? '' });
+}
+
+/** A Lease matters only when it has finalizers. */
+function isHeartbeat({ objectRef: ref, requestObject: sent, responseObject: response }: AuditEvent): boolean {
+  if (ref?.resource !== 'leases' || ref.apiGroup !== 'coordination.k8s.io') return false;
+  const marks = [
+    at(sent, 'metadata', 'finalizers'),
+    at(response, 'metadata', 'finalizers'),
+    at(response, 'metadata', 'deletionTimestamp'),
+  ];
+  return !isList(sent) && marks.every((mark) => mark === undefined);
+}
+
+function refusalOf(
+  { responseStatus: status, responseObject: response, objectRef: ref }: AuditEvent,
+  code: number,
+  secret: boolean,
+): Refusal {
+  const reason = textAt(response, 'reason') ?? status?.reason ?? '';
+  const message = textAt(response, 'message') ?? status?.message ?? '';
+  const about = (key: 'name' | 'kind'): string | undefined =>
+    textAt(response, 'details', key) ?? status?.details?.[key];
+  // The server and webhooks quote the values that they refuse.
+  const words = secret ? 'the message is withheld, since it may quote the Secret' : shorten(message, 1000);
+  return {
+    code,
+    text: `(${code}${/^\w{1,60}$/.test(reason) ? ` ${reason}` : ''})${words && `: ${words}`}`,
+    // A write into a namespace that is gone gets a 404 too.
+    missing: code === 404 && about('name') === ref?.name && about('kind') === ref?.resource,
+  };
+}
