@@ -96,11 +96,9 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
   };
 
   const axis = chart?.axis;
-  const staleSince = head.source.state === 'live' ? undefined : head.source.staleSince;
-  const gaps = [
-    ...(chart?.gaps ?? []),
-    ...(axis && staleSince !== undefined && staleSince <= axis.to ? [{ from: staleSince, to: axis.to }] : []),
-  ];
+  // The wait up to now is folded, so the part of it that went unwatched is not drawn to scale.
+  const wait = axis?.live && head.source.staleSince !== undefined ? axis.spans.at(-1) : undefined;
+  const gaps = [...(chart?.gaps ?? []), ...(wait ? [{ from: (wait.from + wait.to) / 2, to: wait.to }] : [])];
   return (
     <section
       class="chart"

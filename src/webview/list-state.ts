@@ -27,6 +27,7 @@ export interface ListState {
   detailKey: string | undefined;
   /** The revision that was marked for a comparison. */
   base: number | undefined;
+  /** Shows the newest of the rows that pass. */
   setFilter: (change: Partial<Filter>) => void;
   onScroll: () => void;
   follow: () => void;
@@ -116,19 +117,20 @@ export function useList(opened: number): ListState {
   }, [visible, lineHeight]);
 
   return {
-    ...{
-      scroller,
-      page,
-      filter,
-      narrow,
-      lineHeight,
-      top,
-      visible,
-      index,
-      current,
-      base,
-      setFilter,
-      showDetail,
+    scroller,
+    page,
+    filter,
+    narrow,
+    lineHeight,
+    top,
+    visible,
+    index,
+    current,
+    base,
+    showDetail,
+    setFilter: (change) => {
+      setFilter(change);
+      setHeld(undefined);
     },
     following: held === undefined,
     detailKey: detailOpen && cursor ? ownerKey(cursor.key ?? '') : undefined,

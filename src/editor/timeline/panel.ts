@@ -37,6 +37,7 @@ export class TimelinePanel {
     if (source !== undefined) this.use(source);
 
     const { webview } = panel;
+    let shown = panel.visible;
     const listeners = [
       webview.onDidReceiveMessage((data) => void this.receive(data)),
       context.on('timeline', ({ view, ...update }) => {
@@ -46,7 +47,13 @@ export class TimelinePanel {
       }),
       context.onDidRestart(() => void this.open()),
       context.sources.onDidChange(() => this.checkSource()),
-      panel.onDidChangeViewState(() => panel.visible || this.tell('timelineHide')),
+      panel.onDidChangeViewState(() => {
+        if (panel.visible === shown) return;
+        shown = panel.visible;
+        // A page that was hidden only briefly is still there, and will not say that it is ready.
+        if (!shown) this.tell('timelineHide');
+        else if (this.source !== undefined) void this.open();
+      }),
     ];
     panel.onDidDispose(() => {
       this.disposed = true;

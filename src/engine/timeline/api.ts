@@ -20,7 +20,7 @@ export interface Sides {
 
 /** A view's head, and its last list and chart, come again in `timeline` events whenever they change. */
 export interface TimelineApi {
-  /** The caller chooses the `view` id. Until it is closed, its subject is read whole. Opening it again starts afresh. */
+  /** The caller chooses the `view` id. Until it is closed, its subject is read whole. */
   timelineOpen: Method<{ view: string; source: string; subject: Subject }, Head>;
   /** With `reveal`, the lines around that row instead. */
   timelineList: Method<{ view: string; query: ListQuery; reveal?: number }, ListPage>;

@@ -1,12 +1,13 @@
 import { LingerError } from '../../core/errors.ts';
 import type { Host } from '../host.ts';
+import type { Source } from '../sources/source.ts';
 import type { TimelineApi } from './api.ts';
 import { compare, detailOf } from './detail.ts';
 import { digestOf } from './digest.ts';
 import { View } from './view.ts';
 
 export function createTimelineApi(host: Host): TimelineApi {
-  const open = new Map<string, { unfollow: () => void; view?: View }>();
+  const open = new Map<string, { source: Source; unfollow: () => void; view?: View }>();
   const viewOf = (id: string): View => {
     const view = open.get(id)?.view;
     if (!view) throw new LingerError('not-found', 'This timeline is no longer open in the engine.');
@@ -25,11 +26,10 @@ export function createTimelineApi(host: Host): TimelineApi {
   return {
     timelineOpen: method(({ view: id, source: sourceId, subject }) => {
       const source = host.source(sourceId);
-      // Following again before letting go keeps the watches running.
-      const entry: { unfollow: () => void; view?: View } = { unfollow: source.follow(subject) };
-      close(id);
+      if (open.get(id)?.source !== source) close(id);
+      const entry = open.get(id) ?? { source, unfollow: source.follow(subject) };
       open.set(id, entry);
-      entry.view = new View(source, subject, (update) => host.emit('timeline', { view: id, ...update }));
+      entry.view ??= new View(source, subject, (update) => host.emit('timeline', { view: id, ...update }));
       return entry.view.head();
     }),
     timelineList: method(({ view, query, reveal }) => viewOf(view).list(query, reveal)),
