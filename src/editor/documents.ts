@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 const SCHEME = 'linger';
 
 /** Serves read-only documents, each for as long as it is open. Returns the way to make one. */
-export function registerDocuments(
-  subscriptions: vscode.Disposable[],
-): (name: string, text: string) => vscode.Uri {
+export function registerDocuments({
+  subscriptions,
+}: vscode.ExtensionContext): (name: string, text: string) => vscode.Uri {
   const texts = new Map<string, string>();
   // A tab restored after a reload must not show a later document's text.
   let serial = Date.now();

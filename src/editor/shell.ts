@@ -56,7 +56,7 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
       spec: (source) => pool.spec(source),
       open: (spec) => pool.open(spec),
     },
-    on: (name, listener) => child.on(name, listener),
+    on: (name, listener) => vscode.Disposable.from(child.on(name, listener)),
     onDidRestart: restarts.event,
     setting: (key) => settings[key],
     command: (id, run) => {
@@ -71,7 +71,7 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
       return object && { ...argument, source, object };
     },
     withProgress: (title, run) => withProgress(shell, title, run),
-    document: registerDocuments(subscriptions),
+    document: registerDocuments(extension),
     stop: () => child.stop(),
   };
 

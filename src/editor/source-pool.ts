@@ -84,8 +84,8 @@ export class SourcePool {
   }
 
   /** Lets go, but only after the next holder has had time to retain the source. */
-  handOver(hold: { dispose(): void }): void {
-    setTimeout(() => hold.dispose(), HANDOVER_MS).unref();
+  handOver(hold: vscode.Disposable): void {
+    setTimeout(() => void hold.dispose(), HANDOVER_MS).unref();
   }
 
   /** Waits until a cluster has answered or a file has been read. */
@@ -119,15 +119,12 @@ export class SourcePool {
     });
   }
 
-  retain(source: string): { dispose(): void } {
-    let entry = this.entries.get(source);
+  retain(source: string): vscode.Disposable {
+    const entry = this.entries.get(source);
     if (entry) entry.holds++;
-    return {
-      dispose: () => {
-        if (entry && --entry.holds === 0) this.close(source);
-        entry = undefined;
-      },
-    };
+    return new vscode.Disposable(() => {
+      if (entry && --entry.holds === 0) this.close(source);
+    });
   }
 
   close(source: string): void {

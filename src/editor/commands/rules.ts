@@ -56,7 +56,10 @@ async function muteRule(context: Context, argument: Argument | undefined): Promi
 
 async function pickRule({ engine, sources }: Context): Promise<string | undefined> {
   const keys = await engine.listWarningKinds({ source: await sources.current() });
-  if (keys.length === 0) return void notify('info', 'There are no warnings or hints to mute.');
+  if (keys.length === 0) {
+    notify('info', 'There are no warnings or hints to mute.');
+    return undefined;
+  }
   const items = keys.map(({ rule, kind }) => ({
     label: inert(rule),
     description: inert(kind),

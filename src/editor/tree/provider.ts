@@ -34,13 +34,12 @@ export class Provider implements vscode.TreeDataProvider<Element> {
 
   getTreeItem(element: Element): vscode.TreeItem {
     const row = this.rows?.row(element.row);
-    if (!row) return { id: element.source + element.row, label: '' };
+    if (!row) return new vscode.TreeItem('');
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     const more = row.flags.includes('more');
     const command: CommandId = more ? 'linger.showMore' : 'linger.openTimeline';
-    return {
+    return Object.assign(new vscode.TreeItem(row.label), {
       id: element.source + itemId(row),
-      label: row.label,
       description: row.description,
       tooltip: row.tooltip && new vscode.MarkdownString(row.tooltip),
       iconPath:
@@ -49,6 +48,6 @@ export class Provider implements vscode.TreeDataProvider<Element> {
       contextValue: row.flags.join(' '),
       command: more || row.object ? { command, title: row.label, arguments: [element] } : undefined,
       accessibilityInformation: { label: [row.label, row.description].filter(Boolean).join(', ') },
-    };
+    } satisfies Partial<vscode.TreeItem>);
   }
 }

@@ -1,0 +1,96 @@
+import { expect, test, vi } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
+import { SourcePool } from '../../src/editor/source-pool.ts';
+import { Viewing } from '../../src/editor/viewing.ts';
+
+vi.mock('vscode', async () => ({
+  EventEmitter: (await import('vscode-jsonrpc')).Emitter,
+  Disposable: class {
+    constructor(dispose) {
+      this.dispose = dispose;
+    }
+  },
+  workspace: { isTrusted: true },
+}));
+
+/** Each context leads to a cluster of its own. */
+function setUp() {
+  const kubeconfig = {
+    current: 'a',
+    contexts: ['a', 'b'].map((name) => ({ name, server: `https://${name}` })),
+  };
+  const engine = {
+    contexts: vi.fn(async () => kubeconfig),
+    open: vi.fn(async ({ spec }) => ({
+      state: 'live',
+      surveyed: true,
+      name: spec.context,
+      server: `https://${spec.context}`,
+      clusterId: `uid-${spec.context}`,
+    })),
+    close: vi.fn(async () => {}),
+  };
+  const memory = new Map();
+  const pool = new SourcePool(engine, () => DEFAULT_SETTINGS);
+  const viewing = new Viewing(
+    pool,
+    engine,
+    { get: (key) => memory.get(key), update: (key, value) => memory.set(key, value) },
+    () => '',
+  );
+  return { kubeconfig, engine, pool, viewing };
+}
+
+test('callers that ask at once share one connection', async () => {
+  const { engine, viewing } = setUp();
+  expect(new Set(await Promise.all([viewing.current(), viewing.current()])).size).toBe(1);
+  expect(engine.open).toHaveBeenCalledOnce();
+});
+
+test('a retained source outlives a change of context, and comes back pinned to its cluster', async () => {
+  const { kubeconfig, engine, pool, viewing } = setUp();
+  const first = await viewing.current();
+  const hold = pool.retain(first);
+  kubeconfig.current = 'b';
+  await viewing.kubeconfigChanged();
+  expect(pool.status(await viewing.current()).name).toBe('b');
+
+  pool.engineDied('SIGKILL');
+  expect(pool.status(first)).toMatchObject({ state: 'reconnecting', staleSince: expect.any(Number) });
+  engine.open.mockClear();
+  await pool.restore(engine);
+  expect(engine.open.mock.calls[0][0]).toMatchObject({
+    source: first,
+    spec: { context: 'a', clusterId: 'uid-a' },
+  });
+  expect(pool.status(first).staleSince).toBeUndefined();
+
+  expect(engine.close).not.toHaveBeenCalled();
+  hold.dispose();
+  expect(engine.close).toHaveBeenCalledExactlyOnceWith({ source: first });
+});
+
+test('a working source is kept when the kubeconfig changes elsewhere or is unreadable for a moment', async () => {
+  const { engine, viewing } = setUp();
+  const source = await viewing.current();
+  await viewing.kubeconfigChanged();
+  engine.contexts.mockRejectedValueOnce(new Error('half written'));
+  await viewing.kubeconfigChanged();
+  expect(viewing.shown).toBe(source);
+});
+
+test('a context that now leads to another server is a new source', async () => {
+  const { kubeconfig, viewing } = setUp();
+  const source = await viewing.current();
+  kubeconfig.contexts[0].server = 'https://rebuilt';
+  await viewing.kubeconfigChanged();
+  expect(viewing.shown).not.toBe(source);
+});
+
+test('disconnecting while connecting opens nothing', async () => {
+  const { engine, viewing } = setUp();
+  const connecting = viewing.current();
+  viewing.disconnect();
+  await expect(connecting).rejects.toMatchObject({ problem: 'cancelled' });
+  expect(engine.open).not.toHaveBeenCalled();
+});
