@@ -113,6 +113,18 @@ export function byName(a: ObjectRef, b: ObjectRef): number {
   return compare(a.namespace, b.namespace) || compare(a.name, b.name) || compare(a.kind, b.kind);
 }
 
+/** The first `limit` objects by name, without sorting the tens of thousands behind them. */
+export function firstByName<Item extends ObjectRef>(objects: readonly Item[], limit: number): Item[] {
+  let best: Item[] = [];
+  let last: Item | undefined;
+  for (const object of objects) {
+    if ((last && byName(object, last) >= 0) || best.push(object) < 2 * limit) continue;
+    best = best.sort(byName).slice(0, limit);
+    last = best.at(-1);
+  }
+  return best.sort(byName).slice(0, limit);
+}
+
 export function compare(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }

@@ -1,7 +1,7 @@
 import { groupOf, kindKey, labelOf, type ObjectRef } from '../../core/objects.ts';
 import { toRef, type Indexed } from '../object-index.ts';
 import type { FoundObject, ObjectQuery } from './api.ts';
-import { byName } from './nodes.ts';
+import { firstByName } from './nodes.ts';
 import type { Scene } from './scene.ts';
 
 const LIMIT = 100;
@@ -36,7 +36,7 @@ export function search(
   const liveShown: Indexed[] = [];
   const places = LIMIT - Math.min(deleted.length, DELETED_PLACES);
   for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))
-    if (liveShown.length < places) liveShown.push(...peers.sort(byName).slice(0, places - liveShown.length));
+    if (liveShown.length < places) liveShown.push(...firstByName(peers, places - liveShown.length));
 
   const describe = (object: ObjectRef, state: FoundObject['state'], note?: string): FoundObject => ({
     object: toRef(object),

@@ -6,7 +6,7 @@ import type { Source } from '../sources/source.ts';
 import type { TreeApi, TreeCounts } from './api.ts';
 import { stuckNode, terminatingNode } from './deletion-nodes.ts';
 import { skippedNode } from './finding-nodes.ts';
-import { byName, compare, each, findNode, orElse, toRows, type Children, type Node } from './nodes.ts';
+import { compare, each, findNode, firstByName, orElse, toRows, type Children, type Node } from './nodes.ts';
 import { objectNode, resourceNode } from './object-nodes.ts';
 import { Scene } from './scene.ts';
 import { search } from './search.ts';
@@ -92,10 +92,10 @@ function resources(scene: Scene): Children {
         icon: 'symbol-class',
         flags: source.cluster && kind !== 'Secret' ? ['kind'] : [],
         kind,
-        children: each(
-          () => source.index.ofKind(kind).sort(byName),
-          (object) => resourceNode(scene, object),
-        ),
+        children: (limit) => ({
+          nodes: firstByName(source.index.ofKind(kind), limit).map((object) => resourceNode(scene, object)),
+          rest: Math.max(0, count - limit),
+        }),
       };
     },
   );

@@ -204,6 +204,19 @@ test('Resources goes from kind to finalizers and conditions, with unique ids and
   expect(new Set(all.map(({ id }) => id)).size).toBe(all.length);
 });
 
+test('a page of a large kind holds its first objects by name', async () => {
+  const names = Array.from({ length: 333 }, (_, number) => `w${(number * 101) % 333}`);
+  const kind = '/resources/Widget.example.com';
+  const { at } = await world(names.map((name) => object(name))).tree(['/resources', kind], { [kind]: 2 });
+  expect(labels(at(kind))).toEqual([
+    ...names
+      .sort()
+      .slice(0, 100)
+      .map((name) => `shop/${name}`),
+    'Show more',
+  ]);
+});
+
 test('text from the cluster stays text', async () => {
   const text = '[x](command:linger.disconnect) $(bug) <b>\u202e';
   const widget = object('a', { deletionTimestamp: ago(999), finalizers: [text] });
