@@ -34,11 +34,12 @@ export function destinationLine({ context, server }: WritePlan): string {
   return `Context: ${context} (${server})`;
 }
 
-export function causeLines({ cause }: WritePlan): string[] {
+export function causeLines({ cause, catalog }: WritePlan): string[] {
   if (!cause) return [];
+  const isNews = cause.saferFix !== catalog?.saferWay;
   return [
     `Why it is stuck: ${cause.message}`,
-    ...(cause.saferFix ? [`Try this first: ${cause.saferFix}`] : []),
+    ...(cause.saferFix && isNews ? [`Try this first: ${cause.saferFix}`] : []),
   ];
 }
 

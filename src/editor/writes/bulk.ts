@@ -124,7 +124,7 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
   const vanishing = plans.filter((plan) => plan.vanishes).length;
   const warnings = [...new Set(plans.flatMap((plan) => plan.warnings))];
   const hidden = warnings.length - WARNINGS_SHOWN;
-  const oneCause = plans.every(({ cause }) => cause?.saferFix === sample.cause?.saferFix);
+  const oneCause = plans.every(({ cause }) => cause?.message === sample.cause?.message);
   const choice = await ask(
     `Remove finalizer ${finalizer} from ${count(plans.length, 'object')}?`,
     [

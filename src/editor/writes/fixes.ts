@@ -11,7 +11,7 @@ export async function applyFix(context: Context, source: string, argument?: Argu
   const fix = argument?.fix ?? (await pickFix(context, source, argument));
   if (!fix) return;
   if (fix.write) await runWrite(context, source, fix.write);
-  else if (fix.command) await copyCommand({ argv: fix.command });
+  else if (fix.command) await copyCommand({ argv: fix.command }, fix.text);
   else if (fix.logs) await vscode.commands.executeCommand('linger.showPodLogs', { source, object: fix.logs });
   else await ask('This one is done by hand.', [[fix.text]]);
 }
@@ -57,16 +57,15 @@ async function pickWay(title: string, ways: WayOut[]): Promise<Fix | undefined> 
     return {
       label: inert(fix.text),
       iconPath: new vscode.ThemeIcon(icon),
-      description: inert(what),
-      detail: inert(finding.message),
+      detail: inert(`${what} · ${finding.message}`),
       fix,
     };
   });
-  return (await vscode.window.showQuickPick(items, { title, matchOnDescription: true }))?.fix;
+  return (await vscode.window.showQuickPick(items, { title, matchOnDetail: true }))?.fix;
 }
 
 function kindOf(fix: Fix): [icon: string, description: string] {
   if (fix.write) return [isForcing(fix) ? 'warning' : 'wrench', labelOf(fix.write.object)];
-  if (fix.command) return ['copy', 'copies a command'];
-  return fix.logs ? ['output', 'shows logs'] : ['lightbulb', 'by hand'];
+  if (fix.command) return ['copy', 'Copies a command'];
+  return fix.logs ? ['output', 'Shows logs'] : ['lightbulb', 'By hand'];
 }

@@ -65,12 +65,13 @@ export async function typed(title: string, prompt: string, expected: string): Pr
   return answer === expected;
 }
 
-export async function copyCommand(command: KubectlCommand): Promise<void> {
+/** `purpose` is repeated in full, since a list may have cut off its caution. */
+export async function copyCommand(command: KubectlCommand, purpose = ''): Promise<void> {
   const posix = process.platform !== 'win32' || /(bash|wsl)\.exe$/i.test(vscode.env.shell);
   await vscode.env.clipboard.writeText(kubectlText(command, posix ? 'posix' : 'powershell'));
   notify(
     'info',
-    `Copied the command${posix ? '' : ', quoted for PowerShell 7.3 or newer'}. Nothing has been run.`,
+    `Copied the command${posix ? '' : ', quoted for PowerShell 7.3 or newer'}. Nothing has been run. ${purpose}`.trim(),
   );
 }
 

@@ -60,10 +60,7 @@ function absence({ cluster, status, settings }: Source, named: Named, namespace:
   }
   if (type.namespaced && status.namespace && status.namespace !== namespace)
     return 'Unknown: outside the watched namespace';
-  const names = [kindKey(type), resourceName(type), type.kind];
-  const skipped = status.skipped.some(({ what }) =>
-    what.split(/[\s,]+/).some((word) => names.includes(word)),
-  );
+  const skipped = status.skipped.some(({ what }) => what === resourceName(type));
   if (skipped || !cluster.listable(settings).includes(type)) return 'Unknown: its kind is not watched';
   return status.surveyed ? 'Not in the cluster' : 'Looking…';
 }

@@ -42,7 +42,7 @@ export function createWritesApi(host: Host): WritesApi {
       const { request, basis } = plan;
       if (!basis.terminating || request.action === 'restore-value') return plan;
       const findings = source.explanation(request.object.uid)?.findings ?? [];
-      return { ...plan, cause: knownCause(findings, 'finalizer' in request ? request.finalizer : undefined) };
+      return { ...plan, cause: knownCause(findings, request) };
     },
 
     performWrite: async ({ source, plan }) => performWrite(writingTo(host.source(source)), plan),

@@ -38,6 +38,7 @@ const findings = [
     fixes: [force, { text: 'Wait' }],
     causes: [
       cause('Scaled to 0', {
+        object: { kind: 'Widget', namespace: 'shop', name: 'child', uid: 'child' },
         fixes: [{ ...force }, { text: 'Logs', logs: {} }, { text: 'Scale up', command: ['kubectl'] }],
       }),
     ],
@@ -50,9 +51,13 @@ test('the root cause’s fixes come first, forcing last, and each once', () => {
 });
 
 test('a confirmation names the root cause of its own finalizer', () => {
-  expect(knownCause(findings, 'a')).toEqual({ message: 'Scaled to 0 (likely).', saferFix: 'Scale up' });
-  expect(knownCause(findings, 'b')).toEqual({ message: 'Held by b (likely).' });
-  expect(knownCause(findings, 'c')).toBeUndefined();
+  const removing = (finalizer) => ({ action: 'remove-finalizer', object: { uid: 'stuck' }, finalizer });
+  expect(knownCause(findings, removing('a'))).toEqual({
+    message: 'Widget shop/child: Scaled to 0 (likely).',
+    saferFix: 'Scale up.',
+  });
+  expect(knownCause(findings, removing('b'))).toEqual({ message: 'Held by b (likely).' });
+  expect(knownCause(findings, removing('c'))).toBeUndefined();
 });
 
 test('standard input is piped in each shell’s way', () => {

@@ -1,0 +1,174 @@
+import { beforeAll, expect, test } from 'vitest';
+import { useCluster } from '../lab/cluster.ts';
+import { useEditor } from '../lab/editor.ts';
+
+const lab = useCluster();
+const WIDGET = { apiVersion: 'example.com/v1', kind: 'Widget' };
+const PAGE = { ...WIDGET, kind: 'Page', metadata: { name: 'menu' } };
+const POD = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'db-0' } };
+const CLEANUP = 'example.com/cleanup';
+const widget = (name) => ({ ...WIDGET, metadata: { name } });
+const finalizersOf = async (name) => (await lab.find(widget(name)))?.metadata.finalizers;
+
+beforeAll(async () => {
+  await lab.installCrd({ kind: 'Widget' });
+  const objects = {
+    parent: ['orphan', 'example.com/other'],
+    one: [CLEANUP],
+    two: [CLEANUP],
+    three: [CLEANUP],
+    kept: [CLEANUP],
+  };
+  for (const [name, finalizers] of Object.entries(objects))
+    await lab.delete(await lab.create({ ...WIDGET, metadata: { name, finalizers } }));
+  await lab.create({ ...WIDGET, metadata: { name: 'alive', finalizers: [CLEANUP] } });
+  const spec = { type: 'object', properties: { preload: { type: 'boolean', default: true } } };
+  await lab.installCrd({ kind: 'Page', spec });
+  await lab.kubectl(['apply', '-f', '-'], { input: JSON.stringify({ ...PAGE, spec: { preload: false } }) });
+  await lab.patch(
+    PAGE,
+    { metadata: { finalizers: ['example.com/page'] }, spec: { preload: null } },
+    { manager: 'manager' },
+  );
+  await lab.create({
+    ...POD,
+    spec: {
+      nodeName: 'lost',
+      terminationGracePeriodSeconds: 3600,
+      containers: [{ name: 'db', image: 'db' }],
+    },
+  });
+  const shop = await lab.namespace('shop');
+  await lab.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'prices', namespace: 'shop' } });
+  await lab.delete(shop);
+});
+
+const editor = useEditor(() => ({ kubeconfig: lab.kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 } }));
+const notified = (text) => editor.notifications.filter({ hasText: text }).first().waitFor();
+const entries = () => editor.quickInput.locator('.monaco-list-row');
+const openText = async () =>
+  (await editor.page.locator('.editor-instance .view-lines').innerText()).replace(/\s+/g, ' ');
+
+test('a finalizer that can destroy data is removed only once the name is typed', async () => {
+  await editor.command('Linger: Remove Finalizer…');
+  await editor.pick('Widget default/parent', 'parent');
+  await entries().filter({ hasText: 'garbage collector' }).click();
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-confirm');
+  const said = await editor.answerDialog(/^Remove Finalizer/);
+  expect(said).toContain('Remove finalizer orphan from Widget default/parent?');
+  expect(said).toContain(`Context: lab (${lab.server})`);
+  expect(said).toContain('still held by example.com/other');
+  expect(said).toContain('If forced (can destroy data)');
+
+  const input = editor.quickInput.locator('.quick-input-box input');
+  await editor.quickInput.getByText('Type "parent" to go ahead').waitFor();
+  await input.fill('yes');
+  await input.press('Enter');
+  await editor.quickInput.getByText('Type "parent" exactly').waitFor();
+  await editor.screenshot('writes-typed-name');
+  expect(await finalizersOf('parent')).toContain('orphan');
+  await input.fill('parent');
+  await input.press('Enter');
+  await notified('still held by example.com/other');
+  expect(await finalizersOf('parent')).toEqual(['example.com/other']);
+});
+
+test('a bulk removal spares live and unticked objects, and reports on each', async () => {
+  await editor.command('Linger: Remove Finalizer from Many Objects…');
+  await entries().filter({ hasText: CLEANUP }).filter({ hasText: '4 terminating objects' }).click();
+  await entries().filter({ hasText: 'default/kept' }).click();
+  await editor.quickInput.getByText('3 Selected').waitFor();
+  await editor.screenshot('writes-bulk-review');
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-bulk-confirm');
+  await lab.patch(widget('three'), { metadata: { finalizers: [] } });
+  expect(await editor.answerDialog('Remove from 3 Objects')).toContain('3 of them will then vanish');
+  await notified('is off 3 of 3 objects');
+  await expect
+    .poll(async () => (await openText()).match(/\[[\w-]+\]/g)?.sort())
+    .toEqual(['[deleted]', '[deleted]', '[not-needed]']);
+  await editor.screenshot('writes-bulk-results');
+  expect(await Promise.all(['one', 'two', 'kept', 'alive'].map(finalizersOf))).toEqual([
+    undefined,
+    undefined,
+    [CLEANUP],
+    [CLEANUP],
+  ]);
+});
+
+test('a live object needs an override, and cancelling changes nothing', async () => {
+  await editor.command('Linger: Remove Finalizer…');
+  await editor.pick('Widget default/alive', 'alive');
+  expect(await editor.answerDialog('Continue Anyway')).toContain('is not being deleted');
+  await editor.dialog.filter({ hasText: 'Remove finalizer' }).waitFor();
+  await editor.answerDialog('Cancel');
+  expect(await finalizersOf('alive')).toEqual([CLEANUP]);
+});
+
+test('finalizing a Namespace shows what is stranded, and reaches the journal', async () => {
+  await editor.command('Linger: Finalize Namespace…');
+  await editor.pick('Namespace shop', 'shop');
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-finalize');
+  expect(await editor.answerDialog('Finalize Namespace')).toContain(
+    '1 object would be stranded: ConfigMap prices.',
+  );
+  await notified('Finalized Namespace shop. The object is gone.');
+  await editor.command('Linger: Open Journal');
+  await expect.poll(openText).toMatch(/Finalized Namespace shop.*Removed finalizer/);
+});
+
+test('the ways out of a stuck object lead to the same confirmation', async () => {
+  await editor.command('Linger: Apply or Copy Fix');
+  await editor.pick('Widget default/kept', 'kept');
+  const removal = entries().filter({ has: editor.page.locator('.codicon-warning') });
+  await removal.waitFor();
+  await editor.screenshot('writes-ways-out');
+  await removal.click();
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-cause');
+  expect(await editor.answerDialog('Cancel')).toMatch(/from Widget default\/kept\?[^]*Why it is stuck:/);
+});
+
+test('an overwritten value is restored', async () => {
+  await editor.command('Linger: Restore Value…');
+  await entries().filter({ hasText: 'Page default/menu' }).click();
+  expect(await editor.answerDialog('Restore Value')).toContain('until its type uses a pointer');
+  await notified('Restored spec.preload of Page default/menu to false');
+  expect((await lab.get(PAGE)).spec).toEqual({ preload: false });
+});
+
+test('a Pod on a lost node is deleted, and then forced after a warning', async () => {
+  await editor.command('Linger: Delete Object…');
+  await editor.pick('Pod default/db-0', 'db-0');
+  expect(await editor.answerDialog(/^Delete$/)).toContain('will not vanish yet');
+  await notified('stays until its node confirms');
+  await editor.command('Linger: Force-Delete Pod…');
+  await editor.pick('Pod default/db-0', 'db-0');
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-force-delete');
+  expect(await editor.answerDialog('Force-Delete Pod')).toContain('two writers');
+  await notified('Force-deleted Pod default/db-0. The object is gone.');
+  expect(await lab.find(POD)).toBeUndefined();
+});
+
+test('a read-only context refuses, and offers the command instead', async () => {
+  editor.setSettings({ 'linger.readOnlyContexts': ['lab'] });
+  await editor.openView();
+  await editor.page
+    .getByText(/read-only/i)
+    .first()
+    .waitFor();
+  await editor.command('Linger: Remove Finalizer…');
+  await editor.pick('Widget default/kept', 'kept');
+  await editor.notifications
+    .filter({ hasText: 'is read-only' })
+    .getByRole('button', { name: 'Copy as kubectl Command' })
+    .click();
+  await expect
+    .poll(editor.clipboard)
+    .toMatch(/^kubectl --context=lab patch widgets\.v1\.example\.com\/kept .*"op":"test"/);
+  expect(await finalizersOf('kept')).toEqual([CLEANUP]);
+});
