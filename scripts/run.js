@@ -119,8 +119,8 @@ const tasks = {
     await pack();
   },
   async bench() {
-    setUp(ensureKubernetes);
-    await build();
+    setUp(ensureKubernetes, ensureCodeServer, ensureBrowser);
+    await pack();
     await node('test/bench/main.ts', ...args);
   },
   async screenshots() {

@@ -93,6 +93,8 @@ export class LiveSource extends BaseSource {
     super.configure(settings);
     this.setStatus({ readOnly: isReadOnly(settings, this.status.name) });
     this.keeper?.configure();
+    clearTimeout(this.lagTimer);
+    this.judgeLags(0);
     this.watcher?.reconcile();
     if (this.watcher?.settled) this.watcher.allot();
   }

@@ -1,0 +1,61 @@
+// The packaged extension in a real editor, on the large cluster.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createVSIX } from '@vscode/vsce';
+import { scratchFolder, waitFor } from '../lab/processes.ts';
+import { startEditor } from '../lab/start-editor.ts';
+import { type BenchCluster, STUCK } from './dataset.ts';
+import { report, seconds } from './measure.ts';
+import { churn } from './watching.ts';
+
+export async function benchEditor(cluster: BenchCluster): Promise<void> {
+  const folder = scratchFolder('probe');
+  const [packagePath, log] = [join(folder, 'probe.vsix'), join(folder, 'stalls')];
+  await createVSIX({
+    cwd: join(import.meta.dirname, 'fixtures/probe'),
+    packagePath,
+    dependencies: false,
+    allowMissingRepository: true,
+    skipLicense: true,
+  });
+  const editor = await startEditor({
+    kubeconfig: cluster.kubeconfig,
+    extensions: [packagePath],
+    env: { PROBE_LOG: log },
+  });
+  /** Since the last call. */
+  const longestStall = (): string => {
+    const stalls = readFileSync(log, 'utf8').split('\n').map(Number);
+    writeFileSync(log, '');
+    return Math.max(...stalls) === 0 ? 'under 10 ms' : `${Math.max(...stalls)} ms`;
+  };
+  try {
+    await waitFor('the probe', () => existsSync(log));
+    // Lets the editor's own start-up end.
+    await sleep(15_000);
+    longestStall();
+    const began = performance.now();
+    await editor.openView();
+    await editor.row(new RegExp(`Stuck\\D*${STUCK}`)).waitFor();
+    report('View clicked → every stuck object listed, in the editor', seconds(performance.now() - began));
+    report('Longest stall of the extension host until then', longestStall());
+    await editor.command('Linger: Open Timeline of a Namespace');
+    await editor.pick('team-1');
+    await editor.webview().getByRole('treegrid').waitFor();
+    await churn(cluster, 4500);
+    report(
+      'Longest stall while all is stored, with 150 changes a second and a timeline open',
+      longestStall(),
+    );
+    await editor.screenshot('bench');
+    await editor.command('Developer: Show Running Extensions');
+    const activation = editor.page
+      .locator('.runtime-extensions-editor .extension')
+      .filter({ hasText: 'Linger' })
+      .locator('.activation-time');
+    report('Activation, as VS Code reports it', await activation.innerText());
+  } finally {
+    await editor.stop();
+  }
+}

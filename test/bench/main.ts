@@ -1,0 +1,45 @@
+// `npm run bench [-- PART...]` prints the rows of the table in docs/performance.md.
+import { cpus, totalmem } from 'node:os';
+import { cleanUp } from '../lab/processes.ts';
+import { benchAudit } from './audit.ts';
+import { startBenchCluster } from './dataset.ts';
+import { benchEditor } from './editor.ts';
+import { benchFirstAnswer } from './first-answer.ts';
+import { benchLanguage } from './language.ts';
+import { report } from './measure.ts';
+import { benchReplay, capture } from './replay.ts';
+import { benchTimeline } from './timeline.ts';
+import { benchGuest, benchWatching } from './watching.ts';
+
+const PARTS = ['scan', 'rivals', 'watch', 'editor', 'guest', 'replay', 'timeline', 'language', 'audit'];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
+const wanted = (...names: string[]): boolean => names.some((name) => parts.includes(name));
+if (process.platform !== 'linux' || parts.some((part) => !PARTS.includes(part))) {
+  console.error(`The benchmark needs Linux. Its parts are: ${PARTS.join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}\n`,
+);
+report('What', 'Measured');
+report('---', '---');
+if (wanted('scan', 'rivals', 'watch', 'editor', 'guest', 'replay')) {
+  const cluster = await startBenchCluster();
+  let pattern;
+  try {
+    if (wanted('scan', 'rivals')) await benchFirstAnswer(cluster, wanted('rivals'));
+    if (wanted('watch')) await benchWatching(cluster);
+    if (wanted('editor')) await benchEditor(cluster);
+    pattern = await capture(cluster);
+    if (wanted('guest')) await benchGuest(cluster);
+  } finally {
+    await cluster.stop();
+  }
+  if (wanted('replay')) await benchReplay(pattern);
+}
+if (wanted('timeline')) await benchTimeline();
+if (wanted('language')) report('YAML hints', JSON.stringify(await benchLanguage()));
+if (wanted('audit')) report('Audit log', JSON.stringify(await benchAudit()));
+await cleanUp();
+process.exit();

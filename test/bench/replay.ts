@@ -1,0 +1,148 @@
+// More objects and faster changes than a small control plane can serve, replayed from a stand-in on loopback.
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createSecureServer, type Http2ServerResponse } from 'node:http2';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { kubeconfigText } from '../lab/control-plane.ts';
+import { scratchFolder, waitFor } from '../lab/processes.ts';
+import { type BenchCluster, KINDS, objectAt, statusAt, typeAt } from './dataset.ts';
+import { check, megabytes, report, seconds, startEngine } from './measure.ts';
+import { stored } from './watching.ts';
+
+const CHANGES = 400_000;
+
+/** What the real server sent for one object, as the pattern for all. */
+export async function capture(cluster: BenchCluster) {
+  const object = await cluster.patch(
+    objectAt(KINDS),
+    { status: statusAt(0) },
+    { manager: 'manager', subresource: 'status' },
+  );
+  return { object, cert: cluster.ca, key: readFileSync(cluster.caFile.replace(/crt$/, 'key')) };
+}
+
+export async function startReplay(
+  { object, cert, key }: Awaited<ReturnType<typeof capture>>,
+  objects: number,
+) {
+  const perKind = objects / KINDS;
+  const spec = JSON.stringify(object.spec);
+  const metadataAt = (index: number, version: number) =>
+    JSON.stringify({
+      ...object.metadata,
+      name: `thing-${index}`,
+      uid: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
+      resourceVersion: String(version),
+    });
+  const textAt = (index: number, version: number) =>
+    `{"metadata":${metadataAt(index, version)},"spec":${spec},"status":${JSON.stringify(statusAt(version))}}`;
+  const watches = new Map<number, Http2ServerResponse>();
+  const types = Array.from({ length: KINDS }, (_, index) => typeAt(index));
+  const groups = [...Map.groupBy(types, ({ group }) => group)].map(([name, members]) => {
+    const resources = members.map(({ kind, plural, group }) => ({
+      resource: plural,
+      responseKind: { group, version: 'v1', kind },
+      scope: 'Namespaced',
+      verbs: ['get', 'list', 'watch'],
+    }));
+    return { metadata: { name }, versions: [{ version: 'v1', resources }] };
+  });
+
+  const server = createSecureServer({ cert, key, maxSessionMemory: 1000 }, (request, response) => {
+    const { pathname, searchParams: query } = new URL(request.url, 'https://127.0.0.1');
+    const [, name, crd] = /\/thing(\d+)s(\..*)?$/.exec(pathname) ?? [];
+    const kind = Number(name);
+    response.setHeader('content-type', 'application/json');
+    if (/^\/apis?$/.test(pathname)) {
+      return void response.end(
+        JSON.stringify({
+          kind: 'APIGroupDiscoveryList',
+          apiVersion: 'apidiscovery.k8s.io/v2',
+          items: pathname === '/api' ? [] : groups,
+        }),
+      );
+    }
+    if (name === undefined) return void response.writeHead(404).end('{}');
+    if (crd) {
+      const schema = {
+        openAPIV3Schema: { properties: { spec: { properties: { preload: { default: true } } } } },
+      };
+      return void response.end(
+        JSON.stringify({
+          spec: { group: types[kind].group, names: types[kind], versions: [{ name: 'v1', schema }] },
+        }),
+      );
+    }
+    if (query.has('watch')) return void watches.set(kind, response.writeHead(200));
+    const from = Number(query.get('continue'));
+    const to = Math.min(perKind, from + Number(query.get('limit')));
+    const item = request.headers.accept?.includes('Partial')
+      ? (index: number) => `{"metadata":${metadataAt(index, 1)}}`
+      : (index: number) => textAt(index, 1);
+    const items = Array.from({ length: to - from }, (_, offset) => item((from + offset) * KINDS + kind));
+    response.end(
+      `{"metadata":{"resourceVersion":"1","continue":"${to < perKind ? to : ''}"},"items":[${items}]}`,
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const kubeconfig = join(scratchFolder('replay'), 'kubeconfig');
+  writeFileSync(
+    kubeconfig,
+    kubeconfigText(
+      { server: `https://127.0.0.1:${(server.address() as AddressInfo).port}`, ca: cert, token: 'none' },
+      'replay',
+    ),
+  );
+
+  return {
+    kubeconfig,
+    stop: () => void server.close(),
+    /** Changes every object in turn, as fast as the reader takes them. */
+    async flood(changes: number, onSent: (sent: number) => void = () => {}): Promise<void> {
+      for (let sent = 0, batch = 0; sent < changes; batch++) {
+        const kind = Math.floor(batch / (perKind / 25)) % KINDS;
+        let text = '';
+        for (let turn = 0; turn < 25; turn++, sent++)
+          text += `{"type":"MODIFIED","object":${textAt((sent % perKind) * KINDS + kind, sent + 2)}}\n`;
+        const watch = watches.get(kind)!;
+        if (!watch.write(text)) await once(watch, 'drain');
+        onSent(sent);
+      }
+    },
+  };
+}
+
+export async function benchReplay(
+  pattern: Awaited<ReturnType<typeof capture>>,
+  sizes = [5000, 50_000, 500_000],
+): Promise<void> {
+  for (const objects of sizes) {
+    const replay = await startReplay(pattern, objects);
+    const engine = await startEngine(replay.kubeconfig);
+    report(
+      `Replay of ${objects.toLocaleString('en-US')} objects, until all are stored`,
+      `${seconds(await engine.live())}, ${megabytes(engine.pid)} MB`,
+    );
+    const rows = () => stored(engine.historyFile()).rows;
+    check(rows() === objects, `${rows()} of ${objects} objects were stored`);
+    if (objects === 50_000) {
+      const began = performance.now();
+      const memory: number[] = [];
+      let lead = 0;
+      await replay.flood(CHANGES, (sent) => {
+        if (sent % 10_000 === 0) lead = Math.max(lead, sent - (rows() - objects));
+        if (sent % (CHANGES / 4) === 0) memory.push(megabytes(engine.pid, 'VmRSS'));
+      });
+      await waitFor('every change to be stored', () => rows() === objects + CHANGES);
+      const rate = Math.round(CHANGES / ((performance.now() - began) / 1000));
+      report(
+        `Replayed stream of ${CHANGES.toLocaleString('en-US')} changes`,
+        `${rate} a second, all stored; the sender was at most ${lead} ahead`,
+      );
+      report('Memory after each quarter of it', `${memory.join(', ')} MB; peak ${megabytes(engine.pid)} MB`);
+    }
+    await engine.stop();
+    replay.stop();
+  }
+}

@@ -1,0 +1,164 @@
+// What watching all of the cluster costs: at rest, under writes, and for the API server.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cliPath } from '../lab/cli.ts';
+import { startFaultProxy } from '../lab/fault-proxy.ts';
+import { scratchFolder, waitFor } from '../lab/processes.ts';
+import { type BenchCluster, KINDS, OBJECTS, objectAt, statusAt } from './dataset.ts';
+import { resourceAt } from './first-answer.ts';
+import { check, cpuMs, megabytes, report, seconds, start, startEngine } from './measure.ts';
+
+const RATE = 150;
+const CHANGES = RATE * 40;
+const IDLE_MS = 60_000;
+const PER_KIND = OBJECTS / KINDS;
+
+/** Status writes to the objects of one kind, at a steady rate. */
+export async function churn(cluster: BenchCluster, changes: number): Promise<void> {
+  const [began, first] = [performance.now(), Date.now() % 1e6];
+  const writes = [];
+  for (let turn = 0; turn < changes; turn++) {
+    await sleep(began + (turn * 1000) / RATE - performance.now());
+    writes.push(
+      cluster.patch(
+        objectAt((turn % PER_KIND) * KINDS),
+        { status: statusAt(first + turn) },
+        { manager: 'manager', subresource: 'status' },
+      ),
+    );
+    await writes.at(-PER_KIND / 2);
+  }
+  await Promise.all(writes);
+}
+
+export function stored(file: string): { rows: number; bytes: number } {
+  const db = new DatabaseSync(file, { readOnly: true });
+  const sql = `SELECT (SELECT max(id) FROM rows) AS rows, (page_count - freelist_count) * page_size AS bytes
+               FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
+  const totals = db.prepare(sql).get();
+  db.close();
+  return totals as never;
+}
+
+export async function benchWatching(cluster: BenchCluster): Promise<void> {
+  const { kubeconfig } = cluster;
+  const engine = await startEngine(kubeconfig);
+  report('Engine started → all objects stored whole, every watch live', seconds(await engine.live()));
+
+  const file = join(scratchFolder('recording'), 'all.linger');
+  const recorder = start(process.execPath, [cliPath, 'record', file, '-A'], kubeconfig);
+  await waitFor('the recorder', () => recorder.output.stderr.includes('Recording'));
+  const kubectl = start(
+    'kubectl',
+    [`--cache-dir=${join(cluster.folder, 'kubectl-cache')}`, 'get', resourceAt(0), '-A', '-w', '-o', 'json'],
+    kubeconfig,
+  );
+  const informer = start(
+    process.execPath,
+    [join(import.meta.dirname, 'informers.js'), resourceAt(0)],
+    kubeconfig,
+  );
+  await waitFor('the other watchers', () => informer.output.stdout && kubectl.output.stdout);
+  await churn(cluster, PER_KIND * 4);
+  await sleep(2000);
+
+  const watchers = {
+    'the engine': engine,
+    '`linger record`': recorder,
+    '`kubectl get -w -o json`': kubectl,
+    'a client-node informer': informer,
+  };
+  const before = {
+    cpu: Object.values(watchers).map(({ pid }) => cpuMs(pid)),
+    ...stored(engine.historyFile()),
+    recording: statSync(file).size,
+  };
+  await churn(cluster, CHANGES);
+  await sleep(1000);
+  Object.entries(watchers).forEach(([name, { pid }], index) => {
+    report(
+      `CPU per change at ${RATE} a second: ${name}`,
+      `${((cpuMs(pid) - before.cpu[index]) / CHANGES).toFixed(2)} ms`,
+    );
+  });
+  const after = stored(engine.historyFile());
+  check(
+    after.rows - before.rows === CHANGES,
+    `${after.rows - before.rows} of ${CHANGES} changes were stored`,
+  );
+  const each = (bytes: number): string => `${Math.round(bytes / CHANGES)} bytes`;
+  report(
+    'Disk per status-only change',
+    `${each(after.bytes - before.bytes)} in the history, ${each(statSync(file).size - before.recording)} in a recording`,
+  );
+  report(
+    'Peak memory, recording everything',
+    `${megabytes(engine.pid)} MB the engine, ${megabytes(recorder.pid)} MB \`linger record\``,
+  );
+  await Promise.all([recorder.stop(), kubectl.stop(), informer.stop()]);
+
+  const idle = cpuMs(engine.pid);
+  await sleep(IDLE_MS);
+  report(
+    'Idle, all kinds watched',
+    `${(((cpuMs(engine.pid) - idle) / IDLE_MS) * 100).toFixed(2)}% of a core`,
+  );
+  await engine.stop();
+}
+
+export async function benchGuest(cluster: BenchCluster): Promise<void> {
+  const proxy = await startFaultProxy(cluster);
+  let mostLists = 0;
+  const sampler = setInterval(
+    () => (mostLists = Math.max(mostLists, proxy.seen('list').filter(({ open }) => open).length)),
+    10,
+  );
+  const engine = await startEngine(proxy.kubeconfig);
+  await engine.live();
+  const watches = proxy.seen('watch').filter(({ open }) => open).length;
+  const unpaged = proxy.seen('other', ({ path }) => /^\/apis\/[^/]+\/v1\/\w+$/.test(path)).length;
+  report(
+    'Connecting',
+    `${proxy.seen('list').length} list pages, at most ${mostLists} at once, ${unpaged} unpaged; ${watches} watches on ${proxy.connections} connections`,
+  );
+
+  await sleep(5000);
+  const requests = proxy.requests.length;
+  await sleep(30_000);
+  report('Requests in 30 idle seconds', String(proxy.requests.length - requests));
+
+  async function outage(what: string, end: () => Promise<unknown>): Promise<void> {
+    const lists = proxy.seen('list').length;
+    mostLists = 0;
+    await end();
+    const began = Date.now();
+    await waitFor(
+      'the watches',
+      () =>
+        proxy.seen('watch').filter(({ open, time }) => open && time < Date.now() - 1000).length >= watches &&
+        engine.status.state === 'live',
+    );
+    const opened = proxy
+      .seen('watch')
+      .filter(({ open }) => open)
+      .map(({ time }) => time);
+    const spread = `reopened over ${seconds(Math.max(...opened) - Math.min(...opened))}, the last after ${seconds(Math.max(...opened) - began)}`;
+    report(
+      what,
+      `watches ${spread}; ${proxy.seen('list').length - lists} list pages, at most ${mostLists} at once`,
+    );
+  }
+  await outage(
+    'After 10 s without a network',
+    async () => (proxy.down(), await sleep(10_000), proxy.restore()),
+  );
+  await outage(
+    'After a restart of the API server',
+    async () => (proxy.down(), await cluster.restartApiServer(), proxy.restore()),
+  );
+  clearInterval(sampler);
+  await engine.stop();
+  await proxy.stop();
+}
