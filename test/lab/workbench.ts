@@ -132,6 +132,8 @@ export function workbenchOf(page: Page) {
       await page.mouse.down();
       await page.mouse.move(box.x + width, y, { steps: 4 });
       await page.mouse.up();
+      // Off the sash, which stays lit under the pointer.
+      await page.mouse.move(0, 0);
     },
 
     /** Saves `.lab/screenshots/NAME.png`, or to `name` if that ends in `.png`. Returns the path. */
