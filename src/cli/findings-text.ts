@@ -1,6 +1,6 @@
 import type { Finding, Skipped } from '../core/findings.ts';
 import { labelOf, type ObjectRef } from '../core/objects.ts';
-import { ruleDoc } from '../core/report.ts';
+import { everyFinding, ruleDoc } from '../core/report.ts';
 import { count, duration, shellCommand, shorten } from '../core/text.ts';
 import type { Terminating } from '../engine/causes/one-shot.ts';
 
@@ -29,11 +29,16 @@ export function findingLines(findings: Finding[], subject?: ObjectRef): string[]
 /** Equal for findings that say the same about different objects. */
 export function likeness(findings: Finding[]): string {
   return JSON.stringify(
-    findings.map(({ rule, message, finalizer, causes = [] }) => [rule, message, finalizer, likeness(causes)]),
+    everyFinding(findings).map(({ rule, message, confidence, finalizer }) => [
+      rule,
+      message,
+      confidence,
+      finalizer,
+    ]),
   );
 }
 
-export function namesLine(objects: ObjectRef[]): string {
+function namesLine(objects: ObjectRef[]): string {
   const [first = '', ...rest] = objects.slice(0, MOST_NAMED).map(labelOf);
   const more =
     objects.length > MOST_NAMED ? ` and ${count(objects.length - MOST_NAMED, 'more', 'more')}` : '';

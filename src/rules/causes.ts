@@ -15,7 +15,7 @@ import { crdInstances } from './causes/crd-instances.ts';
 import { dependentsRecreated } from './causes/dependents-recreated.ts';
 import type { Case, Facts, Hold, Member, Rule } from './causes/facts.ts';
 import { finalizerSentToStatus } from './causes/finalizer-sent-to-status.ts';
-import { gracePeriod, isInGrace } from './causes/grace-period.ts';
+import { awaitsKubelet, gracePeriod, isInGrace } from './causes/grace-period.ts';
 import { finalization, removal, unexplained } from './causes/last-resort.ts';
 import { namespaceContent } from './causes/namespace-content.ts';
 import { namespaceMissing } from './causes/namespace-missing.ts';
@@ -91,7 +91,9 @@ async function explain(
 
 async function holdCauses(hold: Hold): Promise<Finding[]> {
   const [refused, found] = await Promise.all([refusedRemoval(hold), firstOf(FINALIZER_RULES, hold)]);
-  const all = [...refused, ...found].filter(({ rule }) => rule !== 'controller-silent' || !isInGrace(hold));
+  const all = [...refused, ...found].filter(
+    ({ rule }) => rule !== 'controller-silent' || !awaitsKubelet(hold.object),
+  );
   // A guess from silence gives way to anything that was seen.
   const isGuess = ({ rule, confidence }: Finding): boolean =>
     rule === 'controller-silent' ||

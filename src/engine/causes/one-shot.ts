@@ -19,6 +19,7 @@ import { isReadOnly, type Settings } from '../../core/settings.ts';
 import { conversionWebhookDown } from '../../rules/causes/conversion-webhook-down.ts';
 import { namespaceMissing } from '../../rules/causes/namespace-missing.ts';
 import { isMuted, objectWarnings } from '../../rules/warnings.ts';
+import { raiseAllAtRisk } from '../../rules/warnings/default-at-risk.ts';
 import type { Cluster } from '../cluster.ts';
 import { toRef } from '../object-index.ts';
 import { aimed, explainObject, explainRef } from './explain.ts';
@@ -185,7 +186,7 @@ export async function scan(asking: Asking, deep: boolean): Promise<Scan> {
     findings: [
       ...explained.flatMap((each) => each?.findings ?? []),
       ...strays.flat(),
-      ...warnings.sort(byObject),
+      ...raiseAllAtRisk(warnings).sort(byObject),
     ],
     skipped: foldSkipped([
       ...explained.flatMap((each) => [...(each?.trace.skipped.values() ?? [])]),

@@ -34,7 +34,9 @@ export async function controllerSilent(hold: Hold): Promise<Finding[]> {
       confidence: state === 'running' ? 'likely' : 'possible',
       evidence: [
         builtIn
-          ? { text: `Nothing was found of what it waits for${entry ? `: ${entry.waitsFor}` : ''}` }
+          ? {
+              text: `What could be read shows none of what it waits for${entry ? `: ${entry.waitsFor}` : ''}`,
+            }
           : {
               text: write
                 ? `Field manager "${write.manager}" last wrote it at ${when(write.time)}, and not since`

@@ -31,6 +31,19 @@ export function managersOf({ object, finalizer }: Hold): string[] {
   ).sort();
 }
 
+/** Whether the finalizer was added under a name of its own, and the status is written under another. */
+export function isGuest(hold: Hold): boolean {
+  const managers = managersOf(hold);
+  const writers = (hold.object.metadata.managedFields ?? []).filter((entry) =>
+    at(entry.fieldsV1, 'f:status'),
+  );
+  return (
+    managers.some((manager) => !isGenericManager(manager)) &&
+    writers.length > 0 &&
+    writers.every(({ manager = '' }) => !managers.includes(manager) && !isDeployTool(manager))
+  );
+}
+
 /** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
 export function ownWrite(hold: Hold): Write | undefined {
   const managers = managersOf(hold);

@@ -2,10 +2,12 @@
 import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../../core/objects.ts';
 import { KIND, type Facts } from '../facts.ts';
 import {
+  belongsElsewhere,
   cluesFor,
   isLeaseFor,
   nameClues,
   releaseNamespaces,
+  TIED,
   type Clue,
   type Scene,
   type Wanted,
@@ -83,6 +85,11 @@ export async function searchFor(facts: Facts, wanted: Wanted, rbac: Rbac): Promi
     })
     .filter(
       ({ clues, weight }) => weight > 0 && clues.some((clue) => clue.about !== 'lease' || clue.weight > 1),
+    )
+    .filter(
+      ({ workload, clues }) =>
+        clues.some(({ weight, about }) => weight >= TIED && about !== 'lease') ||
+        !belongsElsewhere(workload, scene),
     )
     .sort((a, b) => b.weight - a.weight || a.workload.metadata.name.localeCompare(b.workload.metadata.name));
   return {

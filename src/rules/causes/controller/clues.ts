@@ -23,6 +23,8 @@ export interface Wanted {
   /** The field managers that added the finalizer or write the status, less people and deploy tools. */
   managers: string[];
   hints: ControllerHints;
+  /** The finalizer's writer is known not to be the one that writes the status. */
+  guest: boolean;
 }
 
 export interface Scene extends Wanted {
@@ -35,7 +37,7 @@ export interface Scene extends Wanted {
 
 export interface Clue extends Evidence {
   weight: number;
-  about?: 'writes' | 'reads' | 'lease' | 'release';
+  about?: 'writes' | 'reads' | 'lease';
 }
 
 /** The weight from which a workload counts as the controller. */
@@ -91,16 +93,18 @@ export function nameClues(name: string, { type, finalizer, managers, hints, rbac
   );
   if (manager)
     clues.push({ weight: name === manager ? 5 : 3, text: `is named like the field manager "${manager}"` });
-  const words = [...(isCustomGroup(type.group) ? [type.kind] : []), ...domainOf(finalizer).split('.')];
-  const word = words.find((each) => !COMMON_WORDS.test(each.toLowerCase()) && isNamedFor(name, each));
+  const kindWords = isCustomGroup(type.group) ? [type.kind.toLowerCase(), ...type.group.split('.')] : [];
+  const words = [...finalizer.toLowerCase().split(/[./-]/), ...kindWords];
+  const word = words.find((each) => !COMMON_WORDS.test(each) && isNamedFor(name, each));
+  // A word that only the finalizer has tells two controllers of one kind apart.
   if (word && /operator|controller|manager/.test(name))
-    clues.push({ weight: 1, about: 'release', text: `is named for "${word}"` });
+    clues.push({ weight: kindWords.includes(word) ? 1 : 2, text: `is named for "${word}"` });
   const role = rbac.unbound.find(
     (each) =>
       each.metadata.name.replace(/(-manager)?-?(cluster-?)?role$/, '') ===
       name.replace(/-controller-manager$/, ''),
   );
-  if (role && accessOf(role, type).writes)
+  if (role && !isStockRole(role) && accessOf(role, type).named && accessOf(role, type).writes)
     clues.push({
       weight: 3,
       text: `shares its name with ${labelOf(refOf(role))}, which nothing binds`,
@@ -139,7 +143,7 @@ export function cluesFor(workload: KubeObject, scene: Scene): Clue[] {
   const olm = olmLabels(scene.crd).some((key) => olmLabels(workload).includes(key));
   if (scene.crd && (olm || (release !== undefined && release === releaseOf(workload)))) {
     const text = `belongs to the same ${olm ? 'OLM operator' : `release "${release ?? ''}"`} as the CRD`;
-    clues.push({ weight: 2, about: 'release', text, object: refOf(scene.crd) });
+    clues.push({ weight: 2, text, object: refOf(scene.crd) });
   }
 
   // A shared domain says little about a workload that RBAC keeps away from the kind.
@@ -184,16 +188,29 @@ function rbacClues(workload: KubeObject, scene: Scene): Clue[] {
       : `use ${resource}, but not write them`;
     return custom ? [{ weight: reconciles ? 3 : 2, about: 'reads', ...may(what) }] : [];
   }
-  // Most operators may write some built-in kinds, so that counts only along with the finalizer's own API group.
-  const related = (): boolean =>
-    grantsTo(scene.rbac, account).some(
-      ({ role }) =>
-        !isStockRole(role) &&
-        groupsOf(role).some(
-          (group) => isCustomGroup(group) && isSameDomain(group, domainOf(scene.finalizer)),
-        ),
-    );
-  const base = custom ? 4 + Number(here.some((each) => each.watches)) : related() ? 4 : 1;
+  const domain = domainOf(scene.finalizer);
+  const foreign = domain.includes('.') && !isSameDomain(domain, scene.type.group);
+  const related = foreign && customGroupsOf(workload, scene).some((group) => isSameDomain(group, domain));
+  // The kind's own operator does not run a finalizer that another product put on it.
+  if (foreign && scene.guest && reconciles && !related) return [];
+  // Most operators may write some built-in kinds, so that alone counts for little.
+  const base = custom ? 4 + Number(here.some((each) => each.watches)) : 1;
   const what = `write ${resource}${reconciles ? ' and their status or finalizers' : ''}`;
-  return [{ weight: base + (reconciles ? 2 : 0), about: 'writes', ...may(what) }];
+  const weight = base + (reconciles ? 2 : 0) + (related ? (custom ? 4 : 2) : 0);
+  return [{ weight, about: 'writes', ...may(related ? `${what}; it also works on ${domain}` : what) }];
+}
+
+function customGroupsOf(workload: KubeObject, { rbac }: Scene): string[] {
+  return grantsTo(rbac, runsAs(workload))
+    .filter(({ role, account }) => !isStockRole(role) && account.name !== '*')
+    .flatMap(({ role }) => groupsOf(role))
+    .filter((group) => group !== '*' && isCustomGroup(group));
+}
+
+/** Its roles are for other custom resources only, so a likeness of name or release is chance. */
+export function belongsElsewhere(workload: KubeObject, scene: Scene): boolean {
+  const groups = customGroupsOf(workload, scene);
+  const ours = (group: string): boolean =>
+    isSameDomain(group, domainOf(scene.finalizer)) && !isCustomGroup(scene.type.group);
+  return groups.length > 0 && !groups.some(ours) && grantsTo(scene, runsAs(workload)).length === 0;
 }

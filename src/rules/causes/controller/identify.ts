@@ -1,5 +1,6 @@
 // Who runs a finalizer, and whether they run: the joined evidence behind the controller rules.
 import type { Confidence, Evidence } from '../../../core/findings.ts';
+import { numberAt } from '../../../core/json.ts';
 import {
   groupOf,
   isCustomGroup,
@@ -13,7 +14,7 @@ import {
 import { lookupFinalizer } from '../../catalog.ts';
 import { KIND, type Facts, type Hold } from '../facts.ts';
 import { some, when } from '../phrases.ts';
-import { anyWrite, isRecent, managersOf, ownWrite } from './activity.ts';
+import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
 import { isLeaseFor, leasesOf, releaseOf, TIED, type Wanted } from './clues.ts';
 import { describeLease, holderOf, isHeldBy, isRenewed } from './leases.ts';
@@ -56,10 +57,18 @@ export async function controllerOf(hold: Hold): Promise<Controller> {
   );
   // Objects share a search unless their namespace has rights of its own.
   const namespace = !rbac.complete || bound.has(ref.namespace) ? ref.namespace : '';
-  const wanted: Wanted = { type, namespace, finalizer, managers: managersOf(hold), hints };
+  const wanted: Wanted = {
+    type,
+    namespace,
+    finalizer,
+    managers: managersOf(hold),
+    hints,
+    guest: isGuest(hold),
+  };
   const [found, other] = await Promise.all([
-    facts.shared(['controller', kind, namespace, finalizer, ...wanted.managers].join(' '), async (facts) =>
-      judge(facts, await searchFor(facts, wanted, rbac)),
+    facts.shared(
+      ['controller', kind, namespace, finalizer, wanted.guest, ...wanted.managers].join(' '),
+      async (facts) => judge(facts, await searchFor(facts, wanted, rbac)),
     ),
     anyWrite(hold),
   ]);
@@ -67,15 +76,16 @@ export async function controllerOf(hold: Hold): Promise<Controller> {
   const write = ownWrite(hold) ?? other;
   if (!write || found.state === 'running') return found;
   const wrote = { text: `Field manager "${write.manager}" wrote at ${when(write.time)}, after the deletion` };
-  // A write since the workload went down means that someone runs the controller elsewhere, as developers do.
-  const changed = (found.workload?.metadata.managedFields ?? []).map(({ time }) => timeOf(time) ?? 0);
-  const overrules =
-    found.state === 'down'
-      ? found.outage?.message.endsWith('scaled to 0') && write.time > Math.max(0, ...changed) + 60_000
-      : found.confidence === 'possible';
-  return overrules && isRecent(facts, write.time)
-    ? { state: 'running', confidence: 'likely', evidence: [wrote, ...(found.outage?.evidence ?? [])] }
-    : { ...found, evidence: [...found.evidence, wrote] };
+  const noted = { ...found, evidence: [...found.evidence, wrote] };
+  if (!isRecent(facts, write.time)) return noted;
+  // A write well after the workload was scaled down comes from elsewhere, as when a developer runs it.
+  const { workload, outage } = found;
+  const changes = (workload?.metadata.managedFields ?? []).map(({ time }) => timeOf(time) ?? 0);
+  const elsewhere =
+    numberAt(workload, 'spec', 'replicas') === 0 && write.time > Math.max(0, ...changes) + 60_000;
+  if (elsewhere || found.confidence === 'possible')
+    return { state: 'running', confidence: 'likely', evidence: [wrote, ...(outage?.evidence ?? [])] };
+  return found.state === 'missing' ? { ...noted, confidence: 'possible' } : noted;
 }
 
 export async function controlPlane(facts: Facts): Promise<Controller> {
@@ -101,7 +111,7 @@ async function judge(facts: Facts, search: Search): Promise<Controller> {
   const examined: Examined[] = await Promise.all(
     candidates.slice(0, MOST_EXAMINED).map(async (each) => ({
       ...each,
-      outage: (await outageOf(facts, each.workload)) ?? (await lapseOf(facts, each.workload, search)),
+      outage: await troubleOf(facts, each.workload, search),
     })),
   );
   const workloads = [...seen, ...candidates.map(({ workload }) => refOf(workload))];
@@ -199,9 +209,15 @@ function withoutTie(facts: Facts, search: Search, examined: Examined[], lapsed: 
   };
 }
 
-/** Ready Pods that have stopped renewing their Lease are hung. A Lease left by an earlier Pod says nothing. */
-async function lapseOf(facts: Facts, workload: KubeObject, { scene }: Search): Promise<Outage | undefined> {
+/**
+ * A workload's status, corrected by its Lease: Pods that renew it work though they are not ready,
+ * and ready Pods that no longer do are hung. A Lease left by an earlier Pod says nothing.
+ */
+async function troubleOf(facts: Facts, workload: KubeObject, { scene }: Search): Promise<Outage | undefined> {
   const leases = leasesOf(workload, scene);
+  const outage = await outageOf(facts, workload);
+  if (outage)
+    return outage.confidence === 'likely' && (await isLeading(facts, workload, leases)) ? undefined : outage;
   const [lease] = leases;
   if (!lease || leases.some((each) => isRenewed(facts, each) !== false)) return undefined;
   const pods = await podsOf(facts, workload);
@@ -212,4 +228,11 @@ async function lapseOf(facts: Facts, workload: KubeObject, { scene }: Search): P
     evidence: [describeLease(facts, lease)],
     fixes: await logFixes(facts, workload),
   };
+}
+
+async function isLeading(facts: Facts, workload: KubeObject, leases: KubeObject[]): Promise<boolean> {
+  const pods = await podsOf(facts, workload);
+  return leases.some(
+    (lease) => pods.some((pod) => holderOf(lease).startsWith(pod.metadata.name)) && isRenewed(facts, lease),
+  );
 }
