@@ -45,6 +45,7 @@ export type Location = { file: string } | 'memory' | 'scratch';
  * the end of that turn: a flood is batched, a crash loses next to nothing, and another window never waits long.
  */
 export class Database {
+  private static writer: Database | undefined;
   /** Told of the first failure, which is also thrown to whoever asked. */
   onFailure: (error: LingerError) => void = () => undefined;
   private readonly location: Location;
@@ -72,20 +73,17 @@ export class Database {
   /** Starts this turn's transaction, so that what is read next cannot be changed by another window. */
   begin(): void {
     if (this.pending) return;
+    // Two sources in this process may share a file, and neither could let go while the other waits.
+    Database.writer?.endTurn();
     this.exec('BEGIN IMMEDIATE');
-    this.pending = setImmediate(() => {
-      try {
-        this.commit();
-      } catch {
-        // Already reported through onFailure.
-      }
-    });
+    Database.writer = this;
+    this.pending = setImmediate(() => this.endTurn());
   }
 
   commit(): void {
     if (!this.pending) return;
     clearImmediate(this.pending);
-    this.pending = undefined;
+    this.pending = Database.writer = undefined;
     if (this.connection.isTransaction) this.exec('COMMIT');
   }
 
@@ -128,6 +126,7 @@ export class Database {
       if (!this.failed) this.commit();
     } finally {
       clearImmediate(this.pending);
+      this.pending = undefined;
       this.connection.close();
     }
   }
@@ -143,6 +142,14 @@ export class Database {
         this.onFailure(error);
       }
       throw error;
+    }
+  }
+
+  private endTurn(): void {
+    try {
+      this.commit();
+    } catch {
+      // Already reported through onFailure.
     }
   }
 

@@ -139,6 +139,7 @@ describe('default-overwrite', () => {
     );
     await cluster.put(withMetadata(reset, { finalizers: [FINALIZER] }, { spec: {} }), CONTROLLER);
     await cluster.patch(await hold(edited), { spec: { preload: true } }, { manager: 'kubectl-patch' });
+    await create({ preload: false }, { name: 'exposed' });
     const [first, second, scan] = await Promise.all([
       cli('why', 'widget/reset'),
       cli('why', 'widget/edited'),
@@ -151,6 +152,7 @@ describe('default-overwrite', () => {
     expect([second.code, second.json.findings]).toEqual([0, []]);
     const found = (rule) => scan.json.findings.filter((finding) => finding.rule === rule);
     expect(found('default-overwrite').map(({ object }) => object.name)).toEqual(['reset']);
+    expect(found('default-at-risk').find(({ object }) => object.name === 'exposed').severity).toBe('warning');
   });
 });
 

@@ -160,8 +160,10 @@ export class KindWatch implements ReflectorSink {
 
   private gapsUntil(to: number): Gap[] {
     const { kind, namespace, missed } = this;
-    if (missed) return [{ kind, namespace, from: missed.since, to, reason: missed.reason }];
-    return this.everListed ? [] : this.source.history.coverage.timeAway(kind, namespace, to);
+    const away = this.everListed ? [] : this.source.history.coverage.timeAway(kind, namespace, to);
+    return missed && away.length === 0
+      ? [{ kind, namespace, from: missed.since, to, reason: missed.reason }]
+      : away;
   }
 
   private take(event: Revision['event'], object: KubeObject, metadataOnly: boolean, inferred: boolean): void {

@@ -11,7 +11,7 @@ import { BaseSource, type SourceOptions } from './base-source.ts';
 import { Keeper } from './keeper.ts';
 import type { Source, SourceChange, SourceSpec, SourceStatus } from './source.ts';
 import { watchStatus } from './watch-status.ts';
-import { replaced, Watcher } from './watcher.ts';
+import { Watcher } from './watcher.ts';
 
 export interface LiveOptions extends SourceOptions {
   /** For `linger record`: every kind is read whole, the history is scratch space, and connecting is tried once. */
@@ -109,6 +109,7 @@ export class LiveSource extends BaseSource {
   }
 
   override async close(): Promise<void> {
+    if (this.stopping.signal.aborted) return;
     clearTimeout(this.statusTimer);
     clearTimeout(this.lagTimer);
     this.journal?.close();
@@ -178,10 +179,10 @@ export class LiveSource extends BaseSource {
       isBusy: (uid) => this.judge.recent.count(uid) >= BUSY_WRITES,
       onChange: () => this.refreshStatus(),
       onError: (error) => this.log(error),
-      onReplaced: (error) => {
+      onReplaced: () => {
         watcher.stop(false);
         this.watcher = undefined;
-        this.fail(error);
+        this.fail(replaced(cluster.client.context));
       },
     });
     this.watcher = watcher;
@@ -272,4 +273,11 @@ export class LiveSource extends BaseSource {
     if (!cancelled && !this.stopping.signal.aborted)
       this.options.emit('log', { level: 'warn', message: messageOf(error) });
   }
+}
+
+function replaced(context: string): LingerError {
+  return new LingerError(
+    'refused',
+    `The context ${context} now leads to another cluster than before. Reconnect from the Linger view to open that one.`,
+  );
 }

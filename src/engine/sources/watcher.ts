@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
 import type { Revision } from '../../core/history.ts';
-import { apiVersionOf, kindKey, resourceName, type ResourceType } from '../../core/objects.ts';
+import { kindKey, resourceName, timeOf, type ResourceType } from '../../core/objects.ts';
 import type { Cluster } from '../cluster.ts';
 import { Depths, type DepthOptions } from './depths.ts';
 import { KindWatch, type KindHooks } from './kind-watch.ts';
+import { Rediscovery } from './rediscovery.ts';
 import { SchemaLoader } from './schema-loader.ts';
 import type { Source } from './source.ts';
 
@@ -15,7 +15,7 @@ export interface WatcherOptions extends DepthOptions {
   /** Something that the status shows may have changed. */
   onChange: () => void;
   /** Another cluster answers at this address now. */
-  onReplaced: (error: LingerError) => void;
+  onReplaced: () => void;
 }
 
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
@@ -23,8 +23,6 @@ const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 const REGISTRIES = [CRD, 'APIService.apiregistration.k8s.io'];
 /** How long the first answers wait for a kind that hangs. */
 const PATIENCE_MS = 5000;
-/** Discovery lags behind a new CRD, so it is read again after each of these waits until the CRD shows. */
-const REDISCOVERY_MS = [20, 50, 100, 250, 500, 1000, 2000, 5000];
 const REPORT_MS = 10_000;
 
 /**
@@ -42,12 +40,12 @@ export class Watcher implements KindHooks {
   private readonly cluster: Cluster;
   private readonly options: WatcherOptions;
   private readonly stopping = new AbortController();
-  private readonly expectedCrds = new Set<string>();
-  private rediscovery: { since: number; again: boolean } | undefined;
+  private readonly rediscovery: Rediscovery;
   private patience: NodeJS.Timeout | undefined;
   private reportedAt = 0;
   private allottedSize = 0;
-  private lostContact = false;
+  /** Since when the server has been out of reach. */
+  private lostContact: number | undefined;
 
   constructor(source: Source, cluster: Cluster, options: WatcherOptions) {
     this.source = source;
@@ -55,6 +53,14 @@ export class Watcher implements KindHooks {
     this.options = options;
     this.depths = new Depths(source, cluster.client, this.watches, options);
     this.schemas = new SchemaLoader(source, cluster, options.onChange);
+    const { onError, onReplaced } = options;
+    const onDiscovered = (since: number): void => this.reconcile(since);
+    this.rediscovery = new Rediscovery(cluster, {
+      signal: this.stopping.signal,
+      onDiscovered,
+      onReplaced,
+      onError,
+    });
   }
 
   /** Starts the kinds that are served and in scope, and stops the rest. */
@@ -74,15 +80,15 @@ export class Watcher implements KindHooks {
       const type = types.get(watch.kind);
       const vanished = watch.phase === 'stopped' && problemOf(watch.error) === 'not-found';
       if (type?.version === watch.type.version && !(vanished && appeared !== undefined)) continue;
-      // A group that discovery could not read may well still be there.
-      if (!type && this.cluster.undiscovered.some(({ what }) => what.includes(apiVersionOf(watch.type))))
-        continue;
+      const served = this.rediscovery.isServed(resourceName(watch.type));
+      // An API server that is starting leaves kinds out of discovery. Only the watch's own 404 shows that one is gone.
+      if (!served && watch.phase !== 'stopped') continue;
       this.report(watch, false);
       watch.stop();
       this.watches.delete(watch.kind);
       if (type) this.add(type, watch.heardAt ?? appeared);
-      else if (this.cluster.types.some((served) => kindKey(served) === watch.kind)) this.forget(watch);
-      else watch.recordDeleted(new Set(), Date.now());
+      else if (served) this.forget(watch);
+      else if (vanished) watch.recordDeleted(new Set(), Date.now());
     }
     for (const [kind, type] of types) if (!this.watches.has(kind)) this.add(type, appeared);
     this.progress();
@@ -96,10 +102,16 @@ export class Watcher implements KindHooks {
     if (watch.custom && !partial) void this.schemas.load(watch.type);
     if (REGISTRIES.includes(watch.kind)) {
       const { name } = object.metadata;
-      const served = this.cluster.types.some((type) => resourceName(type) === name);
+      const awaited = watch.kind === CRD && event !== 'deleted' && !this.rediscovery.isServed(name);
+      // A late or listed CRD may be as old as it says; creation times are rounded down.
+      const since =
+        awaited && (revision.inferred || event !== 'modified')
+          ? timeOf(object.metadata.creationTimestamp)
+          : undefined;
       if (watch.kind === CRD && event !== 'listed') this.schemas.reload(name);
-      if (watch.kind === CRD && !served && event !== 'deleted') this.expectedCrds.add(name);
-      if (event !== 'listed' || revision.inferred || (watch.kind === CRD && !served)) this.rediscover();
+      if (awaited || event !== 'listed' || revision.inferred) {
+        this.rediscovery.request(Math.min(since ?? time, time - 1000), awaited ? name : undefined);
+      }
     }
     if (
       this.settled &&
@@ -113,22 +125,22 @@ export class Watcher implements KindHooks {
     const problem = problemOf(watch.error);
     if (watch.phase === 'stopped' && problem === 'forbidden' && this.narrow(watch))
       return watch.start(this.cluster.client);
-    if (watch.phase === 'stopped' && problem === 'not-found' && watch.heardAt !== undefined)
-      this.rediscover();
-    if (watch.phase === 'live') this.report(watch, true);
-    if (problem === 'unreachable') this.lostContact = true;
-    else if (this.lostContact && watch.phase === 'live') {
-      this.lostContact = false;
-      this.rediscover();
+    const { phase, heardAt = Date.now() } = watch;
+    const resource = resourceName(watch.type);
+    if (phase === 'stopped' && problem === 'not-found' && watch.surveyed) this.rediscovery.request(heardAt);
+    if (problem === 'unreachable') this.lostContact ??= heardAt;
+    if (phase === 'live') {
+      this.report(watch, true);
+      if (this.lostContact !== undefined || !this.rediscovery.isServed(resource))
+        this.rediscovery.request(this.lostContact ?? heardAt, resource);
+      this.lostContact = undefined;
     }
     this.progress();
   }
 
   /** Whether a kind has appeared that is not being watched yet. */
   get catchingUp(): boolean {
-    return (
-      this.rediscovery !== undefined || [...this.watches.values()].some(({ phase }) => phase === 'listing')
-    );
+    return this.rediscovery.running || [...this.watches.values()].some(({ phase }) => phase === 'listing');
   }
 
   allot(): void {
@@ -231,43 +243,6 @@ export class Watcher implements KindHooks {
     this.source.notify({ kind });
   }
 
-  private rediscover(): void {
-    if (this.rediscovery) this.rediscovery.again = true;
-    else
-      this.rediscoverNow((this.rediscovery = { since: Date.now(), again: false })).catch(
-        this.options.onError,
-      );
-  }
-
-  private async rediscoverNow(state: { since: number; again: boolean }): Promise<void> {
-    const { signal } = this.stopping;
-    try {
-      for (let attempt = 0, round = 0; attempt < REDISCOVERY_MS.length; attempt++, round++) {
-        // A long run of changes, as when an operator is installed, is followed more slowly.
-        await sleep(Math.max(REDISCOVERY_MS[attempt] ?? 0, Math.min(1000, round * 20)), undefined, {
-          signal,
-        });
-        state.again = false;
-        const failure = await this.refresh(state.since, signal).catch((error: unknown) => error);
-        if (failure !== undefined) this.options.onError(failure);
-        for (const type of this.cluster.types) this.expectedCrds.delete(resourceName(type));
-        if (isSet(state)) attempt = -1;
-        else if (failure === undefined && this.expectedCrds.size === 0) break;
-      }
-    } finally {
-      this.expectedCrds.clear();
-      this.rediscovery = undefined;
-    }
-  }
-
-  private async refresh(since: number, signal: AbortSignal): Promise<void> {
-    const [same] = await Promise.all([this.cluster.isSame(signal), this.cluster.rediscover(signal)]);
-    signal.throwIfAborted();
-    // A new CRD's first objects may be older than our first sight of it.
-    if (same) this.reconcile(since - 1000);
-    else this.options.onReplaced(replaced(this.cluster.client.context));
-  }
-
   private report({ kind, namespace, heardAt }: KindWatch, running: boolean, heard = heardAt): void {
     if (heardAt !== undefined && heard !== undefined)
       this.source.history.coverage.report(kind, namespace, this.id, heard, running);
@@ -283,15 +258,4 @@ export class Watcher implements KindHooks {
         !running && watch.phase === 'live' ? this.reportedAt - 1000 : undefined,
       );
   }
-}
-
-function isSet(state: { again: boolean }): boolean {
-  return state.again;
-}
-
-export function replaced(context: string): LingerError {
-  return new LingerError(
-    'refused',
-    `The context ${context} now leads to another cluster than before. Reconnect from the Linger view to open that one.`,
-  );
 }

@@ -42,3 +42,11 @@ export function raiseAtRisk(finding: Finding, overwrites: ReadonlyMap<string, Fi
   };
   return { ...finding, severity: 'warning', confidence: 'likely', evidence: [evidence, ...finding.evidence] };
 }
+
+/** The same, among the findings of one scan. */
+export function raiseAllAtRisk(findings: Finding[]): Finding[] {
+  const overwrites = new Map(
+    findings.filter(({ rule }) => rule === 'default-overwrite').map((found) => [kindField(found), found]),
+  );
+  return findings.map((finding) => raiseAtRisk(finding, overwrites));
+}
