@@ -42,8 +42,9 @@ export function admit(root: YamlNode, rootSchema: Schema, partial: boolean): Adm
       return node.value;
     }
     const record: JsonRecord = {};
-    // One complaint about the type says more than one about each key.
-    if ((schema.type ?? 'object') !== 'object' || schema['x-kubernetes-int-or-string']) return record;
+    // One complaint about the type says more than one about each key, but in a status the type may go unchecked.
+    const misplaced = (schema.type ?? 'object') !== 'object' || schema['x-kubernetes-int-or-string'];
+    if (misplaced && path[0] !== 'status') return record;
     for (const [name, entry] of node.entries) {
       if (entry.key.placeholder || (partial && name.startsWith('$'))) continue;
       const child = stepInto(schema, name);

@@ -1,7 +1,6 @@
 // The string formats that the API server checks, as loosely or strictly as it does. It ignores any other.
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
-import { isLongName, isShortName } from './metadata.ts';
 
 const patterns = new LRUCache<string, { compiled?: RE2JS }>({
   max: 2000,
@@ -129,8 +128,6 @@ const FORMATS = new Map<string, Test>(
     isbn: (text) => isIsbn10(text) || isIsbn13(text),
     isbn10: isIsbn10,
     isbn13: isIsbn13,
-    k8slongname: isLongName,
-    k8sshortname: isShortName,
     mac: (text) =>
       /^([\da-f]{2}([:-])([\da-f]{2}\2)+[\da-f]{2}|[\da-f]{4}(\.[\da-f]{4})+)$/i.test(text) &&
       [12, 16, 40].includes(text.replace(/\W/g, '').length),

@@ -91,8 +91,8 @@ export function schemaAt(root: Schema, path: Path): Schema | undefined {
 }
 
 const isLabel = (name: string): boolean => /^[a-z\d]([-a-z\d]*[a-z\d])?$/.test(name);
-export const isShortName = (name: string): boolean => name.length <= 63 && isLabel(name);
-export const isLongName = (name: string): boolean => name.length <= 253 && name.split('.').every(isLabel);
+const isShortName = (name: string): boolean => name.length <= 63 && isLabel(name);
+const isLongName = (name: string): boolean => name.length <= 253 && name.split('.').every(isLabel);
 const isWord = (word: string): boolean => word.length <= 63 && /^[a-z\d]([-\w.]*[a-z\d])?$/i.test(word);
 
 function isQualified(name: string): boolean {

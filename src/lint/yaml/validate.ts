@@ -11,6 +11,8 @@ export interface Violation {
   /** Follows the field's name: `must be at least 1`. */
   text: string;
   missing?: boolean;
+  /** The server lets it through, though no typed client can read it back. */
+  tolerated?: boolean;
   /** The schema, where the value has the wrong type or is not among those allowed. */
   expected?: Schema;
 }
@@ -31,7 +33,13 @@ function collect(value: unknown, schema: Schema, path: Path, run: Run): void {
   if (value === UNKNOWN) return;
   const { found, partial } = run;
   if (!hasType(value, schema)) {
-    found.push({ path, text: `must be ${typeName(schema)}, not ${describe(value)}`, expected: schema });
+    const tolerated = isList(value) && schema.type === 'string' && formatTest(schema.format) !== undefined;
+    found.push({
+      path,
+      text: `must be ${typeName(schema)}, not ${describe(value)}`,
+      expected: schema,
+      tolerated,
+    });
     return;
   }
   if (
@@ -52,6 +60,9 @@ function collect(value: unknown, schema: Schema, path: Path, run: Run): void {
   for (const part of schema.allOf ?? []) if (found.length === before) collect(value, part, path, run);
   if (found.length === before && (schema.anyOf ?? schema.oneOf ?? schema.not))
     collectChoices(value, schema, path, run);
+  const number = schema.format === 'int32' ? numberOf(value) : undefined;
+  if (found.length === before && number !== undefined && (number | 0) !== number)
+    found.push({ path, text: 'must fit in 32 bits', tolerated: true });
 }
 
 function collectFields(record: JsonRecord, schema: Schema, path: Path, run: Run): void {
@@ -93,7 +104,8 @@ function collectItems(list: unknown[], schema: Schema, path: Path, run: Run): vo
 function collectChoices(value: unknown, schema: Schema, path: Path, { found, partial }: Run): void {
   const certain = !holdsUnknown(value) && !(partial && (isRecord(value) || isList(value)));
   if (!certain) return;
-  const attempt = (choice: Schema): Violation[] => validate(value, choice, false, path);
+  const attempt = (choice: Schema): Violation[] =>
+    validate(value, choice, false, path).filter(({ tolerated }) => !tolerated);
   for (const choices of [schema.anyOf, schema.oneOf]) {
     if (!choices?.length) continue;
     const results = choices.map(attempt);
@@ -180,7 +192,7 @@ function complaint(value: unknown, schema: Schema, partial: boolean): string | u
     return sized(Array.from(value).length, 'character', schema.minLength, schema.maxLength);
   }
   const number = numberOf(value);
-  if (number !== undefined) return numberComplaint(number, schema);
+  if (number !== undefined) return rangeComplaint(number, schema) ?? multipleComplaint(value, schema);
   if (partial) return undefined;
   if (isList(value)) return sized(value.length, 'item', schema.minItems, schema.maxItems);
   return isRecord(value)
@@ -188,14 +200,26 @@ function complaint(value: unknown, schema: Schema, partial: boolean): string | u
     : undefined;
 }
 
-function numberComplaint(value: number, schema: Schema): string | undefined {
-  const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
+function rangeComplaint(value: number, schema: Schema): string | undefined {
+  const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum } = schema;
   if (exclusiveMinimum ? value <= minimum : value < minimum)
     return `must be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`;
   if (exclusiveMaximum ? value >= maximum : value > maximum)
     return `must be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`;
-  if (schema.type === 'integer' && schema.format === 'int32' && (value | 0) !== value)
-    return 'must fit in 32 bits';
-  const times = multipleOf ? value / multipleOf : 0;
-  return Math.abs(times - Math.round(times)) > 1e-9 ? `must be a multiple of ${multipleOf ?? ''}` : undefined;
+  return undefined;
+}
+
+function multipleComplaint(value: unknown, { multipleOf }: Schema): string | undefined {
+  if (!multipleOf) return undefined;
+  const wrong = `must be a multiple of ${multipleOf}`;
+  if (!isInteger(value)) {
+    const times = Number(value) / multipleOf;
+    return Number.isSafeInteger(Math.round(times)) && Math.abs(times - Math.round(times)) < 1e-9
+      ? undefined
+      : wrong;
+  }
+  // For a whole number the server cuts the factor to a whole number too.
+  const factor = BigInt(Math.trunc(multipleOf));
+  if (factor <= 0n) return `cannot be a whole number, since the server mishandles multipleOf: ${multipleOf}`;
+  return BigInt(exactDigits(value) ?? Number(value)) % factor === 0n ? undefined : wrong;
 }

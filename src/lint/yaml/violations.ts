@@ -39,7 +39,13 @@ export function schemaFindings(
   ];
 }
 
-function violationsOf({ partial }: Manifest, known: KnownSchema, value: unknown): Violation[] {
+function violationsOf(
+  { apiVersion, kind, partial }: Manifest,
+  known: KnownSchema,
+  fields: unknown,
+): Violation[] {
+  // An item of a typed list has its type from the list.
+  const value = { apiVersion, kind, ...(fields as object) };
   const found = validate(value, asResource(known.schema), partial).filter(
     // The server drops such a status before it looks at it.
     ({ path }) => !(known.statusSubresource && path[0] === 'status'),
@@ -54,17 +60,24 @@ function violationsOf({ partial }: Manifest, known: KnownSchema, value: unknown)
   return [...new Map(found.toReversed().map((each) => [fieldName(each.path), each])).values()].reverse();
 }
 
-function findingOf(file: string, root: YamlNode, { path, text, missing, expected }: Violation): LintFinding {
+function findingOf(
+  file: string,
+  root: YamlNode,
+  { path, text, missing, tolerated, expected }: Violation,
+): LintFinding {
   const place = nearest(root, path);
   const written = place.path.length === path.length && !missing;
   const { span, value } = place.node;
   const onValue = written && value !== undefined && span.end > span.start && !text.startsWith('has a key');
   const source = file.slice(span.start, span.end);
   const advice = onValue && expected ? adviceOn(source, place.node, expected) : undefined;
+  const note = tolerated
+    ? ' The server may accept it, but a Go client cannot read it.'
+    : (advice?.note ?? '');
   return {
     rule: missing ? 'yaml-missing-field' : 'yaml-invalid-value',
-    severity: 'error',
-    message: `${shorten(fieldName(path), 200) || 'The object'} ${text}.${advice?.note ?? ''}`,
+    severity: tolerated ? 'hint' : 'error',
+    message: `${shorten(fieldName(path), 200) || 'The object'} ${text}.${note}`,
     confidence: 'confirmed',
     evidence: [],
     field: fieldName(path),
