@@ -140,7 +140,7 @@ export class FileSource extends BaseSource {
 
   private unrecognised(): LingerError {
     return this.refusal(
-      'it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line. Make a recording with "linger record"',
+      'it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line (jq -c puts it in that form). Make a recording with "linger record"',
     );
   }
 

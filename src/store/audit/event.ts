@@ -6,7 +6,7 @@ import { timeOf } from '../../core/objects.ts';
 import { shorten } from '../../core/text.ts';
 import { parseShape } from '../entry-reader.ts';
 
-const text = v.optional(v.string(), '');
+const text = v.nullish(v.string(), '');
 const user = v.nullish(v.object({ username: text }));
 
 const EventShape = v.object({

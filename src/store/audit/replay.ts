@@ -165,10 +165,11 @@ export class Replay {
     yield note(write, ref, text);
   }
 
-  private *refused(write: Write, name: Name, { code, text, missing }: Refusal): Entries {
+  private *refused(write: Write, name: Name, { code, text, missingAt = -1 }: Refusal): Entries {
     const creates = write.request.verb === 'create' && !write.request.writer.subresource;
     let life = this.lives.byUid(write.uid) ?? this.lives.byName(name);
-    if (life && missing) yield* this.vanished(write, life);
+    if (life && missingAt > (this.history.object(life.ref.uid)?.seen ?? Infinity))
+      yield* this.vanished(write, life);
     // A refused create, or a 404, is no sign that the object exists.
     if (creates ? code === 409 : code !== 404 && !life?.deleted) life = yield* this.existing(write, name);
     else if (!life || (creates && life.deleted)) life = this.lives.begin(name, '');

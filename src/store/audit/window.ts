@@ -47,20 +47,25 @@ export class ReorderWindow {
 
 /** The first of `peers` that happened after `write`. */
 function firstAfter(write: Write, peers: readonly Held[]): Held | undefined {
-  const { version, uid } = write;
-  if (version === undefined) return undefined;
+  if (write.version === undefined && !write.gone) return undefined;
   let found: Held | undefined;
   peers.findLast((peer) => {
-    const other = peer.write;
-    if (other.version === undefined) {
-      if (other.gone && other.uid === uid) found = peer;
-      return false;
-    }
-    if ((compareVersions(other.version, version) || rank(other) - rank(write)) <= 0) return true;
-    found = peer;
-    return false;
+    const later = isLater(peer.write, write);
+    if (later) found = peer;
+    return later === false;
   });
   return found;
+}
+
+/** Undefined where nothing orders the two, as for most refusals. */
+function isLater(other: Write, write: Write): boolean | undefined {
+  if (other.refusal) return write.gone && other.refusal.missingAt !== undefined ? true : undefined;
+  if (other.version !== undefined && write.version !== undefined)
+    return (compareVersions(other.version, write.version) || rank(other) - rank(write)) > 0;
+  // A deletion that is answered by a Status has no resourceVersion, but names the life that it ended.
+  if (write.version === undefined)
+    return other.version !== undefined && write.uid !== '' && other.uid !== write.uid && !other.gone;
+  return other.gone ? other.uid === write.uid : undefined;
 }
 
 /** Among responses with one resourceVersion: the write that made it, those that only saw it, and the one that ended the object. */

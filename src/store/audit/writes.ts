@@ -1,7 +1,7 @@
 // From an audit event to the writes that it stands for. Secret data stops here.
 import type { AuditedRequest } from '../../core/history.ts';
 import { at, isList, isRecord, listAt, numberAt, textAt } from '../../core/json.ts';
-import { apiVersionOf, metadataOf, type KubeObject } from '../../core/objects.ts';
+import { apiVersionOf, metadataOf, timeOf, type KubeObject } from '../../core/objects.ts';
 import { isSecret, withoutSecretData } from '../../core/redact.ts';
 import { shorten } from '../../core/text.ts';
 import { parseObject } from '../entry-reader.ts';
@@ -43,8 +43,8 @@ export interface Write {
 export interface Refusal {
   code: number;
   text: string;
-  /** It says that this very object is not there. */
-  missing: boolean;
+  /** If it says that this very object is not there: the earliest time at which that may have been seen. */
+  missingAt?: number;
 }
 
 const VERBS = /^(create|update|patch|delete|deletecollection)$/;
@@ -159,7 +159,7 @@ function isHeartbeat({ objectRef: ref, requestObject: sent, responseObject: resp
 }
 
 function refusalOf(
-  { responseStatus: status, responseObject: response, objectRef: ref }: AuditEvent,
+  { responseStatus: status, responseObject: response, objectRef: ref, requestReceivedTimestamp }: AuditEvent,
   code: number,
   secret: boolean,
 ): Refusal {
@@ -173,6 +173,9 @@ function refusalOf(
     code,
     text: `(${code}${/^\w{1,60}$/.test(reason) ? ` ${reason}` : ''})${words && `: ${words}`}`,
     // A write into a namespace that is gone gets a 404 too.
-    missing: code === 404 && about('name') === ref?.name && about('kind') === ref?.resource,
+    missingAt:
+      code === 404 && about('name') === ref?.name && about('kind') === ref?.resource
+        ? timeOf(requestReceivedTimestamp ?? undefined)
+        : undefined,
   };
 }

@@ -1,0 +1,82 @@
+// Audit events shaped as the API server writes them, for what a real server cannot be made to log on demand.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEFAULT_SETTINGS } from '../../../src/core/settings.ts';
+import { FileSource } from '../../../src/engine/sources/file-source.ts';
+import { privateFolder } from '../../../src/store/home.ts';
+import type { Json } from '../../lab/http.ts';
+
+let clock = Date.UTC(2026, 0, 1);
+
+export function widget(version: number, metadata: object = {}, rest: object = {}): Json {
+  return {
+    apiVersion: 'example.com/v1',
+    kind: 'Widget',
+    metadata: { name: 'a', namespace: 'shop', uid: 'uid-a', resourceVersion: String(version), ...metadata },
+    spec: { size: version },
+    ...rest,
+  };
+}
+
+/** Each event is 10 ms after the last. `ref` adds to its objectRef. */
+export function event(verb: string, responseObject?: Json, { ref, ...rest }: Json = {}): Json {
+  clock += 10;
+  const isStatus = responseObject?.kind === 'Status';
+  return {
+    kind: 'Event',
+    apiVersion: 'audit.k8s.io/v1',
+    level: responseObject ? 'RequestResponse' : 'Metadata',
+    auditID: `id-${clock}`,
+    stage: 'ResponseComplete',
+    requestURI: '/apis/example.com/v1/namespaces/shop/widgets',
+    verb,
+    user: { username: 'ops' },
+    userAgent: 'manager/v0.0.0 (linux/amd64)',
+    objectRef: {
+      resource: 'widgets',
+      namespace: 'shop',
+      name: responseObject?.metadata?.name ?? 'a',
+      apiGroup: 'example.com',
+      apiVersion: 'v1',
+      ...ref,
+    },
+    responseStatus: isStatus ? { code: 200, ...responseObject } : { code: 200 },
+    responseObject,
+    requestReceivedTimestamp: new Date(clock - 5).toISOString(),
+    stageTimestamp: new Date(clock).toISOString(),
+    ...rest,
+  };
+}
+
+export function status(code: number, reason: string, details: object = { name: 'a', kind: 'widgets' }): Json {
+  return {
+    kind: 'Status',
+    apiVersion: 'v1',
+    status: code < 300 ? 'Success' : 'Failure',
+    reason,
+    code,
+    details,
+  };
+}
+
+export async function open(lines: Json[]): Promise<FileSource> {
+  const path = join(privateFolder('files'), `${crypto.randomUUID()}.log`);
+  writeFileSync(
+    path,
+    lines.map((line) => `${typeof line === 'string' ? line : JSON.stringify(line)}\n`).join(''),
+  );
+  const source = new FileSource(path, {
+    id: path,
+    settings: DEFAULT_SETTINGS,
+    causes: false,
+    emit: () => {},
+  });
+  await source.loaded;
+  return source;
+}
+
+export function story(source: FileSource): string[] {
+  return [...source.history.allRows(undefined)].map(
+    ({ object, phrases, inferred }) => `${object.uid}: ${phrases.join('; ')}${inferred ? ' (inferred)' : ''}`,
+  );
+}
