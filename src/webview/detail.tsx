@@ -62,7 +62,7 @@ function Body({ detail, head }: { detail: Detail; head: Head }): VNode {
       <div class="facts">
         <span>
           {item.inferred === 'before' && 'at or before '}
-          {fullTime(item.time)}
+          {fullTime(item.time, item.type !== 'past')}
           {item.until !== undefined && ` to ${fullTime(item.until)}`}
         </span>
         {item.writer && <WriterName writer={item.writer} />}

@@ -22,6 +22,7 @@ interface Props {
   head: Head;
   /** Evidence and every fix are shown from the start. */
   open?: boolean;
+  nested?: boolean;
 }
 
 export function Findings({ findings, ...props }: Props & { findings: Finding[] }): VNode | null {
@@ -47,13 +48,21 @@ export function Findings({ findings, ...props }: Props & { findings: Finding[] }
   );
 }
 
-function FindingView({ finding, head, open: openAtFirst = false }: Props & { finding: Finding }): VNode {
+function FindingView({
+  finding,
+  head,
+  nested,
+  open: openAtFirst = false,
+}: Props & { finding: Finding }): VNode {
   const [open, setOpen] = useState(openAtFirst);
   const { severity, evidence, causes = [], fixes = [] } = finding;
   const isRoot = causes.length === 0;
   const icon =
     severity === 'cause' ? (isRoot ? 'target' : 'watch') : severity === 'hint' ? 'info' : 'warning';
-  const others = [...evidence, ...causes].flatMap(({ object }) => object ?? []);
+  const { finalizer, message, object } = finding;
+  const isOwnCause = severity === 'cause' && object?.uid === head.object?.uid;
+  const waitsOn = isOwnCause && !nested && !message.includes(finalizer ?? '') ? finalizer : undefined;
+  const others = [...evidence, ...causes].flatMap((part) => part.object ?? []);
   // The root's own fix is the way out; the fixes along the chain only force it.
   const shownFixes = open ? fixes : fixes.slice(0, isRoot ? 1 : 0);
   return (
@@ -61,6 +70,7 @@ function FindingView({ finding, head, open: openAtFirst = false }: Props & { fin
       <div class={classes('line', severity, isRoot && 'root')}>
         <Icon name={icon} />
         <span>
+          {waitsOn !== undefined && <span>Waiting on {printable(waitsOn)} → </span>}
           <span class="message">
             <Linked text={finding.message} about={finding.object} others={others} head={head} />
           </span>{' '}
@@ -94,7 +104,7 @@ function FindingView({ finding, head, open: openAtFirst = false }: Props & { fin
             first={index === 0}
           />
         ))}
-        <Findings findings={causes} head={head} />
+        <Findings findings={causes} head={head} nested />
       </div>
     </li>
   );
@@ -143,8 +153,7 @@ function Linked(props: {
   head: Head;
 }): VNode {
   const { about, others, head } = props;
-  const isOwn = (object: ObjectRef): boolean =>
-    head.subject.scope === 'object' && object.uid === head.object?.uid;
+  const isOwn = (object: ObjectRef): boolean => object.uid === head.object?.uid;
   const objects = [...(about ? [about] : []), ...others].filter(
     (object) => object.uid !== '' && !isOwn(object),
   );

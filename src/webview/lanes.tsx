@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { labelOf } from '../core/objects.ts';
 import { count, printable } from '../core/text.ts';
 import { positionOf, type Axis, type TimeRange } from '../core/timeline/axis.ts';
@@ -30,10 +30,12 @@ export function ObjectLanes(
   const { group, first, head, ...drawing } = props;
   const { object, lanes, moreLanes } = group;
   const alone = head.subject.scope === 'object';
-  const [
-    open = alone || (group.terminating && !first) || (first && head.subject.scope === 'family'),
-    setOpen,
-  ] = useState<boolean>();
+  // Lanes that opened for a deletion stay open to show how it ended.
+  const wasTerminating = useRef(false);
+  wasTerminating.current ||= group.terminating;
+  const openAtFirst =
+    (first && head.subject.scope !== 'namespace') || (wasTerminating.current && object.kind !== 'Namespace');
+  const [open = openAtFirst, setOpen] = useState<boolean>();
   return (
     <div role="group" aria-label={printable(labelOf(object))} class={classes(!alone && 'member')}>
       {lanes.map((lane, index) => {
@@ -98,7 +100,7 @@ function Track({
       {lane.segments.map((segment) => {
         const { row, endRow, changes, inferred } = segment;
         const text = changes > 1 ? `${changes} changes` : printable(segment.value);
-        const title = `${name}: ${text}${inferred ? ' (inferred)' : ''}, from ${fullTime(segment.from)}`;
+        const title = `${name}: ${text}${inferred ? ' (inferred)' : ''}, from ${fullTime(segment.from, !inferred)}`;
         const ending = `${name}: ${{ life: 'deleted', finalizer: 'removed' }[type] ?? 'ends'} at ${fullTime(segment.to)}`;
         return (
           <Fragment key={row}>

@@ -72,7 +72,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
       <span
         class="when"
         role="gridcell"
-        title={`${inferred === 'before' ? 'At or before ' : ''}${fullTime(time)}`}
+        title={`${inferred === 'before' ? 'At or before ' : ''}${fullTime(time, type !== 'past')}`}
       >
         <span class="day">{props.day && day(time)}</span>
         {!remark && (
@@ -99,6 +99,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         {item.writer && <WriterName writer={item.writer} />}
       </span>
       <span class="phrases" role="gridcell" title={phrases.join('\n')}>
+        {inferred && <span class="tag aside">inferred</span>}
         {remark && <Icon name={icon} />}
         {marked && <span class="tag marked">marked</span>}
         {fold && (
@@ -109,7 +110,6 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         {phrases.map((phrase, position) => (
           <Phrase key={position} text={phrase} plain={remark || item.type === 'event'} />
         ))}
-        {inferred && <span class="tag">inferred</span>}
       </span>
     </div>
   );

@@ -21,6 +21,6 @@ export function sameDay(a: number, b: number): boolean {
   return new Date(a).toDateString() === new Date(b).toDateString();
 }
 
-export function fullTime(time: number): string {
-  return `${day(time)}, ${new Date(time).getFullYear()}, ${clock(time)}${fraction(time)}`;
+export function fullTime(time: number, precise = true): string {
+  return `${day(time)}, ${new Date(time).getFullYear()}, ${clock(time)}${precise ? fraction(time) : ''}`;
 }

@@ -48,7 +48,7 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
   const slotsOf = (part: TimeRange): number => (live && part === parts.at(-1) ? 2 : 1);
   const slots = folds.length + (live ? 1 : 0);
   const slot =
-    weight === 0 ? 1 / slots : Math.min(0.7 / slots, Math.max(FOLD_PIXELS / width, 0.5 / parts.length));
+    weight === 0 ? 1 / slots : Math.min(0.8 / slots, Math.max(FOLD_PIXELS / width, 0.7 / (parts.length + 1)));
   let right = 0;
   const spans = parts.map((part): Span => {
     const left = right;

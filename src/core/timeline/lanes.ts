@@ -41,11 +41,10 @@ function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[
   let last: Segment | undefined;
   // In pixels: where the last segment starts and ends.
   let [left, right] = [0, 0];
-  steps.forEach(({ time, value, row, inferred }, index) => {
+  steps.forEach(({ time: from, value, row, inferred }, index) => {
     const next = steps[index + 1];
-    if (value === null || time > axis.to || (next && next.time < axis.from)) return;
+    if (value === null || from > axis.to || (next && next.time < axis.from)) return;
     const open = !next || next.time > axis.to;
-    const from = Math.max(time, axis.from);
     const to = open ? axis.to : next.time;
     const start = last?.to === from ? right : positionOf(axis, from) * width;
     const end = positionOf(axis, to) * width;

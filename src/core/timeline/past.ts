@@ -1,9 +1,9 @@
 // What an object's own timestamps tell of the time before it was first seen.
 import { holdsOf } from '../change.ts';
 import { categoryBit, type Mark, type Writer } from '../history.ts';
-import { isRecord, type JsonRecord } from '../json.ts';
+import { isRecord, listAt, textAt, type JsonRecord } from '../json.ts';
 import { conditionsOf, deletionOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../objects.ts';
-import { claimedFinalizers } from '../ownership.ts';
+import { claimedFinalizers, fieldOwners } from '../ownership.ts';
 import { duration } from '../text.ts';
 
 export interface PastRow {
@@ -83,15 +83,27 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
   for (const { type, status, reason, lastTransitionTime } of conditionsOf(object)) {
     const time = timeOf(lastTransitionTime);
     if (time === undefined || time > firstSeen + 1000) continue;
-    add(time, {
-      inferred: 'dated',
-      phrases: [`${type} became ${status}${reason ? ` (${reason})` : ''}`],
-      categories: categoryBit('status'),
-      marks: [[`condition:${type}`, status]],
-      basis: 'The time is the condition’s lastTransitionTime. Earlier transitions leave no trace.',
-    });
+    add(
+      time,
+      {
+        inferred: 'dated',
+        phrases: [`${type} became ${status}${reason ? ` (${reason})` : ''}`],
+        categories: categoryBit('status'),
+        marks: [[`condition:${type}`, status]],
+        basis: 'The time is the condition’s lastTransitionTime. Earlier transitions leave no trace.',
+      },
+      conditionWriter(object, type),
+    );
   }
   return rows.sort((a, b) => a.time - b.time);
+}
+
+function conditionWriter(object: KubeObject, type: string): Writer {
+  const index = listAt(object, 'status', 'conditions').findIndex((entry) => textAt(entry, 'type') === type);
+  const [owner, ...others] = fieldOwners(object, ['status', 'conditions', index, 'status']);
+  return owner && others.length === 0
+    ? { manager: owner.manager, subresource: owner.subresource, deduced: true }
+    : {};
 }
 
 /** Two levels deep, such as `spec.replicas`. */

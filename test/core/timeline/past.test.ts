@@ -45,9 +45,10 @@ test('conditions are placed by their transition, and left out without one', () =
     { type: 'Ready', status: 'False', reason: 'Draining', lastTransitionTime: at(70) },
     { type: 'Synced', status: 'True', lastTransitionTime: 'soon' },
   ];
-  expect(past({}, { status: { conditions } })).toEqual([
+  const managedFields = [{ manager: 'kubelet', fieldsV1: { 'f:status': { 'f:conditions': {} } } }];
+  expect(past({ managedFields }, { status: { conditions } })).toEqual([
     '10 ?: created',
-    '70 ?: Ready became False (Draining)',
+    '70 kubelet: Ready became False (Draining)',
   ]);
 });
 
