@@ -159,8 +159,13 @@ describe('in an untrusted workspace', () => {
     expect((await askStandIn(editor, {})).split('\n')).toEqual(expect.arrayContaining([...COMMANDS]));
   });
 
-  test('the sample recording opens, with its tree', async () => {
-    await editor.command('Linger: Open Sample Recording');
+  test('the walkthrough opens the sample recording, with its tree', async () => {
+    await editor.command('Welcome: Open Walkthrough');
+    await editor.pick('Get Started with Linger');
+    const button = editor.page.locator('.monaco-button').filter({ hasText: 'Open Sample Recording' });
+    await button.waitFor();
+    await editor.screenshot('walkthrough');
+    await button.click();
     await editor.row(/^Namespace shop/).waitFor();
     await editor.screenshot('sample');
   });

@@ -14,7 +14,7 @@ export type Prober = (
   finalizer: string,
 ) => Promise<{ refusal?: Refusal; skipped?: Skipped }>;
 
-const ADMISSION = 'Admission webhooks, policies and schemas';
+export const ADMISSION = 'Admission webhooks, policies and schemas';
 /** A webhook gets 10 s unless it asks for more, and the server then names it. */
 const DEADLINE_MS = 15_000;
 const MOST_PROBES = 20;

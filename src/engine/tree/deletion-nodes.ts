@@ -2,7 +2,8 @@
 import type { Finding } from '../../core/findings.ts';
 import { same } from '../../core/json.ts';
 import { labelOf, type ObjectRef } from '../../core/objects.ts';
-import { count } from '../../core/text.ts';
+import { count, escapeMarkdown } from '../../core/text.ts';
+import { ADMISSION } from '../causes/probes.ts';
 import { toRef } from '../object-index.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
 import { each, just, orElse, type Node } from './nodes.ts';
@@ -122,10 +123,17 @@ function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
 function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): Node {
   const { requested, deadline } = object.deletion;
   const explanation = scene.source.explanation(object.uid);
+  const node = objectNode(scene, object);
+  // Admission is unchecked for every object until the user asks why, so that goes in the hover and not in a row.
+  const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
+    what === ADMISSION ? 'routine' : 'skipped',
+  );
+  const unchecked = routine.map(
+    ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,
+  );
   const details = (): Node[] => {
     const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
     const causes = explanation?.findings.filter(({ severity }) => severity === 'cause');
-    const skipped = explanation?.skipped ?? [];
     return [
       ...(causes ? causeNodes(scene, object, causes) : [pending]),
       ...finalizerNodes(scene, object),
@@ -133,7 +141,8 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): 
     ];
   };
   return {
-    ...objectNode(scene, object),
+    ...node,
+    tooltip: [node.tooltip, ...unchecked].join('\n\n'),
     description:
       deadline > requested && deadline > scene.now
         ? `grace period ends in ${scene.until(deadline)}`

@@ -1,0 +1,200 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { useCluster } from '../lab/cluster.ts';
+import { useEditor } from '../lab/editor.ts';
+import { CAST, openStage, playAllScenes, replayPreloadFlip } from '../lab/operator/scenes.ts';
+import { askStandIn, enginePids, logOf, packStandIn, useFolder } from './shell.ts';
+
+const folder = useFolder();
+const cluster = useCluster({ controllerManager: true });
+let stage;
+let scenes;
+beforeAll(() => {
+  stage = openStage(cluster, { pace: 0.1, repeat: false });
+  scenes = playAllScenes(stage);
+});
+afterAll(() => stage?.close());
+const editor = useEditor(async () => ({
+  kubeconfig: cluster.kubeconfig,
+  settings: { 'linger.stuckAfterSeconds': 8, 'files.simpleDialog.enable': true },
+  extensions: [await packStandIn(folder)],
+}));
+
+const tree = async () => (await editor.rowTexts()).join('\n');
+const tab = (name) => editor.page.locator('.tab.active').filter({ hasText: name });
+const collapse = (text) => editor.row(text).locator('.monaco-tl-twistie').click();
+const requests = () => readFileSync(cluster.auditLog, 'utf8').match(/"userAgent":"linger/g)?.length ?? 0;
+const configMap = (name) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, finalizers: ['example.com/hold'] },
+});
+async function hold(object) {
+  await cluster.create(object);
+  await cluster.delete(object);
+}
+
+test('an active extension starts no engine and contacts nothing until its view opens', async () => {
+  await scenes;
+  writeFileSync(
+    join(editor.folder, 'a.yaml'),
+    'apiVersion: example.com/v1\nkind: Widget\nmetadata: { name: a }\n',
+  );
+  await editor.openFile('a.yaml');
+  await expect.poll(() => logOf(editor, 'remoteexthost.log')).toContain('kube-linger.kube-linger');
+  await editor.command('Linger: Show Log');
+  await editor.page.locator('.part.panel .output-view').waitFor();
+  expect([enginePids(editor), requests()]).toEqual([[], 0]);
+  await editor.command('View: Hide Panel');
+  await editor.openView();
+  await expect.poll(requests).toBeGreaterThan(0);
+});
+
+test('the demo scenes show with their causes, a badge, the scope and a hover', async () => {
+  await expect
+    .poll(tree)
+    .toMatch(/Namespace shop.*\n(.*\n)?Widget shop\/checkout.*\n.*widget-operator is scaled to 0/);
+  await expect.poll(tree).toMatch(/Terminating \(1\).*\nPod default\/web-0 ?grace period ends in \d+ min/);
+  await expect.poll(tree).toMatch(/Warnings \(\d\)\n(.*\n)*Database default\/orders/);
+  await expect.poll(() => editor.statusBar.innerText()).toContain('4 stuck');
+  const badge = editor.page.locator('.activitybar [role=tab][aria-selected=true] .badge-content');
+  await expect.poll(() => badge.innerText()).toBe('4');
+  expect(await editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · all namespaces/i);
+  await editor.screenshot('tree-narrow');
+  await editor.resizeSidebar(560);
+  await editor.row(/^Deployment ops\/widget-operator/).hover();
+  await editor.page.locator('.monaco-hover').filter({ hasText: 'Ways out' }).waitFor();
+  await editor.screenshot('tree-dark');
+  await editor.row(/^Bucket default/).hover();
+  await editor.page
+    .locator('.monaco-hover')
+    .filter({ hasText: /Not checked: Admission/ })
+    .waitFor();
+});
+
+test('a click on a cause opens the timeline of the object that it names', async () => {
+  await editor.row(/^Deployment ops\/widget-operator/).click();
+  await tab('Deployment widget-operator').waitFor();
+  await editor.setTheme('light');
+  await editor.screenshot('tree-light');
+  await editor.setTheme('dark');
+});
+
+test('a cause leads to its rule in the manual, and an object to its report', async () => {
+  await editor.contextAction(/^Deployment ops\/widget-operator/, 'Explain Rule');
+  await editor.webview().getByRole('heading', { name: 'controller-down' }).waitFor();
+  await editor.screenshot('rule');
+  await editor.contextAction(/^Namespace shop/, 'Copy Report');
+  await expect.poll(editor.clipboard).toContain('scaled to 0');
+});
+
+test('why makes the dry run, and the tree gains the webhook', async () => {
+  await editor.inlineAction(/^Bucket default\/invoices/, /Why Is This Stuck/);
+  await tab('Bucket invoices').waitFor();
+  await expect.poll(tree).toContain('buckets.policy.example.com');
+});
+
+test('an overwrite is announced once, and can be muted for its kind', async () => {
+  await editor.command('Notifications: Clear All Notifications');
+  await replayPreloadFlip(stage);
+  const toast = editor.notifications.filter({ hasText: 'preload' });
+  await toast.waitFor();
+  await replayPreloadFlip(stage);
+  await expect.poll(tree).toMatch(/WebComponent/);
+  expect(await toast.count()).toBe(1);
+  await toast.getByRole('button', { name: 'Mute for WebComponent' }).click();
+  await expect.poll(tree).not.toMatch(/WebComponent/);
+});
+
+test('an object moves to Stuck on time, and selection and expansion survive', async () => {
+  for (const text of [/^Namespace shop/, /^Bucket default/, /^CronTab default/]) await collapse(text);
+  editor.setSettings({ 'linger.stuckAfterSeconds': 20 });
+  await hold(configMap('late'));
+  await editor.row(/^ConfigMap default\/late/).click();
+  expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+ConfigMap default\/late/);
+  await expect.poll(tree).toMatch(/ConfigMap default\/late(.*\n)+Terminating \(1\)/);
+  await expect.poll(() => editor.row(/^ConfigMap default\/late/).getAttribute('aria-selected')).toBe('true');
+  expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
+});
+
+test('after kill -9 the engine comes back, and the tree stays as it was left', async () => {
+  const [pid] = enginePids(editor);
+  process.kill(pid, 'SIGKILL');
+  await cluster.patch(CAST.cronTab, { metadata: { finalizers: null } });
+  await expect.poll(tree).not.toContain('CronTab default/nightly-report');
+  await expect.poll(() => editor.sidebar.innerText()).not.toContain('Reconnecting');
+  expect(enginePids(editor)).toHaveLength(2);
+  expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
+  expect(await editor.row(/^ConfigMap default\/late/).getAttribute('aria-selected')).toBe('true');
+});
+
+test('the palette finds a deleted object', async () => {
+  await editor.command('Linger: Open Timeline…');
+  await editor.pick('deleted', 'crontab nightly');
+  await tab('CronTab nightly-report').waitFor();
+});
+
+test('many objects behind one controller are one row, paged, with the bulk removal', async () => {
+  editor.setSettings({ 'linger.stuckAfterSeconds': 1 });
+  const widget = (number) => ({
+    ...CAST.widget,
+    metadata: { name: `w${number}`, finalizers: ['example.com/cleanup'] },
+  });
+  await Promise.all(Array.from({ length: 55 }, (_, number) => hold(widget(number))));
+  const shared = /^56 objects: Deployment ops\/widget-operator is scaled to 0/;
+  await editor.expand(shared);
+  await editor.row(/^Widget default\/w/).waitFor();
+  await editor.screenshot('tree-shared');
+  await editor.resize(1440, 1800);
+  await editor.row(/^Show more/).click();
+  await expect.poll(() => editor.rows.filter({ hasText: /^Widget default\/w/ }).count()).toBe(55);
+  await editor.resize(1440, 900);
+  await collapse(shared);
+  await editor.inlineAction(shared, /Many Objects/);
+  await editor.quickInput.getByText('56 Selected').waitFor();
+  await editor.page.keyboard.press('Escape');
+});
+
+test('a read-only context offers no removal', async () => {
+  editor.setSettings({ 'linger.readOnlyContexts': ['l*'] });
+  await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/read-only/i);
+  const row = editor.row(/^Bucket default/);
+  await row.hover();
+  await expect
+    .poll(() => row.locator('.action-label').evaluateAll((all) => all.map((one) => one.ariaLabel)))
+    .toEqual(['Why Is This Stuck?']);
+});
+
+test('an exported namespace opens as a recording, and closing it returns to the cluster', async () => {
+  await editor.contextAction(/^Namespace shop/, 'Export Recording');
+  await editor.pick('Everything in namespace shop');
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await expect.poll(() => existsSync(join(editor.folder, 'shop.linger'))).toBe(true);
+  await editor.openFile('shop.linger');
+  await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/shop\.linger/i);
+  await expect.poll(tree).toMatch(/Stuck \(2\)\n(.*\n)*Widget shop\/checkout/);
+  await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).waitFor();
+  await editor.screenshot('recording');
+  await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).click();
+  await tab('Widget checkout').waitFor();
+  await editor.sidebar.getByRole('button', { name: /Close Recording/ }).click();
+  await expect.poll(tree).toContain('56 objects');
+  await editor.command('View: Close All Editors');
+});
+
+test('the language-model tools answer scan, why and history', async () => {
+  const input = { type: 'widget', name: 'checkout', namespace: 'shop' };
+  expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toContain('scaled to 0');
+  expect(await askStandIn(editor, { tool: 'linger_explain_object', input })).toContain('controller-down');
+  expect(await askStandIn(editor, { tool: 'linger_get_history', input })).toContain('example.com/cleanup');
+});
+
+test("a node of the Kubernetes extension opens its object's timeline, whatever the view's scope", async () => {
+  await editor.command('Linger: Select Namespace');
+  await editor.pick('ops');
+  await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · ops/i);
+  await editor.openView('Kubernetes');
+  await editor.contextAction('their-checkout', 'Open Timeline');
+  await tab('Widget checkout').waitFor();
+});
