@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
+import { problemOf } from '../core/errors.ts';
 import { textAt } from '../core/json.ts';
 import { inert, printable } from '../core/text.ts';
 import type { Argument, Context } from './context.ts';
@@ -95,7 +96,11 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
       if (!event.affectsConfiguration('linger')) return;
       const before = settings;
       settings = loadSettings(log);
-      if (pool.ids.length > 0) engine.configure({ settings }).catch(fail);
+      // An engine that dies meanwhile gets the settings when its sources are reopened.
+      if (pool.ids.length > 0)
+        engine
+          .configure({ settings })
+          .catch((error: unknown) => problemOf(error) === 'unreachable' || fail(error));
       if (settings.kubeconfig !== before.kubeconfig) viewing.pathChanged().catch(fail);
     }),
   );

@@ -17,7 +17,7 @@ beforeAll(() => {
 afterAll(() => stage?.close());
 const editor = useEditor(async () => ({
   kubeconfig: cluster.kubeconfig,
-  settings: { 'linger.stuckAfterSeconds': 8, 'files.simpleDialog.enable': true },
+  settings: { 'linger.stuckAfterSeconds': 20, 'files.simpleDialog.enable': true },
   extensions: [await packStandIn(folder)],
 }));
 
@@ -109,7 +109,6 @@ test('an overwrite is announced once, and can be muted for its kind', async () =
 
 test('an object moves to Stuck on time, and selection and expansion survive', async () => {
   for (const text of [/^Namespace shop/, /^Bucket default/, /^CronTab default/]) await collapse(text);
-  editor.setSettings({ 'linger.stuckAfterSeconds': 20 });
   await hold(configMap('late'));
   await editor.row(/^ConfigMap default\/late/).click();
   expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+ConfigMap default\/late/);
