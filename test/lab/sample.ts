@@ -1,0 +1,42 @@
+// Records the demo's scenes into media/sample.linger.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
+import { spawnLinger } from './cli.ts';
+import { startControlPlane } from './control-plane.ts';
+import { openStage, playAllScenes, replayHealthyLife } from './operator/scenes.ts';
+import { cleanUp } from './processes.ts';
+
+const SAMPLE = join(import.meta.dirname, '../../media/sample.linger');
+const NOISE =
+  'apiservices,configmaps,flowschemas,prioritylevelconfigurations,priorityclasses,ipaddresses,servicecidrs';
+
+const plane = await startControlPlane({ controllerManager: true, audit: false, context: 'demo' });
+const file = join(plane.folder, 'demo.linger');
+const recorder = spawnLinger(['record', file, '-A', '--exclude', NOISE], { kubeconfig: plane.kubeconfig });
+await recorder.waitForStderr(/^Recording/);
+const stage = openStage(plane, { repeat: false });
+await playAllScenes(stage);
+// Long enough for the deletions to count as stuck.
+await Promise.all([replayHealthyLife(stage), stage.pause(DEFAULT_SETTINGS.stuckAfterSeconds + 5)]);
+await recorder.stop();
+await stage.close();
+
+// The control plane's own objects tell no story, and name the machine.
+const dropped = new Set<string>();
+const lines = gunzipSync(readFileSync(file))
+  .toString()
+  .trimEnd()
+  .split('\n')
+  .filter((line) => {
+    const { object, uid } = JSON.parse(line);
+    const { name = '', namespace = '', labels = {}, uid: id = uid } = object?.metadata ?? object ?? {};
+    if ([name, namespace].some((text) => text.startsWith('kube-')) || labels['kubernetes.io/bootstrapping'])
+      dropped.add(id);
+    return !dropped.has(id);
+  });
+writeFileSync(SAMPLE, gzipSync(`${lines.join('\n')}\n`, { level: 9 }));
+console.log(`Wrote ${lines.length} entries to media/sample.linger.`);
+await plane.stop();
+await cleanUp();
