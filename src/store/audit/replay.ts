@@ -1,16 +1,17 @@
 import { LRUCache } from 'lru-cache';
 import { compareVersions } from '../../core/change.ts';
 import { eventNote } from '../../core/events.ts';
-import type { AuditedRequest, Entry, Revision } from '../../core/history.ts';
+import type { Entry } from '../../core/history.ts';
 import { isRecord, numberAt, textAt } from '../../core/json.ts';
-import { isCustomGroup, refOf, type KubeObject, type ObjectRef } from '../../core/objects.ts';
+import { isCustomGroup, refOf, type ObjectRef } from '../../core/objects.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
+import { action, deduced, note, outline, revision, withSpec } from './entries.ts';
 import { hasRealUid, Identities, outlineOf, type Life, type Name } from './identities.ts';
 import type { Kinds } from './kinds.ts';
 import { isEventResource, type Refusal, type State, type Write } from './writes.ts';
 
-type Entries = Generator<Entry, void>;
+type Entries = Generator<Entry, void, undefined>;
 
 /** Turns writes, in order, into revisions and notes. Each entry must be recorded before the next is asked for. */
 export class Replay {
@@ -214,60 +215,4 @@ export class Replay {
     }
     yield { type: 'note', ...rest, object: life.ref };
   }
-}
-
-function action({ request: { verb, writer } }: Write): string {
-  if (writer.subresource === undefined) return verb;
-  return verb === 'create' ? writer.subresource : `${verb} of /${writer.subresource}`;
-}
-
-function outline({ ref }: Life): State {
-  return { object: outlineOf(ref), partial: true };
-}
-
-function withSpec(object: KubeObject, fields: object): KubeObject {
-  return { ...object, spec: { ...(isRecord(object.spec) && object.spec), ...fields } };
-}
-
-function revision(
-  { time, request }: Write,
-  event: Revision['event'],
-  { object, partial }: State,
-  rest?: Partial<Revision>,
-): Entry {
-  return { type: 'revision', event, time, object, partial, inferred: false, request, ...rest };
-}
-
-/** A revision that follows from the request. `41+` stands for a resourceVersion after 41 that the log does not give. */
-function deduced(
-  write: Write,
-  last: State,
-  object: KubeObject,
-  resourceVersion = `${last.object.metadata.resourceVersion}+`,
-): Entry {
-  return revision(
-    write,
-    'modified',
-    { ...last, object: { ...object, metadata: { ...object.metadata, resourceVersion } } },
-    { inferred: true },
-  );
-}
-
-function note(
-  { key, time, request, refusal }: Write,
-  object: ObjectRef,
-  text: string,
-  outcome?: Partial<AuditedRequest>,
-): Entry {
-  return {
-    type: 'note',
-    kind: 'request',
-    key,
-    object,
-    time,
-    text,
-    writer: request.writer,
-    alarming: refusal !== undefined,
-    detail: { ...request, ...outcome },
-  };
 }
