@@ -5,7 +5,7 @@ import { CrdIndex } from '../lint/yaml/crds.ts';
 import { KUSTOMIZATIONS, looksLikePatch, patchPaths } from '../lint/yaml/patches.ts';
 import { loadGoParser } from './go-parser.ts';
 
-export const isGo = (file: string): boolean => file.endsWith('.go');
+export const isGo = (file: string): boolean => /\.go$/i.test(file);
 
 /** What one file's check needs to know about the others. Files are named as `fileKey` names them. */
 export class LintWorkspace {

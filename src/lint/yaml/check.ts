@@ -64,7 +64,7 @@ function checkManifest(
     return [];
   }
   report.checked++;
-  if ('served' in known) return [unservedFinding(manifest, known.served)];
+  if ('served' in known) return [unservedFinding(manifest, known)];
   const admitted = admit(manifest.root, known.schema, manifest.partial);
   return [...schemaFindings(text, manifest, known, admitted), ...zerosAtRisk(manifest, admitted, facts)];
 }

@@ -14,16 +14,17 @@ export interface KnownSchema extends KindSchema {
   replicasPath?: string[];
 }
 
-/** A kind whose CRD is known, but does not serve the version asked for. */
+/** A kind whose CRD is known, but does not serve that version or spells the kind in another case. */
 export interface Unserved {
+  kind: string;
   served: string[];
-  file: string;
 }
 
 export type SchemaLookup = (type: TypeName) => KnownSchema | Unserved | undefined;
 
 interface Crd {
   key: string;
+  kind: string;
   versions: KnownSchema[];
 }
 
@@ -93,7 +94,7 @@ function readCrd({ root }: Manifest, file: string): Crd[] {
     schema: readSchema(at(version, 'schema', 'openAPIV3Schema')),
     origin: { file },
   });
-  return [{ key: kindKey({ group, kind }), versions: served.map(read) }];
+  return [{ key: kindKey({ group, kind }).toLowerCase(), kind, versions: served.map(read) }];
 }
 
 export function holdsCrd(text: string): boolean {
@@ -133,9 +134,9 @@ export class CrdIndex {
     );
     const schema = copies
       .flatMap(({ crd }) => crd.versions)
-      .find((each) => each.apiVersion === type.apiVersion);
+      .find((each) => each.apiVersion === type.apiVersion && each.kind === type.kind);
     if (schema || !copies[0]) return schema;
-    return { file: copies[0].file, served: copies[0].crd.versions.map((each) => each.apiVersion) };
+    return { kind: copies[0].crd.kind, served: copies[0].crd.versions.map((each) => each.apiVersion) };
   }
 
   /** Why a CRD that was asked for could not be read from this file. */
@@ -144,11 +145,11 @@ export class CrdIndex {
   }
 
   private copies(type: TypeName): { file: string; preferred: boolean; crd: Crd }[] {
-    const key = kindKey(type);
+    const key = kindKey(type).toLowerCase();
     let found = this.byKind.get(key);
     if (found) return found;
     this.byKind.set(key, (found = []));
-    const declaresKind = new RegExp(`kind["']?\\s*:\\s*["']?${type.kind.replace(/\W/g, '.')}\\b`);
+    const declaresKind = new RegExp(`kind["']?\\s*:\\s*["']?${type.kind.replace(/\W/g, '.')}\\b`, 'i');
     for (const [file, { text, preferred, documents }] of this.files) {
       for (const document of documents) {
         const part = text.slice(document.span.start, document.span.end);

@@ -59,7 +59,7 @@ export function cursorAt(text: string, offset: number): Cursor | undefined {
     };
     for (const dash of dashes.matchAll(/-/g)) enter(indent.length + dash.index, 0);
     const column = indent.length + dashes.length;
-    const value = rest.replace(/^&\S+\s*/, '').replace(/(^|\s+)#.*/, '');
+    const value = rest.replace(/^&\S+\s*/, '').replace(/(^|\s)#.*/, '');
     const isValue = key !== undefined || /^[{[|>]/.test(value);
     if (key !== undefined) enter(column, unquote(key)).fields.set(unquote(key), unquote(value.trim()));
     else if (here && !isValue) enter(column, '');

@@ -16,7 +16,7 @@ export interface RiskFacts {
 const isZero = (value: unknown): boolean => value === false || value === 0 || value === '';
 
 function related(go: GoFieldLocation | undefined): LintFinding['related'] {
-  const message = go?.hazard ? 'This Go field has omitempty and is not a pointer.' : 'The Go field.';
+  const message = go?.hazard ? 'Make this Go field a pointer.' : 'The Go field.';
   return go && { file: go.file, span: go.span, message };
 }
 

@@ -50,6 +50,8 @@ export function readDocument(file: string, span: Span): YamlDocument {
 export function readTree(source: string, text = source, base = 0): { root?: YamlNode; error?: YamlError } {
   const start = { start: base, end: base + 1 };
   const tooDeep = { error: new YamlError(`Values are nested over ${MAX_DEPTH} levels deep`, start, true) };
+  // The parser would take seconds to find that out.
+  if (/[[{]{1000}/.test(source)) return tooDeep;
   let error: YamlError | undefined;
   try {
     const { contents, errors } = parseLeniently(source);

@@ -1,10 +1,10 @@
 import { distance } from 'fastest-levenshtein';
-import { at, fieldName, type Path } from '../../core/json.ts';
+import { at, fieldName } from '../../core/json.ts';
 import type { Schema } from '../../core/schema.ts';
 import { shorten } from '../../core/text.ts';
 import type { LintFinding, LintFix, Span } from '../finding.ts';
 import type { Admitted } from './admit.ts';
-import type { KnownSchema } from './crds.ts';
+import type { KnownSchema, Unserved } from './crds.ts';
 import type { Manifest } from './documents.ts';
 import { asResource, badNames } from './metadata.ts';
 import { readScalar, writeValue } from './scalars.ts';
@@ -129,17 +129,20 @@ function nearestName(typed: string, names: string[]): string | undefined {
     : undefined;
 }
 
-export function unservedFinding({ root, apiVersion, kind }: Manifest, served: string[]): LintFinding {
-  const path: Path = ['apiVersion'];
-  const node = nodeAt(root, ...path);
+export function unservedFinding({ root, apiVersion, kind }: Manifest, crd: Unserved): LintFinding {
+  const [field, right] = kind === crd.kind ? ['apiVersion', crd.served] : ['kind', [crd.kind]];
+  const node = nodeAt(root, field);
   return {
     rule: 'yaml-invalid-value',
     severity: 'error',
-    message: `The CRD of ${kind} does not serve ${apiVersion}. It serves ${served.join(', ') || 'no version'}.`,
+    message:
+      kind === crd.kind
+        ? `The CRD of ${kind} does not serve ${apiVersion}. It serves ${right.join(', ') || 'no version'}.`
+        : `The CRD spells this kind ${crd.kind}.`,
     confidence: 'confirmed',
     evidence: [],
-    field: 'apiVersion',
-    span: node?.span ?? headOf({ node: root, path }),
-    fixes: node && served.map((each) => replace(`Change to ${each}`, node.span, each)),
+    field,
+    span: node?.span ?? headOf({ node: root, path: [field] }),
+    fixes: node && right.map((each) => replace(`Change to ${each}`, node.span, each)),
   };
 }

@@ -52,6 +52,7 @@ describe('findings', () => {
       widget().replace('/v1', '/v1alpha1'),
       ['yaml-invalid-value example.com/v1alpha1'],
     ],
+    ['a kind in another case', widget().replace('Widget', 'widget'), ['yaml-invalid-value widget']],
     [
       'a List',
       `apiVersion: v1\nkind: List\nitems:\n- ${indented(widget('x: 1'))}\n`,

@@ -1,0 +1,130 @@
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { useCluster } from '../lab/cluster.ts';
+import { useEditor } from '../lab/editor.ts';
+import { FIXTURES, WIDGET_CRD } from '../lint/yaml/widget.ts';
+
+const cluster = useCluster();
+const editor = useEditor(() => ({
+  kubeconfig: cluster.kubeconfig,
+  settings: { 'files.autoSave': 'afterDelay', 'files.autoSaveDelay': 100, 'editor.minimap.enabled': false },
+}));
+const MENU = { apiVersion: 'example.com/v1', kind: 'Widget', name: 'menu' };
+
+beforeAll(async () => {
+  cpSync(join(FIXTURES, 'shop'), editor.folder, { recursive: true });
+  writeFileSync(join(editor.folder, 'crd.yaml'), WIDGET_CRD);
+  await cluster.installCrd(parse(WIDGET_CRD));
+});
+
+const contacted = () => readFileSync(cluster.auditLog, 'utf8').includes('"userAgent":"linger/');
+const saved = (name) => readFileSync(join(editor.folder, name), 'utf8');
+const shown = async (selector) =>
+  (await editor.page.locator(`${selector}:visible`).allInnerTexts()).join('\n').replaceAll('\u00a0', ' ');
+
+async function goTo(line, column) {
+  await editor.page.keyboard.press('Escape');
+  await editor.page.keyboard.press('Control+g');
+  await editor.quickInput.locator('.quick-input-box input').fill(`:${line}:${column}`);
+  await editor.page.keyboard.press('Enter');
+  await editor.quickInput.waitFor({ state: 'hidden' });
+  await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
+}
+
+async function expectHover(line, column, words) {
+  await expect
+    .poll(async () => {
+      await goTo(line, column);
+      await editor.command('Show or Focus Hover');
+      await editor.page.locator('.monaco-hover:visible').first().waitFor({ timeout: 5000 });
+      return shown('.monaco-hover');
+    })
+    .toContain(words);
+}
+
+async function quickFix(line, column, title) {
+  await editor.page.locator('.squiggly-warning').first().waitFor();
+  await goTo(line, column);
+  await editor.command('Quick Fix...');
+  const action = editor.page.locator('.action-widget .monaco-list-row').filter({ hasText: title });
+  await action.waitFor();
+  await editor.screenshot(`language-fix-${line}`);
+  // The menu ignores the pointer until it has moved.
+  await action.hover({ force: true });
+  await action.click({ force: true });
+}
+
+test('shows defaults, hovers and a quick fix in a manifest, with no cluster contact', async () => {
+  await editor.openFile('widget.yaml');
+  await expect.poll(() => shown('.view-lines')).toContain('+ mode: Safe');
+  expect(await shown('.view-lines')).toContain('+ protocol: TCP');
+  await expectHover(10, 5, 'Load the widget before it is shown.');
+  expect(await shown('.monaco-hover')).toContain('Schema from the workspace: crd.yaml');
+  await editor.screenshot('language-hover');
+  await expectHover(10, 14, 'widget_types.go');
+  await editor.screenshot('language-at-risk');
+  await expectHover(7, 10, 'Waits for');
+  await quickFix(11, 5, 'Change to replicas');
+  await expect.poll(() => saved('widget.yaml')).toContain('\n  replicas: 2\n');
+  expect(contacted()).toBe(false);
+});
+
+test('completes a key and its value', async () => {
+  await goTo(14, 1);
+  await editor.page.keyboard.type('      pro');
+  for (const label of ['protocol', 'TCP']) {
+    await editor.page
+      .locator('.suggest-widget .monaco-list-row.focused')
+      .filter({ hasText: label })
+      .waitFor();
+    await editor.screenshot(`language-complete-${label}`);
+    await editor.page.keyboard.press('Enter');
+  }
+  await expect.poll(() => saved('widget.yaml')).toContain('    - path: /\n      protocol: TCP');
+});
+
+test('offers both fixes for a Go field', async () => {
+  const types = 'api/v1/widget_types.go';
+  await editor.openFile('widget_types.go');
+  await quickFix(6, 4, /pointer/i);
+  await expect.poll(() => saved(types)).toContain('Preload *bool `json:"preload,omitempty"`');
+  await quickFix(9, 4, /omitempty/);
+  await expect.poll(() => saved(types)).toContain('Replicas int32 `json:"replicas"`');
+  await editor.openFile('widget.yaml');
+  await expect.poll(() => editor.page.locator('.squiggly-warning').count()).toBe(0);
+});
+
+test("once connected, uses the cluster's schema and previews an apply", async () => {
+  const applied = saved('widget.yaml').replace('image: menu:1', 'image: menu:1\n  mode: Fast');
+  await cluster.kubectl(['apply', '-f', '-'], {
+    input: applied.replace('foregroundDeletion', 'example.com/cleanup'),
+  });
+  const before = await cluster.get(MENU);
+  rmSync(join(editor.folder, 'crd.yaml'));
+  await expectHover(2, 3, 'Linger has no schema');
+  await editor.openView();
+  await expect.poll(() => shown('.codelens-decoration')).toContain('Open Timeline');
+  await editor.page.locator('.view-line').first().click();
+  await expectHover(10, 5, 'Schema from the cluster');
+  await editor.screenshot('language-lens');
+  await editor.page.keyboard.press('Escape');
+  await editor.page.locator('.codelens-decoration a').filter({ hasText: 'Preview Apply' }).click();
+  await expect.poll(() => shown('.monaco-diff-editor')).toContain('BACK TO DEFAULT');
+  expect(await shown('.monaco-diff-editor')).toContain('FINALIZER GOES');
+  await editor.screenshot('language-preview');
+  expect(await cluster.get(MENU)).toEqual(before);
+  expect(contacted()).toBe(true);
+});
+
+test('links an overwrite that was seen to its Go field', async () => {
+  const object = await cluster.get(MENU);
+  delete object.spec.preload;
+  object.metadata.finalizers.push('example.com/other');
+  await cluster.put(object, { manager: 'manager' });
+  await editor.expand('Warnings');
+  await editor.contextAction(/preload.*false → true/, 'Go to Field in Source');
+  await editor.page.locator('.tab.active').filter({ hasText: 'widget_types.go' }).waitFor();
+  await expect.poll(() => editor.statusBar.innerText()).toContain('Ln 6');
+});
