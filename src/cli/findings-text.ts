@@ -3,6 +3,7 @@ import { labelOf, type ObjectRef } from '../core/objects.ts';
 import { everyFinding, ruleDoc } from '../core/report.ts';
 import { count, duration, shellCommand, shorten } from '../core/text.ts';
 import type { Terminating } from '../engine/causes/one-shot.ts';
+import { some } from '../rules/causes/phrases.ts';
 
 const SHELL = process.platform === 'win32' ? 'powershell' : 'posix';
 const MOST_NAMED = 5;
@@ -84,6 +85,9 @@ export function stateText({ stuck, since, deadline, finalizers }: Terminating): 
 }
 
 export function skippedLines(skipped: Skipped[]): string[] {
-  const lines = skipped.map(({ what, reason }) => `  ${shorten(what, 300)}: ${shorten(reason, 400)}`);
+  const lines = skipped.map(
+    ({ what, reason }) =>
+      `  ${what.includes(', ') ? some(what.split(', '), 8) : shorten(what, 300)}: ${shorten(reason, 400)}`,
+  );
   return lines.length > 0 ? ['', 'Not checked', ...lines] : [];
 }

@@ -1,6 +1,7 @@
 // Why a terminating object waits: the list of cause rules, and the order in which they are asked.
 import type { Finding, Fix } from '../core/findings.ts';
 import { deletionOf, isStuck, refOf, type KubeObject } from '../core/objects.ts';
+import { lookupFinalizer } from './catalog.ts';
 import { apiServiceUnavailable } from './causes/apiservice-unavailable.ts';
 import { sample } from './causes/blockers.ts';
 import { awaitedDependents, blockingDependent } from './causes/blocking-dependent.ts';
@@ -80,7 +81,7 @@ async function explain(
   const [stranded, own, ...held] = await Promise.all([
     routine ? [] : namespaceMissing(subject),
     firstOf(OBJECT_RULES, subject),
-    ...(routine ? [] : finalizers).map((finalizer) => holdCauses({ ...subject, finalizer })),
+    ...(routine ? [] : finalizers).map((finalizer) => holdCauses(subject, finalizer)),
   ]);
   // Nothing can be written to a stranded object, so no other fix would work.
   if (stranded.length > 0) return stranded;
@@ -89,7 +90,12 @@ async function explain(
   return distinct([...findings.map((finding) => withFix(finding, force)), ...held.flat()]);
 }
 
-async function holdCauses(hold: Hold): Promise<Finding[]> {
+async function holdCauses(subject: Case, finalizer: string): Promise<Finding[]> {
+  const { facts, ref } = subject;
+  const entry = await facts.shared(`catalog ${ref.kind} ${finalizer}`, () =>
+    Promise.resolve(lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)),
+  );
+  const hold: Hold = { ...subject, finalizer, entry };
   const [refused, found] = await Promise.all([refusedRemoval(hold), firstOf(FINALIZER_RULES, hold)]);
   const all = [...refused, ...found].filter(
     ({ rule }) => rule !== 'controller-silent' || !awaitsKubelet(hold.object),

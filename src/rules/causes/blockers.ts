@@ -51,6 +51,6 @@ export function sample(
 }
 
 function stateOf({ deletion, finalizers }: Member): string {
-  if (!deletion) return 'has not been deleted yet';
+  if (!deletion) return 'is not terminating';
   return finalizers.length > 0 ? `is terminating, held by ${some(finalizers)}` : 'is terminating';
 }

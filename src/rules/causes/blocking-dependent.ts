@@ -27,7 +27,7 @@ export async function blockingDependent(hold: Hold): Promise<Finding[]> {
   if (!orphaning && finalizer !== 'foregroundDeletion') return [];
   const { items, failed } = await facts.dependents(ref);
   const blockers = orphaning ? items : items.filter((dependent) => blocks(dependent, hold));
-  // Before Kubernetes 1.32, one kind that cannot be listed stops the collector for all kinds.
+  // On older clusters, one kind that cannot be listed stops the collector for all kinds.
   const stalled = (): Promise<Finding[]> => unconvertible(hold, failed, 'likely');
   if (blockers.length === 0) return stalled();
   if (!orphaning && blockers.every((each) => !each.deletion && isRecreated(each, hold))) return [];

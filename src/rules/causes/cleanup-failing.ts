@@ -2,7 +2,6 @@ import type { Evidence, Finding, Fix } from '../../core/findings.ts';
 import { at, textAt } from '../../core/json.ts';
 import { conditionsOf, labelOf, refOf, timeOf, type Condition } from '../../core/objects.ts';
 import { shorten } from '../../core/text.ts';
-import { lookupFinalizer } from '../catalog.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { logFixes } from './controller/workloads.ts';
@@ -20,15 +19,16 @@ interface Failure {
 }
 
 const FAILING =
-  /(?<!no|without )(err(or)?\b|error|fail)|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
-const BAD_WHEN_TRUE = /err|fail|stall|degraded|blocked|terminal|recoverable/i;
+  /(?<!no|without )(err(or)?\b|error|fail(?!over))|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
+const BAD_WHEN_TRUE =
+  /^(?!No[A-Z]).*(Errors?|Errored|Fail(ed|ure|ing)|Stalled|Degraded|Blocked|Terminal|Recoverable)(?![a-z])/;
 const DELETING = /delet|finaliz|clean|terminat|destroy|uninstall|teardown|detach|deprovision/i;
 const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
 /** What the kubelet and the scheduler say about a Pod has no bearing on its finalizers. */
 const POD_NOISE = /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
 
 export async function cleanupFailing(hold: Hold): Promise<Finding[]> {
-  const { facts, ref, finalizer } = hold;
+  const { facts, finalizer } = hold;
   const controller = await controllerOf(hold);
   // What a controller said before it went down is no longer the cause.
   const failures = [...(await eventFailures(hold)), ...statusFailures(hold)]
@@ -37,7 +37,7 @@ export async function cleanupFailing(hold: Hold): Promise<Finding[]> {
   const [first] = failures;
   if (!first) return [];
 
-  const saferWay = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)?.saferWay;
+  const saferWay = hold.entry?.saferWay;
   const causes = await quotedCauses(hold, first.message);
   const lost = await lostReference(hold, first.message);
   const fixes: Fix[] = [
@@ -107,7 +107,7 @@ function statusFailures(hold: Hold): Failure[] {
     failures.push({ reason: field, message, evidence, current: rewritten || DELETING.test(field + message) });
   }
   const phase = textAt(object, 'status', 'phase') ?? textAt(object, 'status', 'state') ?? '';
-  if (/err|fail/i.test(phase) && (rewritten || DELETING.test(phase))) {
+  if (/error|fail(?!over)/i.test(phase) && (rewritten || DELETING.test(phase))) {
     const said = at(object, 'status', 'message') ?? at(object, 'status', 'reason');
     const message = typeof said === 'string' ? said : '';
     const evidence = { text: `Its status is ${phase}${message && `: ${quote(message)}`}` };

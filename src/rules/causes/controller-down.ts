@@ -1,5 +1,4 @@
 import type { Confidence, Finding } from '../../core/findings.ts';
-import { lookupFinalizer } from '../catalog.ts';
 import { controllerOf, type Controller } from './controller/identify.ts';
 import type { Case, Hold } from './facts.ts';
 import { cause } from './phrases.ts';
@@ -7,8 +6,7 @@ import { cause } from './phrases.ts';
 const SUREST_FIRST: Confidence[] = ['confirmed', 'likely', 'possible'];
 
 export async function controllerDown(hold: Hold): Promise<Finding[]> {
-  const { finalizer, ref, facts } = hold;
-  const entry = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog);
+  const { entry } = hold;
   const caution = entry?.restartDeletes
     ? '. Once it runs it carries out the deletion, so be sure that you want that'
     : '';

@@ -39,7 +39,7 @@ async function ownAccount(hold: Hold): Promise<Finding[]> {
   const allowed = await facts.shared(`may ${nameOf(account)} ${kindKey(ref)} ${scope}`, (facts) =>
     facts.mayWrite(account, type, ref.namespace),
   );
-  if (allowed ?? !rbac.complete) return [];
+  if (allowed === true || (allowed === undefined && !rbac.complete)) return [];
 
   const resource = resourceName(type);
   const role = [...rbac.unbound, ...writing.map((grant) => grant.role)].find(

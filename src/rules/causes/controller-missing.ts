@@ -1,15 +1,14 @@
 import type { Finding } from '../../core/findings.ts';
-import { lookupFinalizer } from '../catalog.ts';
 import { managersOf } from './controller/activity.ts';
 import { controllerOf } from './controller/identify.ts';
 import type { Hold } from './facts.ts';
 import { cause } from './phrases.ts';
 
 export async function controllerMissing(hold: Hold): Promise<Finding[]> {
-  const { finalizer, ref, facts } = hold;
+  const { finalizer, entry } = hold;
   const { state, confidence, evidence } = await controllerOf(hold);
   if (state !== 'missing') return [];
-  const entry = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog);
+
   const caution = entry?.restartDeletes
     ? ' It then carries out the deletion, so be sure that you want that'
     : '';

@@ -2,7 +2,6 @@ import type { Evidence, Finding, Fix } from '../../core/findings.ts';
 import { conditionsOf, kindKey, labelOf, refOf } from '../../core/objects.ts';
 import { finalizerOwners } from '../../core/ownership.ts';
 import { count } from '../../core/text.ts';
-import { lookupFinalizer } from '../catalog.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { logFixes } from './controller/workloads.ts';
@@ -11,9 +10,9 @@ import { bareRef, cause, quoteCondition, some, when } from './phrases.ts';
 
 /** The last resort: nothing is seen to be wrong, and the finalizer stays. The evidence lists what narrows it down. */
 export async function controllerSilent(hold: Hold): Promise<Finding[]> {
-  const { facts, finalizer, ref, object } = hold;
+  const { facts, finalizer, entry, object } = hold;
   const { state, workload, evidence } = await controllerOf(hold);
-  const entry = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog);
+
   const builtIn = isControlPlaneHold(hold);
   const write = ownWrite(hold);
   const fixes: Fix[] = [

@@ -11,10 +11,8 @@ export async function crdInstances(hold: Hold): Promise<Finding[]> {
   const { facts, object, finalizer } = hold;
   const kind = textAt(object, 'spec', 'names', 'kind');
   if (finalizer !== 'customresourcecleanup.apiextensions.k8s.io' || !kind) return [];
-  const { items, complete, failed } = await facts.members(
-    `${kind}.${textAt(object, 'spec', 'group') ?? ''}`,
-    '',
-  );
+  const key = `${kind}.${textAt(object, 'spec', 'group') ?? ''}`;
+  const { items, complete, failed } = await facts.members(key, '');
   const reported = conditionsOf(object).find(
     ({ type, status }) => type === 'Terminating' && status === 'True',
   );
@@ -24,7 +22,8 @@ export async function crdInstances(hold: Hold): Promise<Finding[]> {
       ? await quotedCauses(hold, reported.message ?? '')
       : []),
   ];
-  if (items.length === 0 && (complete || refusals.length > 0)) return refusals;
+  // A CRD with no served version still has its instances, and they cannot be listed.
+  if (items.length === 0 && ((complete && facts.typeOf(key)) || refusals.length > 0)) return refusals;
   const { evidence, causes } = await hold.descend(items);
   return [
     cause(hold, {

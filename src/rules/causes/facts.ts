@@ -3,6 +3,7 @@ import type { Evidence, Finding, Skipped } from '../../core/findings.ts';
 import type { Note } from '../../core/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../../core/objects.ts';
 import type { Settings } from '../../core/settings.ts';
+import type { CatalogEntry } from '../catalog.ts';
 
 /** The `kindKey`s that more than one rule reads. */
 export const KIND = {
@@ -94,6 +95,8 @@ export interface Case {
 /** One finalizer on it. */
 export interface Hold extends Case {
   finalizer: string;
+  /** What the catalog knows of it. */
+  entry: CatalogEntry | undefined;
 }
 
 export type Rule<Subject> = (subject: Subject) => Promise<Finding[]> | Finding[];

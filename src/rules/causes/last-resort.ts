@@ -1,14 +1,12 @@
 // What is offered after every other fix, and what is said when no rule has anything to say.
 import type { Finding, Fix } from '../../core/findings.ts';
 import { listAt } from '../../core/json.ts';
-import { lookupFinalizer } from '../catalog.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
 import type { Case, Hold } from './facts.ts';
 import { cause, some, target, when } from './phrases.ts';
 
-export function removal({ ref, finalizer, facts }: Hold): Fix {
-  const entry = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog);
+export function removal({ ref, finalizer, entry }: Hold): Fix {
   const [name = '', ...scope] = target(ref);
   return {
     text: `As a last resort, remove ${finalizer}. ${entry?.ifForced ?? 'Whatever it would have cleaned up stays behind.'}`,

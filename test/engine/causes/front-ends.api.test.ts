@@ -90,7 +90,7 @@ describe('scan and why', () => {
 
   it('report warnings, which can be muted', async () => {
     const { widget, finalizer, group } = await scene('lost');
-    const object = await widget('w', { metadata: { finalizers: undefined } });
+    const object = await widget('w', { metadata: { finalizers: undefined }, spec: { size: 1 } });
     await cluster.put(
       { ...object, metadata: { ...object.metadata, finalizers: [finalizer] } },
       { subresource: 'status', manager: 'manager' },
@@ -114,6 +114,7 @@ describe('scan and why', () => {
           ({ userAgent, verb }) => userAgent.startsWith('linger') && !['get', 'list', 'watch'].includes(verb),
         )
         .map(({ requestURI }) => requestURI);
+    const earlier = writes().length;
     const why = ['why', `widget.${group}/w`, '-n', 'probe', '-o', 'json'];
     for (const { json } of [
       await run(['scan', '-A', '-o', 'json']),
@@ -122,7 +123,7 @@ describe('scan and why', () => {
     ])
       expect(json.skipped).toMatchObject([{ what: expect.stringContaining('Admission') }]);
     expect((await run(why)).json.skipped).toEqual([]);
-    await expect.poll(writes).toEqual([expect.stringContaining('dryRun=All')]);
+    await expect.poll(() => writes().slice(earlier)).toEqual([expect.stringContaining('dryRun=All')]);
   });
 
   it('give a user with one namespace a partial answer, and call no controller missing', async () => {
@@ -294,6 +295,27 @@ describe('a live source', () => {
   });
 });
 
+it('objects in 40 namespaces cost no more requests than one', async () => {
+  const { operator, stuck } = await scene('spread');
+  await operator();
+  const proxy = await proxied();
+  const requests = async () => {
+    const before = proxy.requests.length;
+    const { json } = await run(['scan', '-A', '-o', 'json'], { kubeconfig: proxy.kubeconfig });
+    expect(roots(json)).toContain(
+      'controller-silent: Deployment spread-ops/zebra runs, but has not released spread.test/cleanup',
+    );
+    return proxy.requests.length - before;
+  };
+  await stuck();
+  const one = await requests();
+  for (let n = 0; n < 40; n++) {
+    await cluster.namespace(`spread-${n}`);
+    await stuck('w', { metadata: { namespace: `spread-${n}` } });
+  }
+  expect(await requests()).toBeLessThanOrEqual(one);
+});
+
 it('500 objects behind one dead controller are one cause, and cost no more requests than one', async () => {
   const { operator, widget, apiVersion, kind } = await scene('many');
   await operator({ replicas: 0 });
@@ -315,4 +337,26 @@ it('500 objects behind one dead controller are one cause, and cost no more reque
   const { groups } = await engine.scanReport({ source: 's' });
   expect(groups).toMatchObject([{ objects: 500, rootCauses: [expect.stringContaining('scaled to 0')] }]);
   expect(groups[0].examples).toHaveLength(5);
+});
+
+it('a kind that cannot be converted is suspected when the garbage collector stalls', async () => {
+  const { widget, definition } = await scene('stall');
+  await widget('w');
+  const [v1] = (await cluster.get(definition)).spec.versions;
+  const clientConfig = { service: { namespace: 'default', name: 'converter' } };
+  const conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } };
+  await cluster.patch(definition, {
+    spec: {
+      versions: [
+        { ...v1, storage: false },
+        { ...v1, name: 'v2' },
+      ],
+      conversion,
+    },
+  });
+  const owner = await make('v1', 'ConfigMap', 'stall', 'owner');
+  await cluster.delete(owner, { propagationPolicy: 'Foreground' });
+  await expect
+    .poll(async () => (await explain(owner)).findings)
+    .toMatchObject([{ rule: 'conversion-webhook-down', confidence: 'likely' }]);
 });

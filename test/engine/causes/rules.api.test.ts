@@ -247,6 +247,23 @@ describe('the controller', () => {
       ]);
   });
 
+  it('lost its only binding, and is known by its role or by its Lease', async () => {
+    const byRole = await scene('role');
+    await byRole.deployment('heron');
+    const rule = { apiGroups: [byRole.group], resources: ['widgets'], verbs: ['*'] };
+    await make('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, 'heron-role', { rules: [rule] });
+    const object = await byRole.stuck();
+    const found = await explain(object);
+    expect(rules(found)).toEqual(['controller-forbidden']);
+    await cluster.kubectl(found.findings[0].fixes[0].command.slice(1));
+    expect(rules(await explain(object))).toEqual(['controller-silent']);
+
+    const byLease = await scene('leader');
+    await byLease.deployment('zebra');
+    await byLease.lease('zebra-5d9c7b-x2x4z_1', 0);
+    expect(rules(await explain(await byLease.stuck()))).toEqual(['controller-forbidden']);
+  });
+
   it('lost the ServiceAccount that the object tells it to act as', async () => {
     const { operator, stuck } = await scene('borrow');
     await operator();
@@ -301,7 +318,15 @@ describe('the controller', () => {
     await pastSecondOf(object.metadata.deletionTimestamp);
     await setStatus(
       object,
-      { left: 3, conditions: [{ type: 'Ready', status: 'False', reason: 'Deleting' }] },
+      {
+        left: 3,
+        conditions: [
+          { type: 'Ready', status: 'False', reason: 'Deleting' },
+          { type: 'Installed', status: 'True' },
+          { type: 'FailoverReady', status: 'True' },
+          { type: 'Degraded', status: 'False', reason: 'NoErrors' },
+        ],
+      },
       'manager',
     );
     const { findings } = await explain(object);

@@ -8,6 +8,7 @@ import {
   nameClues,
   releaseNamespaces,
   TIED,
+  unboundRoleFor,
   type Clue,
   type Scene,
   type Wanted,
@@ -46,12 +47,22 @@ export async function searchFor(facts: Facts, wanted: Wanted, rbac: Rbac): Promi
     Promise.all(WORKLOAD_KINDS.map((kind) => facts.members(kind, ''))).then(merged),
   ]);
   const grants = namedGrants(rbac, wanted.type);
-  const scene: Scene = { ...wanted, rbac, grants, leases, crd: crd ?? undefined };
+  const unbound = rbac.unbound.filter((role) => {
+    const { named, writes } = accessOf(role, wanted.type);
+    return custom && named && writes && !isStockRole(role);
+  });
+  const scene: Scene = { ...wanted, rbac, grants, unbound, leases, crd: crd ?? undefined };
   const writers = grants.filter(
     (grant) => appliesIn(grant, wanted.namespace) && accessOf(grant.role, wanted.type).writes,
   );
 
+  const accounts =
+    writers.length === 0 && unbound.length > 0 ? (await facts.members('ServiceAccount', '')).items : [];
+
   const namespaces = [
+    ...[...named.items, ...accounts]
+      .filter(({ name }) => unboundRoleFor(name, scene))
+      .map((each) => each.namespace),
     ...(custom ? grants : writers).map(({ account }) => account.namespace),
     ...named.items.filter(({ name }) => nameClues(name, scene).length > 0).map((each) => each.namespace),
     ...leases.filter((lease) => isLeaseFor(lease, scene)).map((lease) => lease.metadata.namespace ?? ''),

@@ -31,6 +31,8 @@ export interface Scene extends Wanted {
   rbac: Rbac;
   /** The grants whose role names the kind. */
   grants: Grant[];
+  /** Roles that name the kind and let it be written, but that nothing binds. */
+  unbound: KubeObject[];
   leases: KubeObject[];
   crd: KubeObject | undefined;
 }
@@ -83,7 +85,7 @@ function isNamedFor(name: string, word: string): boolean {
 }
 
 /** What a workload's name alone says, so that it can be told from metadata where to look. */
-export function nameClues(name: string, { type, finalizer, managers, hints, rbac }: Scene): Clue[] {
+export function nameClues(name: string, { type, finalizer, managers, hints }: Scene): Clue[] {
   const clues: Clue[] = [];
   const known = hints.workloads?.find((pattern) => matchesPattern(pattern, name));
   if (known)
@@ -99,18 +101,14 @@ export function nameClues(name: string, { type, finalizer, managers, hints, rbac
   // A word that only the finalizer has tells two controllers of one kind apart.
   if (word && /operator|controller|manager/.test(name))
     clues.push({ weight: kindWords.includes(word) ? 1 : 2, text: `is named for "${word}"` });
-  const role = rbac.unbound.find(
-    (each) =>
-      each.metadata.name.replace(/(-manager)?-?(cluster-?)?role$/, '') ===
-      name.replace(/-controller-manager$/, ''),
-  );
-  if (role && !isStockRole(role) && accessOf(role, type).named && accessOf(role, type).writes)
-    clues.push({
-      weight: 3,
-      text: `shares its name with ${labelOf(refOf(role))}, which nothing binds`,
-      object: refOf(role),
-    });
   return clues;
+}
+
+/** A role that would let this workload or account write the kind, and has lost its binding. */
+export function unboundRoleFor(name: string, { unbound }: Scene): KubeObject | undefined {
+  const stem = (text: string): string =>
+    text.replace(/(-(controller|manager|cluster|role|clusterrole|sa|account))+$/, '');
+  return unbound.find((role) => stem(role.metadata.name) === stem(name));
 }
 
 /** The namespaces that Helm and OLM say a CRD was installed from. */
@@ -133,6 +131,14 @@ export function cluesFor(workload: KubeObject, scene: Scene): Clue[] {
   const ref = refOf(workload);
   const clues = [...rbacClues(workload, scene), ...nameClues(ref.name, scene)];
 
+  const role = unboundRoleFor(ref.name, scene) ?? unboundRoleFor(runsAs(workload).name, scene);
+  if (role && !clues.some(({ about }) => about === 'writes'))
+    clues.push({
+      weight: 3,
+      text: `goes by the name of ${labelOf(refOf(role))}, which nothing binds`,
+      object: refOf(role),
+    });
+
   const images = listAt(templateOf(workload), 'spec', 'containers').map(
     (container) => /([^/:@]+)(:[^/]*)?(@.*)?$/.exec(textAt(container, 'image') ?? '')?.[1],
   );
@@ -146,8 +152,9 @@ export function cluesFor(workload: KubeObject, scene: Scene): Clue[] {
     clues.push({ weight: 2, text, object: refOf(scene.crd) });
   }
 
-  // A shared domain says little about a workload that RBAC keeps away from the kind.
+  // For a built-in kind, a shared domain says little about a workload that RBAC keeps away from it.
   const mayAct =
+    isCustomGroup(scene.type.group) ||
     clues.length > 0 ||
     !scene.rbac.complete ||
     grantsTo(scene.rbac, runsAs(workload)).some(({ role }) => accessOf(role, scene.type).writes);

@@ -11,7 +11,6 @@ import {
   timeOf,
   type KubeObject,
 } from '../../../core/objects.ts';
-import { lookupFinalizer } from '../../catalog.ts';
 import { KIND, type Facts, type Hold } from '../facts.ts';
 import { some, when } from '../phrases.ts';
 import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';
@@ -35,11 +34,20 @@ export interface Controller {
 const UNKNOWN: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };
 const MOST_EXAMINED = 8;
 
-export function isControlPlaneHold({ finalizer, ref, facts }: Hold): boolean {
-  return lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)?.controller?.builtIn ?? false;
+export function isControlPlaneHold(hold: Hold): boolean {
+  return hold.entry?.controller?.builtIn ?? false;
 }
 
-export async function controllerOf(hold: Hold): Promise<Controller> {
+const identified = new WeakMap<Hold, Promise<Controller>>();
+
+/** Worked out once for all the rules that ask. */
+export function controllerOf(hold: Hold): Promise<Controller> {
+  const controller = identified.get(hold) ?? identify(hold);
+  identified.set(hold, controller);
+  return controller;
+}
+
+async function identify(hold: Hold): Promise<Controller> {
   const { facts, ref, finalizer } = hold;
   if (isControlPlaneHold(hold))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN : controlPlane(facts);
@@ -50,7 +58,7 @@ export async function controllerOf(hold: Hold): Promise<Controller> {
     kind: ref.kind,
     plural: `${ref.kind.toLowerCase()}s`,
   };
-  const hints = lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)?.controller ?? {};
+  const hints = hold.entry?.controller ?? {};
   const rbac = await readRbac(facts, ref.namespace);
   const bound = await facts.shared(`bound ${kind}`, () =>
     Promise.resolve(new Set(namedGrants(rbac, type).map(({ binding }) => binding.metadata.namespace))),
