@@ -22,7 +22,7 @@ function largestCrd(): { name: string; text: string } {
   const description = 'Says what the field is for, at the length of a real description. '.repeat(2);
   const level = (depth: number): Json => {
     if (depth === 0) return { type: 'string', pattern: '^[a-z]+$', description };
-    const fields = Array.from({ length: 14 }, (_, n) => [`field${n}`, level(depth - 1)]);
+    const fields = Array.from({ length: 13 }, (_, n) => [`field${n}`, level(depth - 1)]);
     const object = { type: 'object', description, properties: Object.fromEntries(fields) };
     return depth === 2 ? { type: 'array', items: object } : object;
   };

@@ -17,18 +17,18 @@ const HEADINGS: Record<Callout['kind'], string> = {
 
 /** Narrow enough for one side of a diff. */
 function comment(text: string, indent = ''): string {
-  return (printable(text).match(/\S.{0,56}(?=\s|$)|\S+/g) ?? [])
+  return (printable(text).match(/\S.{0,45}(?=\s|$)|\S+/g) ?? [])
     .map((line) => `# ${indent}${line}\n`)
     .join('');
 }
 
-/** On both sides, the first lines are not a change. The callouts are on the right only, so the diff lights them up. */
+/** The same comments head both sides: as added lines they would be green on green. */
 function sides({ how, before, after, callouts }: ApplyPreview, cluster: string): [string, string] {
   const outcome =
     before === '' ? ' The object would be created.' : before === after ? ' Nothing would change.' : '';
   const head = `${comment(`Dry run on ${cluster}. Nothing was written.${outcome}`)}${comment(how)}`;
   const notes = callouts.map(({ kind, text }) => `#\n# ⚠ ${HEADINGS[kind]}\n${comment(text, '  ')}`).join('');
-  return [`${head}\n${before}`, `${head}${notes}\n${after}`];
+  return [`${head}${notes}\n${before}`, `${head}${notes}\n${after}`];
 }
 
 export function registerPreviewApply(context: Context, server: () => Promise<LanguageServer>): void {
