@@ -17,6 +17,9 @@ const SURVEY_WAIT_MS = 8000;
 /** A pass is followed by a pause this many times its CPU time, up to the most. */
 const PAUSE_FACTOR = 10;
 const MOST_PAUSE_MS = 10_000;
+/** Objects are started this many at a time, so that watches and the editor's calls get their turn. */
+const SLICE = 500;
+const SLICE_PAUSE_MS = 50;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Tracked {
@@ -158,7 +161,15 @@ export class CauseTracker {
 
     if (due.length > 0) {
       const round = roundOf(source, { reads: this.reads, probes, background: true });
-      await Promise.all(due.map((object) => this.explain(round, object)));
+      const slices: Promise<unknown>[] = [];
+      for (let start = 0; start < due.length; start += SLICE) {
+        if (start > 0) await new Promise((resume) => setTimeout(resume, SLICE_PAUSE_MS));
+        if (this.stopping.signal.aborted) return;
+        slices.push(
+          Promise.all(due.slice(start, start + SLICE).map((object) => this.explain(round, object))),
+        );
+      }
+      await Promise.all(slices);
     }
     this.wanted = new Set([...(this.reads?.needs() ?? []), ...probes.needs()]);
     for (const { needs } of tracked.values()) for (const key of needs) this.wanted.add(key);

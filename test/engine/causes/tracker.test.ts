@@ -68,6 +68,12 @@ it('sleeps through changes that no explanation rests on, and announces only a di
   expect(await findingsOf('owner')).toMatchObject([{ message: 'Waiting on 2 dependents' }]);
 });
 
+it('explains every one of many objects', async () => {
+  const names = Array.from({ length: 1001 }, (_, n) => `o${n}`);
+  const { findingsOf } = track(names.map((name) => waiting(name)));
+  for (const name of ['o0', 'o499', 'o500', 'o1000']) expect(await findingsOf(name)).toHaveLength(1);
+});
+
 it.each([1, 2, 7])('finds a cycle of %i', async (length) => {
   const { findingsOf } = track(Array.from({ length }, (_, n) => waiting(`o${n}`, `o${(n + 1) % length}`)));
   const found = everyFinding(await findingsOf('o0'));
