@@ -47,6 +47,10 @@ export function detailOf(lines: Lines, key: string): Detail {
     detail.changes = fields.slice(0, MOST_FIELDS).map(fieldDiff);
     detail.request = requestOf(history.detail(row), revision);
     if (!before && detail.request?.stored === undefined) detail.body = show(readable(revision.object));
+    if (detail.request?.stored !== undefined && detail.request.verb !== 'patch')
+      detail.notes.push(
+        'The server logs a whole object after filling in its defaults, so “Sent” shows those too.',
+      );
     if (inferred)
       detail.notes.push('Found by a list, not seen as it happened. It may stand for several writes.');
     if (!whole) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
@@ -111,7 +115,10 @@ function side(
   value: unknown = object,
 ): Sides['left'] {
   const name = `${object.kind}-${object.metadata.name}@${version}`.replace(/[^\w.@-]/g, '_');
-  return { name: `${name}.yaml`, text: toYaml(value) };
+  // Ownership comes last, so that the editor opens on the change itself.
+  const managedFields = at(value, 'metadata', 'managedFields');
+  const ownership = managedFields === undefined ? '' : `---\n${toYaml({ metadata: { managedFields } })}`;
+  return { name: `${name}.yaml`, text: toYaml(readable(value)) + ownership };
 }
 
 /** managedFields would bury the rest; the diff editor has them. */
