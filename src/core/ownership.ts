@@ -20,15 +20,22 @@ export function fieldOwners(object: KubeObject, path: Path): ManagedFieldsEntry[
 }
 
 export function claims(entry: ManagedFieldsEntry, object: KubeObject, path: Path): boolean {
+  const claim = claimOf(entry, object, path);
+  if (claim !== 'around') return claim === 'itself';
+  // Whoever made a map, and has since lost all its fields, is left with a claim that looks like one on an atomic map.
+  return !object.metadata.managedFields?.some((other) => claimOf(other, object, path) === 'itself');
+}
+
+function claimOf(entry: ManagedFieldsEntry, object: KubeObject, path: Path): 'itself' | 'around' | undefined {
   let node: unknown = entry.fieldsV1;
   let value: unknown = object;
   for (const step of path) {
-    if (!isRecord(node)) return false;
-    if (node !== entry.fieldsV1 && Object.keys(node).length === 0) return true;
+    if (!isRecord(node)) return undefined;
+    if (node !== entry.fieldsV1 && Object.keys(node).length === 0) return 'around';
     value = at(value, step);
     node = typeof step === 'string' ? own(node, `f:${step}`) : itemClaim(node, value);
   }
-  return node !== undefined;
+  return node === undefined ? undefined : 'itself';
 }
 
 function itemClaim(node: JsonRecord, item: unknown): unknown {

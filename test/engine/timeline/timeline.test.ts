@@ -115,6 +115,17 @@ describe('the list', () => {
   });
 });
 
+test('a second write within a second has its writer, though the creator still claims the map around it', async () => {
+  const s = stage();
+  const managedFields = [
+    { manager: 'kubectl-create', time: iso(T0), fieldsV1: { 'f:spec': {} } },
+    { manager: 'loop', time: iso(T0), fieldsV1: { 'f:spec': { 'f:turn': {} } } },
+  ];
+  for (const turn of [1, 2]) s.write(widget('a', { metadata: { managedFields }, spec: { turn } }));
+  await s.open(a);
+  expect((await s.list()).items.at(-1).writer.manager).toBe('loop');
+});
+
 describe('lanes', () => {
   test('stay bounded for a flapping condition, and come apart when zoomed', async () => {
     const s = stage();
