@@ -143,10 +143,13 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): 
   return {
     ...node,
     tooltip: [node.tooltip, ...unchecked].join('\n\n'),
-    description:
+    description: (expanded) =>
       deadline > requested && deadline > scene.now
-        ? `grace period ends in ${scene.until(deadline)}`
-        : [scene.since(requested), object.finalizers.join(', ') || explanation?.findings[0]?.message]
+        ? `grace period ends in ${scene.until(deadline, expanded)}`
+        : [
+            scene.since(requested, expanded),
+            object.finalizers.join(', ') || explanation?.findings[0]?.message,
+          ]
             .filter(Boolean)
             .join(' · '),
     icon: stuck ? 'error' : 'watch',

@@ -6,9 +6,11 @@ import type { TreeRow, Unfolded } from './api.ts';
 
 export const PAGE = 50;
 
-export interface Node extends Omit<TreeRow, 'id' | 'flags' | 'expanded' | 'children'> {
+export interface Node extends Omit<TreeRow, 'id' | 'description' | 'flags' | 'expanded' | 'children'> {
   /** Tells the node from its siblings. */
   key: string;
+  /** While VS Code redraws a row, actions on the rows beneath it lose their target. So an expanded row must seldom change. */
+  description?: string | ((expanded: boolean) => string | undefined);
   flags?: TreeRow['flags'];
   /** Whether it starts expanded. */
   open?: boolean;
@@ -46,19 +48,10 @@ export function orElse(children: Children, placeholder: Omit<Node, 'key'>): Chil
 
 export function toRows(nodes: Node[], unfolded: Unfolded, parent = ''): TreeRow[] {
   return withIds(nodes, parent).map(([id, node]) => {
-    const {
-      label,
-      description,
-      tooltip,
-      icon,
-      tone,
-      flags = [],
-      object,
-      finalizer,
-      finding,
-      fix,
-      kind,
-    } = node;
+    const { label, tooltip, icon, tone, flags = [], object, finalizer, finding, fix, kind } = node;
+    const expanded = (unfolded.expanded[id] ?? node.open) === true;
+    const description =
+      typeof node.description === 'function' ? node.description(expanded) : node.description;
     const row: TreeRow = {
       id,
       label: line(label),
@@ -66,7 +59,7 @@ export function toRows(nodes: Node[], unfolded: Unfolded, parent = ''): TreeRow[
       ...{ tooltip, icon, tone, flags, object, finalizer, finding, fix, kind },
     };
     if (!node.children) return row;
-    row.expanded = unfolded.expanded[id] ?? node.open ?? false;
+    row.expanded = expanded;
     if (!row.expanded) return row;
     const page = node.children(PAGE * (unfolded.pages[id] ?? 1));
     row.children = toRows(page.nodes, unfolded, id);

@@ -68,11 +68,12 @@ function finalizerTooltip({ source }: Scene, { kind }: ObjectRef, name: string):
 }
 
 export function resourceNode(scene: Scene, object: Indexed): Node {
-  const age = object.deletion
-    ? `terminating for ${scene.since(object.deletion.requested)}`
-    : object.created === undefined
-      ? undefined
-      : scene.since(object.created);
+  const age = (expanded: boolean): string | undefined =>
+    object.deletion
+      ? `terminating for ${scene.since(object.deletion.requested, expanded)}`
+      : object.created === undefined
+        ? undefined
+        : scene.since(object.created, expanded);
   const details = (): Node[] => {
     const latest = scene.source.history.latest(object.uid);
     const conditions = conditionsOf(latest?.object).map((condition) =>

@@ -36,16 +36,19 @@ export class Scene {
     return this.source.cluster && Number.isFinite(this.lasts) ? this.lasts : undefined;
   }
 
-  since(time: number): string {
+  /** `coarse` does not count seconds. */
+  since(time: number, coarse = false): string {
     const age = Math.max(0, this.now - time);
-    this.expire(stepOf(age) - (age % stepOf(age)));
-    return duration(age);
+    const step = stepOf(age, coarse);
+    this.expire(step - (age % step));
+    return coarse && age < step ? '<1 min' : duration(age);
   }
 
-  until(time: number): string {
+  until(time: number, coarse = false): string {
     const left = time - this.now;
-    this.expire((left % stepOf(left)) + 1);
-    return duration(left);
+    const step = stepOf(left, coarse);
+    this.expire((left % step) + 1);
+    return coarse && left < step ? '<1 min' : duration(left);
   }
 
   private expire(milliseconds: number): void {
@@ -53,6 +56,6 @@ export class Scene {
   }
 }
 
-function stepOf(milliseconds: number): number {
-  return milliseconds < 60_000 ? 1000 : milliseconds < 3_600_000 ? 60_000 : 3_600_000;
+function stepOf(milliseconds: number, coarse: boolean): number {
+  return milliseconds < 60_000 && !coarse ? 1000 : milliseconds < 3_600_000 ? 60_000 : 3_600_000;
 }

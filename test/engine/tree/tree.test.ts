@@ -76,6 +76,16 @@ test('an object becomes stuck at the very time that the tree announced', async (
   expect(labels((await tree()).at('/stuck'))).toEqual(['Widget shop/a']);
 });
 
+test('an expanded row does not count seconds', async () => {
+  const { tree } = world([held('a', 10)]);
+  expect((await tree()).at('/terminating/uid-a').description).toBe('10 s · example.com/cleanup');
+  const { at, counts } = await tree(['/terminating/uid-a']);
+  expect([at('/terminating/uid-a').description, counts.changesIn]).toEqual([
+    '<1 min · example.com/cleanup',
+    50_000,
+  ]);
+});
+
 test('old ages ask for no refresh each second, and an empty tree for none', async () => {
   expect((await world([held('a', 7200 + 600)]).tree()).counts.changesIn).toBe(3000_000);
   expect((await world([object('a')]).tree()).counts.changesIn).toBeUndefined();
