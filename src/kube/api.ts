@@ -36,7 +36,15 @@ export interface ListOptions extends ReadOptions {
   fieldSelector?: string;
   /** Defaults to 500. */
   pageSize?: number;
+  /**
+   * Lets the server answer from its cache, which costs it a fraction of reading etcd and may lag by a moment.
+   * `ANY_REVISION` takes whatever the cache has.
+   */
+  notOlderThan?: string;
 }
+
+/** `0` would do too, but then the server ignores the page size. */
+export const ANY_REVISION = '1';
 
 export interface ListPage {
   items: KubeObject[];

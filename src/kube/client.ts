@@ -91,15 +91,21 @@ class Client implements KubeClient {
     const given = new Set<string>();
     let token: string | undefined;
     let restarts = 0;
+    let { notOlderThan } = options;
     for (;;) {
       let body: unknown;
       try {
-        body = await this.#page(type, options, token);
+        body = await this.#page(type, { ...options, notOlderThan }, token);
       } catch (error) {
+        if (!token && notOlderThan && refusesRevision(error)) {
+          notOlderThan = undefined;
+          continue;
+        }
         if (!token || !(error instanceof ApiError) || error.status !== 410) throw error;
         // The snapshot expired. The server usually offers to go on from a newer one; else start again.
         const offered = textAt(error.body, 'metadata', 'continue');
         token = offered === token ? undefined : offered;
+        notOlderThan = undefined;
         if (!token && ++restarts > LIST_RESTARTS) throw error;
         continue;
       }
@@ -115,10 +121,12 @@ class Client implements KubeClient {
   }
 
   async #page(type: ResourceType, options: ListOptions, token: string | undefined): Promise<unknown> {
-    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize = PAGE_SIZE } = options;
+    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize = PAGE_SIZE, notOlderThan } = options;
+    const cached = !token &&
+      notOlderThan && { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
     const request = {
       path: resourcePath(type, options.namespace),
-      query: { limit: String(pageSize), continue: token, labelSelector, fieldSelector },
+      query: { limit: String(pageSize), continue: token, labelSelector, fieldSelector, ...cached },
       accept: options.metadataOnly ? acceptMetadata('list') : undefined,
       signal,
       timeoutMs,
@@ -186,6 +194,14 @@ class Client implements KubeClient {
     this.#session.close();
     return Promise.resolve();
   }
+}
+
+/** An aggregated API may not know the option, and a restored etcd has not reached the revision. */
+function refusesRevision(error: unknown): boolean {
+  return (
+    error instanceof ApiError &&
+    ([400, 410, 422].includes(error.status) || /resource ?version/i.test(error.message))
+  );
 }
 
 function kindOf(type: ResourceType): Kind {

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../core/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../core/objects.ts';
 import { isSecret } from '../core/redact.ts';
-import { ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
+import { ANY_REVISION, ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
 import { Backoff } from './backoff.ts';
 import { systemClock, type Clock } from './clock.ts';
 
@@ -85,7 +85,7 @@ class ListWatch implements Reflector {
   #brokenAt: number | undefined;
   /** Events up to this revision happened during a break. */
   #lateUpTo = 0n;
-
+  #cacheWorks = true;
   #refusalsToDoubt = 0;
   #live = false;
   #watching: AbortController | undefined;
@@ -131,8 +131,15 @@ class ListWatch implements Reflector {
     const { namespace, signal } = this.#options;
     const metadataOnly = this.#metadataOnly;
     const versions = new Set<string>();
+    // A relist never goes back in time. One that follows a list in vain reads etcd, in case the cache is to blame.
+    const notOlderThan = this.#cacheWorks ? this.#resourceVersion || ANY_REVISION : undefined;
     this.#sink.listing(this.#gap);
-    for await (const page of this.#client.list(this.#type, { namespace, metadataOnly, signal })) {
+    for await (const page of this.#client.list(this.#type, {
+      namespace,
+      metadataOnly,
+      signal,
+      notOlderThan,
+    })) {
       signal.throwIfAborted();
       if (versions.size === 0) this.#brokenAt = this.#currentAt = this.#clock.now();
       versions.add(page.resourceVersion);
@@ -144,6 +151,7 @@ class ListWatch implements Reflector {
     this.#gap = undefined;
     this.#lateUpTo = 0n;
     [this.#resourceVersion = ''] = versions;
+    this.#cacheWorks = versions.size === 1;
     // No revision fits pages from two snapshots: a watch would lose events or repeat them.
     if (versions.size > 1) return this.#relist('the list took longer than the server keeps a snapshot');
     return { name: 'watch' };

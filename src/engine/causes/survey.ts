@@ -2,7 +2,7 @@ import { messageOf, problemOf } from '../../core/errors.ts';
 import type { Skipped } from '../../core/findings.ts';
 import type { Note } from '../../core/history.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../../core/objects.ts';
-import { SilenceError } from '../../kube/api.ts';
+import { ANY_REVISION, SilenceError } from '../../kube/api.ts';
 import type { Cluster } from '../cluster.ts';
 import { ObjectIndex } from '../object-index.ts';
 
@@ -49,6 +49,7 @@ export async function survey(
       const pages = cluster.client.list(type, {
         namespace: within,
         metadataOnly: !whole,
+        notOlderThan: ANY_REVISION,
         signal,
         timeoutMs: DEADLINE_MS,
       });
