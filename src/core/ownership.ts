@@ -59,7 +59,7 @@ function keyValue(key: string): unknown {
 
 /** Field managers of people and deploy tools, which write what a manifest or a command says. */
 export function isDeployTool(manager: string): boolean {
-  return /^(kubectl|oc$|helm|argocd|kustomize|flux|terraform|hashicorp|pulumi|kapp|k9s|linger$|openapi-generator|mozilla|node-fetch|curl|dashboard|headlamp|lens|tilt|skaffold|werf|tanka|timoni|ansible|fleetagent|spinnaker|before-first-apply)/i.test(
+  return /^(?!.*operator$)(kubectl|oc$|helm|argocd|kustomize|flux|terraform|hashicorp|pulumi|kapp|k9s|linger$|openapi-generator|mozilla|node-fetch|curl|dashboard|headlamp|lens|tilt|skaffold|werf|tanka|timoni|ansible|fleetagent|spinnaker|before-first-apply)/i.test(
     manager,
   );
 }

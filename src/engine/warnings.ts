@@ -2,7 +2,7 @@ import type { Change } from '../core/change.ts';
 import type { Finding } from '../core/findings.ts';
 import type { Note } from '../core/history.ts';
 import { at, same, textAt } from '../core/json.ts';
-import { kindKey, type KubeObject } from '../core/objects.ts';
+import { groupOf, isCustomGroup, kindKey, type KubeObject } from '../core/objects.ts';
 import type { KindSchema } from '../core/schema.ts';
 import type { Settings } from '../core/settings.ts';
 import {
@@ -95,12 +95,10 @@ export class Warnings {
     if (before) {
       this.settleWrites(change);
       this.judgeWrite(change, row);
-      if (
-        !this.hasSchema(object) &&
-        this.waiting.length < MOST_WAITING &&
-        change.fields.some(({ from }) => isZero(from))
-      )
-        this.waiting.push({ change, row });
+      const needsSchema = change.fields.some(({ from, path }) => isZero(from) && path[0] !== 'status');
+      if (needsSchema && !this.hasSchema(object) && isCustomGroup(groupOf(object.apiVersion))) {
+        if (this.waiting.push({ change, row }) > MOST_WAITING) this.waiting.shift();
+      }
     }
     const { request, partial } = change;
     const adjacent = change.whole && !change.inferred && before?.apiVersion === object.apiVersion;

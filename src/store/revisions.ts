@@ -43,6 +43,7 @@ interface Head {
   chain: number;
   seen: number;
   deleted: number | null;
+  rowCount: number;
 }
 
 interface NewRow extends Summary {
@@ -71,12 +72,14 @@ export class Revisions {
     this.db = db;
   }
 
-  /** Undefined when the revision says nothing new. */
-  append(revision: Revision): Appended | undefined {
+  /** Undefined when the revision says nothing new. `onMadeWhole` is called if it gives the body of one that had none. */
+  append(revision: Revision, onMadeWhole?: () => void): Appended | undefined {
     this.db.begin();
     const { object, event, time, partial } = revision;
     const head = this.head(refOf(object), time);
-    if (head.head !== null && isKnown(head, revision)) return this.known(head, revision);
+    if (head.head !== null && isKnown(head, revision)) return this.known(head, revision, onMadeWhole);
+    // An Event that came first may have named the object loosely.
+    if (head.head === null && head.rowCount > 0) this.rename(head.id, refOf(object));
 
     const previous = head.head === null || head.deleted !== null ? undefined : this.at(head.head);
     const change = changeOf(previous, revision);
@@ -158,11 +161,13 @@ export class Revisions {
     return object && { row, object, partial };
   }
 
-  private known(head: Head, revision: Revision): Appended | undefined {
+  private known(head: Head, revision: Revision, onMadeWhole?: () => void): Appended | undefined {
     const { object, partial, event } = revision;
     const version = object.metadata.resourceVersion;
-    if (head.partial && !partial && head.version === version && head.head !== null && head.deleted === null)
+    if (head.partial && !partial && head.version === version && head.head !== null && head.deleted === null) {
       this.makeWhole(head.id, head.head, object);
+      onMadeWhole?.();
+    }
     if (event === 'listed') return undefined;
     const [row, earlier] = this.db.all<{ id: number; version: string }>(
       `SELECT id, version FROM rows WHERE object = ?1 AND body IS NOT NULL
@@ -193,7 +198,7 @@ export class Revisions {
 
   private head(ref: ObjectRef, time: number): Head {
     const found = this.db.get<Head>(
-      'SELECT id, head, version, partial, chain, seen, deleted FROM objects WHERE uid = ?',
+      'SELECT id, head, version, partial, chain, seen, deleted, rowCount FROM objects WHERE uid = ?',
       ref.uid,
     );
     if (found) return found;
@@ -201,7 +206,13 @@ export class Revisions {
       'INSERT INTO objects (uid, apiVersion, kind, kindKey, namespace, name, seen) VALUES (?, ?, ?, ?, ?, ?, ?)',
       ...[ref.uid, ref.apiVersion, ref.kind, kindKey(ref), ref.namespace, ref.name, time],
     );
-    return { id, head: null, version: '', partial: 1, chain: 0, seen: time, deleted: null };
+    return { id, head: null, version: '', partial: 1, chain: 0, seen: time, deleted: null, rowCount: 0 };
+  }
+
+  private rename(id: number, ref: ObjectRef): void {
+    const sql =
+      'UPDATE objects SET apiVersion = ?, kind = ?, kindKey = ?, namespace = ?, name = ? WHERE id = ?';
+    this.db.run(sql, ref.apiVersion, ref.kind, kindKey(ref), ref.namespace, ref.name, id);
   }
 
   private insert(object: number, row: NewRow): number {

@@ -125,6 +125,33 @@ test('each write to a CRD that is deleted and created again is stored or inside 
   expectStoredOrInGap(written, await history(), 'Phoenix.example.com');
 });
 
+test.each(['down', 'silence'])(
+  'a recording that ends while the connection is %s ends in a gap',
+  async (fault) => {
+    const { proxy, recorder, written, write, caughtUp, history } = await start();
+    await write();
+    await caughtUp();
+    proxy[fault]();
+    await write();
+    await recorder.stop();
+    const result = await history();
+    expect(result.changes).toHaveLength(3);
+    expectStoredOrInGap(written, result, 'Widget.example.com');
+  },
+);
+
+test('an object that comes to be read whole can still be read back', async () => {
+  const { file, recorder } = await start();
+  const definition = crd({ kind: 'Widget' });
+  const label = (turn) => cluster.patch(definition, { metadata: { labels: { turn: `t${turn}` } } });
+  for (let turn = 0; turn < 5; turn++) await label(turn);
+  await expect.poll(() => textOf(file)).toContain('openAPIV3Schema');
+  const { metadata } = await label(5);
+  await recorder.stop();
+  const { json } = await linger(['history', file, 'crd/widgets.example.com', '-o', 'json']);
+  expect([json.badLines.count, json.changes.at(-1).resourceVersion]).toEqual([0, metadata.resourceVersion]);
+});
+
 test('after kill -9 the one file, copied alone, holds what was written', async () => {
   const { file, recorder, written, write, caughtUp, history } = await start();
   await write(50);

@@ -17,6 +17,7 @@ const SPEC = {
     zones: { type: 'array', items: { type: 'string' }, default: ['a'] },
     plain: { type: 'boolean' },
     size: { type: 'integer' },
+    tls: { type: 'object', default: { on: true }, properties: { on: { type: 'boolean' } } },
     ports: { type: 'array', items: { type: 'object', properties: { name: { type: 'string' }, open: on } } },
     routes: { type: 'object', additionalProperties: { type: 'object', properties: { open: on } } },
   },
@@ -125,6 +126,27 @@ describe('default-overwrite', () => {
       expect(
         await warnings(await cluster.patch(object, { spec: { preload: true, size: 2 } }, { manager })),
       ).toEqual([]);
+    },
+  );
+
+  test.each([
+    ['an operator named like a deploy tool', 'ansible-operator', { finalizers: [FINALIZER] }, 'likely'],
+    [
+      'a client of no telling name that only meant to add a label',
+      'widgetd',
+      { labels: { a: 'b' } },
+      'possible',
+    ],
+  ])(
+    "is raised for %s, also where the default is the parent's",
+    async (_name, manager, metadata, confidence) => {
+      const flipped = await cluster.put(
+        withMetadata(await create({ tls: { on: false } }), metadata, { spec: {} }),
+        { manager },
+      );
+      expect(await warnings(flipped)).toMatchObject([
+        { rule: 'default-overwrite', field: 'spec.tls.on', manager, confidence },
+      ]);
     },
   );
 
@@ -290,6 +312,38 @@ describe('patterns', () => {
     expect(await after(18, status)).toEqual([]);
   });
 
+  test('one writer that sets and clears a field is a loop, and two with ever new values are a fight', async () => {
+    expect(await after(24, (turn) => ({ phase: 'A', error: turn % 2 ? null : 'no' }))).toMatchObject([
+      { rule: 'status-hot-loop', field: 'status.error' },
+    ]);
+    expect(
+      await after(
+        24,
+        (turn) => ({ owner: `v${turn}` }),
+        (turn) => (turn % 2 ? 'left' : 'right'),
+      ),
+    ).toMatchObject([{ rule: 'field-fight' }]);
+  });
+
+  test("a quota that swings with what it counts is Kubernetes' own doing", async () => {
+    const quota = await cluster.create({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'swings' },
+      spec: { hard: { configmaps: '100' } },
+    });
+    const used = async () => (await cluster.get(quota)).status.used?.configmaps;
+    await expect.poll(used).toBe('1');
+    await repeat(20, async () => {
+      await cluster.delete(
+        await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'brief' } }),
+      );
+      await expect.poll(used, { interval: 10 }).toBe('1');
+    });
+    expect(await warnings(await cluster.get(quota))).toEqual([]);
+    expect(source.rows(quota).length).toBeGreaterThan(30);
+  });
+
   test('two writers taking turns are both named', async () => {
     const found = await after(
       20,
@@ -308,6 +362,7 @@ describe('patterns', () => {
       (turn) => ({ conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: stamp(turn) }] }),
       undefined,
     ],
+    ['counting up and then down', (turn) => ({ ready: 22 - Math.abs(22 - turn) }), undefined],
     ['work passed between two writers', (turn) => ({ done: turn }), (turn) => (turn % 2 ? 'left' : 'right')],
   ])('%s is no loop', async (_name, status, manager) => {
     expect(await after(45, status, manager)).toEqual([]);
@@ -348,6 +403,20 @@ describe('stale-generation', () => {
       { rule: 'stale-generation' },
     ]);
     expect(await warnings(await observe(object, 2))).toEqual([]);
+  });
+
+  test('is not found where writing the status itself raises the generation', async () => {
+    const object = await cluster.create({
+      ...(await cluster.installCrd({ kind: 'Flat', statusSubresource: false })),
+      metadata: { name: 'flat' },
+      spec: {},
+    });
+    await cluster.patch(object, { status: { observedGeneration: 1 } }, CONTROLLER);
+    expect((await cli('why', 'flat/flat', '--stuck-after', '0')).json.findings).toEqual([]);
+    await cluster.patch(object, { spec: { size: 2 } });
+    expect((await cli('why', 'flat/flat', '--stuck-after', '0')).json.findings).toMatchObject([
+      { rule: 'stale-generation' },
+    ]);
   });
 
   test('is found with no further write once enough time has passed, but not for the generation that a delete adds', async () => {

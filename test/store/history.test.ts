@@ -90,6 +90,13 @@ test('reading an object whole fills in its metadata-only revision instead of add
   expect(change.fields).toMatchObject([{ field: 'spec.a', from: 1, to: 2 }]);
 });
 
+test('a revision corrects what an earlier Event said of its object', () => {
+  const history = open();
+  history.revisions.note({ ...note('event', 1), object: { ...refOf(widget(1)), apiVersion: 'v1' } });
+  history.revisions.append(revision(widget(1)));
+  expect(history.objects({ kind: 'Widget.example.com' })).toMatchObject([{ apiVersion: 'example.com/v1' }]);
+});
+
 test('a family covers dependents at any depth, and ends at a cycle', () => {
   const history = open();
   for (const [uid, owner] of [

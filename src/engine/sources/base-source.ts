@@ -1,5 +1,5 @@
 import type { Explanation, Finding } from '../../core/findings.ts';
-import type { Entry, Revision } from '../../core/history.ts';
+import type { Entry, Gap, Revision } from '../../core/history.ts';
 import { kindKey, type KubeObject } from '../../core/objects.ts';
 import { withoutSecretData } from '../../core/redact.ts';
 import type { Settings } from '../../core/settings.ts';
@@ -52,6 +52,10 @@ export abstract class BaseSource implements Source {
 
   explanation(uid: string): Explanation | undefined {
     return this.causes?.of(uid);
+  }
+
+  openGaps(): Gap[] {
+    return [];
   }
 
   subscribe(listener: (change: SourceChange) => void): () => void {
@@ -130,6 +134,9 @@ export abstract class BaseSource implements Source {
     if (surveyed) this.notify({});
   }
 
+  /** A later revision of this object had been stored first, by another window's list. */
+  protected onOvertaken?(revision: Revision): void;
+
   protected onNewOverwrite?(finding: Finding): void;
 
   private createJudge(history: History): Warnings {
@@ -146,13 +153,15 @@ export abstract class BaseSource implements Source {
     const { uid, namespace } = object.metadata;
     if (revision.event === 'deleted') this.index.delete(uid);
     else this.index.set(object);
-    const appended = this.history.revisions.append(revision);
+    const appended = this.history.revisions.append(revision, () =>
+      this.options.onEntry?.({ ...revision, type: 'revision' }),
+    );
     if (appended) {
       if (appended.fresh) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
       this.judge.observe(appended.change, appended.row);
     } else if (revision.event === 'listed') {
       this.judge.judgeObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
-    }
+    } else if (revision.event !== 'deleted') this.onOvertaken?.(revision);
     this.notify({ uid, kind: kindKey(object), namespace });
   }
 }

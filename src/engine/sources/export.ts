@@ -4,8 +4,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { LingerError } from '../../core/errors.ts';
 import type { AuditedRequest, Entry, Row, Subject } from '../../core/history.ts';
+import { at, type Path } from '../../core/json.ts';
 import { mask } from '../../core/mask.ts';
-import type { KubeObject } from '../../core/objects.ts';
+import { kindKey, type KubeObject } from '../../core/objects.ts';
+import type { Schema } from '../../core/schema.ts';
 import type { History } from '../../store/history.ts';
 import { RecordingWriter } from '../../store/recording.ts';
 import type { Source } from './source.ts';
@@ -36,7 +38,26 @@ export function maskEntry(entry: Entry, masker: ReturnType<typeof createMasker>)
       text: masker(entry.text),
       detail: entry.kind === 'journal' ? undefined : masker(entry.detail),
     };
-  return entry;
+  return entry.type === 'schema' ? { ...entry, schema: maskDefaults(entry.schema, masker) } : entry;
+}
+
+/** A default is masked like the value of its field, so that the rules still see when the two are equal. */
+function maskDefaults(schema: Schema, masker: ReturnType<typeof createMasker>, path: Path = []): Schema {
+  const { properties, items, additionalProperties: values } = schema;
+  const within = (child: Schema, step: string | number): Schema =>
+    maskDefaults(child, masker, [...path, step]);
+  const placed = path.reduceRight(
+    (value, step) => (typeof step === 'number' ? [value] : { [step]: value }),
+    schema.default,
+  );
+  return {
+    default: at(masker(placed), ...path),
+    properties:
+      properties &&
+      Object.fromEntries(Object.entries(properties).map(([key, child]) => [key, within(child, key)])),
+    items: items && within(items, 0),
+    additionalProperties: typeof values === 'object' ? within(values, '*') : values,
+  };
 }
 
 /** Writes part of a history as a recording. The file appears whole or not at all. */
@@ -63,8 +84,7 @@ export async function exportHistory(
     if (!kinds.has(`${apiVersion} ${kind}`)) {
       kinds.add(`${apiVersion} ${kind}`);
       for (const schema of schemas)
-        if (schema.apiVersion === apiVersion && schema.kind === kind)
-          writer.write({ ...schema, type: 'schema' });
+        if (schema.apiVersion === apiVersion && schema.kind === kind) write({ ...schema, type: 'schema' });
     }
     writer.write(entry, written.get(metadata.uid));
     written.set(metadata.uid, entry.object);
@@ -98,7 +118,9 @@ export async function exportHistory(
       // What was stuck all through the range belongs to it too.
       for (const row of earlier.values())
         if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
-      for (const gap of history.coverage.gaps(subject))
+      const kindKeys = new Set(history.objectsOf(subject).map(kindKey));
+      const open = source.openGaps().filter(({ kind }) => kindKeys.has(kind) || subject?.scope !== 'object');
+      for (const gap of [...history.coverage.gaps(subject), ...open])
         if (gap.to >= from && gap.from <= to) write({ type: 'gap', ...gap });
     } finally {
       writer.close(Math.min(to, source.now()), status.skipped);

@@ -10,8 +10,8 @@ import type { Cluster } from '../cluster.ts';
 import type { Source } from './source.ts';
 
 export interface KeeperHooks {
-  /** The source must start afresh on this history. It may throw if that turns out to be unreadable. */
-  use(history: History): void;
+  /** The source must start afresh on this history. It may throw if that turns out to be unreadable. `intact` says that the old one is still of use. */
+  use(history: History, intact: boolean): void;
   alert(message: string): void;
   pruned(): void;
 }
@@ -43,16 +43,16 @@ export class Keeper {
     this.hooks = hooks;
   }
 
-  open(): void {
+  open(intact = false): void {
     this.inMemory = this.memoryOnly || this.failure !== undefined;
     this.floor = 0;
     try {
       if (!this.inMemory && !this.scratch) privateFolder('history');
       const history = new History(this.inMemory ? 'memory' : this.scratch ? 'scratch' : { file: this.file });
-      this.use(history);
       // Not from within the statement that failed.
       history.db.onFailure = (error) =>
         queueMicrotask(() => this.source.history === history && this.fallBack(error));
+      this.use(history, intact);
     } catch (error) {
       if (this.inMemory) throw error;
       this.fallBack(error);
@@ -60,7 +60,7 @@ export class Keeper {
   }
 
   configure(): void {
-    if (this.inMemory !== (this.memoryOnly || this.failure !== undefined)) this.open();
+    if (this.inMemory !== (this.memoryOnly || this.failure !== undefined)) this.open(true);
     else void this.prune();
   }
 
@@ -133,9 +133,9 @@ export class Keeper {
     );
   }
 
-  private use(history: History): void {
+  private use(history: History, intact: boolean): void {
     try {
-      this.hooks.use(history);
+      this.hooks.use(history, intact);
     } catch (error) {
       history.close();
       throw error;

@@ -129,6 +129,28 @@ export class KindWatch implements ReflectorSink {
     this.hooks.changedState(this);
   }
 
+  /** Once the rest is live, a kind that has not been listed is missing writes. */
+  fallBehind(): void {
+    if (!this.everListed && this.phase !== 'stopped')
+      this.missed ??= { since: Date.now(), reason: 'the kind could not be listed' };
+  }
+
+  /** The gap that would be recorded if watching ended now. With `doubt`, a watch that looks live is not trusted. */
+  openGap(doubt: boolean): Gap | undefined {
+    const { kind, namespace, missed, heardAt, phase } = this;
+    const from =
+      missed?.since ?? (phase === 'retrying' || (doubt && phase !== 'stopped') ? heardAt : undefined);
+    return from === undefined
+      ? undefined
+      : {
+          kind,
+          namespace,
+          from,
+          to: Date.now(),
+          reason: missed?.reason ?? 'the server could not be reached',
+        };
+  }
+
   /** Whatever was known to exist before `began`, and is not among `seen`, went unobserved. */
   recordDeleted(seen: ReadonlySet<string>, began: number): void {
     const { history, index } = this.source;

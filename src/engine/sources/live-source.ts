@@ -3,6 +3,8 @@ import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
 import type { Finding } from '../../core/findings.ts';
+import type { Gap, Revision } from '../../core/history.ts';
+import { kindKey } from '../../core/objects.ts';
 import { isReadOnly, type Settings } from '../../core/settings.ts';
 import { count } from '../../core/text.ts';
 import { journalPath, readJournal } from '../../store/journal.ts';
@@ -23,7 +25,7 @@ type Followed = Parameters<Source['follow']>[0];
 
 /** An object with this many writes in a minute is read whole. */
 const BUSY_WRITES = 5;
-const DRAIN_MS = { quiet: 300, longest: 2000 };
+const DRAIN_MS = { quiet: 300, longest: 2000, answer: 5000 };
 
 /** A cluster that is being watched. */
 export class LiveSource extends BaseSource {
@@ -54,15 +56,22 @@ export class LiveSource extends BaseSource {
     this.connect().catch((error: unknown) => this.fail(error));
   }
 
-  /** Waits, briefly, for the writes that are on their way, and for the schemas that they need. */
+  /** Waits, briefly, for the writes that are on their way and the schemas that they need. What is still missing is a gap. */
   async drain(): Promise<void> {
     const deadline = Date.now() + DRAIN_MS.longest;
+    // A connection that has gone silent looks like a quiet cluster until it is asked something.
+    const answers = this.cluster?.isSame(AbortSignal.timeout(DRAIN_MS.answer)).catch(() => false);
     let changedAt = Date.now();
     const unsubscribe = this.subscribe(() => (changedAt = Date.now()));
     while (Date.now() < deadline && (Date.now() - changedAt < DRAIN_MS.quiet || this.watcher?.catchingUp))
       await sleep(50);
     unsubscribe();
     await Promise.race([this.watcher?.schemas.idle(), sleep(DRAIN_MS.longest, undefined, { ref: false })]);
+    for (const gap of this.openGaps(!(await answers))) this.record({ type: 'gap', ...gap });
+  }
+
+  override openGaps(doubt = false): Gap[] {
+    return [...(this.watcher?.watches.values() ?? [])].flatMap((watch) => watch.openGap(doubt) ?? []);
   }
 
   now(): number {
@@ -121,6 +130,16 @@ export class LiveSource extends BaseSource {
     }
   }
 
+  protected override onOvertaken({ object, time }: Revision): void {
+    const { uid, namespace = '' } = object.metadata;
+    const [before] = this.history.rows([
+      this.history.revisionBefore(this.history.object(uid)?.head ?? 0)?.row ?? 0,
+    ]);
+    const reason = 'another window listed the kind before these writes had arrived here';
+    const gap = { kind: kindKey(object), namespace, from: before?.time ?? time, to: time, reason };
+    this.record({ type: 'gap', ...gap });
+  }
+
   protected override onNewOverwrite(finding: Finding): void {
     this.options.emit('overwrite', { source: this.id, finding });
   }
@@ -142,8 +161,8 @@ export class LiveSource extends BaseSource {
       error: undefined,
     });
     this.keeper = new Keeper(this, cluster, this.recording, {
-      use: (history) => {
-        this.watcher?.stop(false);
+      use: (history, intact) => {
+        this.watcher?.stop(intact);
         this.useHistory(history);
         this.watch(cluster);
       },
@@ -197,6 +216,7 @@ export class LiveSource extends BaseSource {
       const { watcher, cluster } = this;
       if (!watcher || !cluster) return;
       const status = watchStatus([...watcher.watches.values()], watcher.settled, this.spec.namespace);
+      if (status.state === 'live') for (const watch of watcher.watches.values()) watch.fallBehind();
       const { overBudget } = watcher.depths;
       const budget = `Past the budget of ${count(this.settings.wholeObjectBudget, 'whole object')}, only metadata is read for ${overBudget.join(', ')}.`;
       this.setStatus({

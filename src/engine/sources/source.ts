@@ -1,6 +1,6 @@
 import type { Problem } from '../../core/errors.ts';
 import type { Explanation, Finding, Skipped } from '../../core/findings.ts';
-import type { Entry, Subject } from '../../core/history.ts';
+import type { Entry, Gap, Subject } from '../../core/history.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { History } from '../../store/history.ts';
 import type { Cluster } from '../cluster.ts';
@@ -79,6 +79,8 @@ export interface Source {
   notify(change: SourceChange): void;
   /** Reads whole objects for a subject, or for a `kindKey`, until the returned function is called. */
   follow(target: Subject | { scope: 'kind'; kind: string }): () => void;
+  /** Gaps that have not ended, and so are not in the history yet. */
+  openGaps(): Gap[];
   record(entry: Entry): void;
   configure(settings: Settings): void;
   close(): Promise<void>;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
 import type { Revision } from '../../core/history.ts';
 import { kindKey, resourceName, timeOf, type ResourceType } from '../../core/objects.ts';
+import { ANY_REVISION } from '../../kube/api.ts';
 import type { Cluster } from '../cluster.ts';
 import { Depths, type DepthOptions } from './depths.ts';
 import { KindWatch, type KindHooks } from './kind-watch.ts';
@@ -178,6 +179,7 @@ export class Watcher implements KindHooks {
       for await (const { items } of this.cluster.client.list(type, {
         namespace,
         metadataOnly: true,
+        notOlderThan: ANY_REVISION,
         signal,
       })) {
         // Once its watch has started, this list is the older news.

@@ -1,11 +1,12 @@
 import type { Finding } from '../../core/findings.ts';
 import type { PatternFacts } from './facts.ts';
-import { patternFinding, rateOf, writesByField } from './patterns.ts';
+import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
 
 export function conditionFlapping({ object, writes, threshold }: PatternFacts): Finding[] {
   return [...writesByField(writes)].flatMap(([field, flips]) => {
     const type = /^status\.conditions\[(.+)\]\.status$/.exec(field)?.[1];
-    if (type === undefined || flips.length < threshold) return [];
+    if (type === undefined || flips.filter(({ manager }) => !isMirroring(object, manager)).length < threshold)
+      return [];
     const { rate, evidence } = rateOf(flips);
     const values = [...new Set(flips.map(({ to }) => to.replaceAll('"', '')))].sort();
     return patternFinding(object, {

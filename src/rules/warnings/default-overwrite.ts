@@ -26,6 +26,11 @@ export function defaultOverwrite({ change, schema }: WriteFacts): Finding[] {
     ...beyond(has, had).map((name) => `added finalizer ${name}`),
     ...beyond(had, has).map((name) => `removed finalizer ${name}`),
   ];
+  const others = change.fields.filter(
+    ({ path }) => !resets.some((reset) => reset.path.every((step, depth) => step === path[depth])),
+  );
+  // A write that was about a label or an owner had no reason to touch the spec.
+  const incidental = others.length > 0 && others.every(({ path }) => path[0] === 'metadata');
   return resets.flatMap((reset) => {
     const owner = fieldOwners(object, reset.path).find(
       (entry) => writer.manager === undefined || entry.manager === writer.manager,
@@ -37,28 +42,24 @@ export function defaultOverwrite({ change, schema }: WriteFacts): Finding[] {
       finalizers.length > 0 && (!isDeployTool(manager) || manager.endsWith('controller'));
     // Whoever wrote the zero is able to send one.
     const wroteZero = fieldOwners(before, reset.path).some((entry) => entry.manager === manager);
-    if (!withFinalizers && (wroteZero || !isController(manager, object))) return [];
+    const byController = !wroteZero && isController(manager, object);
+    if (!withFinalizers && !byController && (!incidental || isDeployTool(manager))) return [];
 
-    const alone = change.fields.length <= resets.length;
+    const weak = others.length === 0 || change.event === 'listed' || !(withFinalizers || byController);
     const also = finalizers.length > 0 ? ` in the write that ${finalizers.join(' and ')}` : '';
-    return overwriteFinding(
-      object,
-      reset,
-      manager,
-      alone || change.event === 'listed' ? 'possible' : 'likely',
-      also,
-      [
-        {
-          text: `The schema's default is ${showValue(reset.default)}, which the server fills in when a write leaves the field out.`,
-        },
-        {
-          text:
-            finalizers.length > 0
-              ? `The same write ${finalizers.join(' and ')}.`
-              : `"${manager}" acts as this object's controller.`,
-        },
-      ],
-    );
+    return overwriteFinding(object, reset, manager, weak ? 'possible' : 'likely', also, [
+      {
+        text: `The schema's default is ${showValue(reset.default)}, which the server fills in when a write leaves the field out.`,
+      },
+      {
+        text:
+          finalizers.length > 0
+            ? `The same write ${finalizers.join(' and ')}.`
+            : byController
+              ? `"${manager}" acts as this object's controller.`
+              : 'The rest of the write changed only metadata.',
+      },
+    ]);
   });
 }
 

@@ -1,21 +1,23 @@
 import type { Finding } from '../../core/findings.ts';
 import { shorten } from '../../core/text.ts';
 import type { PatternFacts } from './facts.ts';
-import { patternFinding, rateOf, repeatedValues, writesByField } from './patterns.ts';
+import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
 
 export function fieldFight({ object, writes, threshold }: PatternFacts): Finding[] {
   return [...writesByField(writes)].flatMap(([field, all]) => {
-    const turns = all.filter((write, index) => index === 0 || write.manager !== all[index - 1]?.manager);
-    if (turns.length < threshold || turns.some((write) => write.timestamp)) return [];
-    // Writers that pass work along never set a value back.
-    const repeated = repeatedValues(all);
-    if (turns.filter(({ to }) => repeated.has(to)).length < threshold / 2) return [];
-    // Nothing records who removed a field.
-    const sides = [
-      ...new Map(
-        turns.map(({ manager, to }) => [manager === undefined ? 'an unknown writer' : `"${manager}"`, to]),
-      ),
-    ].sort();
+    // Nothing records who removed a field, so setting and clearing one may be a single writer's loop.
+    const named = all.filter(({ manager }) => manager !== undefined);
+    const turns = named.filter((write, index) => index === 0 || write.manager !== named[index - 1]?.manager);
+    if (
+      turns.length < threshold ||
+      turns.some(({ timestamp }) => timestamp) ||
+      turns.every(({ manager }) => isMirroring(object, manager))
+    )
+      return [];
+    // Writers that share a counter move it the same way.
+    const steps = all.slice(1).map(({ from, to }) => Number(to) - Number(from));
+    if (steps.every((step) => step > 0) || steps.every((step) => step < 0)) return [];
+    const sides = [...new Map(turns.map(({ manager = '', to }) => [`"${manager}"`, to]))].sort();
     const { rate, evidence } = rateOf(turns);
     return patternFinding(object, {
       rule: 'field-fight',

@@ -1,6 +1,6 @@
 // What the rules about repeated writes share.
 import type { Finding } from '../../core/findings.ts';
-import { refOf, type KubeObject } from '../../core/objects.ts';
+import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../core/objects.ts';
 import { count, duration } from '../../core/text.ts';
 import type { RecentWrite } from './facts.ts';
 
@@ -18,12 +18,27 @@ export function writesByField(writes: readonly RecentWrite[]): Map<string, Field
   return byField;
 }
 
-/** The values that a field held more than once. */
-export function repeatedValues(writes: readonly FieldWrite[]): Set<string> {
-  const seen = new Set([writes[0]?.from]);
+/** A field's steps from one value to another that it took more than once. Counting up and then down repeats none. */
+export function repeatedSteps(writes: readonly FieldWrite[]): Set<string> {
+  const seen = new Set<string>();
   const repeated = new Set<string>();
-  for (const { to } of writes) (seen.has(to) ? repeated : seen).add(to);
+  for (const step of writes.map(stepOf)) (seen.has(step) ? repeated : seen).add(step);
   return repeated;
+}
+
+export function stepOf({ from, to }: RecentWrite['fields'][number]): string {
+  return `${from} ${to}`;
+}
+
+/**
+ * Kubernetes' own controllers only mirror what other objects do: a quota's usage or a disruption budget swings with
+ * every Pod of a rollout.
+ */
+export function isMirroring(object: KubeObject, manager: string | undefined): boolean {
+  const own =
+    manager === undefined ||
+    /^(kube-(controller-manager|apiserver|scheduler)|kubelet|kubelite|k3s)$/.test(manager);
+  return own && !isCustomGroup(groupOf(object.apiVersion));
 }
 
 /** `120 writes a minute`, and the count and span behind it. */

@@ -21,10 +21,16 @@ export function laggingGeneration(object: KubeObject): number | undefined {
   return !paused && observed < generation - (deletionTimestamp ? 1 : 0) ? observed : undefined;
 }
 
-export function staleGeneration({ object, now, settings, generationRose }: ObjectFacts): Finding[] {
+export function staleGeneration({ object, schema, now, settings, generationRose }: ObjectFacts): Finding[] {
   const observed = laggingGeneration(object);
   if (observed === undefined) return [];
   const { generation = 0, managedFields = [], creationTimestamp } = object.metadata;
+  // With no status subresource, writing the status raises the generation itself.
+  if (
+    schema?.statusSubresource === false &&
+    observed >= generation - (object.metadata.deletionTimestamp ? 2 : 1)
+  )
+    return [];
   const latest = (entries: ManagedFieldsEntry[]): number =>
     Math.max(0, ...entries.map((entry) => timeOf(entry.time) ?? 0));
   const changed =

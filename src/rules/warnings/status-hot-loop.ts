@@ -1,6 +1,6 @@
 import type { Finding } from '../../core/findings.ts';
 import type { PatternFacts, RecentWrite } from './facts.ts';
-import { patternFinding, rateOf, repeatedValues, writesByField } from './patterns.ts';
+import { isMirroring, patternFinding, rateOf, repeatedSteps, stepOf, writesByField } from './patterns.ts';
 
 /** Fields whose job is to tick. */
 const HEARTBEAT = /heartbeat|renewTime|kubernetes\.io\/leader|cluster-autoscaler|last-?seen|last-?ping/i;
@@ -12,17 +12,17 @@ export function statusHotLoop(
 ): Finding[] {
   if (object.kind === 'Lease') return [];
   const repeated = new Map(
-    [...writesByField(writes)].map(([field, changes]) => [field, repeatedValues(changes)]),
+    [...writesByField(writes)].map(([field, changes]) => [field, repeatedSteps(changes)]),
   );
-  const goesNowhere = ({ field, to, timestamp }: RecentWrite['fields'][number]): boolean =>
-    timestamp || repeated.get(field)?.has(to) === true;
+  const goesNowhere = (change: RecentWrite['fields'][number]): boolean =>
+    change.timestamp || repeated.get(change.field)?.has(stepOf(change)) === true;
 
   // The longest run that no real progress interrupts. Someone else's new label neither counts nor interrupts.
   let longest: RecentWrite[] = [];
   let run: RecentWrite[] = [];
   for (const write of writes) {
     const fields = write.fields.filter(({ field }) => !HEARTBEAT.test(field));
-    if (fields.length === 0) continue;
+    if (fields.length === 0 || isMirroring(object, write.manager)) continue;
     if (fields.every(goesNowhere)) run.push({ ...write, fields });
     else if (!fields.every(({ field }) => field.startsWith('metadata.'))) run = [];
     if (run.length > longest.length) longest = run;

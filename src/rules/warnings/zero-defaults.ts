@@ -23,18 +23,32 @@ export function isZero(value: unknown): boolean {
 /** Each explicit zero in `earlier` whose default is not zero, with what became of it in `later`. Status is left out. */
 export function zerosWithDefaults(schema: Schema, earlier: unknown, later: unknown = earlier): Zero[] {
   const found: Zero[] = [];
-  const visit = (node: Schema | undefined, was: unknown, now: unknown, path: Path): void => {
-    if (!node) return;
+  // `inherited` is this field's part of a parent's default, which applies when a write leaves the whole parent out.
+  const visit = (
+    node: Schema | undefined,
+    was: unknown,
+    now: unknown,
+    path: Path,
+    inherited?: unknown,
+  ): void => {
+    const fallback = node?.default ?? inherited;
+    if (!node && fallback === undefined) return;
     if (isZero(was)) {
       // Only a struct's field is ever omitted, not an item of a list.
-      if (node.default !== undefined && !isZero(node.default) && typeof path.at(-1) === 'string')
-        found.push({ path, zero: was, default: node.default, now });
+      if (fallback !== undefined && !isZero(fallback) && typeof path.at(-1) === 'string')
+        found.push({ path, zero: was, default: fallback, now });
     } else if (isRecord(was) && isRecord(now)) {
       for (const key of Object.keys(was)) {
-        if (path.length > 0 || key !== 'status')
-          visit(childSchema(node, key), was[key], own(now, key), [...path, key]);
+        if (path.length === 0 && key === 'status') continue;
+        visit(
+          node && childSchema(node, key),
+          was[key],
+          own(now, key),
+          [...path, key],
+          was === now ? undefined : at(fallback, key),
+        );
       }
-    } else if (isList(was) && isList(now) && node.items) {
+    } else if (isList(was) && isList(now) && node?.items) {
       const key = was === now ? undefined : listKey(was, now);
       // With no key and another length, there is no telling which item is which.
       if (key === undefined && was.length !== now.length) return;

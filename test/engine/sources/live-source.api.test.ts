@@ -28,7 +28,10 @@ beforeAll(() =>
     spec: {
       type: 'object',
       'x-kubernetes-preserve-unknown-fields': true,
-      properties: { preload: { type: 'boolean', default: true } },
+      properties: {
+        preload: { type: 'boolean', default: true },
+        sortKey: { type: 'string', default: 'name' },
+      },
     },
   }),
 );
@@ -228,6 +231,21 @@ describe('history', () => {
     }
   });
 
+  test("that another window's list overtook has a gap for the writes in between", async () => {
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const object = await create(WIDGET, { spec: { size: 0 } });
+    const lagging = await watching(proxy.kubeconfig);
+    proxy.down();
+    for (const size of [1, 2]) await cluster.patch(object, { spec: { size } });
+    const ahead = await watching(cluster.kubeconfig);
+    expect(ahead.words(object)).toEqual(['first seen', 'spec.size 0 → 2']);
+    proxy.restore();
+    await expect
+      .poll(() => lagging.gaps(object))
+      .toMatchObject([{ reason: expect.stringContaining('another window') }]);
+  });
+
   test('is kept by the identity of the cluster, and a source pinned to another refuses it', async () => {
     const source = await watching(cluster.kubeconfig);
     expect(source.status.clusterId).toBe(
@@ -311,7 +329,7 @@ describe('an export', () => {
   test('of a family has its rows and findings with no cluster, and is masked', async () => {
     const source = await watching(cluster.kubeconfig);
     const owner = await create(WIDGET, {
-      spec: { preload: false, password: 'hunter2', env: [{ name: 'A', value: 'hunter2' }] },
+      spec: { preload: false, sortKey: '', password: 'hunter2', env: [{ name: 'A', value: 'hunter2' }] },
     });
     const child = await create(WIDGET, {
       metadata: { ownerReferences: [{ ...WIDGET, name: owner.metadata.name, uid: owner.metadata.uid }] },
@@ -321,16 +339,17 @@ describe('an export', () => {
       { ...owner, metadata: { ...owner.metadata, finalizers: ['a.io/x'] }, spec: { password: 'hunter3' } },
       { manager: 'manager' },
     );
-    await expect
-      .poll(() => source.warnings(owner.metadata.uid))
-      .toMatchObject([{ rule: 'default-overwrite' }]);
+    await expect.poll(() => source.warnings(owner.metadata.uid)).toHaveLength(2);
 
     const subject = { scope: 'family', object: refOf(owner) };
     const { file, path, text } = await exported(source, { subject });
     expect(
       [owner, child, stranger].map(({ metadata }) => file.index.get(metadata.uid) !== undefined),
     ).toEqual([true, true, false]);
-    expect(file.warnings()).toMatchObject([{ rule: 'default-overwrite', field: 'spec.preload' }]);
+    expect(file.warnings()).toMatchObject([
+      { rule: 'default-overwrite', field: 'spec.preload' },
+      { rule: 'default-overwrite', field: 'spec.sortKey' },
+    ]);
     expect([...file.history.allRows(undefined)].at(-1).phrases.join()).toMatch(
       /spec.password masked-(\w+) → masked-(?!\1)/,
     );
@@ -442,6 +461,7 @@ test('a kind that hangs is skipped by name, and holds up nothing else', async ()
   proxy.hang('/configmaps');
   const source = await watching(proxy.kubeconfig);
   expect(source.status.skipped).toMatchObject([{ what: 'configmaps' }]);
+  expect(source.openGaps()).toMatchObject([{ kind: 'ConfigMap', reason: 'the kind could not be listed' }]);
   await source.reaches(await create());
 });
 
