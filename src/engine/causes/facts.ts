@@ -150,10 +150,11 @@ export class RoundFacts implements Facts {
     return reads.remember(key, needs, this.trace, () => mayAccountWrite(reads, account, type, namespace));
   }
 
-  async probe(object: KubeObject, finalizer: string): Promise<Refusal | undefined> {
+  async probe(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined> {
     const { refusal, skipped } = await this.round.setting.probe(object, finalizer);
-    if (skipped) this.trace.skip(skipped);
-    return refusal;
+    if (!skipped) return refusal ?? null;
+    this.trace.skip(skipped);
+    return undefined;
   }
 
   warnings(uid: string): Finding[] {

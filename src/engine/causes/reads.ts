@@ -36,7 +36,7 @@ interface Entry {
 
 const LEAST_REST_MS = 1000;
 const MOST_REST_MS = 16_000;
-/** How long a read is trusted when no change to it would be announced. Nothing wakes up to renew it. */
+/** How long a read is trusted when no change to it would be announced. */
 export const UNWATCHED_MS = 20_000;
 const LONGEST_MS = 10 * 60_000;
 /** About as many listed objects cost the server as much as one more request. */
@@ -60,7 +60,8 @@ export class Reads {
     const { type, namespace, name, metadataOnly, fieldSelector } = want;
     const kind = kindKey(type);
     const needs = [needKey(kind, namespace, name), `any ${kind}`];
-    const watched = type.kind !== 'Lease' && [namespace, ''].includes(known?.namespace ?? '');
+    const inScope = [namespace, ''].includes(known?.namespace ?? '');
+    const watched = inScope && type.kind !== 'Lease';
     const answer = await this.remember(
       [needs[0], metadataOnly, fieldSelector].join(' '),
       needs,
@@ -74,6 +75,7 @@ export class Reads {
       },
     );
     if (answer.failure) trace.skip(answer.failure);
+    trace.unwatched ||= !inScope && !answer.forbidden;
     return answer;
   }
 

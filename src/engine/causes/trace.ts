@@ -11,6 +11,8 @@ export class Trace {
   /** `needKey`s, UIDs, `owner UID`, and `any KIND` for a change that names no object. */
   readonly needs = new Set<string>();
   recheck = Infinity;
+  /** It rests on something outside the watched namespace, where no change is announced. */
+  unwatched = false;
   /** Hears of each need at once, so that a change during the read is not missed. */
   private readonly wanted: Set<string> | undefined;
 
@@ -41,6 +43,7 @@ export class Trace {
     for (const key of other.needs) this.needs.add(key);
     for (const entry of other.skipped.values()) this.skip(entry);
     this.recheckAt(other.recheck);
+    this.unwatched ||= other.unwatched;
   }
 }
 

@@ -1,11 +1,12 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Explanation } from '../../core/findings.ts';
 import { same } from '../../core/json.ts';
+import { isStuck } from '../../core/objects.ts';
 import { toRef, type Indexed } from '../object-index.ts';
 import type { Source, SourceChange } from '../sources/source.ts';
 import { explainRef } from './explain.ts';
 import { Probes } from './probes.ts';
-import { Reads } from './reads.ts';
+import { Reads, UNWATCHED_MS } from './reads.ts';
 import { roundOf, type Round } from './round.ts';
 import { needKey, Trace } from './trace.ts';
 
@@ -20,6 +21,7 @@ const MOST_PAUSE_MS = 10_000;
 /** Objects are started this many at a time, so that watches and the editor's calls get their turn. */
 const SLICE = 500;
 const SLICE_PAUSE_MS = 50;
+const LONGEST_REREAD_MS = 80_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface Tracked {
@@ -27,6 +29,8 @@ interface Tracked {
   needs: ReadonlySet<string>;
   /** When it must be explained, or explained again, even if nothing changes. */
   due: number;
+  /** The wait before unwatched evidence is read again. Doubles while the answer stays the same. */
+  reread?: number;
 }
 
 const trackers = new WeakMap<Source, CauseTracker>();
@@ -188,9 +192,14 @@ export class CauseTracker {
       findings: found?.findings ?? [],
       skipped: found?.skipped ?? [],
     };
+    const differs = !same(entry.explanation, explanation);
+    const { now, settings } = round.setting;
+    if (trace.unwatched && object.deletion && isStuck(object.deletion, now, settings.stuckAfterSeconds)) {
+      entry.reread = differs || !entry.reread ? UNWATCHED_MS : Math.min(2 * entry.reread, LONGEST_REREAD_MS);
+      trace.recheckAt(Date.now() + entry.reread);
+    }
     // A file's clock stands still.
     const due = this.probes.review(explanation.findings) ? Date.now() : this.reads ? trace.recheck : Infinity;
-    const differs = !same(entry.explanation, explanation);
     Object.assign(entry, { needs: trace.needs, due }, differs && { explanation });
     if (differs) this.announce();
   }

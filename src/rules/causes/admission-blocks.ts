@@ -1,8 +1,8 @@
 import type { Evidence, Finding } from '../../core/findings.ts';
 import { at, listAt, textAt } from '../../core/json.ts';
-import { labelOf, refOf } from '../../core/objects.ts';
+import { labelOf, refOf, type ObjectRef } from '../../core/objects.ts';
 import { backendOf } from './backend.ts';
-import { KIND, type Case } from './facts.ts';
+import { KIND, type Case, type Facts } from './facts.ts';
 import { cause, kubectl } from './phrases.ts';
 
 type Subject = Pick<Case, 'facts' | 'ref'>;
@@ -16,17 +16,24 @@ export async function admissionBlocks(subject: Subject, message: string, said: E
   return webhook ? [await byWebhook(subject, webhook, how === 'failed calling', said)] : [];
 }
 
-async function byWebhook(subject: Subject, name: string, dead: boolean, said: Evidence): Promise<Finding> {
+/** Every admission webhook, with the configuration that it is in. */
+export async function webhooksOf(facts: Facts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
   const lists = await Promise.all(
-    [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => subject.facts.list(kind, '')),
+    [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')),
   );
-  const [found] = lists
+  return lists
     .flatMap(({ items }) => items)
-    .flatMap((configuration) =>
-      listAt(configuration, 'webhooks')
-        .filter((webhook) => textAt(webhook, 'name') === name)
-        .map((webhook) => ({ webhook, object: refOf(configuration) })),
-    );
+    .flatMap((each) => listAt(each, 'webhooks').map((webhook) => ({ webhook, object: refOf(each) })));
+}
+
+export async function byWebhook(
+  subject: Subject,
+  name: string,
+  dead: boolean,
+  said: Evidence,
+): Promise<Finding> {
+  const webhooks = await subject.facts.shared('webhooks', webhooksOf);
+  const found = webhooks.find(({ webhook }) => textAt(webhook, 'name') === name);
   const backend = await backendOf(subject, dead ? at(found?.webhook, 'clientConfig', 'service') : undefined);
   return cause(subject, {
     rule: 'admission-blocks',

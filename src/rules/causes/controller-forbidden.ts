@@ -2,7 +2,7 @@ import type { Evidence, Finding, Fix } from '../../core/findings.ts';
 import { textAt } from '../../core/json.ts';
 import { groupOf, isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../core/objects.ts';
 import { controllerOf } from './controller/identify.ts';
-import { accessOf, appliesIn, grantsTo, readRbac } from './controller/rbac.ts';
+import { accessOf, appliesIn, grantsTo, isForPeople, readRbac } from './controller/rbac.ts';
 import { runsAs } from './controller/workloads.ts';
 import type { Account, Hold } from './facts.ts';
 import { cause } from './phrases.ts';
@@ -47,7 +47,7 @@ async function ownAccount(hold: Hold): Promise<Finding[]> {
       each.kind === 'ClusterRole' &&
       accessOf(each, type).named &&
       accessOf(each, type).writes &&
-      !/editor|admin/.test(each.metadata.name),
+      !isForPeople(each),
   );
   const fix: Fix = { text: `Let ${nameOf(account)} update and patch ${resource} again. ${FROM_OUTSIDE}` };
   if (role && !controller.suspect) {

@@ -69,8 +69,8 @@ export interface Facts {
   events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
   /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
   mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined>;
-  /** How a dry run of the removal was refused, where one was made and refused. */
-  probe(object: KubeObject, finalizer: string): Promise<Refusal | undefined>;
+  /** How a dry run of the removal was refused: null when it passed, undefined when none was made. */
+  probe(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined>;
   /** What a recording has seen of an object's writes. */
   warnings(uid: string): Finding[];
   /** The verdict may change at this time even if the cluster does not. */

@@ -2,6 +2,7 @@
 import type { Finding } from '../../core/findings.ts';
 import { admissionBlocks } from './admission-blocks.ts';
 import { conversionWebhookDown } from './conversion-webhook-down.ts';
+import { deadWebhooks } from './dead-webhook.ts';
 import type { Case, Hold } from './facts.ts';
 import { strandedIn } from './namespace-missing.ts';
 import { cause, quote } from './phrases.ts';
@@ -9,6 +10,7 @@ import { schemaRejectsUpdate } from './schema-rejects-update.ts';
 
 export async function refusedRemoval(hold: Hold): Promise<Finding[]> {
   const refusal = await hold.facts.probe(hold.object, hold.finalizer);
+  if (refusal === undefined) return deadWebhooks(hold);
   if (!refusal) return [];
   const said = { text: `A dry run of the removal got ${refusal.status}: ${quote(refusal.message)}` };
   if (refusal.status === 404 && !refusal.message.includes('webhook')) return [strandedIn(hold)];

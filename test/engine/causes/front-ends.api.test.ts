@@ -126,6 +126,20 @@ describe('scan and why', () => {
     await expect.poll(() => writes().slice(earlier)).toEqual([expect.stringContaining('dryRun=All')]);
   });
 
+  it('suspect a dead webhook without a dry run, and look only once something is stuck', async () => {
+    const { operator, stuck, group, ops } = await scene('unserved');
+    await operator();
+    await stuck();
+    await webhook(group, { service: { namespace: ops, name: 'checker' } });
+    const scan = async (after) =>
+      (await run(['scan', '-n', 'unserved', '--stuck-after', after, '-o', 'json'])).json;
+    expect(rules(await scan('3600'))).toEqual(['controller-silent']);
+    expect(await scan('0')).toMatchObject({
+      findings: [{ rule: 'admission-blocks', confidence: 'likely' }],
+      skipped: [{ what: expect.stringContaining('Admission') }],
+    });
+  });
+
   it('give a user with one namespace a partial answer, and call no controller missing', async () => {
     const { stuck, operator, group } = await scene('few');
     await operator({ replicas: 0 });
@@ -224,10 +238,24 @@ describe('a live source', () => {
     await expect.poll(() => source.explanation(object.metadata.uid)).toBeUndefined();
   });
 
+  it('reads a controller in an unwatched namespace again', async () => {
+    const { operator, stuck } = await scene('afar');
+    const deployment = await operator({ replicas: 0 });
+    const object = await stuck();
+    const { rootsOf } = await open(
+      { kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace: 'afar' },
+      { stuckAfterSeconds: 0 },
+    );
+    await expect.poll(() => rootsOf(object)).toEqual([expect.stringContaining('scaled to 0')]);
+    await cluster.patch(deployment, { spec: { replicas: 1 } });
+    await expect.poll(() => rootsOf(object)).toEqual([expect.stringContaining('no ready Pod')]);
+  });
+
   it('keeps what a dry run found until the webhook goes', async () => {
     const { stuck, group } = await scene('keep');
     const object = await stuck();
-    const hook = await webhook(group, { service: { namespace: 'default', name: 'nothing' } });
+    // Only a dry run shows that this is no webhook.
+    const hook = await webhook(group, { url: `${cluster.server}/nothing` });
     const { engine, rootsOf } = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig });
     const missing = [expect.stringMatching(/^controller-missing/)];
     const blocked = ['admission-blocks: Webhook check.keep.test cannot be reached'];

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { useCluster } from '../../lab/cluster.ts';
+import { crd, useCluster } from '../../lab/cluster.ts';
 import { evidence, pastSecondOf, POD_SPEC, QUIET_CONTROLLERS, roots, rules, stageOn } from './stage.ts';
 
 const cluster = useCluster({
@@ -16,6 +16,16 @@ const rootsOf = async (object, options?) => roots(await explain(object, options)
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
   ownerReferences: [{ apiVersion, kind, name, uid, blockOwnerDeletion: true }],
 });
+
+/** An object of another product's kind, which takes any fields. */
+async function custom(kind, group, name, fields = {}, scope = 'Namespaced') {
+  const annotations = { 'api-approved.kubernetes.io': 'unapproved, a test' };
+  const plural = `${kind.toLowerCase()}${kind.endsWith('s') ? 'es' : 's'}`;
+  const definition = crd({ kind, group, plural, scope, statusSubresource: false, metadata: { annotations } });
+  definition.spec.versions[0].schema.openAPIV3Schema['x-kubernetes-preserve-unknown-fields'] = true;
+  const { apiVersion } = await cluster.installCrd(definition);
+  return make(apiVersion, kind, scope === 'Cluster' ? undefined : 'default', name, fields);
+}
 
 /** An admission webhook on loopback, with the API server's own certificate. */
 async function serveWebhook(answer) {
@@ -71,6 +81,26 @@ describe('the controller', () => {
       'controller-down: Deployment crash-ops/zebra has no ready Pod (CrashLoopBackOff)',
     ]);
     expect(found.findings[0].fixes[0].logs).toMatchObject({ uid: pod.metadata.uid });
+  });
+
+  it('has a Pod that never started, whose log is not the first place to look', async () => {
+    const { operator, stuck, ops } = await scene('pending');
+    await operator({ ready: 0 });
+    await make('v1', 'Pod', ops, 'zebra-1', { metadata: { labels: { app: 'zebra' } }, spec: POD_SPEC });
+    const [{ fixes }] = (await explain(await stuck())).findings;
+    expect(fixes.map(({ command }) => command[1])).toEqual(['describe', 'logs', 'remove-finalizer']);
+  });
+
+  it('may have lost its binding, where a role that nothing binds is the only sign', async () => {
+    const { operator, stuck, group } = await scene('unbound');
+    const api = 'rbac.authorization.k8s.io/v1';
+    await operator();
+    await cluster.delete({ apiVersion: api, kind: 'ClusterRoleBinding', name: 'unbound-zebra-all' });
+    const rule = { apiGroups: [group], resources: ['widgets'], verbs: ['*'] };
+    await make(api, 'ClusterRole', undefined, 'widget-editor-role', { rules: [rule] });
+    const said = evidence(await explain(await stuck()));
+    expect(said).toContain('ClusterRole unbound-zebra-all would, but nothing binds it');
+    expect(said).not.toContain('editor');
   });
 
   it('is healthy, and is not called down for a retired twin or a Lease that an old Pod left', async () => {
@@ -136,6 +166,49 @@ describe('the controller', () => {
     expect(await rootsOf(await stuck())).toEqual([
       'controller-down: Deployment helm-ops/zebra is scaled to 0',
     ]);
+  });
+
+  it('is found by its OLM label alone', async () => {
+    const metadata = { labels: { 'operators.coreos.com/acme.olm-ops': '' } };
+    const { deployment, stuck } = await scene('olm', { metadata });
+    await deployment('zebra', { replicas: 0, metadata });
+    await deployment('okapi', { metadata: { labels: { 'operators.coreos.com/other.olm-ops': '' } } });
+    expect(await rootsOf(await stuck())).toEqual([
+      'controller-down: Deployment olm-ops/zebra is scaled to 0',
+    ]);
+  });
+
+  it('is found by the name that the catalog gives it', async () => {
+    const { deployment, stuck } = await scene('known');
+    await deployment('keda-operator', { replicas: 0 });
+    const found = await explain(await stuck('w', { metadata: { finalizers: ['finalizer.keda.sh'] } }));
+    expect(roots(found)).toEqual(['controller-down: Deployment known-ops/keda-operator is scaled to 0']);
+    expect(evidence(found)).toContain('has the usual name of its controller');
+  });
+
+  it('is not taken to run because another operator of its vendor does', async () => {
+    const { stuck, ops } = await scene('vendor', { group: 'db.vendor.test' });
+    const object = await stuck('w', { metadata: { finalizers: ['vendor.test/cleanup'] } });
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    const spec = { holderIdentity: 'laptop_6f1c', leaseDurationSeconds: 600, renewTime };
+    await make('coordination.k8s.io/v1', 'Lease', ops, '1a2b.queue.vendor.test', { spec });
+    expect(rules(await explain(object))).toEqual(['controller-missing']);
+    await make('coordination.k8s.io/v1', 'Lease', ops, '1a2b.vendor.test', { spec });
+    expect(rules(await explain(object))).toEqual(['controller-silent']);
+  });
+
+  it('is paused with the Cluster API cluster that the object belongs to', async () => {
+    const owner = await custom('Cluster', 'cluster.x-k8s.io', 'prod', { spec: { paused: true } });
+    const metadata = {
+      finalizers: ['machine.cluster.x-k8s.io'],
+      labels: { 'cluster.x-k8s.io/cluster-name': 'prod' },
+    };
+    const machine = await cluster.delete(await custom('Machine', 'cluster.x-k8s.io', 'm', { metadata }));
+    const found = await explain(machine);
+    expect(roots(found)).toContain('controller-paused: Cluster default/prod is paused');
+    await cluster.kubectl(found.findings[0].fixes[0].command.slice(1));
+    expect((await cluster.get(owner)).spec.paused).toBe(false);
+    expect(rules(await explain(machine))).not.toContain('controller-paused');
   });
 
   it('runs as a bare Pod', async () => {
@@ -509,7 +582,179 @@ describe('waiting on something', () => {
   });
 });
 
+describe('in use', () => {
+  const SNAPSHOTS = 'snapshot.storage.k8s.io';
+  const held = (finalizer) => ({ metadata: { finalizers: [finalizer] } });
+  const claim = (name, spec = {}, fields = {}) =>
+    make('v1', 'PersistentVolumeClaim', 'default', name, {
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
+      ...fields,
+    });
+  const usersOf = async (object, rule) =>
+    (await explain(await cluster.delete(object))).findings
+      .filter((finding) => finding.rule === rule)
+      .map(({ message }) => message);
+
+  it.each([
+    [
+      'GatewayClass.gateway.networking.k8s.io',
+      'gateway-exists-finalizer.gateway.networking.k8s.io',
+      'Gateway.gateway.networking.k8s.io',
+      (name) => ({ spec: { gatewayClassName: name } }),
+    ],
+    [
+      'ProviderConfig.aws.upbound.io',
+      'in-use.crossplane.io',
+      'ProviderConfigUsage.aws.upbound.io',
+      (name) => ({ providerConfigRef: { name } }),
+    ],
+    [
+      'EC2NodeClass.karpenter.k8s.aws',
+      'karpenter.k8s.aws/termination',
+      'NodeClaim.karpenter.sh',
+      (name) => ({ spec: { nodeClassRef: { name } } }),
+    ],
+    [
+      'AppProject.argoproj.io',
+      'resources-finalizer.argocd.argoproj.io',
+      'Application.argoproj.io',
+      (name) => ({ spec: { project: name } }),
+    ],
+  ])('a %s waits for what names it', async (on, finalizer, by, naming) => {
+    const [[kind, group], [userKind, userGroup]] = [on, by].map((key) => key.split(/\.(.*)/));
+    const scope = kind === 'AppProject' ? 'Namespaced' : 'Cluster';
+    const object = await custom(kind, group, 'main', held(finalizer), scope);
+    await custom(userKind, userGroup, 'bystander', naming('other'));
+    expect(await usersOf(object, 'still-in-use')).toEqual([]);
+    await custom(userKind, userGroup, 'user', naming('main'));
+    expect(await usersOf(object, 'still-in-use')).toEqual([`In use by ${userKind} default/user`]);
+  });
+
+  it('a ResourceClaim waits for the Pod that it is reserved for', async ({ skip }) => {
+    const api = 'resource.k8s.io/v1';
+    skip((await cluster.request('GET', `/apis/${api}`)).status === 404, 'It needs Kubernetes 1.34.');
+    const pod = await make('v1', 'Pod', 'default', 'trainer', { spec: POD_SPEC });
+    const object = await make(api, 'ResourceClaim', 'default', 'gpu', {
+      ...held('resource.kubernetes.io/delete-protection'),
+      spec: {},
+    });
+    const reservedFor = [{ resource: 'pods', name: 'trainer', uid: pod.metadata.uid }];
+    await setStatus(object, { allocation: {}, reservedFor });
+    expect(await usersOf(object, 'still-in-use')).toEqual(['In use by Pod default/trainer']);
+  });
+
+  it('a claim waits for its clone, and for a snapshot until that is ready', async () => {
+    const finalizers = [
+      'provisioner.storage.kubernetes.io/cloning-protection',
+      'snapshot.storage.kubernetes.io/pvc-as-source-protection',
+    ];
+    const source = await claim('source', {}, { metadata: { finalizers } });
+    await claim('clone', { dataSource: { kind: 'PersistentVolumeClaim', name: 'source' } });
+    const snapshot = await custom('VolumeSnapshot', SNAPSHOTS, 'nightly', {
+      spec: { source: { persistentVolumeClaimName: 'source' } },
+    });
+    const clone = 'In use by PersistentVolumeClaim default/clone';
+    expect(await usersOf(source, 'volume-in-use')).toEqual([
+      clone,
+      'In use by VolumeSnapshot default/nightly',
+    ]);
+    await cluster.patch(snapshot, { status: { readyToUse: true } });
+    expect(await usersOf(source, 'volume-in-use')).toEqual([clone]);
+  });
+
+  it('a snapshot waits for a restore, and for its content to go', async () => {
+    const finalizers = ['as-source', 'bound'].map(
+      (name) => `snapshot.storage.kubernetes.io/volumesnapshot-${name}-protection`,
+    );
+    const snapshot = await custom('VolumeSnapshot', SNAPSHOTS, 'weekly', { metadata: { finalizers } });
+    await claim('restored', { dataSource: { apiGroup: SNAPSHOTS, kind: 'VolumeSnapshot', name: 'weekly' } });
+    const fields = { ...held('disk.test/keep'), spec: { volumeSnapshotRef: { uid: snapshot.metadata.uid } } };
+    const content = await custom('VolumeSnapshotContent', SNAPSHOTS, 'content', fields, 'Cluster');
+    const restore = 'In use by PersistentVolumeClaim default/restored';
+    expect(await usersOf(snapshot, 'volume-in-use')).toEqual([restore]);
+    await cluster.delete(content);
+    expect(await usersOf(snapshot, 'volume-in-use')).toEqual([
+      restore,
+      'In use by VolumeSnapshotContent content',
+    ]);
+  });
+
+  it('a VolumeAttributesClass waits for volumes and claims', async ({ skip }) => {
+    const served = await cluster.request('GET', '/apis/storage.k8s.io/v1/volumeattributesclasses');
+    skip(served.status === 404, 'It needs Kubernetes 1.34.');
+    const fast = { volumeAttributesClassName: 'fast' };
+    await claim('quick', fast);
+    const csi = { driver: 'disk.csi.test', volumeHandle: 'q' };
+    await make('v1', 'PersistentVolume', undefined, 'quick', {
+      spec: { ...fast, accessModes: ['ReadOnlyMany'], capacity: { storage: '1Gi' }, csi },
+    });
+    const object = await make('storage.k8s.io/v1', 'VolumeAttributesClass', undefined, 'fast', {
+      ...held('kubernetes.io/vac-protection'),
+      driverName: csi.driver,
+      parameters: { iops: '9000' },
+    });
+    expect(await usersOf(object, 'volume-in-use')).toEqual([
+      'In use by PersistentVolume quick',
+      'In use by PersistentVolumeClaim default/quick',
+    ]);
+  });
+});
+
 describe('the API refuses', () => {
+  it('reads alone suspect a dead webhook exactly where a dry run meets it', async () => {
+    const { operator, stuck, group, ops } = await scene('reads');
+    await operator();
+    const object = await stuck('w', { metadata: { labels: { tier: 'gold' } } });
+    const hook = await webhook(group, { service: { namespace: ops, name: 'checker' } });
+    const [base] = hook.webhooks;
+    const ruled = (change) => ({ rules: [{ ...base.rules[0], ...change }] });
+    const namespaces = (operator) => ({
+      namespaceSelector: {
+        matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator, values: ['reads'] }],
+      },
+    });
+    const settings = { stuckAfterSeconds: 0 };
+    const verdict = async (probe) =>
+      (await explain(object, { probe, settings })).findings.map(
+        ({ rule, confidence }) => `${rule} ${confidence}`,
+      );
+    const silent = ['controller-silent likely'];
+    for (const [change, blocks] of [
+      [{ failurePolicy: 'Ignore' }, false],
+      [{ objectSelector: { matchLabels: { tier: 'gold' } } }, true],
+      [{ objectSelector: { matchLabels: { tier: 'tin' } } }, false],
+      [namespaces('In'), true],
+      [namespaces('NotIn'), false],
+      [ruled({ resources: ['widgets/*'] }), true],
+      [ruled({ resources: ['widgets/status'] }), false],
+      [ruled({ operations: ['CREATE', 'DELETE'] }), false],
+      [ruled({ scope: 'Cluster' }), false],
+      [{ matchConditions: [{ name: 'never', expression: 'false' }] }, false],
+      [{}, true],
+    ]) {
+      const { webhooks } = await cluster.patch(hook, { webhooks: [{ ...base, ...change }] });
+      // A server before 1.28 drops match conditions.
+      const blocked = blocks || Boolean(change.matchConditions && !webhooks[0].matchConditions);
+      await expect.poll(() => verdict(true)).toEqual(blocked ? ['admission-blocks confirmed'] : silent);
+      expect(await verdict(false), JSON.stringify(change)).toEqual(
+        blocked ? ['admission-blocks likely'] : silent,
+      );
+    }
+
+    // Nothing is dialled from here on: only the reads are asked.
+    await make('v1', 'Service', ops, 'checker', { spec: { ports: [{ port: 443 }] } });
+    const endpoints = (ready) => [{ addresses: ['192.0.2.1'], conditions: { ready } }];
+    const slice = await make('discovery.k8s.io/v1', 'EndpointSlice', ops, 'checker', {
+      metadata: { labels: { 'kubernetes.io/service-name': 'checker' } },
+      addressType: 'IPv4',
+      endpoints: endpoints(false),
+    });
+    onTestFinished(async () => void (await cluster.delete(hook)));
+    expect(evidence(await explain(object, { probe: false, settings }))).toContain('has no ready endpoint');
+    await cluster.patch(slice, { endpoints: endpoints(true) });
+    expect(await verdict(false)).toEqual(silent);
+  });
+
   it('a webhook denies the removal, which is then not offered', async () => {
     const { operator, stuck, group } = await scene('deny');
     await operator();

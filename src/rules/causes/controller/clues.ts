@@ -69,13 +69,25 @@ function isSameDomain(a: string, b: string): boolean {
   return a.includes('.') && root(a) === root(b);
 }
 
+/**
+ * A Lease is named `ID.DOMAIN`, for the API group or for a domain above it.
+ * One under a sibling group belongs to another operator of the same vendor.
+ */
+function isLeaseUnder(name: string, domain: string): boolean {
+  const above = name.slice(name.indexOf('.'));
+  return isSameDomain(name, domain) && (`.${domain}`.endsWith(above) || name.endsWith(`.${domain}`));
+}
+
 export function isLeaseFor(lease: KubeObject, { type, finalizer, managers, hints }: Wanted): boolean {
   const { name } = lease.metadata;
+  const domain = domainOf(finalizer);
+  // Where the finalizer names only the vendor, the group says more.
+  const vendorOnly = isCustomGroup(type.group) && type.group.endsWith(`.${domain}`);
   return (
     (hints.leases ?? []).some((pattern) => matchesPattern(pattern, name)) ||
     managers.some((manager) => !isGenericManager(manager) && name.includes(manager.toLowerCase())) ||
-    isSameDomain(name, domainOf(finalizer)) ||
-    (isCustomGroup(type.group) && (isSameDomain(name, type.group) || isNamedFor(name, type.kind)))
+    (!vendorOnly && isLeaseUnder(name, domain)) ||
+    (isCustomGroup(type.group) && (isLeaseUnder(name, type.group) || isNamedFor(name, type.kind)))
   );
 }
 

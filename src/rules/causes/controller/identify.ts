@@ -17,7 +17,7 @@ import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
 import { isLeaseFor, leasesOf, releaseOf, TIED, type Wanted } from './clues.ts';
 import { describeLease, holderOf, isHeldBy, isRenewed } from './leases.ts';
-import { readRbac } from './rbac.ts';
+import { isForPeople, readRbac } from './rbac.ts';
 import { logFixes, outageOf, podsOf, type Outage } from './workloads.ts';
 
 export interface Controller {
@@ -211,6 +211,13 @@ function withoutTie(facts: Facts, search: Search, examined: Examined[], lapsed: 
     evidence: [
       ...leftovers,
       { text: `No workload has a role that names ${resource} and lets it write them here` },
+      ...scene.unbound
+        .filter((role) => !isForPeople(role))
+        .slice(0, 3)
+        .map((role) => ({
+          text: `${labelOf(refOf(role))} would, but nothing binds it: a controller that runs may have lost its binding`,
+          object: refOf(role),
+        })),
     ],
     suspect:
       unused.length > 0 ? undefined : examined.find((each) => has(each, 'reads') && !each.outage)?.workload,

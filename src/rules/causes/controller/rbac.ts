@@ -112,6 +112,12 @@ export function isStockRole({ kind, metadata }: KubeObject): boolean {
   return kind === 'ClusterRole' && /^(cluster-admin|admin|edit|view|system:.*)$/.test(metadata.name);
 }
 
+/** Operators ship such roles for their users, and leave them unbound. */
+export function isForPeople({ metadata }: KubeObject): boolean {
+  const aggregated = Object.keys(metadata.labels ?? {}).some((key) => key.includes('/aggregate-to-'));
+  return aggregated || /editor|admin/.test(metadata.name);
+}
+
 export function groupsOf(role: KubeObject): string[] {
   return listAt(role, 'rules').flatMap((rule) => listAt(rule, 'apiGroups').map(String));
 }

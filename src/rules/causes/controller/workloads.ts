@@ -44,12 +44,11 @@ export function hasLabels(object: unknown, labels: unknown): boolean {
   return wanted.every(([key, value]) => at(object, 'metadata', 'labels', key) === value);
 }
 
-function selects(workload: KubeObject, pod: KubeObject): boolean {
-  const selector = at(workload, 'spec', 'selector');
+export function selects(selector: unknown, object: unknown): boolean {
   return (
-    hasLabels(pod, at(selector, 'matchLabels')) &&
+    hasLabels(object, at(selector, 'matchLabels')) &&
     listAt(selector, 'matchExpressions').every((term) => {
-      const value = at(pod, 'metadata', 'labels', textAt(term, 'key') ?? '');
+      const value = at(object, 'metadata', 'labels', textAt(term, 'key') ?? '');
       const operator = textAt(term, 'operator') ?? '';
       const found = operator.endsWith('In') ? listAt(term, 'values').includes(value) : value !== undefined;
       return found !== operator.includes('Not');
@@ -60,7 +59,7 @@ function selects(workload: KubeObject, pod: KubeObject): boolean {
 export async function podsOf(facts: Facts, workload: KubeObject): Promise<KubeObject[]> {
   if (workload.kind === 'Pod') return [workload];
   const { items } = await facts.list('Pod', workload.metadata.namespace ?? '');
-  return items.filter((pod) => selects(workload, pod));
+  return items.filter((pod) => selects(at(workload, 'spec', 'selector'), pod));
 }
 
 export function isFinished(pod: KubeObject): boolean {
@@ -107,7 +106,11 @@ export async function outageOf(facts: Facts, workload: KubeObject): Promise<Outa
       command: kubectl('describe', refOf(worst?.pod ?? workload)),
     },
   ];
-  if (worst) fixes.unshift(...(await logFixes(facts, worst.pod)));
+  if (worst) {
+    // A Pod that never started has no log yet, so that is not the first place to look.
+    const started = listAt(worst.pod, 'status', 'containerStatuses').length > 0;
+    fixes[started ? 'unshift' : 'push'](...(await logFixes(facts, worst.pod)));
+  }
   return {
     message: `${label} ${workload.kind === 'Pod' ? 'is not ready' : 'has no ready Pod'}${reason ? ` (${reason})` : ''}`,
     // A controller can work while its readiness probe fails.
