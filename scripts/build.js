@@ -16,6 +16,8 @@ const node = (entry, name) => ({
 });
 const bundles = {
   extension: node('src/extension.ts', 'extension'),
+  // Apart from the extension, whose activation would otherwise have to parse the protocol library.
+  'language-client': node('src/editor/language/client.ts', 'language-client'),
   engine: node('src/engine/main.ts', 'engine'),
   language: node('src/engine/language/main.ts', 'language'),
   commands: node('src/cli/main.ts', 'commands'),

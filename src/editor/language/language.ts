@@ -1,7 +1,8 @@
+import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
 import type { Context } from '../context.ts';
 import { showFailure } from '../messages.ts';
-import type { LanguageServer } from './client.ts';
+import type { LanguageServer, startLanguageServer } from './client.ts';
 import { SELECTOR } from './editor-state.ts';
 import { registerGoToField } from './go-to-field.ts';
 import { registerLenses } from './lenses.ts';
@@ -11,12 +12,10 @@ import { registerPreviewApply } from './preview-apply.ts';
 export function registerLanguage(context: Context): void {
   let starting: Promise<LanguageServer> | undefined;
   const server = (): Promise<LanguageServer> =>
-    (starting ??= import('./client.ts')
-      .then(({ startLanguageServer }) => startLanguageServer(context))
-      .catch((error: unknown) => {
-        starting = undefined;
-        throw error;
-      }));
+    (starting ??= start(context).catch((error: unknown) => {
+      starting = undefined;
+      throw error;
+    }));
   const startFor = (documents: readonly vscode.TextDocument[]): void => {
     if (!starting && documents.some((document) => vscode.languages.match(SELECTOR, document) > 0))
       server().catch((error: unknown) => showFailure(context.log, error));
@@ -30,4 +29,10 @@ export function registerLanguage(context: Context): void {
   registerLenses(context, server);
   registerPreviewApply(context, server);
   registerGoToField(context, server);
+}
+
+async function start(context: Context): Promise<LanguageServer> {
+  const bundle = context.extension.asAbsolutePath('dist/language-client.cjs');
+  const client = createRequire(bundle)(bundle) as { startLanguageServer: typeof startLanguageServer };
+  return client.startLanguageServer(context);
 }
