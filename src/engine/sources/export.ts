@@ -10,6 +10,7 @@ import { kindKey, type KubeObject } from '../../core/objects.ts';
 import type { Schema } from '../../core/schema.ts';
 import type { History } from '../../store/history.ts';
 import { RecordingWriter } from '../../store/recording.ts';
+import { evidenceFor } from './evidence.ts';
 import type { Source } from './source.ts';
 
 export interface ExportRequest {
@@ -20,6 +21,8 @@ export interface ExportRequest {
   mask: boolean;
 }
 
+/** A range that was picked to end "now" is this much older at most, once the file has been named. */
+const RECENT_MS = 60_000;
 const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
 
 /** Masks entries. Equal values get equal masks, so that a change still shows; the key is thrown away, so that none can be guessed. */
@@ -74,6 +77,8 @@ export async function exportHistory(
   const masker = request.mask ? createMasker() : undefined;
   const written = new LRUCache<string, KubeObject>({ max: 2000 });
   const objects = new Set<string>();
+  /** Those whose last written revision is more than metadata. */
+  const whole = new Set<string>();
   const kinds = new Set<string>();
   const schemas = history.schemas();
   const write = (plain: Entry | undefined): void => {
@@ -89,8 +94,11 @@ export async function exportHistory(
     writer.write(entry, written.get(metadata.uid));
     written.set(metadata.uid, entry.object);
     objects.add(metadata.uid);
+    whole[entry.partial ? 'delete' : 'add'](metadata.uid);
   };
 
+  // Today's state of a controller says nothing about a range that ended earlier.
+  const reachesNow = to >= source.now() - RECENT_MS;
   let changes = 0;
   try {
     try {
@@ -118,6 +126,10 @@ export async function exportHistory(
       // What was stuck all through the range belongs to it too.
       for (const row of earlier.values())
         if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
+      const time = Math.min(to, source.now());
+      for (const object of reachesNow ? await evidenceFor(source, objects, signal) : [])
+        if (!whole.has(object.metadata.uid))
+          write({ type: 'revision', event: 'listed', time, object, partial: false, inferred: false });
       const kindKeys = new Set(history.objectsOf(subject).map(kindKey));
       const open = source.openGaps().filter(({ kind }) => kindKeys.has(kind) || subject?.scope !== 'object');
       for (const gap of [...history.coverage.gaps(subject), ...open])

@@ -321,6 +321,23 @@ describe('a live source', () => {
       .toEqual(['controller-silent: Nothing has released taped.test/cleanup']);
     expect(evidence(source.explanation(failing.metadata.uid))).toContain('access denied');
   });
+
+  it('exports an object with the controller that lives elsewhere, so that its cause is the same offline', async () => {
+    const { operator, stuck } = await scene('handed');
+    await operator({ replicas: 0 });
+    const object = await stuck('checkout');
+    const live = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace: 'handed' });
+    const down = ['controller-down: Deployment handed-ops/zebra is scaled to 0'];
+    await expect.poll(() => live.rootsOf(object)).toEqual(down);
+    const path = join(cluster.folder, 'handed.linger');
+    const subject = { scope: 'object', object: refOf(object) };
+    await live.engine.exportHistory({ source: 's', path, subject, mask: true });
+
+    const { rootsOf, source } = await open({ kind: 'file', path });
+    await expect.poll(() => rootsOf(object)).toEqual(down);
+    const sureness = (from) => from.explanation(object.metadata.uid).findings[0].confidence;
+    expect(sureness(source)).toBe(sureness(live.source));
+  });
 });
 
 it('objects in 40 namespaces cost no more requests than one', async () => {
