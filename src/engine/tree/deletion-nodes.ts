@@ -1,7 +1,7 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
 import type { Finding } from '../../core/findings.ts';
 import { same } from '../../core/json.ts';
-import { labelOf, type ObjectRef } from '../../core/objects.ts';
+import { isStuck, labelOf, type ObjectRef } from '../../core/objects.ts';
 import { count, escapeMarkdown } from '../../core/text.ts';
 import { ADMISSION } from '../causes/probes.ts';
 import { toRef } from '../object-index.ts';
@@ -36,14 +36,18 @@ export function stuckNode(scene: Scene): Node {
       : staleSince !== undefined
         ? { label: 'None when last connected', icon: 'dash', tone: 'quiet' }
         : { label: 'Nothing is stuck', icon: 'pass', tone: 'good' };
+  const entries = shareCauses(scene);
+  const nested = nestedIn(scene, entries);
   const rows = each(
-    () => shareCauses(scene),
+    () => entries.filter((entry) => 'members' in entry || !nested.has(entry.uid)),
     (entry, siblings) =>
       'members' in entry ? sharedNode(scene, entry) : dyingNode(scene, entry, true, siblings <= OPEN_UP_TO),
   );
   return {
     key: 'stuck',
     label: `Stuck (${scene.stuck.length.toLocaleString('en-US')})`,
+    description: nested.size > 0 ? `${nested.size.toLocaleString('en-US')} nested` : undefined,
+    tooltip: nested.size > 0 ? 'An object that holds up another is listed under that one.' : undefined,
     open: true,
     children: orElse(rows, none),
   };
@@ -84,6 +88,30 @@ function shareCauses(scene: Scene): (Dying | Shared)[] {
   });
 }
 
+/** The stuck objects that need no row of their own, since they show under one that they hold up. */
+function nestedIn({ source }: Scene, entries: (Dying | Shared)[]): Set<string> {
+  const waitedFor = (causes: Finding[] = []): string[] =>
+    causes.flatMap((cause) => [cause.object?.uid ?? '', ...waitedFor(cause.causes)]);
+  const below = new Map<string, string[]>();
+  for (const entry of entries) {
+    if ('members' in entry) continue;
+    const causes = source.explanation(entry.uid)?.findings.filter(({ severity }) => severity === 'cause');
+    below.set(
+      entry.uid,
+      waitedFor(causes).filter((uid) => uid !== entry.uid),
+    );
+  }
+  const holding = new Set([...below.values()].flat());
+  const [kept, nested] = [new Set<string>(), new Set<string>()];
+  // The ends of chains go first. In a cycle there is no end, and the first of its objects keeps its row.
+  for (const uid of [...below.keys()].sort((a, b) => Number(holding.has(a)) - Number(holding.has(b)))) {
+    if (nested.has(uid)) continue;
+    kept.add(uid);
+    for (const other of below.get(uid) ?? []) if (below.has(other) && !kept.has(other)) nested.add(other);
+  }
+  return nested;
+}
+
 /** Undefined where the first cause leads on to another deletion: it is that object which the root cause holds. */
 function rootCause({ source }: Scene, { uid }: Dying): Finding | undefined {
   let cause = source.explanation(uid)?.findings.find(({ severity }) => severity === 'cause');
@@ -120,7 +148,8 @@ function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
   };
 }
 
-function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): Node {
+/** `given` are the causes that were found for it on behalf of an object that it holds up. */
+function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, given?: Finding[]): Node {
   const { requested, deadline } = object.deletion;
   const explanation = scene.source.explanation(object.uid);
   const node = objectNode(scene, object);
@@ -133,7 +162,7 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean): 
   );
   const details = (): Node[] => {
     const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
-    const causes = explanation?.findings.filter(({ severity }) => severity === 'cause');
+    const causes = given ?? explanation?.findings.filter(({ severity }) => severity === 'cause');
     return [
       ...(causes ? causeNodes(scene, object, causes) : [pending]),
       ...finalizerNodes(scene, object),
@@ -167,6 +196,9 @@ function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[]
   return [...groups].flatMap(([uid, own]): Node[] => {
     const other = uid === undefined ? undefined : scene.source.index.get(uid);
     if (!other) return own.map((cause) => causeNode(scene, subject, cause, open));
+    const { deletion } = other;
+    if (deletion && isStuck(deletion, scene.now, scene.source.settings.stuckAfterSeconds))
+      return [dyingNode(scene, { ...other, deletion }, true, open, own)];
     const children = just(() => own.map((cause) => causeNode(scene, other, cause, open)));
     return [
       {

@@ -137,6 +137,23 @@ test('causes nest through the objects that are waited for, and a named object is
   ]);
 });
 
+test('a stuck object shows once, under what it holds up, and a cycle keeps a row', async () => {
+  const [shop, a, b, c] = [
+    object('shop', { deletionTimestamp: ago(100) }, 'Namespace'),
+    ...[...'abc'].map((name) => held(name)),
+  ];
+  const waits = (one, other, last = down(refOf(other))) => [
+    finding('blocking-dependent', 'Waiting', { object: refOf(one), causes: [last] }),
+  ];
+  const causes = { shop: waits(shop, a), a: [down(refOf(a))], b: waits(b, c), c: waits(c, b) };
+  const { at, counts } = await world([shop, a, b, c], { causes: ({ name }) => causes[name] }).tree();
+  expect([counts.stuck, at('/stuck').label, at('/stuck').description]).toEqual([4, 'Stuck (4)', '2 nested']);
+  expect(labels(at('/stuck'))).toEqual(['Widget shop/b', 'Namespace shop']);
+  const stuck = flatten(at('/stuck').children).filter(({ icon }) => icon === 'error');
+  expect(stuck.map(({ object }) => object.name)).toEqual(['b', 'c', 'shop', 'a']);
+  expect(stuck[3].description).toBe('2 h · example.com/cleanup');
+});
+
 test('many objects behind one cause are one row, paged, and all of them reach the bulk removal', async () => {
   const many = Array.from({ length: 120 }, (_, number) => held(`w${number}`));
   const { api, tree } = world([...many, held('other')], {
