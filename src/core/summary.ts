@@ -82,7 +82,7 @@ function contentPhrases({ object, fields, whole }: Change, before: KubeObject): 
     (root === 'spec' && key === 'finalizers' && object.kind === 'Namespace') ||
     (root === 'status' && key === 'conditions' && conditions.length > 0);
   const rest = fields.filter((field) => !told(field)).sort((a, b) => rank(a) - rank(b));
-  const more = `and ${count(rest.length - MOST_FIELDS, 'more field')}`;
+  const more = rest.length > MOST_FIELDS ? `and ${count(rest.length - MOST_FIELDS, 'more field')}` : '';
   return [
     ...conditions.map((text): Phrase => ['status', text]),
     ...rest.map((field, index): Phrase => [

@@ -10,12 +10,14 @@ import { messageOf, problemOf } from '../core/errors.ts';
 import { parseJson, textAt } from '../core/json.ts';
 import type { Emit, Method } from './api.ts';
 import { createEngine } from './engine.ts';
+import { keepHeapSmall } from './heap.ts';
 import type { Failure, Packed } from './protocol.ts';
 
 const FLUSH_LIMIT_MS = 10_000;
 
 // Node's own listener prints warnings, such as the one for node:sqlite, that a user can do nothing about.
 process.removeAllListeners('warning');
+keepHeapSmall();
 
 const connection = createMessageConnection(new IPCMessageReader(process), new IPCMessageWriter(process));
 const emit: Emit = (name, event) => {

@@ -2,6 +2,7 @@ import type { Finding, Skipped } from '../core/findings.ts';
 import type { Gap, Row, Subject } from '../core/history.ts';
 import type { ObjectRef } from '../core/objects.ts';
 import type { Settings } from '../core/settings.ts';
+import { keepHeapSmall } from './heap.ts';
 import { FileSource } from './sources/file-source.ts';
 import { namesakes } from './sources/find.ts';
 import type { SourceStatus } from './sources/source.ts';
@@ -30,6 +31,7 @@ export async function readHistory(
   path: string,
   { object, namespace, settings, onProgress }: ReadOptions,
 ): Promise<FileHistory> {
+  keepHeapSmall();
   const source = new FileSource(path, {
     id: path,
     settings,

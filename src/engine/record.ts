@@ -6,6 +6,7 @@ import type { Settings } from '../core/settings.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import type { ClusterOptions } from './cluster.ts';
+import { keepHeapSmall } from './heap.ts';
 import { createMasker, maskEntry } from './sources/export.ts';
 import { LiveSource } from './sources/live-source.ts';
 import type { SourceStatus } from './sources/source.ts';
@@ -23,6 +24,7 @@ export interface RecordOptions extends ClusterOptions {
 
 /** Watches a cluster into a recording until the signal aborts. */
 export async function record(options: RecordOptions): Promise<{ changes: number; objects: number }> {
+  keepHeapSmall();
   const { file, kubeconfig, settings, say, signal } = options;
   const { context, namespace: own } = selectContext(kubeconfig, options.context);
   const namespace = options.namespace ?? own;

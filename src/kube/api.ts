@@ -87,8 +87,8 @@ export interface KubeClient {
   ): Promise<KubeObject | undefined>;
   /** Reads in pages. Lists beyond the client's limit wait their turn. */
   list(type: ResourceType, options?: ListOptions): AsyncIterable<ListPage>;
-  /** Resolves once the watch is open. Events come in the batches that they arrived in; an `ERROR` event is thrown. */
-  watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent[]>>;
+  /** Resolves once the watch is open. Events come in the batches that they arrived in, parsed as they are taken; an `ERROR` event is thrown. */
+  watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<Iterable<WatchEvent>>>;
   close(): Promise<void>;
 }
 

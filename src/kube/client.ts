@@ -140,7 +140,7 @@ class Client implements KubeClient {
     }
   }
 
-  async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<WatchEvent[]>> {
+  async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<Iterable<WatchEvent>>> {
     // A watch ends before etcd, which keeps five minutes, can forget its revision.
     // Without HTTP/2's ping, only a watch that fails to end on time shows a dead connection.
     const seconds = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
@@ -163,30 +163,30 @@ class Client implements KubeClient {
     chunks: AsyncIterable<Buffer>,
     kind: Kind,
     metadataOnly: boolean,
-  ): AsyncIterable<WatchEvent[]> {
+  ): AsyncIterable<Iterable<WatchEvent>> {
     let unfinished: Unfinished = [];
     for await (const chunk of chunks) {
       const split = splitLines(unfinished, chunk);
       unfinished = split.unfinished;
-      const events: WatchEvent[] = [];
-      for (const line of split.lines) {
-        const event = parseBody(line);
-        const object = at(event, 'object');
-        const type = EVENT_TYPES.find((known) => known === at(event, 'type'));
-        if (!type) {
-          if (events.length > 0) yield events;
-          if (at(event, 'type') !== 'ERROR') throw notKubernetes('a watch event');
-          throw apiError(this.context, numberAt(object, 'code') ?? 500, object);
-        }
-        events.push({ type, object: toObject(object, kind, metadataOnly) });
-      }
-      if (events.length > 0) yield events;
+      if (split.lines.length > 0) yield this.#parse(split.lines, kind, metadataOnly);
     }
     if (unfinished.length > 0) {
       throw new LingerError(
         'unreachable',
         `The connection to ${this.server} was cut. Check the network or VPN.`,
       );
+    }
+  }
+
+  *#parse(lines: string[], kind: Kind, metadataOnly: boolean): Iterable<WatchEvent> {
+    for (const line of lines) {
+      const event = parseBody(line);
+      const object = at(event, 'object');
+      if (at(event, 'type') === 'ERROR')
+        throw apiError(this.context, numberAt(object, 'code') ?? 500, object);
+      const type = EVENT_TYPES.find((known) => known === at(event, 'type'));
+      if (!type) throw notKubernetes('a watch event');
+      yield { type, object: toObject(object, kind, metadataOnly) };
     }
   }
 

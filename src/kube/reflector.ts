@@ -1,10 +1,10 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../core/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../core/objects.ts';
 import { isSecret } from '../core/redact.ts';
 import { ANY_REVISION, ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
 import { Backoff } from './backoff.ts';
 import { systemClock, type Clock } from './clock.ts';
+import { inTurn } from './turns.ts';
 
 /** Calls are synchronous, and the stream is read no faster than they return. If one throws, the kind is listed again. */
 export interface ReflectorSink {
@@ -52,7 +52,6 @@ const HEALTHY_MS = 10_000;
 const STARTUP_REFUSALS = 3;
 /** Kinds that the server does not cache, such as Events, get no bookmarks to keep their revision fresh. */
 const STALE_MS = 50_000;
-const SLICE_MS = 5;
 
 /** Lists a kind, then watches it until the signal aborts. */
 export function reflect(
@@ -218,16 +217,14 @@ class ListWatch implements Reflector {
   }
 
   async #deliver(
-    batches: AsyncIterable<WatchEvent[]>,
+    batches: AsyncIterable<Iterable<WatchEvent>>,
     metadataOnly: boolean,
     signal: AbortSignal,
   ): Promise<void> {
-    let busy = 0;
     for await (const events of batches) {
       this.heardAt = this.#clock.now();
-      for (const { type, object } of events) {
+      await inTurn(events, ({ type, object }) => {
         if (signal.aborted) return;
-        const started = performance.now();
         const { resourceVersion } = object.metadata;
         const late = this.#lateUpTo > 0n && revision(resourceVersion) <= this.#lateUpTo;
         try {
@@ -237,11 +234,8 @@ class ListWatch implements Reflector {
         }
         this.#resourceVersion = resourceVersion || this.#resourceVersion;
         if (!late) this.#currentAt = this.heardAt;
-        busy += performance.now() - started;
-        if (busy < SLICE_MS) continue;
-        busy = 0;
-        await nextTurn();
-      }
+      });
+      if (signal.aborted) return;
     }
   }
 

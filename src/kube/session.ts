@@ -21,6 +21,7 @@ import { Transport, type RawResponse } from './transport.ts';
 
 const TIMEOUT_MS = 30_000;
 const BUSY_RETRIES = 5;
+const REFUSED_RETRIES = 20;
 const LONGEST_RETRY_AFTER_MS = 10_000;
 
 /** Authenticated exchanges with the server of one context. */
@@ -182,7 +183,7 @@ function retryPause(error: unknown, attempt: number): number | undefined {
     return patient ? wanted + Math.random() * 250 : undefined;
   }
   const cause = error instanceof LingerError && error.cause instanceof Error ? error.cause.message : '';
-  return attempt === 0 && /REFUSED_STREAM|ECONNRESET|EPIPE|hang up|was closed|was cut/.test(cause)
-    ? 0
-    : undefined;
+  // A server that answers 401 closes the connection, and turns away the requests that it had not begun.
+  if (cause.includes('REFUSED_STREAM') && attempt < REFUSED_RETRIES) return 0;
+  return attempt === 0 && /ECONNRESET|EPIPE|hang up|was closed|was cut/.test(cause) ? 0 : undefined;
 }

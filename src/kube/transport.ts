@@ -38,8 +38,8 @@ const STREAMS = 100;
 const PING_MS = 5000;
 const MISSED_PINGS = 3;
 const REDIAL_MS = 1000;
-/** How far the server may run ahead of a slow reader. The default of 64 KB would throttle a distant cluster. */
-const STREAM_WINDOW = 1 << 20;
+/** How far the server may run ahead of a slow reader, on each of hundreds of watches. Less would throttle a distant cluster. */
+const STREAM_WINDOW = 128 << 10;
 
 /** The connections to one server under one client certificate: a few with HTTP/2, else one per request in flight. */
 export class Transport {

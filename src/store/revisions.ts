@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { changeOf, compareVersions, type Change } from '../core/change.ts';
-import { deltaOf } from '../core/delta.ts';
+import { applyDelta, deltaOf } from '../core/delta.ts';
 import {
   categoryBit,
   type Note,
@@ -66,7 +66,7 @@ const LONGEST_LAG_MS = 5 * 60_000;
 export class Revisions {
   private readonly db: Database;
   /** By row id. Rows are the truth, so another window's writes can only cause a miss. */
-  private readonly recent = new LRUCache<number, KubeObject>({ max: 500 });
+  private readonly recent = new LRUCache<number, KubeObject>({ max: 2000 });
 
   constructor(db: Database) {
     this.db = db;
@@ -75,14 +75,20 @@ export class Revisions {
   /** Undefined when the revision says nothing new. `onMadeWhole` is called if it gives the body of one that had none. */
   append(revision: Revision, onMadeWhole?: () => void): Appended | undefined {
     this.db.begin();
-    const { object, event, time, partial } = revision;
-    const head = this.head(refOf(object), time);
+    const { event, time, partial } = revision;
+    const head = this.head(refOf(revision.object), time);
     if (head.head !== null && isKnown(head, revision)) return this.known(head, revision, onMadeWhole);
     // An Event that came first may have named the object loosely.
-    if (head.head === null && head.rowCount > 0) this.rename(head.id, refOf(object));
+    if (head.head === null && head.rowCount > 0) this.rename(head.id, refOf(revision.object));
 
-    const previous = head.head === null || head.deleted !== null ? undefined : this.at(head.head);
-    const change = changeOf(previous, revision);
+    const previous =
+      head.head === null || head.deleted !== null
+        ? undefined
+        : this.rebuild(head.id, head.head, head.partial === 1);
+    const delta = previous && deltaOf(previous.object, revision.object);
+    // Rebuilt from the delta, it shares all that did not change, which later comparisons then skip at a glance.
+    const object = previous ? (applyDelta(previous.object, delta) as KubeObject) : revision.object;
+    const change = changeOf(previous, { ...revision, object });
     const keyframe = !previous || previous.partial !== partial || head.chain >= LONGEST_CHAIN;
     const row = this.insert(head.id, {
       ...summarize(change),
@@ -94,7 +100,7 @@ export class Revisions {
         (keyframe ? FLAG.keyframe : 0),
       writer: change.writer,
       version: object.metadata.resourceVersion,
-      body: keyframe ? encodeKeyframe(object) : JSON.stringify(deltaOf(previous.object, object)),
+      body: keyframe ? encodeKeyframe(object) : JSON.stringify(delta),
       detail: revision.request,
     });
     this.db.run(
@@ -144,15 +150,17 @@ export class Revisions {
       'SELECT object, flags FROM rows WHERE id = ? AND body IS NOT NULL',
       row,
     );
-    if (!found) return undefined;
-    const partial = (found.flags & FLAG.partial) !== 0;
+    return found && this.rebuild(found.object, row, (found.flags & FLAG.partial) !== 0);
+  }
+
+  private rebuild(id: number, row: number, partial: boolean): Stored | undefined {
     const cached = this.recent.get(row);
     // Another window may have made the row whole since.
     if (cached && (partial || Object.keys(cached).length > 3)) return { row, object: cached, partial };
     const bodies = this.db.all<{ body: string | Uint8Array }>(
       `SELECT body FROM rows WHERE object = ?1 AND id <= ?2 AND body IS NOT NULL
          AND id >= (SELECT id FROM rows WHERE object = ?1 AND id <= ?2 AND flags & ${FLAG.keyframe} ORDER BY id DESC LIMIT 1) ORDER BY id`,
-      found.object,
+      id,
       row,
     );
     const object = this.db.guard(() =>

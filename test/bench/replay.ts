@@ -10,7 +10,7 @@ import { type BenchCluster, KINDS, objectAt, statusAt, typeAt } from './dataset.
 import { check, megabytes, report, seconds, startEngine } from './measure.ts';
 import { stored } from './watching.ts';
 
-const CHANGES = 400_000;
+const CHANGES = 200_000;
 
 /** What the real server sent for one object, as the pattern for all. */
 export async function capture(cluster: BenchCluster) {
@@ -37,6 +37,7 @@ export async function startReplay(
     });
   const textAt = (index: number, version: number) =>
     `{"metadata":${metadataAt(index, version)},"spec":${spec},"status":${JSON.stringify(statusAt(version))}}`;
+  let version = 1;
   const watches = new Map<number, Http2ServerResponse>();
   const types = Array.from({ length: KINDS }, (_, index) => typeAt(index));
   const groups = [...Map.groupBy(types, ({ group }) => group)].map(([name, members]) => {
@@ -98,13 +99,13 @@ export async function startReplay(
   return {
     kubeconfig,
     stop: () => void server.close(),
-    /** Changes every object in turn, as fast as the reader takes them. */
-    async flood(changes: number, onSent: (sent: number) => void = () => {}): Promise<void> {
-      for (let sent = 0, batch = 0; sent < changes; batch++) {
-        const kind = Math.floor(batch / (perKind / 25)) % KINDS;
+    /** Changes the objects of the first `kinds` kinds in turn, as fast as the reader takes them. */
+    async flood(changes: number, kinds: number, onSent: (sent: number) => void): Promise<void> {
+      for (let sent = 0; sent < changes;) {
+        const kind = Math.floor(sent / perKind) % kinds;
         let text = '';
         for (let turn = 0; turn < 25; turn++, sent++)
-          text += `{"type":"MODIFIED","object":${textAt((sent % perKind) * KINDS + kind, sent + 2)}}\n`;
+          text += `{"type":"MODIFIED","object":${textAt((sent % perKind) * KINDS + kind, ++version)}}\n`;
         const watch = watches.get(kind)!;
         if (!watch.write(text)) await once(watch, 'drain');
         onSent(sent);
@@ -126,21 +127,21 @@ export async function benchReplay(
     );
     const rows = () => stored(engine.historyFile()).rows;
     check(rows() === objects, `${rows()} of ${objects} objects were stored`);
-    if (objects === 50_000) {
-      const began = performance.now();
+    // A thousand busy objects, whose last revisions stay in memory; then all of them, each read back from the disk.
+    for (const kinds of objects === 50_000 ? [4, KINDS] : []) {
+      const [began, before] = [performance.now(), rows()];
       const memory: number[] = [];
       let lead = 0;
-      await replay.flood(CHANGES, (sent) => {
-        if (sent % 10_000 === 0) lead = Math.max(lead, sent - (rows() - objects));
+      await replay.flood(CHANGES, kinds, (sent) => {
+        if (sent % 10_000 === 0) lead = Math.max(lead, sent - (rows() - before));
         if (sent % (CHANGES / 4) === 0) memory.push(megabytes(engine.pid, 'VmRSS'));
       });
-      await waitFor('every change to be stored', () => rows() === objects + CHANGES);
+      await waitFor('every change to be stored', () => rows() === before + CHANGES);
       const rate = Math.round(CHANGES / ((performance.now() - began) / 1000));
       report(
-        `Replayed stream of ${CHANGES.toLocaleString('en-US')} changes`,
-        `${rate} a second, all stored; the sender was at most ${lead} ahead`,
+        `${CHANGES} replayed changes to ${(objects * kinds) / KINDS} objects`,
+        `${rate} a second, all stored; the sender at most ${lead} ahead; ${memory.join(', ')} MB after each quarter`,
       );
-      report('Memory after each quarter of it', `${memory.join(', ')} MB; peak ${megabytes(engine.pid)} MB`);
     }
     await engine.stop();
     replay.stop();

@@ -6,13 +6,13 @@ import { RecordingWriter } from '../../src/store/recording.ts';
 import { apiOf } from '../lab/api.ts';
 import { startControlPlane } from '../lab/control-plane.ts';
 import { type Editor, startEditor } from '../lab/start-editor.ts';
+import { percentile, report } from './measure.ts';
 
 const WRITES = 100;
 const CHANGES = 100_000;
 
 function spread(values: number[]): string {
-  const sorted = values.toSorted((a, b) => a - b);
-  const at = (share: number) => sorted[Math.ceil(sorted.length * share) - 1].toFixed(0);
+  const at = (share: number) => percentile(values, share).toFixed(0);
   return `median ${at(0.5)} ms, p95 ${at(0.95)} ms, worst ${at(1)} ms`;
 }
 
@@ -88,28 +88,32 @@ async function scrollFrames(editor: Editor): Promise<number[]> {
     });
 }
 
-const plane = await startControlPlane({ audit: false });
-let editor: Editor | undefined;
-try {
-  const api = apiOf(plane);
-  const gizmo = { ...(await api.installCrd({ kind: 'Gizmo' })), metadata: { name: 'probe' } };
-  await api.create({ ...gizmo, spec: {} });
-  editor = await startEditor({ kubeconfig: plane.kubeconfig });
-  await editor.openView();
-  await editor.sidebar
-    .getByText(/nothing is stuck/i)
-    .first()
-    .waitFor();
-  console.log(`Opening a timeline of 1 change: ${await open(editor, 'default/probe')} ms`);
-  const delays = await latency(editor, (field) => api.patch(gizmo, { spec: { [field]: 1 } }));
-  console.log(`Write acknowledged → row on screen: ${spread(delays)}`);
+export async function benchTimeline(): Promise<void> {
+  const plane = await startControlPlane({ audit: false });
+  let editor: Editor | undefined;
+  try {
+    const api = apiOf(plane);
+    const gizmo = { ...(await api.installCrd({ kind: 'Gizmo' })), metadata: { name: 'probe' } };
+    await api.create({ ...gizmo, spec: {} });
+    editor = await startEditor({ kubeconfig: plane.kubeconfig });
+    await editor.openView();
+    await editor.sidebar
+      .getByText(/nothing is stuck/i)
+      .first()
+      .waitFor();
+    await api.create({ ...gizmo, metadata: { name: 'other' } });
+    await open(editor, 'default/other');
+    report('Opening a timeline of 1 change', `${await open(editor, 'default/probe')} ms`);
+    const delays = await latency(editor, (field) => api.patch(gizmo, { spec: { [field]: 1 } }));
+    report(`Write acknowledged → row on screen`, `${spread(delays)}`);
 
-  writeRecording(join(editor.folder, 'long.linger'));
-  await editor.openFile('long.linger');
-  await editor.webview().getByText('flapping').first().waitFor();
-  console.log(`Opening a timeline of ${CHANGES} changes: ${await open(editor, 'default/flapping')} ms`);
-  console.log(`Frames while scrolling it: ${spread(await scrollFrames(editor))}`);
-} finally {
-  await editor?.stop();
-  await plane.stop();
+    writeRecording(join(editor.folder, 'long.linger'));
+    await editor.openFile('long.linger');
+    await editor.webview().getByText('flapping').first().waitFor();
+    report(`Opening a timeline of ${CHANGES} changes`, `${await open(editor, 'default/flapping')} ms`);
+    report(`Frames while scrolling it`, `${spread(await scrollFrames(editor))}`);
+  } finally {
+    await editor?.stop();
+    await plane.stop();
+  }
 }

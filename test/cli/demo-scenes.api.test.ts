@@ -4,6 +4,7 @@ import { privateFolder } from '../../src/store/home.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { CAST, openStage, playAllScenes, replayHealthyLife } from '../lab/operator/scenes.ts';
+import { waitFor } from '../lab/processes.ts';
 
 const cluster = useCluster({ controllerManager: true, audit: false });
 const cli = (...args) => linger([...args, '-o', 'json'], { kubeconfig: cluster.kubeconfig });
@@ -16,9 +17,10 @@ beforeAll(async () => {
   await recorder.waitForStderr(/^Recording/);
   await playAllScenes((stage = openStage(cluster, { pace: 0.1, repeat: false })));
   await replayHealthyLife(stage);
-  await expect
-    .poll(async () => (await cli('history', recording, 'feed/prices')).json.changes.length)
-    .toBeGreaterThan(25);
+  await waitFor(
+    'the loop',
+    async () => (await cli('history', recording, 'feed/prices')).json.changes.length > 25,
+  );
   await recorder.stop();
 });
 afterAll(() => stage?.close());

@@ -211,7 +211,7 @@ test("a Secret's data comes back by no route", async () => {
     (await client.request({ path: resourcePath(type, 'default') })).body.items[0],
     (await patch({ metadata: { labels: { a: 'b' } } })).body,
     (await client.request({ method: 'DELETE', path })).body,
-    (await watch[Symbol.asyncIterator]().next()).value[0].object,
+    [...(await watch[Symbol.asyncIterator]().next()).value][0].object,
   ];
   for (const answer of answers)
     expect(answer).toEqual({

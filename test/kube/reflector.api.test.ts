@@ -166,9 +166,9 @@ test('a reader that falls behind has little waiting in memory, and loses nothing
   }
   // The server ends a watch that is too far behind.
   for (; read.length < written.length; batches = await open()) {
-    for await (const batch of batches) {
-      // No more than HTTP/2's window of 1 MB.
-      expect(batch.length).toBeLessThanOrEqual(7);
+    for await (const [...batch] of batches) {
+      // No more than HTTP/2's window, which is smaller than one of these objects.
+      expect(batch.length).toBeLessThanOrEqual(2);
       if (read.push(...batch.map(({ object }) => object.metadata.resourceVersion)) >= written.length) break;
     }
   }

@@ -1,0 +1,9 @@
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * For a process that takes in a long stream. Where memory is plentiful, V8 lets garbage grow to several times what
+ * is live before it collects, which doubled the peak.
+ */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=40');
+}
