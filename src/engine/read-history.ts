@@ -5,7 +5,6 @@ import type { Settings } from '../core/settings.ts';
 import { keepHeapSmall } from './heap.ts';
 import { FileSource } from './sources/file-source.ts';
 import { namesakes } from './sources/find.ts';
-import type { SourceStatus } from './sources/source.ts';
 
 export interface ReadOptions {
   object: { type: string; name: string } | undefined;
@@ -36,7 +35,7 @@ export async function readHistory(
     id: path,
     settings,
     causes: false,
-    emit: (_name, event) => 'status' in event && onProgress((event.status as SourceStatus).progress?.done),
+    emit: (_name, event) => 'status' in event && onProgress(event.status.progress?.done),
   });
   try {
     await source.loaded;

@@ -69,7 +69,7 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
       recording: true,
       causes: false,
       onEntry,
-      emit: (_name, event) => 'status' in event && onStatus(event.status as SourceStatus),
+      emit: (_name, event) => 'status' in event && onStatus(event.status),
     },
   );
   try {

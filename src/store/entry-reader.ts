@@ -55,7 +55,8 @@ export function parseShape<Shape extends v.GenericSchema>(
   const result = v.safeParse(shape, value, { abortEarly: true });
   if (result.success) return result.output;
   const [issue] = result.issues;
-  throw new Error(`${v.getDotPath(issue) ?? 'it'} is missing or is not ${issue.expected ?? 'valid'}`);
+  const fault = issue.input === undefined ? 'is missing' : `is not ${issue.expected ?? 'valid'}`;
+  throw new Error(`${v.getDotPath(issue) ?? 'it'} ${fault}`);
 }
 
 /** The value itself, once its metadata is known to have the types that the rest of Linger relies on. */

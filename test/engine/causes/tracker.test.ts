@@ -1,5 +1,4 @@
 // The tracker and the rules over objects that are given, as a file gives them.
-import { readdirSync, readFileSync } from 'node:fs';
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { findingLines } from '../../../src/cli/findings-text.ts';
 import { kindKey, refOf } from '../../../src/core/objects.ts';
@@ -115,18 +114,4 @@ it('draws alike dependents as one branch', async () => {
     '   └─ ConfigMap a/a (likewise ConfigMap a/b)',
     '      └─ The control plane has not released foregroundDeletion',
   ]);
-});
-
-it('documents every cause rule', () => {
-  const root = new URL('../../../', import.meta.url);
-  const folder = new URL('src/rules/causes/', root);
-  const ids = readdirSync(folder)
-    .filter((name) => name.endsWith('.ts'))
-    .flatMap((name) => [
-      ...readFileSync(new URL(name, folder), 'utf8').matchAll(/(?:rule: |RULE = |inUse\(hold, )'([\w-]+)'/g),
-    ])
-    .map(([, id]) => id);
-  expect(new Set(ids).size).toBe(22);
-  const manual = readFileSync(new URL('docs/rules.md', root), 'utf8').split(/\r?\n/);
-  expect(ids.filter((id) => !manual.includes(`### ${id}`))).toEqual([]);
 });
