@@ -2,7 +2,7 @@ import { LingerError, messageOf } from '../../core/errors.ts';
 import { at, listAt, textAt } from '../../core/json.ts';
 import { labelOf, type ObjectRef } from '../../core/objects.ts';
 import { printable } from '../../core/text.ts';
-import { resourcePath } from '../../kube/api.ts';
+import { ApiError, resourcePath } from '../../kube/api.ts';
 import type { Cluster } from '../cluster.ts';
 
 const LINES = 100;
@@ -39,8 +39,15 @@ export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSi
     ),
   );
   const [first] = results;
-  if (first?.status === 'rejected' && results.every(({ status }) => status === 'rejected'))
-    throw first.reason;
+  if (first?.status === 'rejected' && results.every(({ status }) => status === 'rejected')) {
+    const node = textAt(pod, 'spec', 'nodeName');
+    if (!node || !(first.reason instanceof ApiError) || first.reason.status < 500) throw first.reason;
+    throw new LingerError(
+      'api',
+      `The log of ${labelOf(ref)} comes from the kubelet on Node ${node}, which may be down. ${messageOf(first.reason)}`,
+      { cause: first.reason },
+    );
+  }
   return results
     .flatMap((result, index) => {
       const { container = '', previous } = runs[index] ?? {};
