@@ -65,7 +65,7 @@ export function ObjectLanes(
                     { life: 'symbol-field', finalizer: 'lock-small', phase: 'milestone' }[type] ?? 'pulse'
                   }
                 />
-                <LaneName name={type === 'life' ? 'object' : printable(name)} />
+                <LaneName name={type === 'life' ? 'object' : printable(withoutKind(name, object.kind))} />
               </div>
             )}
             <Track lane={lane} type={type} name={printable(name)} {...drawing} />
@@ -78,6 +78,11 @@ export function ObjectLanes(
 }
 
 /** Where there is no room for all of `example.com/cleanup`, the domain gives way. */
+/** All five conditions of a Namespace begin with its kind, and would look alike once cut to the column. */
+function withoutKind(name: string, kind: string): string {
+  return kind === 'Namespace' ? name.replace(/^Namespace(Deletion)?(?=[A-Z])/, '') : name;
+}
+
 function LaneName({ name }: { name: string }): VNode {
   const slash = Math.max(0, name.lastIndexOf('/'));
   return (

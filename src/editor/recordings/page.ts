@@ -46,7 +46,7 @@ function overview({ source, counts, objects, notices }: Contents): string {
   );
   return `<p>Read-only, and needs no cluster. At its end: ${counts.stuck} stuck, ${counts.terminating} terminating, ${count(counts.warnings, 'warning')}.</p>
 ${notices.map((notice) => `<p>${text(notice)}</p>`).join('')}
-<nav>${link('linger.browse', 'Show causes and warnings')}${link('linger.findObject', 'Find an object…')}${link('linger.closeRecording', 'Close and return to the cluster')}</nav>
+<nav>${link('linger.browse', 'Show causes and warnings')}${link('linger.findObject', 'Find an object…')}${link('linger.closeRecording', 'Close the recording')}</nav>
 <h2>Timelines</h2>${rows.length > 0 ? `<table>${rows.join('')}</table>` : '<p>This file holds no objects.</p>'}`;
 }
 

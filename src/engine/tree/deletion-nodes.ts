@@ -166,7 +166,7 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     return [
       ...(causes ? causeNodes(scene, object, causes) : [pending]),
       ...finalizerNodes(scene, object),
-      ...(skipped.length > 0 ? [skippedNode('Not checked', skipped)] : []),
+      ...(skipped.length > 0 && !given ? [skippedNode('Not checked', skipped)] : []),
     ];
   };
   return {
