@@ -7,6 +7,7 @@ import { CAST, forgottenFinalizer, openStage } from '../lab/operator/scenes.ts';
 
 const cluster = useCluster({ controllerManager: true });
 const FINALIZER = 'stable.example.com/archive-logs';
+const JOURNALLED = /Removed finalizer/i;
 let stage;
 
 beforeAll(() => forgottenFinalizer((stage = openStage(cluster, { pace: 0.1, repeat: false }))));
@@ -28,12 +29,12 @@ test('clicks lead from the tree to the timeline to a removal', async () => {
   await editor.dialog.waitFor();
   await editor.screenshot('journey-confirm');
   const said = await editor.answerDialog(/^Remove Finalizer/);
-  for (const words of [FINALIZER, 'CronTab default/nightly-report', 'Context: lab', 'will vanish'])
+  for (const words of [FINALIZER, 'CronTab default/nightly-report', 'Context: lab', 'will then vanish'])
     expect(said).toContain(words);
 
   await expect.poll(() => cluster.find(CAST.cronTab)).toBeUndefined();
   await row(`− finalizer ${FINALIZER}`).waitFor();
-  await row('linger').waitFor();
+  await row(JOURNALLED).waitFor();
   await editor.screenshot('journey-removed');
   const backups = readdirSync(join(editor.home, 'backups'), { recursive: true }).filter((name) =>
     name.endsWith('.json'),
@@ -52,5 +53,5 @@ test('the deleted object and its removal can still be opened after a restart', a
   await editor.command('Linger: Open Timeline…');
   await editor.pick('default/nightly-report', 'CronTab nightly-report');
   await row(`− finalizer ${FINALIZER}`).waitFor();
-  expect(await row('linger').innerText()).toContain(FINALIZER);
+  expect(await row(JOURNALLED).innerText()).toContain(FINALIZER);
 });
