@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
@@ -44,9 +45,10 @@ test('an active extension starts no engine and contacts nothing until its view o
   await editor.openFile('a.yaml');
   await expect.poll(() => logOf(editor, 'remoteexthost.log')).toContain('kube-linger.kube-linger');
   await editor.command('Linger: Show Log');
-  await editor.page.locator('.part.panel .output-view').waitFor();
+  const panel = editor.page.locator('.part.panel');
+  await panel.getByRole('tab', { name: /^Output/, selected: true }).waitFor();
   expect([enginePids(editor), requests()]).toEqual([[], 0]);
-  await editor.command('View: Hide Panel');
+  await panel.getByRole('button', { name: /^Hide Panel/ }).click();
   await editor.openView();
   await expect.poll(requests).toBeGreaterThan(0);
 });
@@ -55,6 +57,7 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
   await expect
     .poll(tree)
     .toMatch(/Namespace shop.*\n(.*\n)?Widget shop\/checkout.*\n.*widget-operator is scaled to 0/);
+  await expect.poll(async () => (await tree()).match(/^Widget shop\/checkout/gm)).toHaveLength(1);
   await expect.poll(tree).toMatch(/Terminating \(1\).*\nPod default\/web-0 ?grace period ends in \d+ min/);
   await expect.poll(tree).toMatch(/Warnings \(\d\)\n(.*\n)*Database default\/orders/);
   await expect.poll(() => editor.statusBar.innerText()).toContain('4 stuck');
@@ -83,7 +86,11 @@ test('a click on a cause opens the timeline of the object that it names', async 
 
 test('a cause leads to its rule in the manual, and an object to its report', async () => {
   await editor.contextAction(/^Deployment ops\/widget-operator/, 'Explain Rule');
-  await editor.webview().getByRole('heading', { name: 'controller-down' }).waitFor();
+  await tab('Rule controller-down').waitFor();
+  const heading = editor.webview().getByRole('heading', { name: 'controller-down' });
+  await expect
+    .poll(() => heading.evaluate((element) => element.getBoundingClientRect().top))
+    .toBeLessThan(50);
   await editor.screenshot('rule');
   await editor.contextAction(/^Namespace shop/, 'Copy Report');
   await expect.poll(editor.clipboard).toContain('scaled to 0');
@@ -172,7 +179,9 @@ test('an exported namespace opens as a recording, and closing it returns to the 
   await expect.poll(() => existsSync(join(editor.folder, 'shop.linger'))).toBe(true);
   await editor.openFile('shop.linger');
   await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/shop\.linger/i);
-  await expect.poll(tree).toMatch(/Stuck \(2\)\n(.*\n)*Widget shop\/checkout/);
+  await expect
+    .poll(tree)
+    .toMatch(/Stuck \(2\).*\n(.*\n)*Widget shop\/checkout.*\n.*widget-operator is scaled to 0/);
   await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).waitFor();
   await editor.screenshot('recording');
   await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).click();
@@ -182,11 +191,58 @@ test('an exported namespace opens as a recording, and closing it returns to the 
   await editor.command('View: Close All Editors');
 });
 
+test('a log that cannot be read is an error that says why', async () => {
+  await editor.command('Notifications: Clear All Notifications');
+  await editor.command('Linger: Show Pod Logs');
+  await editor.pick('Pod default/web-0', 'web-0');
+  const toast = editor.notifications.filter({ has: editor.page.locator('.codicon-error') });
+  await toast.waitFor();
+  expect(await toast.innerText()).toMatch(
+    /log of Pod default\/web-0 comes from the kubelet on Node \S+, which may be down/,
+  );
+});
+
+test('a followed kind has its data recorded, and a time range is exported', async () => {
+  await editor.command('Linger: Follow Kind…');
+  await editor.pick('ConfigMap');
+  await editor.notifications.filter({ hasText: 'Following ConfigMap' }).waitFor();
+  const paint = await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'paint' } });
+  const input = { type: 'configmap', name: 'paint', namespace: 'default' };
+  let coats = 0;
+  // A write that comes before the watch is part of the first state, and no change.
+  await expect
+    .poll(async () => {
+      await cluster.patch(paint, { data: { colour: `ultramarine ${++coats}` } });
+      return askStandIn(editor, { tool: 'linger_get_history', input });
+    })
+    .toContain('ultramarine');
+  await editor.command('Linger: Export Recording');
+  await editor.pick('A time range');
+  for (const prompt of ['From, in local time', 'To, in local time']) {
+    await editor.quickInput.getByText(prompt).waitFor();
+    await editor.page.keyboard.press('Enter');
+  }
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.notifications.filter({ hasText: /Exported [\d,]+ changes/ }).waitFor();
+  expect(gunzipSync(readFileSync(join(editor.folder, 'lab.linger'))).toString()).toContain('ultramarine');
+});
+
 test('the language-model tools answer scan, why and history', async () => {
   const input = { type: 'widget', name: 'checkout', namespace: 'shop' };
   expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toContain('scaled to 0');
   expect(await askStandIn(editor, { tool: 'linger_explain_object', input })).toContain('controller-down');
   expect(await askStandIn(editor, { tool: 'linger_get_history', input })).toContain('example.com/cleanup');
+});
+
+test('clearing the history forgets what was deleted, and keeps what is stuck', async () => {
+  await editor.command('Linger: Clear History');
+  expect(await editor.answerDialog('Clear History')).toContain('the cluster is not changed');
+  await editor.notifications.filter({ hasText: 'Cleared the history of lab' }).waitFor();
+  await expect.poll(tree).toContain('56 objects');
+  await editor.resize(1440, 1800);
+  await editor.expand(/^Recently deleted/);
+  await expect.poll(tree).toMatch(/Recently deleted.*\nNo/);
+  await editor.resize(1440, 900);
 });
 
 test("a node of the Kubernetes extension opens its object's timeline, whatever the view's scope", async () => {

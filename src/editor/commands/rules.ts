@@ -2,9 +2,10 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../core/findings.ts';
 import { kindKey, labelOf } from '../../core/objects.ts';
-import { inert } from '../../core/text.ts';
+import { inert, printable } from '../../core/text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
+import { manualPage } from './manual-page.ts';
 
 export function registerRules(context: Context): void {
   context.command('linger.explainRule', (argument) => explainRule(context, argument?.finding?.rule));
@@ -34,8 +35,21 @@ async function explainRule({ extension }: Context, given: string | undefined): P
   const text = new TextDecoder().decode(await vscode.workspace.fs.readFile(manual));
   const rules = [...text.matchAll(/^#+ `?([a-z]+(?:-[a-z]+)+)`?\s*$/gm)].flatMap((match) => match[1] ?? []);
   const rule = given ?? (await vscode.window.showQuickPick(rules, { title: 'Explain Rule' }));
-  if (rule !== undefined)
-    await vscode.commands.executeCommand('markdown.showPreview', manual.with({ fragment: rule }));
+  if (rule === undefined) return;
+  // The other pages of the manual are not shipped, so a link to one would lead nowhere.
+  const unlinked = text.replace(/\[([^\]]*)\]\([\w-]+\.md[^)]*\)/g, '$1');
+  const html = await vscode.commands.executeCommand<string>('markdown.api.render', unlinked);
+  const { webview } = vscode.window.createWebviewPanel(
+    'linger.rule',
+    `Rule ${printable(rule)}`,
+    vscode.ViewColumn.Active,
+    {
+      enableScripts: true,
+      enableFindWidget: true,
+      localResourceRoots: [],
+    },
+  );
+  webview.html = manualPage(html, rules.includes(rule) ? rule : '');
 }
 
 async function muteRule(context: Context, argument: Argument | undefined): Promise<void> {

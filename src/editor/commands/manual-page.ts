@@ -1,0 +1,20 @@
+import { randomBytes } from 'node:crypto';
+
+const STYLE = `
+body { max-width: 52em; margin: 0 auto; padding: 1em 2em 80vh; font-size: 14px; line-height: 1.6; }
+h2, h3 { margin: 1.6em 0 0.4em; scroll-margin-top: 1em; }
+td, th { padding: 0.3em 1em 0.3em 0; text-align: left; vertical-align: top; }
+pre { overflow-x: auto; } pre code { padding: 0; background: none; }`;
+
+/**
+ * The shipped manual, scrolled to a heading. It loads nothing, whereas the Markdown preview stays blank until
+ * the scripts of every extension that adds to it have arrived. Both arguments must come from the manual itself.
+ */
+export function manualPage(html: string, heading: string): string {
+  const nonce = randomBytes(16).toString('base64');
+  return `<!DOCTYPE html><html lang="en"><head><meta charset="UTF-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
+<style nonce="${nonce}">${STYLE}</style></head><body>${html}
+<script nonce="${nonce}">addEventListener('load', () => document.getElementById(${JSON.stringify(heading)})?.scrollIntoView());</script>
+</body></html>`;
+}
