@@ -33,7 +33,7 @@ test('after kill -9 of the engine, the history opens with every write in it or i
   const ref = await child.engine.find({ source: 's', type: 'widget', namespace: 'default', name: 'a' });
   await expect
     .poll(async () => (await child.engine.historyDigest({ source: 's', object: ref })).join())
-    .toContain('48 → 49');
+    .toContain('49 writes');
   await write();
   process.kill(pid, 'SIGKILL');
   const killed = Date.now();

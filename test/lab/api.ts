@@ -208,7 +208,10 @@ export function apiOf(plane: ControlPlane) {
       } = {},
     ) => {
       const { propagationPolicy, gracePeriodSeconds } = options;
-      return call('DELETE', target, { ...options, body: { propagationPolicy, gracePeriodSeconds } });
+      return call('DELETE', target, {
+        ...options,
+        body: { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy, gracePeriodSeconds },
+      });
     },
 
     /** Makes the namespace if it is not there. */

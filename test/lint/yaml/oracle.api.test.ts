@@ -47,7 +47,11 @@ async function judge(facts, spec, manifest) {
   );
   const scope = spec.scope === 'Namespaced' ? 'namespaces/default/' : '';
   const path = `/apis/${manifest.apiVersion}/${scope}${spec.names.plural}?dryRun=All&fieldValidation=Strict`;
-  const { status, body } = await cluster.request('POST', path, { body: manifest });
+  const { status, body } = await cluster.request('POST', path, { body: manifest }).catch((error) => {
+    // An older server panics on some invalid manifests, and hangs up.
+    if (error.code !== 'ECONNRESET') throw error;
+    return { status: 500, body: { message: error.message } };
+  });
   const accepted = status === 201;
   const disagreement =
     accepted === (ours.length === 0)

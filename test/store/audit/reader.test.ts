@@ -135,7 +135,7 @@ test('reads an EventList, and an event that was logged twice once', async () => 
   }));
   const source = await open([{ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items }, items[2]]);
   expect(story(source)).toEqual(['uid-a: created', 'uid-a: spec.size 1 → 2']);
-  expect(source.badLines.first).toEqual([{ line: 1, reason: 'stage is missing or is not string' }]);
+  expect(source.badLines.first).toEqual([{ line: 1, reason: 'stage is not string' }]);
 });
 
 test('says so when the log has only reads and early stages', async () => {
@@ -161,7 +161,7 @@ test('names each bad line by its own number, and reads the rest', async () => {
   ]);
   expect(story(source)).toEqual(['uid-a: created', 'uid-a: spec.size 1 → 5']);
   expect(source.badLines.first.map(({ line, reason }) => `${line} ${reason}`)).toEqual([
-    '2 metadata.finalizers is missing or is not Array',
+    '2 metadata.finalizers is not Array',
     '3 stageTimestamp is missing or is not a time',
     '4 nested too deeply',
     '5 not JSON',
