@@ -43,9 +43,10 @@ const results = await Promise.all(
   wanted.map((name) =>
     build({
       bundle: true,
-      minify: !debug,
+      // Names stay, for stack traces. `keepNames` would do that too, but slows every closure.
+      minifySyntax: !debug,
+      minifyWhitespace: !debug,
       sourcemap: debug && 'inline',
-      keepNames: true,
       metafile: true,
       logLevel: 'warning',
       ...bundles[name],

@@ -4,7 +4,7 @@ import type { Gap, Row } from '../core/history.ts';
 import { labelOf } from '../core/objects.ts';
 import { count, duration, printable } from '../core/text.ts';
 import { isRevision } from '../core/timeline/protocol.ts';
-import { readHistory, type FileHistory } from '../engine/read-history.ts';
+import type { FileHistory } from '../engine/read-history.ts';
 import { findingLines } from './findings-text.ts';
 import { settingsFrom, splitTypeName, withFlags, type Flags } from './options.ts';
 import { EXIT, print } from './output.ts';
@@ -18,6 +18,7 @@ export function addHistoryCommand(program: Command): void {
     .option('-n, --namespace <name>', 'only this namespace (default: all)');
   withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
     async (file: string, typeName: string | undefined, flags: Flags) => {
+      const { readHistory } = await import('../engine/read-history.ts');
       const history = await readHistory(file, {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
         namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),

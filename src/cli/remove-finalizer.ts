@@ -7,7 +7,6 @@ import { kubectlText } from '../core/plans/kubectl.ts';
 import { actionText } from '../core/plans/outcome.ts';
 import { printable } from '../core/text.ts';
 import { OUTCOMES, type WritePlan, type WriteResult } from '../core/writes.ts';
-import { performWrite } from '../engine/writes/perform.ts';
 import { planWrite } from '../engine/writes/plan.ts';
 import { confirmationOf } from '../rules/confirmation.ts';
 import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
@@ -77,6 +76,7 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
       return;
     }
     if (!flags.yes) await confirm(plan);
+    const { performWrite } = await import('../engine/writes/perform.ts');
     const result = await uninterrupted(() => performWrite(writing, plan));
     report(result, result.backup ? [`Backup: ${result.backup}`] : []);
     process.exitCode = OUTCOMES[result.outcome] ? EXIT.ok : EXIT.failed;

@@ -7,8 +7,9 @@ const api = config.makeApiClient(CustomObjectsApi);
 const informers = process.argv.slice(2).map((name) => {
   const [plural, group] = [name.slice(0, name.indexOf('.')), name.slice(name.indexOf('.') + 1)];
   const informer = makeInformer(config, `/apis/${group}/v1/${plural}`, () =>
-    api.listCustomObjectForAllNamespaces({ group, version: 'v1', plural }),
+    api.listCustomObjectForAllNamespaces({ group, version: 'v1', resourcePlural: plural }),
   );
+  informer.on('error', (error) => console.error(error.message));
   informer.on('update', () => process.stdout.write('.'));
   return informer;
 });

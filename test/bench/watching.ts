@@ -44,6 +44,7 @@ export function stored(file: string): { rows: number; bytes: number } {
 
 export async function benchWatching(cluster: BenchCluster): Promise<void> {
   const { kubeconfig } = cluster;
+  let stopping = false;
   const engine = await startEngine(kubeconfig);
   report('Engine started → all objects stored whole, every watch live', seconds(await engine.live()));
 
@@ -61,6 +62,9 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
     kubeconfig,
   );
   await waitFor('the other watchers', () => informer.output.stdout && kubectl.output.stdout);
+  for (const [name, { closed, output }] of Object.entries({ recorder, kubectl, informer })) {
+    void closed.then(() => check(stopping, `${name} ended early. ${output.stderr}`));
+  }
   await churn(cluster, PER_KIND * 4);
   await sleep(2000);
 
@@ -97,6 +101,7 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
     'Peak memory, recording everything',
     `${megabytes(engine.pid)} MB the engine, ${megabytes(recorder.pid)} MB \`linger record\``,
   );
+  stopping = true;
   await Promise.all([recorder.stop(), kubectl.stop(), informer.stop()]);
 
   const idle = cpuMs(engine.pid);

@@ -130,14 +130,20 @@ export class RoundFacts implements Facts {
   async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<Facts['events']> {
     const { reads, known } = this.round.setting;
     if (!reads) return known?.events?.(uid) ?? [];
-    const byObject = await this.within(`events ${kind} ${namespace}`, async (facts) => {
-      const { items } = await facts.list('Event', namespace, `involvedObject.kind=${kind}`);
+    // The server reads all of a namespace's Events for each selector, so many kinds share one list with none.
+    const many = await this.within(
+      'many kinds',
+      async () => new Set(known?.index.terminating().map(kindKey)).size > 3,
+    );
+    const selector = many ? undefined : `involvedObject.kind=${kind}`;
+    const byObject = await this.within(`events ${selector ?? ''} ${namespace}`, async (facts) => {
+      const { items } = await facts.list('Event', namespace, selector);
       return Map.groupBy(
         items.map((event) => eventNote(event)),
-        ({ object }) => object.uid || object.name,
+        ({ object }) => object.uid || `${object.kind} ${object.name}`,
       );
     });
-    return [...(byObject.get(uid) ?? []), ...(byObject.get(name) ?? [])];
+    return [...(byObject.get(uid) ?? []), ...(byObject.get(`${kind} ${name}`) ?? [])];
   }
 
   async mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined> {

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { messageOf, problemOf } from '../../core/errors.ts';
 import type { Skipped } from '../../core/findings.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../../core/objects.ts';
-import { SilenceError } from '../../kube/api.ts';
+import { ANY_REVISION, SilenceError } from '../../kube/api.ts';
 import type { Cluster } from '../cluster.ts';
 import { DEADLINE_MS, type Known } from './survey.ts';
 import { needKey, type Trace } from './trace.ts';
@@ -169,7 +169,8 @@ export class Reads {
         });
         return { items: object ? [object] : [] };
       }
-      for await (const page of client.list(type, { ...options, namespace, fieldSelector }))
+      const notOlderThan = metadataOnly ? ANY_REVISION : undefined;
+      for await (const page of client.list(type, { ...options, namespace, fieldSelector, notOlderThan }))
         items.push(...page.items.filter(keep));
       return { items };
     } catch (error) {
