@@ -43,10 +43,10 @@ export class RecentWrites {
               };
             }),
     });
-    const total = (earlier?.total ?? 0) + 1;
+    const total = writes.length === 1 ? 1 : (earlier?.total ?? 0) + 1;
     this.windows.set(uid, { writes, total });
-    // A search costs as much as the window is long, so a long one is searched less often.
-    return writes.length >= threshold && (writes.length <= threshold * 3 || total % threshold === 0)
+    // A search costs as much as the window is long, so an object that stays busy is searched less often.
+    return writes.length >= threshold && (total <= threshold * 2 || total % threshold === 0)
       ? writes
       : undefined;
   }

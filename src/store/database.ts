@@ -173,7 +173,7 @@ export class Database {
     if (this.location === 'memory') this.exec('PRAGMA temp_store = MEMORY');
     if (typeof this.location !== 'string')
       this.exec(
-        'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000',
+        'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20000000',
       );
     if (version > 0) return;
     this.begin();

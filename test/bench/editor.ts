@@ -6,7 +6,7 @@ import { createVSIX } from '@vscode/vsce';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
 import { startEditor } from '../lab/start-editor.ts';
 import { type BenchCluster, STUCK } from './dataset.ts';
-import { report, seconds } from './measure.ts';
+import { report, seconds, shown } from './measure.ts';
 import { churn } from './watching.ts';
 
 export async function benchEditor(cluster: BenchCluster): Promise<void> {
@@ -26,9 +26,12 @@ export async function benchEditor(cluster: BenchCluster): Promise<void> {
   });
   /** Since the last call. */
   const longestStall = (): string => {
-    const stalls = readFileSync(log, 'utf8').split('\n').map(Number);
+    const stalls = readFileSync(log, 'utf8')
+      .split('\n')
+      .map((line) => line.split(' ').map(Number));
     writeFileSync(log, '');
-    return Math.max(...stalls) === 0 ? 'under 10 ms' : `${Math.max(...stalls)} ms`;
+    const longest = (column: number): number => Math.max(10, ...stalls.map((stall) => stall[column] ?? 0));
+    return `at most ${longest(1)} ms of its own work, ${longest(0)} ms on the clock`;
   };
   try {
     await waitFor('the probe', () => existsSync(log));
@@ -37,7 +40,7 @@ export async function benchEditor(cluster: BenchCluster): Promise<void> {
     longestStall();
     const began = performance.now();
     await editor.openView();
-    await editor.row(new RegExp(`Stuck\\D*${STUCK}`)).waitFor();
+    await shown(editor.row(`Stuck (${STUCK})`));
     report('View clicked → every stuck object listed, in the editor', seconds(performance.now() - began));
     report('Longest stall of the extension host until then', longestStall());
     await editor.command('Linger: Open Namespace Timeline…');

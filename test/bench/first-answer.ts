@@ -43,9 +43,12 @@ async function view({ kubeconfig }: BenchCluster) {
   return { ms, first, peak };
 }
 
+/** The first list of a kind fills the server's cache, as its controller would have done long before. */
+export function warmUp(cluster: BenchCluster): Promise<unknown> {
+  return waitFor('the server to warm up', () => floor(cluster).catch(() => false));
+}
+
 export async function benchFirstAnswer(cluster: BenchCluster, rivals: boolean): Promise<void> {
-  // The first list of a kind fills the server's cache.
-  await waitFor('the server to warm up', () => floor(cluster).catch(() => false));
   const runs = [];
   for (let run = 0; run < RUNS; run++) {
     runs.push({

@@ -4,7 +4,7 @@ import { cleanUp } from '../lab/processes.ts';
 import { benchAudit } from './audit.ts';
 import { startBenchCluster } from './dataset.ts';
 import { benchEditor } from './editor.ts';
-import { benchFirstAnswer } from './first-answer.ts';
+import { benchFirstAnswer, warmUp } from './first-answer.ts';
 import { benchLanguage } from './language.ts';
 import { report } from './measure.ts';
 import { benchReplay, capture } from './replay.ts';
@@ -28,6 +28,7 @@ if (wanted('scan', 'rivals', 'watch', 'editor', 'guest', 'replay')) {
   const cluster = await startBenchCluster();
   let pattern;
   try {
+    await warmUp(cluster);
     if (wanted('scan', 'rivals')) await benchFirstAnswer(cluster, wanted('rivals'));
     if (wanted('watch')) await benchWatching(cluster);
     if (wanted('editor')) await benchEditor(cluster);

@@ -3,6 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Locator } from 'playwright-core';
 import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
 import { EngineProcess } from '../../src/editor/engine-process.ts';
 import type { SourceStatus } from '../../src/engine/sources/source.ts';
@@ -98,4 +100,11 @@ export async function startEngine(kubeconfig: string, spec = {}) {
       removeScratchFolder(home);
     },
   });
+}
+
+/** Playwright's own wait soon looks only twice a second, which is too coarse to time anything. */
+export async function shown(locator: Locator): Promise<void> {
+  for (const deadline = Date.now() + 120_000; (await locator.count().catch(() => 0)) === 0; await sleep(25)) {
+    check(Date.now() < deadline, `${locator} never showed`);
+  }
 }

@@ -99,17 +99,20 @@ export async function startReplay(
   return {
     kubeconfig,
     stop: () => void server.close(),
-    /** Changes the objects of the first `kinds` kinds in turn, as fast as the reader takes them. */
+    /** Changes the objects of the first `kinds` kinds in turn, on all their watches at once, as fast as the reader takes them. */
     async flood(changes: number, kinds: number, onSent: (sent: number) => void): Promise<void> {
-      for (let sent = 0; sent < changes;) {
-        const kind = Math.floor(sent / perKind) % kinds;
-        let text = '';
-        for (let turn = 0; turn < 25; turn++, sent++)
-          text += `{"type":"MODIFIED","object":${textAt((sent % perKind) * KINDS + kind, ++version)}}\n`;
+      let sent = 0;
+      const feed = async (kind: number): Promise<void> => {
         const watch = watches.get(kind)!;
-        if (!watch.write(text)) await once(watch, 'drain');
-        onSent(sent);
-      }
+        for (let turn = 0; sent < changes;) {
+          let text = '';
+          do text += `{"type":"MODIFIED","object":${textAt((turn++ % perKind) * KINDS + kind, ++version)}}\n`;
+          while (++sent % 25 > 0);
+          onSent(sent);
+          if (!watch.write(text)) await once(watch, 'drain');
+        }
+      };
+      await Promise.all(Array.from({ length: kinds }, (_, kind) => feed(kind)));
     },
   };
 }

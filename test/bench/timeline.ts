@@ -6,7 +6,7 @@ import { RecordingWriter } from '../../src/store/recording.ts';
 import { apiOf } from '../lab/api.ts';
 import { startControlPlane } from '../lab/control-plane.ts';
 import { type Editor, startEditor } from '../lab/start-editor.ts';
-import { percentile, report } from './measure.ts';
+import { percentile, report, shown } from './measure.ts';
 
 const WRITES = 100;
 const CHANGES = 100_000;
@@ -22,7 +22,9 @@ async function open(editor: Editor, name: string): Promise<number> {
   await editor.quickInput.locator('.monaco-list-row').filter({ hasText: name }).first().waitFor();
   const started = Date.now();
   await editor.page.keyboard.press('Enter');
-  await editor.webview().locator('body:has(.row):has(.segment)').waitFor();
+  await shown(
+    editor.webview().locator(`body:has(.row):has(.segment):has(h1:has-text("${name.split('/')[1]}"))`),
+  );
   return Date.now() - started;
 }
 

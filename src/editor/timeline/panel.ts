@@ -34,7 +34,11 @@ export class TimelinePanel {
     this.subject = subject;
     this.spec = spec;
     this.mayConnect = source === undefined;
-    if (source !== undefined) this.use(source);
+    if (source !== undefined) {
+      this.use(source);
+      // The engine reads the rows while the page loads. A failure comes again when the page asks.
+      context.engine.timelineOpen({ view: this.view, source, subject }).catch(() => undefined);
+    }
 
     const { webview } = panel;
     let shown = panel.visible;

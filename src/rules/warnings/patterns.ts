@@ -9,10 +9,10 @@ export type FieldWrite = RecentWrite['fields'][number] & Pick<RecentWrite, 'time
 export function writesByField(writes: readonly RecentWrite[]): Map<string, FieldWrite[]> {
   const byField = new Map<string, FieldWrite[]>();
   for (const { time, manager, fields } of writes) {
-    for (const change of fields) {
-      const earlier = byField.get(change.field) ?? [];
-      earlier.push({ ...change, time, manager });
-      byField.set(change.field, earlier);
+    for (const { field, from, to, timestamp } of fields) {
+      const earlier = byField.get(field) ?? [];
+      earlier.push({ field, from, to, timestamp, time, manager });
+      byField.set(field, earlier);
     }
   }
   return byField;
