@@ -38,8 +38,9 @@ try {
   await editor.pick('shop/checkout', 'Widget checkout');
   await panel().getByText('is scaled to 0').first().waitFor();
   await panel()
-    .getByText(/^Stuck/)
+    .getByText(/Stuck · terminating/)
     .waitFor();
+  await editor.row('is scaled to 0').waitFor();
   await shoot('stuck');
 
   await editor.setTheme('light');
@@ -48,6 +49,9 @@ try {
   await panel().getByRole('row').filter({ hasText: 'spec.preload false → true' }).first().click();
   await panel().getByRole('complementary').waitFor();
   await shoot('overwrite');
+} catch (error) {
+  await editor.screenshot('failed-screenshots');
+  throw error;
 } finally {
   await stage.close();
   await editor.stop();

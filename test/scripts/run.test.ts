@@ -41,21 +41,21 @@ test('only what PATH lacks is installed, and only once', async () => {
     kubectl: 'echo Client Version: v1.33.2',
     node: 'shift; echo "node $*" >> "$LOG"',
   });
-  await task('bench', '--quick');
-  await task('bench');
+  await task('sample', '--quick');
+  await task('sample');
   expect(log()).toEqual([
     'conda kubernetes-server=1.34',
     'node scripts/build.js',
-    'node test/bench/main.ts --quick',
+    'node test/lab/sample.ts --quick',
     'node scripts/build.js',
-    'node test/bench/main.ts',
+    'node test/lab/sample.ts',
   ]);
 });
 
 test('a failed install is tried again', async () => {
   const { task, log } = machine({ mamba: '/bin/mkdir -p "$4/bin"; echo tried >> "$LOG"; exit 1' });
-  await task('bench');
-  expect(await task('bench')).toMatchObject({
+  await task('sample');
+  expect(await task('sample')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('The install failed'),
   });

@@ -232,6 +232,8 @@ function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boole
   const hasRows = deeper.length + named.size > 0;
   return {
     ...node,
+    // The editor keeps a row as folded as it first was, so a cause that gains causes of its own becomes a new row.
+    key: deeper.length > 0 ? `${node.key} leads on` : node.key,
     icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
     tone: deeper.length > 0 ? undefined : 'warning',
     open: open && deeper.length > 0,
