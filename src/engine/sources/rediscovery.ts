@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { resourceName } from '../../core/objects.ts';
 import type { Cluster } from '../cluster.ts';
 
-/** Discovery lags behind a new CRD, so it is read again after each of these waits until the CRD shows. */
+/** Discovery lags behind a CRD that comes or goes, so it is read again after each of these waits until it agrees. */
 const WAITS_MS = [20, 50, 100, 250, 500, 1000, 2000, 5000];
 
 export interface RediscoveryHooks {
@@ -18,7 +18,7 @@ export interface RediscoveryHooks {
 export class Rediscovery {
   private readonly cluster: Cluster;
   private readonly hooks: RediscoveryHooks;
-  private readonly expected = new Set<string>();
+  private readonly expected = new Map<string, boolean>();
   private since: number | undefined;
   private requests = 0;
 
@@ -35,12 +35,12 @@ export class Rediscovery {
     return this.cluster.types.some((type) => resourceName(type) === resource);
   }
 
-  /** `since` is the earliest that the change can have happened; `expected` names a resource that should show. */
-  request(since: number, expected?: string): void {
+  /** `since` is the earliest that the change can have happened; `expected` is what discovery should come to show. */
+  request(since: number, expected?: { resource: string; served: boolean }): void {
     const { running } = this;
     this.requests++;
     this.since = Math.min(since, this.since ?? since);
-    if (expected !== undefined) this.expected.add(expected);
+    if (expected) this.expected.set(expected.resource, expected.served);
     if (!running) this.run().catch((error: unknown) => this.hooks.onError(error));
   }
 
@@ -52,7 +52,8 @@ export class Rediscovery {
         await sleep(Math.max(WAITS_MS[attempt] ?? 0, Math.min(1000, round * 20)), undefined, { signal });
         const { requests } = this;
         const read = await this.read();
-        for (const resource of this.expected) if (this.isServed(resource)) this.expected.delete(resource);
+        for (const [resource, served] of this.expected)
+          if (this.isServed(resource) === served) this.expected.delete(resource);
         if (read && requests === this.requests && this.expected.size === 0) return;
         attempt = requests === this.requests ? attempt + 1 : 0;
       }

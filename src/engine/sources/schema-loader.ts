@@ -33,6 +33,8 @@ export class SchemaLoader {
     if (known?.type.version === type.version && Date.now() - (known.failure?.at ?? Infinity) < RETRY_MS)
       return known.done;
     const done = this.limit(() => this.read(type)).catch((error: unknown) => {
+      // Its CRD may have changed or gone since.
+      if (this.loads.get(name)?.done !== done) return;
       this.loads.set(name, { type, done, failure: { at: Date.now(), reason: messageOf(error) } });
       this.onChange();
     });
@@ -42,11 +44,13 @@ export class SchemaLoader {
   }
 
   /** After a change to the CRD of this name. */
-  reload(name: string): void {
+  reload(name: string, deleted: boolean): void {
     this.cluster.forgetSchemas(name.slice(name.indexOf('.') + 1));
     // The kind's next write brings the new one, and is judged by it when it arrives.
     const known = this.loads.get(name);
     this.loads.delete(name);
+    if (known?.failure) this.onChange();
+    if (deleted) return;
     if (
       known &&
       this.source.index.kinds().some(([kind]) => kind === `${known.type.kind}.${known.type.group}`)
@@ -55,9 +59,12 @@ export class SchemaLoader {
   }
 
   skipped(): Skipped[] {
-    return [...this.loads].flatMap(([name, { failure }]) =>
-      failure ? { what: `the defaults of ${name}`, reason: failure.reason } : [],
-    );
+    const served = new Set(this.cluster.types.map(resourceName));
+    return [...this.loads]
+      .filter(([name]) => served.has(name))
+      .flatMap(([name, { failure }]) =>
+        failure ? { what: `the defaults of ${name}`, reason: failure.reason } : [],
+      );
   }
 
   /** Resolves once nothing is being read. */

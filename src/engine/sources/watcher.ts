@@ -109,9 +109,10 @@ export class Watcher implements KindHooks {
         awaited && (revision.inferred || event !== 'modified')
           ? timeOf(object.metadata.creationTimestamp)
           : undefined;
-      if (watch.kind === CRD && event !== 'listed') this.schemas.reload(name);
+      if (watch.kind === CRD && event !== 'listed') this.schemas.reload(name, event === 'deleted');
       if (awaited || event !== 'listed' || revision.inferred) {
-        this.rediscovery.request(Math.min(since ?? time, time - 1000), awaited ? name : undefined);
+        const expected = watch.kind === CRD ? { resource: name, served: event !== 'deleted' } : undefined;
+        this.rediscovery.request(Math.min(since ?? time, time - 1000), expected);
       }
     }
     if (
@@ -133,7 +134,7 @@ export class Watcher implements KindHooks {
     if (phase === 'live') {
       this.report(watch, true);
       if (this.lostContact !== undefined || !this.rediscovery.isServed(resource))
-        this.rediscovery.request(this.lostContact ?? heardAt, resource);
+        this.rediscovery.request(this.lostContact ?? heardAt, { resource, served: true });
       this.lostContact = undefined;
     }
     this.progress();
