@@ -142,22 +142,24 @@ async function withProgress<Result>(
   title: string,
   run: (task: string, signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
+  const task = randomUUID();
+  const abort = new AbortController();
+  const running = run(task, abort.signal);
   const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
-  return vscode.window.withProgress(options, async (progress, token) => {
-    const task = randomUUID();
-    const abort = new AbortController();
-    token.onCancellationRequested(() => abort.abort());
-    let percent = 0;
-    const listener = context.on('progress', ({ task: of, message, done, total }) => {
-      if (of !== task) return;
-      const reached = done !== undefined && total ? (100 * done) / total : percent;
-      progress.report({ message: inert(message), increment: reached - percent || undefined });
-      percent = reached;
-    });
-    try {
-      return await run(task, abort.signal);
-    } finally {
+  // Quick work gets no toast: VS Code drops toasts that follow each other closely, and the outcome's must show.
+  const timer = setTimeout(() => {
+    void vscode.window.withProgress(options, async (progress, token) => {
+      token.onCancellationRequested(() => abort.abort());
+      let percent = 0;
+      const listener = context.on('progress', ({ task: of, message, done, total }) => {
+        if (of !== task) return;
+        const reached = done !== undefined && total ? (100 * done) / total : percent;
+        progress.report({ message: inert(message), increment: reached - percent || undefined });
+        percent = reached;
+      });
+      await Promise.allSettled([running]);
       listener.dispose();
-    }
-  });
+    });
+  }, 500);
+  return running.finally(() => clearTimeout(timer));
 }

@@ -46,7 +46,7 @@ describe('as the kubeconfig changes', () => {
     const [port] = await freePorts(1);
     write({ server: `https://127.0.0.1:${port}` });
     await expect.poll(view).toContain('cannot be reached');
-    await editor.notifications.filter({ hasText: String(port) }).waitFor();
+    await editor.notified(String(port));
     await editor.screenshot('state-unreachable');
   });
 
@@ -120,7 +120,7 @@ describe('as the kubeconfig changes', () => {
   test('history is cleared after a confirmation, and disconnecting is undone by a click', async () => {
     await editor.command('Linger: Clear History');
     expect(await editor.answerDialog('Clear History')).toContain('history of limited');
-    await editor.notifications.filter({ hasText: 'Cleared the history' }).waitFor();
+    await editor.notified('Cleared the history');
     await editor.command('Linger: Disconnect');
     await editor.sidebar.getByRole('button', { name: 'Connect', exact: true }).click();
     await expect.poll(title).toMatch(/limited · team/i);
@@ -150,7 +150,7 @@ describe('in an untrusted workspace', () => {
     await expect.poll(() => editor.sidebar.innerText()).toContain('untrusted workspace');
     await editor.screenshot('state-untrusted');
     await askStandIn(editor, { command: 'linger.connect' });
-    await editor.notifications.filter({ hasText: 'does not connect to a cluster' }).waitFor();
+    await editor.notified('does not connect to a cluster');
     expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toMatch(/^failed/);
     expect(enginePids(editor)).toEqual([]);
   });

@@ -205,7 +205,7 @@ test('a log that cannot be read is an error that says why', async () => {
 test('a followed kind has its data recorded, and a time range is exported', async () => {
   await editor.command('Linger: Follow Kind…');
   await editor.pick('ConfigMap');
-  await editor.notifications.filter({ hasText: 'Following ConfigMap' }).waitFor();
+  await editor.notified('Following ConfigMap');
   const paint = await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'paint' } });
   const input = { type: 'configmap', name: 'paint', namespace: 'default' };
   let coats = 0;
@@ -223,7 +223,7 @@ test('a followed kind has its data recorded, and a time range is exported', asyn
     await editor.page.keyboard.press('Enter');
   }
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await editor.notifications.filter({ hasText: /Exported [\d,]+ changes/ }).waitFor();
+  await editor.notified(/Exported [\d,]+ changes/);
   expect(gunzipSync(readFileSync(join(editor.folder, 'lab.linger'))).toString()).toContain('ultramarine');
 });
 
@@ -237,7 +237,7 @@ test('the language-model tools answer scan, why and history', async () => {
 test('clearing the history forgets what was deleted, and keeps what is stuck', async () => {
   await editor.command('Linger: Clear History');
   expect(await editor.answerDialog('Clear History')).toContain('the cluster is not changed');
-  await editor.notifications.filter({ hasText: 'Cleared the history of lab' }).waitFor();
+  await editor.notified('Cleared the history of lab');
   await expect.poll(tree).toContain('56 objects');
   await editor.resize(1440, 1800);
   await editor.expand(/^Recently deleted/);

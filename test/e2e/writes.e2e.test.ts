@@ -44,7 +44,7 @@ beforeAll(async () => {
 });
 
 const editor = useEditor(() => ({ kubeconfig: lab.kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 } }));
-const notified = (text) => editor.notifications.filter({ hasText: text }).first().waitFor();
+const notified = (text) => editor.notified(text);
 const entries = () => editor.quickInput.locator('.monaco-list-row');
 const openText = async () =>
   (await editor.page.locator('.editor-instance .view-lines').innerText()).replace(/\s+/g, ' ');

@@ -60,7 +60,7 @@ export async function startEditor(options: EditorOptions = {}) {
       deviceScaleFactor: options.scale,
       permissions: ['clipboard-read', 'clipboard-write'],
     });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(60_000);
     await logIn(page, url, server.password);
 
     return {

@@ -66,6 +66,18 @@ export function workbenchOf(page: Page) {
     /** The modal dialog. */
     dialog,
     notifications: page.locator('.notification-toast'),
+    /** Waits for a notification. One whose toast VS Code has dropped or hidden is found behind the bell. */
+    async notified(text: string | RegExp): Promise<void> {
+      const item = page.locator('.notification-list-item:visible').filter({ hasText: text }).first();
+      const bell = page.locator('#status\\.notifications');
+      const shown = await item.waitFor({ timeout: 10_000 }).then(
+        () => true,
+        () => false,
+      );
+      if (shown) return;
+      await bell.click();
+      await item.waitFor().finally(() => bell.click());
+    },
     statusBar: page.locator('.part.statusbar'),
     /** The side bar's tree rows. Only those in view exist. */
     rows,

@@ -54,6 +54,8 @@ const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 async function selectNamespace(shell: Shell): Promise<void> {
   type Item = vscode.QuickPickItem & { namespace: string };
   const source = await shell.viewing.liveCluster();
+  // The source may be replaced while the user picks, as when the kubeconfig changes.
+  const context = shell.sources.status(source)?.name ?? '';
   const pick = vscode.window.createQuickPick<Item>();
   let names: string[] = [];
   const fill = (): void => {
@@ -80,7 +82,7 @@ async function selectNamespace(shell: Shell): Promise<void> {
       names = listed.names;
       if (listed.problem) pick.placeholder = inert(`Type a name. ${listed.problem}`);
       pick.busy = false;
-      fill();
+      if (names.length > 0) fill();
     });
   const choice = await new Promise<Item | undefined>((resolve) => {
     pick.onDidChangeValue(fill);
@@ -90,7 +92,7 @@ async function selectNamespace(shell: Shell): Promise<void> {
   });
   abort.abort();
   pick.dispose();
-  if (choice) await shell.viewing.pickNamespace(shell.sources.status(source)?.name ?? '', choice.namespace);
+  if (choice) await shell.viewing.pickNamespace(context, choice.namespace);
 }
 
 function registerFollowKind(shell: Shell): void {

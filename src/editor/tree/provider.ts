@@ -14,7 +14,14 @@ const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
 export class Provider implements vscode.TreeDataProvider<Element> {
   private readonly changes = new vscode.EventEmitter<Element[] | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
+  private readonly onUnfolded: (element: Element) => void;
+  /** Rows whose children were asked for before they were at hand. */
+  private readonly owed = new Set<Element>();
   private rows: Rows | undefined;
+
+  constructor(onUnfolded: (element: Element) => void) {
+    this.onUnfolded = onUnfolded;
+  }
 
   /** With no rows, the welcome view shows. */
   show(rows: Rows | undefined, changed: Element[] | 'all' = []): void {
@@ -25,6 +32,8 @@ export class Provider implements vscode.TreeDataProvider<Element> {
   }
 
   getChildren(parent?: Element): Element[] {
+    if (parent && this.rows?.row(parent.row)?.children) this.owed.delete(parent);
+    else if (parent && !this.owed.has(parent)) this.owe(parent);
     return this.rows?.children(parent) ?? [];
   }
 
@@ -49,5 +58,14 @@ export class Provider implements vscode.TreeDataProvider<Element> {
       command: more || row.object ? { command, title: row.label, arguments: [element] } : undefined,
       accessibilityInformation: { label: [row.label, row.description].filter(Boolean).join(', ') },
     } satisfies Partial<vscode.TreeItem>);
+  }
+
+  /** When a row is unfolded during a redraw, VS Code can lose its own event, or the refresh that answers it. */
+  private owe(element: Element): void {
+    this.owed.add(element);
+    this.onUnfolded(element);
+    setTimeout(() => {
+      if (this.owed.delete(element) && this.rows?.row(element.row)?.children) this.changes.fire([element]);
+    }, 1000);
   }
 }

@@ -43,7 +43,7 @@ export function registerTree(shell: Shell): void {
 /** Keeps the tree, its title and badge, the welcome views and the status bar item in step with the engine. */
 class View {
   private readonly shell: Shell;
-  private readonly provider = new Provider();
+  private readonly provider = new Provider((element) => this.unfold(element, true));
   private readonly tree = vscode.window.createTreeView(VIEW, { treeDataProvider: this.provider });
   private readonly statusBar = vscode.window.createStatusBarItem(
     'linger.status',

@@ -90,7 +90,8 @@ export async function runWrite(context: Context, source: string, request: WriteR
   const plan = await planOrOfferCommand(context, source, request);
   if (!plan || !(await confirmed(plan, source))) return;
   const options = {
-    location: vscode.ProgressLocation.Notification,
+    // Not a toast, which would compete with the outcome's.
+    location: vscode.ProgressLocation.Window,
     title: inert(`${actionText(plan.request)}…`),
   };
   const result = await vscode.window.withProgress(options, () => perform(context, source, plan));

@@ -12,7 +12,7 @@ import type { Source } from './source.ts';
 export function createSourcesApi(host: Host, sources: Map<string, Source>): SourcesApi {
   const { emit } = host;
   const followedKinds = new WeakMap<Source, Map<string, () => void>>();
-  let unwatchKubeconfig: (() => void) | undefined;
+  let watched: { kubeconfig: string | undefined; stop: () => void } | undefined;
 
   const close = async (id: string): Promise<void> => {
     const source = sources.get(id);
@@ -22,8 +22,11 @@ export function createSourcesApi(host: Host, sources: Map<string, Source>): Sour
 
   return {
     contexts: async ({ kubeconfig }) => {
-      unwatchKubeconfig?.();
-      unwatchKubeconfig = watchKubeconfig(kubeconfig, () => emit('kubeconfig', {}));
+      // Starting again would swallow a change that is about to be announced.
+      if (!watched || watched.kubeconfig !== kubeconfig) {
+        watched?.stop();
+        watched = { kubeconfig, stop: watchKubeconfig(kubeconfig, () => emit('kubeconfig', {})) };
+      }
       const { current, contexts } = loadKubeconfig(kubeconfig);
       return { current, contexts };
     },
