@@ -19,7 +19,7 @@ const bundles = {
   // Apart from the extension, whose activation would otherwise have to parse the protocol library.
   'language-client': node('src/editor/language/client.ts', 'language-client'),
   engine: node('src/engine/main.ts', 'engine'),
-  language: node('src/engine/language/main.ts', 'language'),
+  language: node('src/language/main.ts', 'language'),
   commands: node('src/cli/main.ts', 'commands'),
   // The launcher must parse on a Node that is too old for the rest.
   cli: {

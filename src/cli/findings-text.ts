@@ -1,8 +1,8 @@
-import type { Finding, Skipped } from '../core/findings.ts';
-import { labelOf, type ObjectRef } from '../core/objects.ts';
-import { everyFinding, ruleDoc } from '../core/report.ts';
-import { count, duration, shellCommand, shorten } from '../core/text.ts';
-import type { Terminating } from '../engine/causes/one-shot.ts';
+import type { Finding, Skipped } from '../model/findings.ts';
+import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { everyFinding, ruleDoc } from '../text/report.ts';
+import { count, duration, shellCommand, shorten } from '../text/format.ts';
+import type { Terminating } from '../explain/one-shot.ts';
 import { some } from '../rules/causes/phrases.ts';
 
 const SHELL = process.platform === 'win32' ? 'powershell' : 'posix';

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import type { Gap, Row } from '../core/history.ts';
-import { labelOf } from '../core/objects.ts';
-import { count, duration, printable } from '../core/text.ts';
-import { isRevision } from '../core/timeline/protocol.ts';
-import type { FileHistory } from '../engine/read-history.ts';
+import type { Gap, Row } from '../model/history.ts';
+import { labelOf } from '../model/objects.ts';
+import { count, duration, printable } from '../text/format.ts';
+import { isRevision } from '../protocol/timeline-page.ts';
+import type { FileHistory } from '../watch/read-history.ts';
 import { findingLines } from './findings-text.ts';
 import { settingsFrom, splitTypeName, withFlags, type Flags } from './options.ts';
 import { EXIT, print } from './output.ts';
@@ -18,7 +18,7 @@ export function addHistoryCommand(program: Command): void {
     .option('-n, --namespace <name>', 'only this namespace (default: all)');
   withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
     async (file: string, typeName: string | undefined, flags: Flags) => {
-      const { readHistory } = await import('../engine/read-history.ts');
+      const { readHistory } = await import('../watch/read-history.ts');
       const history = await readHistory(file, {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
         namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { count } from '../core/text.ts';
-import type { LintReport } from '../engine/lint-files.ts';
+import { count } from '../text/format.ts';
+import type { LintReport } from '../lint/lint-files.ts';
 import { EXIT, print, printJson } from './output.ts';
 import { toSarif } from './sarif.ts';
 
@@ -21,7 +21,7 @@ export function addLintCommand(program: Command): void {
     )
     .action(async (paths: string[], { crd = [], output }: { crd?: string[]; output: string }) => {
       // Other commands should not pay for loading the parsers.
-      const { lintFiles } = await import('../engine/lint-files.ts');
+      const { lintFiles } = await import('../lint/lint-files.ts');
       const report = await lintFiles(paths, crd);
       const wrong = report.findings.some(({ severity }) => severity !== 'hint');
       process.exitCode = report.failed.length > 0 ? EXIT.failed : wrong ? EXIT.findings : EXIT.ok;

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { messageOf } from '../core/errors.ts';
+import { messageOf } from '../model/errors.ts';
 import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';

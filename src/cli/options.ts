@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { LingerError } from '../core/errors.ts';
-import { DEFAULT_SETTINGS, type Settings } from '../core/settings.ts';
-import { Cluster, type ClusterOptions } from '../engine/cluster.ts';
+import { LingerError } from '../model/errors.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../model/settings.ts';
+import { Cluster, type ClusterOptions } from '../kube/cluster.ts';
 
 export interface Flags extends ClusterOptions {
   namespace?: string;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { count } from '../core/text.ts';
+import { count } from '../text/format.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
 import { print } from './output.ts';
 
@@ -11,7 +11,7 @@ export function addRecordCommand(program: Command): void {
     .option('--mask', 'mask env values, and fields named like passwords, tokens and keys');
   withFlags(command, 'namespace', 'allNamespaces', 'context', 'kubeconfig', 'exclude').action(
     async (file: string, flags: Flags & { mask?: boolean }) => {
-      const { record } = await import('../engine/record.ts');
+      const { record } = await import('../capture/record.ts');
       const stop = new AbortController();
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
       const say = (line: string): void => print([line], process.stderr);

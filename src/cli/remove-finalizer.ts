@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import { LingerError } from '../core/errors.ts';
-import { labelOf, refOf } from '../core/objects.ts';
-import { kubectlText } from '../core/plans/kubectl.ts';
-import { actionText } from '../core/plans/outcome.ts';
-import { printable } from '../core/text.ts';
-import { OUTCOMES, type WritePlan, type WriteResult } from '../core/writes.ts';
-import { planWrite } from '../engine/writes/plan.ts';
+import { LingerError } from '../model/errors.ts';
+import { labelOf, refOf } from '../model/objects.ts';
+import { kubectlText } from '../writes/kubectl.ts';
+import { actionText } from '../writes/outcome.ts';
+import { printable } from '../text/format.ts';
+import { OUTCOMES, type WritePlan, type WriteResult } from '../model/writes.ts';
+import { planWrite } from '../writes/plan.ts';
 import { confirmationOf } from '../rules/confirmation.ts';
 import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
@@ -76,7 +76,7 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
       return;
     }
     if (!flags.yes) await confirm(plan);
-    const { performWrite } = await import('../engine/writes/perform.ts');
+    const { performWrite } = await import('../writes/perform.ts');
     const result = await uninterrupted(() => performWrite(writing, plan));
     report(result, result.backup ? [`Backup: ${result.backup}`] : []);
     process.exitCode = OUTCOMES[result.outcome] ? EXIT.ok : EXIT.failed;

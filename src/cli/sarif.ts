@@ -1,8 +1,8 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import manifest from '../../package.json' with { type: 'json' };
-import { inert } from '../core/text.ts';
-import type { LintReport, Location } from '../engine/lint-files.ts';
+import { inert } from '../text/format.ts';
+import type { LintReport, Location } from '../lint/lint-files.ts';
 
 /** Relative to the working folder where it can be, since code scanning matches paths against the repository. */
 function uriOf(file: string): string {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Finding } from '../core/findings.ts';
-import { labelOf } from '../core/objects.ts';
-import { withDocs } from '../core/report.ts';
-import { scan, type Scan, type Terminating } from '../engine/causes/one-shot.ts';
+import type { Finding } from '../model/findings.ts';
+import { labelOf } from '../model/objects.ts';
+import { withDocs } from '../text/report.ts';
+import { scan, type Scan, type Terminating } from '../explain/one-shot.ts';
 import { findingLines, likeness, skippedLines, stateText } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { labelOf } from '../core/objects.ts';
-import { withDocs } from '../core/report.ts';
-import { why } from '../engine/causes/one-shot.ts';
+import { labelOf } from '../model/objects.ts';
+import { withDocs } from '../text/report.ts';
+import { why } from '../explain/one-shot.ts';
 import { findingLines, skippedLines, stateText } from './findings-text.ts';
 import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';

@@ -1,9 +1,9 @@
 import type * as vscode from 'vscode';
-import type { Finding, Fix } from '../core/findings.ts';
-import type { Subject } from '../core/history.ts';
-import type { ObjectRef } from '../core/objects.ts';
-import type { Engine, EngineEvents } from '../engine/api.ts';
-import type { SourceSpec, SourceStatus } from '../engine/sources/source.ts';
+import type { Finding, Fix } from '../model/findings.ts';
+import type { Subject } from '../model/history.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import type { Engine, EngineEvents } from '../protocol/engine.ts';
+import type { SourceSpec, SourceStatus } from '../watch/source.ts';
 import type { CommandId, EditorSettings } from './ids.ts';
 
 /** What a tree row, a timeline panel or a CodeLens passes to a command. From the palette there is none. */

@@ -12,10 +12,10 @@ import {
   ResponseError,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
-import { LingerError, messageOf } from '../core/errors.ts';
-import { parseJson, textAt } from '../core/json.ts';
-import type { Engine, EngineEvents } from '../engine/api.ts';
-import type { EventName, Failure, Packed } from '../engine/protocol.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { parseJson, textAt } from '../model/json.ts';
+import type { Engine, EngineEvents } from '../protocol/engine.ts';
+import type { EventName, Failure, Packed } from '../protocol/engine-process.ts';
 
 const FIRST_RESTART_MS = 250;
 const SLOWEST_RESTART_MS = 30_000;

@@ -1,5 +1,5 @@
 // Every id that package.json contributes. A test keeps the two in step.
-import type { Settings } from '../core/settings.ts';
+import type { Settings } from '../model/settings.ts';
 
 export const VIEW = 'linger.objects';
 export const TIMELINE_PANEL = 'linger.timeline';

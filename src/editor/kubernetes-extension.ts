@@ -1,7 +1,7 @@
 // Commands on the tree of Microsoft's Kubernetes extension, which is never required.
 import * as vscode from 'vscode';
-import { LingerError } from '../core/errors.ts';
-import { textAt } from '../core/json.ts';
+import { LingerError } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
 import type { Target } from './context.ts';
 import { requireTrust } from './source-pool.ts';
 import type { Shell } from './shell.ts';

@@ -1,9 +1,9 @@
 // Tools for the editor's assistant. A user can allow a tool once and for all, so these only read, make no dry run, and mask.
 import * as vscode from 'vscode';
-import { LingerError } from '../core/errors.ts';
-import { textAt } from '../core/json.ts';
-import type { ObjectRef } from '../core/objects.ts';
-import { shorten } from '../core/text.ts';
+import { LingerError } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import { shorten } from '../text/format.ts';
 import { LANGUAGE_MODEL_TOOLS } from './ids.ts';
 import { redact } from './redact-answer.ts';
 import type { Shell } from './shell.ts';

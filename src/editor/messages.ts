@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { LingerError, messageOf, problemOf } from '../core/errors.ts';
-import { inert, printable, shorten } from '../core/text.ts';
+import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import { inert, printable, shorten } from '../text/format.ts';
 
 const SHOW_LOG = 'Show Log';
 

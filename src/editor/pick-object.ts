@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { labelOf, type ObjectRef } from '../core/objects.ts';
-import { inert } from '../core/text.ts';
-import type { FoundObject } from '../engine/tree/api.ts';
+import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { inert } from '../text/format.ts';
+import type { FoundObject } from '../protocol/tree.ts';
 import type { Context, PickOptions } from './context.ts';
 
 const ICONS: Record<FoundObject['state'], string> = {

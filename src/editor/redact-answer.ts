@@ -1,5 +1,5 @@
-import { isList, isRecord, textAt } from '../core/json.ts';
-import { isSensitiveField, mask } from '../core/mask.ts';
+import { isList, isRecord, textAt } from '../model/json.ts';
+import { isSensitiveField, mask } from '../text/mask.ts';
 
 /** An engine's answer, fit to leave the machine. */
 export function redact(answer: unknown): unknown {

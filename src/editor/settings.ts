@@ -2,8 +2,8 @@
 import { isAbsolute, join, delimiter } from 'node:path';
 import { homedir } from 'node:os';
 import * as v from 'valibot';
-import { isList, isRecord } from '../core/json.ts';
-import { DEFAULT_SETTINGS } from '../core/settings.ts';
+import { isList, isRecord } from '../model/json.ts';
+import { DEFAULT_SETTINGS } from '../model/settings.ts';
 import type { EditorSettings } from './ids.ts';
 
 export const DEFAULT_EDITOR_SETTINGS: EditorSettings = {

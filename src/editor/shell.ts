@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { problemOf } from '../core/errors.ts';
-import { textAt } from '../core/json.ts';
-import { inert, printable } from '../core/text.ts';
+import { problemOf } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
+import { inert, printable } from '../text/format.ts';
 import type { Argument, Context } from './context.ts';
 import { registerDocuments } from './documents.ts';
 import { EngineProcess } from './engine-process.ts';

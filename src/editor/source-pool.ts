@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { LingerError, messageOf, problemOf } from '../core/errors.ts';
-import type { Settings } from '../core/settings.ts';
-import type { Engine } from '../engine/api.ts';
-import type { SourceSpec, SourceStatus } from '../engine/sources/source.ts';
+import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Engine } from '../protocol/engine.ts';
+import type { SourceSpec, SourceStatus } from '../watch/source.ts';
 
 const HANDOVER_MS = 10_000;
 const RESTORE_WAIT_MS = 10_000;

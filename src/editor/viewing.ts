@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../core/errors.ts';
-import { textAt } from '../core/json.ts';
-import type { Engine } from '../engine/api.ts';
-import type { SourceSpec } from '../engine/sources/source.ts';
+import { LingerError } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
+import type { Engine } from '../protocol/engine.ts';
+import type { SourceSpec } from '../watch/source.ts';
 import { requireTrust, type SourcePool } from './source-pool.ts';
 
 const PICKED = 'context';

@@ -1,14 +1,14 @@
-import { LingerError } from '../core/errors.ts';
-import type { Emit, Engine } from './api.ts';
-import { createCausesApi } from './causes/causes.ts';
+import { LingerError } from '../model/errors.ts';
+import type { Emit, Engine } from '../protocol/engine.ts';
+import { createCausesApi } from './methods/explain.ts';
 import type { Host } from './host.ts';
-import { createPreviewApi } from './preview/preview.ts';
-import { createSchemasApi } from './language/schemas-api.ts';
-import { createSourcesApi } from './sources/sources.ts';
-import type { Source } from './sources/source.ts';
-import { createTimelineApi } from './timeline/timeline.ts';
-import { createTreeApi } from './tree/tree.ts';
-import { createWritesApi } from './writes/writes.ts';
+import { createPreviewApi } from '../views/live-state.ts';
+import { createSchemasApi } from './methods/schemas.ts';
+import { createSourcesApi } from './methods/sources.ts';
+import type { Source } from '../watch/source.ts';
+import { createTimelineApi } from './methods/timeline.ts';
+import { createTreeApi } from '../views/tree/tree.ts';
+import { createWritesApi } from './methods/writes.ts';
 
 export function createEngine(emit: Emit): Engine {
   const sources = new Map<string, Source>();

@@ -1,5 +1,5 @@
-import type { Emit } from './api.ts';
-import type { Source } from './sources/source.ts';
+import type { Emit } from '../protocol/engine.ts';
+import type { Source } from '../watch/source.ts';
 
 /** What each part of the engine's interface is built on. */
 export interface Host {

@@ -6,12 +6,12 @@ import {
   IPCMessageWriter,
   ResponseError,
 } from 'vscode-jsonrpc/node';
-import { messageOf, problemOf } from '../core/errors.ts';
-import { parseJson, textAt } from '../core/json.ts';
-import type { Emit, Method } from './api.ts';
+import { messageOf, problemOf } from '../model/errors.ts';
+import { parseJson, textAt } from '../model/json.ts';
+import type { Emit, Method } from '../protocol/engine.ts';
 import { createEngine } from './engine.ts';
-import { keepHeapSmall } from './heap.ts';
-import type { Failure, Packed } from './protocol.ts';
+import { keepHeapSmall } from '../watch/heap.ts';
+import type { Failure, Packed } from '../protocol/engine-process.ts';
 
 const FLUSH_LIMIT_MS = 10_000;
 

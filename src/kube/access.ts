@@ -1,5 +1,5 @@
-import { at, textAt } from '../core/json.ts';
-import type { ResourceType } from '../core/objects.ts';
+import { at, textAt } from '../model/json.ts';
+import type { ResourceType } from '../model/objects.ts';
 import type { KubeClient } from './api.ts';
 
 export interface Action {

@@ -1,9 +1,9 @@
 // Turns what the server sent into objects and errors. Every Secret passes through here.
-import { LingerError } from '../core/errors.ts';
-import { at, isList, isRecord, numberAt, parseJson, textAt } from '../core/json.ts';
-import { metadataOf, type KubeObject } from '../core/objects.ts';
-import { withoutSecretData } from '../core/redact.ts';
-import { printable, shorten } from '../core/text.ts';
+import { LingerError } from '../model/errors.ts';
+import { at, isList, isRecord, numberAt, parseJson, textAt } from '../model/json.ts';
+import { metadataOf, type KubeObject } from '../model/objects.ts';
+import { withoutSecretData } from '../model/secrets.ts';
+import { printable, shorten } from '../text/format.ts';
 import { ApiError } from './api.ts';
 
 export interface Kind {

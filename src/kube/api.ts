@@ -1,5 +1,5 @@
-import { LingerError, type Problem } from '../core/errors.ts';
-import type { KubeObject, ResourceType } from '../core/objects.ts';
+import { LingerError, type Problem } from '../model/errors.ts';
+import type { KubeObject, ResourceType } from '../model/objects.ts';
 
 export interface ApiRequest {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

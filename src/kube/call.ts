@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { LingerError } from '../core/errors.ts';
+import { LingerError } from '../model/errors.ts';
 import { ApiError, SilenceError } from './api.ts';
 import { connectionError } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';

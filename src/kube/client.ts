@@ -1,6 +1,6 @@
-import { LingerError } from '../core/errors.ts';
-import { at, isRecord, listAt, numberAt, textAt } from '../core/json.ts';
-import { apiVersionOf, type KubeObject, type ResourceType } from '../core/objects.ts';
+import { LingerError } from '../model/errors.ts';
+import { at, isRecord, listAt, numberAt, textAt } from '../model/json.ts';
+import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import {
   acceptMetadata,
   apiError,

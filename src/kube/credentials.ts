@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import { LingerError, messageOf } from '../core/errors.ts';
-import { at, isRecord, listAt, same } from '../core/json.ts';
-import { systemClock, type Clock } from './clock.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { at, isRecord, listAt, same } from '../model/json.ts';
+import { systemClock, type Clock } from '../async/clock.ts';
 import type { ClientCertificate } from './dial.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import { LoginTimeout, runExecPlugin } from './exec-plugin.ts';

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
-import { LingerError, messageOf } from '../core/errors.ts';
-import { textAt } from '../core/json.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
 import { hostOf, portOf, type Endpoint } from './endpoint.ts';
 
 export interface ClientCertificate {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
-import { LingerError } from '../core/errors.ts';
+import { LingerError } from '../model/errors.ts';
 import { flag, material, type Selection } from './kubeconfig.ts';
 
 /** Where a cluster is, and how to know it. */

@@ -3,10 +3,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { spawn } from 'cross-spawn';
-import { LingerError, messageOf } from '../core/errors.ts';
-import { at, listAt, textAt } from '../core/json.ts';
-import { timeOf } from '../core/objects.ts';
-import { duration, printable } from '../core/text.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { at, listAt, textAt } from '../model/json.ts';
+import { timeOf } from '../model/objects.ts';
+import { duration, printable } from '../text/format.ts';
 import type { Credential } from './credentials.ts';
 import { field, flag, material, type Selection } from './kubeconfig.ts';
 

@@ -3,9 +3,9 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/client-node/dist/config_types.js';
 import { isScalar, parseDocument, visit } from 'yaml';
-import { LingerError, messageOf } from '../core/errors.ts';
-import { at, isRecord, listAt, textAt, type JsonRecord } from '../core/json.ts';
-import { printable } from '../core/text.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
+import { printable } from '../text/format.ts';
 
 export interface Kubeconfig {
   /** The files that were read. */

@@ -1,6 +1,6 @@
-import { at, isRecord, listAt, textAt, type JsonRecord } from '../core/json.ts';
-import { apiVersionOf, groupOf } from '../core/objects.ts';
-import type { KindSchema, Schema } from '../core/schema.ts';
+import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
+import { apiVersionOf, groupOf } from '../model/objects.ts';
+import type { KindSchema, Schema } from '../model/schema.ts';
 import { notKubernetes } from './answers.ts';
 import type { KubeClient } from './api.ts';
 

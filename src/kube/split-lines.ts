@@ -1,4 +1,4 @@
-import { LingerError } from '../core/errors.ts';
+import { LingerError } from '../model/errors.ts';
 
 /** etcd stores objects of 1.5 MB by default; this leaves room for larger settings and for JSON's escapes. */
 const MAX_LINE_BYTES = 64 << 20;

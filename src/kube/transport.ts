@@ -6,7 +6,7 @@ import type { Duplex, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TLSSocket } from 'node:tls';
 import { SilenceError } from './api.ts';
-import { abortable } from './clock.ts';
+import { abortable } from '../async/clock.ts';
 import { connectionError, dial, type ClientCertificate } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
 

@@ -1,4 +1,4 @@
-import type { Confidence, Evidence } from '../core/findings.ts';
+import type { Confidence, Evidence } from '../model/findings.ts';
 
 /** Offsets into the file's text as a JavaScript string. */
 export interface Span {

@@ -1,6 +1,6 @@
 // Why a terminating object waits: the list of cause rules, and the order in which they are asked.
-import type { Finding, Fix } from '../core/findings.ts';
-import { deletionOf, isStuck, refOf, type KubeObject } from '../core/objects.ts';
+import type { Finding, Fix } from '../model/findings.ts';
+import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
 import { lookupFinalizer } from './catalog.ts';
 import { apiServiceUnavailable } from './causes/apiservice-unavailable.ts';
 import { sample } from './causes/blockers.ts';

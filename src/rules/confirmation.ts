@@ -1,7 +1,7 @@
 // What the editor and the CLI show before a write. Every line is plain text from the cluster.
-import { labelOf } from '../core/objects.ts';
-import { count, shorten } from '../core/text.ts';
-import type { Stranded, WritePlan } from '../core/writes.ts';
+import { labelOf } from '../model/objects.ts';
+import { count, shorten } from '../text/format.ts';
+import type { Stranded, WritePlan } from '../model/writes.ts';
 import { catalogFacts } from './catalog.ts';
 
 const LISTED = 6;

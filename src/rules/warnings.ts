@@ -1,7 +1,7 @@
 // The rules about writes that return 200 and still do harm.
-import type { Finding } from '../core/findings.ts';
-import { kindKey } from '../core/objects.ts';
-import type { Settings } from '../core/settings.ts';
+import type { Finding } from '../model/findings.ts';
+import { kindKey } from '../model/objects.ts';
+import type { Settings } from '../model/settings.ts';
 import { auditedFinalizers } from './warnings/audited-finalizers.ts';
 import { auditedOverwrite } from './warnings/audited-overwrite.ts';
 import { fieldPruned } from './warnings/audited-pruning.ts';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { LingerError, messageOf } from '../core/errors.ts';
-import type { KubeObject } from '../core/objects.ts';
-import { isSecret, withoutSecretData } from '../core/redact.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import type { KubeObject } from '../model/objects.ts';
+import { isSecret, withoutSecretData } from '../model/secrets.ts';
 import { privateFolder } from './home.ts';
 
 const FORMAT = 1;

@@ -1,4 +1,4 @@
-import type { Gap, Subject } from '../core/history.ts';
+import type { Gap, Subject } from '../model/history.ts';
 import type { Database } from './database.ts';
 import { covered } from './subjects.ts';
 

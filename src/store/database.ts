@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
-import { LingerError, messageOf } from '../core/errors.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
 
 export const HISTORY_FORMAT = 1;
 /** "Lngr" */

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { Entry } from '../core/history.ts';
-import type { KubeObject } from '../core/objects.ts';
+import type { Entry } from '../model/history.ts';
+import type { KubeObject } from '../model/objects.ts';
 
 /** Turns the lines of one file format into entries. Each entry is recorded before the next is asked for. */
 export interface EntryReader {

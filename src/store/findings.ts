@@ -1,6 +1,6 @@
-import type { Finding } from '../core/findings.ts';
-import type { RowFinding, Subject } from '../core/history.ts';
-import { parseJson } from '../core/json.ts';
+import type { Finding } from '../model/findings.ts';
+import type { RowFinding, Subject } from '../model/history.ts';
+import { parseJson } from '../model/json.ts';
 import type { Database } from './database.ts';
 import { covered } from './subjects.ts';
 

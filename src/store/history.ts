@@ -1,8 +1,8 @@
 import type { SQLInputValue } from 'node:sqlite';
-import type { Mark, Row, Subject } from '../core/history.ts';
-import { parseJson } from '../core/json.ts';
-import type { ObjectRef } from '../core/objects.ts';
-import type { KindSchema } from '../core/schema.ts';
+import type { Mark, Row, Subject } from '../model/history.ts';
+import { parseJson } from '../model/json.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import type { KindSchema } from '../model/schema.ts';
 import { Coverage } from './coverage.ts';
 import { Database, type Location } from './database.ts';
 import { Findings } from './findings.ts';

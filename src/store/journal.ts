@@ -1,8 +1,8 @@
 import { closeSync, fsyncSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { LingerError, messageOf } from '../core/errors.ts';
-import type { JournalEntry } from '../core/writes.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import type { JournalEntry } from '../model/writes.ts';
 import { privateFolder } from './home.ts';
 
 const FORMAT = 1;

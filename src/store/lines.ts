@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
-import { LingerError, messageOf } from '../core/errors.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
 
 export interface Lines {
   /** Undefined stands for a line that was too long to hold. */

@@ -2,13 +2,13 @@
 import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
-import { applyDelta, deltaOf } from '../core/delta.ts';
-import { LingerError, messageOf } from '../core/errors.ts';
-import type { Skipped } from '../core/findings.ts';
-import type { Entry } from '../core/history.ts';
-import { at, isRecord } from '../core/json.ts';
-import type { KubeObject } from '../core/objects.ts';
-import type { Schema } from '../core/schema.ts';
+import { applyDelta, deltaOf } from '../model/delta.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
+import type { Skipped } from '../model/findings.ts';
+import type { Entry } from '../model/history.ts';
+import { at, isRecord } from '../model/json.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { Schema } from '../model/schema.ts';
 import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
 

@@ -1,4 +1,4 @@
-import { marksOf } from '../core/summary.ts';
+import { marksOf } from '../text/change-summary.ts';
 import type { History } from './history.ts';
 import { encodeKeyframe, encodeMarks, FLAG, ROW_TYPES } from './rows.ts';
 

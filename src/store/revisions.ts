@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { changeOf, compareVersions, type Change } from '../core/change.ts';
-import { applyDelta, deltaOf } from '../core/delta.ts';
+import { changeOf, compareVersions, type Change } from '../model/change.ts';
+import { applyDelta, deltaOf } from '../model/delta.ts';
 import {
   categoryBit,
   type Note,
@@ -8,9 +8,9 @@ import {
   type Row,
   type Summary,
   type Writer,
-} from '../core/history.ts';
-import { kindKey, refOf, type KubeObject, type ObjectRef } from '../core/objects.ts';
-import { marksOf, summarize } from '../core/summary.ts';
+} from '../model/history.ts';
+import { kindKey, refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { marksOf, summarize } from '../text/change-summary.ts';
 import type { Database } from './database.ts';
 import {
   decodeBody,

@@ -1,9 +1,9 @@
 // How a row of history is laid out in its table.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { applyDelta } from '../core/delta.ts';
-import type { Mark, Row } from '../core/history.ts';
-import { parseJson } from '../core/json.ts';
-import type { KubeObject, ObjectRef } from '../core/objects.ts';
+import { applyDelta } from '../model/delta.ts';
+import type { Mark, Row } from '../model/history.ts';
+import { parseJson } from '../model/json.ts';
+import type { KubeObject, ObjectRef } from '../model/objects.ts';
 
 /** Stored as the position in this list. */
 export const ROW_TYPES = [

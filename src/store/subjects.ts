@@ -1,4 +1,4 @@
-import type { Subject } from '../core/history.ts';
+import type { Subject } from '../model/history.ts';
 
 /** An SQL condition: `column` holds the id of an object that the subject covers. */
 export function covered(subject: Subject | undefined, column: string): { sql: string; values: string[] } {

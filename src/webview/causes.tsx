@@ -1,8 +1,8 @@
 // What heads a timeline: why the object waits, its warnings, and what its finalizers are for.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { count, printable } from '../core/text.ts';
-import type { Head } from '../core/timeline/protocol.ts';
+import { count, printable } from '../text/format.ts';
+import type { Head } from '../protocol/timeline-page.ts';
 import { Icon } from './controls.tsx';
 import { Findings } from './findings.tsx';
 import { ask } from './host.ts';

@@ -1,7 +1,7 @@
 // The lanes, with their axis and zoom.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { count, duration } from '../core/text.ts';
+import { count, duration } from '../text/format.ts';
 import {
   moveZoom,
   positionOf,
@@ -9,8 +9,8 @@ import {
   ticksOf,
   type Axis,
   type TimeRange,
-} from '../core/timeline/axis.ts';
-import type { Chart, Head } from '../core/timeline/protocol.ts';
+} from '../model/time-axis.ts';
+import type { Chart, Head } from '../protocol/timeline-page.ts';
 import { IconButton } from './controls.tsx';
 import { useNow, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';

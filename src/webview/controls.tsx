@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { labelOf, type ObjectRef } from '../core/objects.ts';
-import { printable } from '../core/text.ts';
+import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { printable } from '../text/format.ts';
 import { ask } from './host.ts';
 
 export function classes(...names: (string | false | undefined)[]): string {

@@ -1,9 +1,9 @@
 import type { ComponentChild, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Finding, Fix } from '../core/findings.ts';
-import { labelOf, type ObjectRef } from '../core/objects.ts';
-import { printable, shellCommand } from '../core/text.ts';
-import { findingKey, fixKey, type FINDING_COMMANDS, type Head } from '../core/timeline/protocol.ts';
+import type { Finding, Fix } from '../model/findings.ts';
+import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { printable, shellCommand } from '../text/format.ts';
+import { findingKey, fixKey, type FINDING_COMMANDS, type Head } from '../protocol/timeline-page.ts';
 import { classes, Icon, ObjectLink } from './controls.tsx';
 import { ask } from './host.ts';
 

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { isStuck } from '../core/objects.ts';
-import { duration, printable } from '../core/text.ts';
-import type { TimeRange } from '../core/timeline/axis.ts';
-import type { Head, HEAD_COMMANDS } from '../core/timeline/protocol.ts';
+import { isStuck } from '../model/objects.ts';
+import { duration, printable } from '../text/format.ts';
+import type { TimeRange } from '../model/time-axis.ts';
+import type { Head, HEAD_COMMANDS } from '../protocol/timeline-page.ts';
 import { Banner, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { useNow } from './hooks.ts';
 import { ask } from './host.ts';

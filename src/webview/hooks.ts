@@ -1,6 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useState, type Dispatch, type StateUpdater } from 'preact/hooks';
-import type { Head } from '../core/timeline/protocol.ts';
+import type { Head } from '../protocol/timeline-page.ts';
 import { save, saved, type Saved } from './host.ts';
 
 /** State that comes back when the page does. */

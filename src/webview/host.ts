@@ -1,6 +1,6 @@
 // The page's line to the extension host.
-import type { TimeRange } from '../core/timeline/axis.ts';
-import type { Chart, Detail, Filter, ListPage, Request, ToHost, ToPage } from '../core/timeline/protocol.ts';
+import type { TimeRange } from '../model/time-axis.ts';
+import type { Chart, Detail, Filter, ListPage, Request, ToHost, ToPage } from '../protocol/timeline-page.ts';
 
 /** What survives the page being hidden, and a reload of the window. */
 export interface Saved {

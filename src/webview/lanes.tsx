@@ -1,9 +1,9 @@
 import { Fragment, type VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { labelOf } from '../core/objects.ts';
-import { count, printable } from '../core/text.ts';
-import { positionOf, type Axis, type TimeRange } from '../core/timeline/axis.ts';
-import type { Chart, Head, Lane, Pulse, Segment } from '../core/timeline/protocol.ts';
+import { labelOf } from '../model/objects.ts';
+import { count, printable } from '../text/format.ts';
+import { positionOf, type Axis, type TimeRange } from '../model/time-axis.ts';
+import type { Chart, Head, Lane, Pulse, Segment } from '../protocol/timeline-page.ts';
 import { classes, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { fullTime } from './time.ts';
 

@@ -1,9 +1,9 @@
 // One line of the list.
 import type { VNode } from 'preact';
-import type { Writer } from '../core/history.ts';
-import { labelOf } from '../core/objects.ts';
-import { duration, printable } from '../core/text.ts';
-import type { Item } from '../core/timeline/protocol.ts';
+import type { Writer } from '../model/history.ts';
+import { labelOf } from '../model/objects.ts';
+import { duration, printable } from '../text/format.ts';
+import type { Item } from '../protocol/timeline-page.ts';
 import { classes, Icon } from './controls.tsx';
 import { clock, day, fraction, fullTime } from './time.ts';
 

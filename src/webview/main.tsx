@@ -6,7 +6,7 @@ import './styles/list.css';
 import './styles/detail.css';
 import { render, type VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Head } from '../core/timeline/protocol.ts';
+import type { Head } from '../protocol/timeline-page.ts';
 import { Causes } from './causes.tsx';
 import { LaneChart } from './chart.tsx';
 import { Banner, IconButton } from './controls.tsx';

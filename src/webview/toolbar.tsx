@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { CATEGORIES, categoryBit } from '../core/history.ts';
-import { count } from '../core/text.ts';
+import { CATEGORIES, categoryBit } from '../model/history.ts';
+import { count } from '../text/format.ts';
 import { Icon, IconButton } from './controls.tsx';
 import type { ListState } from './list-state.ts';
 

@@ -1,7 +1,7 @@
 // The timeline in the packaged extension: from a write's acknowledgement to its row, and a history of 100,000 changes.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../src/core/objects.ts';
+import type { KubeObject } from '../../src/model/objects.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
 import { apiOf } from '../lab/api.ts';
 import { startControlPlane } from '../lab/control-plane.ts';

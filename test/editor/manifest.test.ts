@@ -9,7 +9,7 @@ import {
 } from '../../src/editor/ids.ts';
 import { DEFAULT_EDITOR_SETTINGS } from '../../src/editor/settings.ts';
 import { VIEW_STATES } from '../../src/editor/tree/wording.ts';
-import { ROW_FLAGS } from '../../src/engine/tree/api.ts';
+import { ROW_FLAGS } from '../../src/protocol/tree.ts';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const { contributes } = manifest;

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { SourcePool } from '../../src/editor/source-pool.ts';
 import { Viewing } from '../../src/editor/viewing.ts';
 

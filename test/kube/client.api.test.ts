@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { exactDigits } from '../../src/core/json.ts';
-import { resourceName } from '../../src/core/objects.ts';
+import { exactDigits } from '../../src/model/json.ts';
+import { resourceName } from '../../src/model/objects.ts';
 import { mayI } from '../../src/kube/access.ts';
 import { resourcePath } from '../../src/kube/api.ts';
 import { connect } from '../../src/kube/client.ts';

@@ -1,5 +1,5 @@
-import type { LingerError } from '../../src/core/errors.ts';
-import type { KubeObject } from '../../src/core/objects.ts';
+import type { LingerError } from '../../src/model/errors.ts';
+import type { KubeObject } from '../../src/model/objects.ts';
 import type { ReflectorSink } from '../../src/kube/reflector.ts';
 
 /** A sink that keeps all it is told. */

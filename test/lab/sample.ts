@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { spawnLinger } from './cli.ts';
 import { startControlPlane } from './control-plane.ts';
 import { openStage, playAllScenes, replayHealthyLife } from './operator/scenes.ts';

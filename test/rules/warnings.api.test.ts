@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { privateFolder } from '../../src/store/home.ts';
-import { startWatching } from '../engine/sources/watching.ts';
+import { startWatching } from '../watch/watching.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 

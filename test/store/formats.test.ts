@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
-import { FileSource } from '../../src/engine/sources/file-source.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { FileSource } from '../../src/watch/file-source.ts';
 import { History } from '../../src/store/history.ts';
 import { privateFolder } from '../../src/store/home.ts';
 

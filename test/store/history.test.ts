@@ -2,12 +2,12 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseJson } from '../../src/core/json.ts';
-import { refOf } from '../../src/core/objects.ts';
+import { parseJson } from '../../src/model/json.ts';
+import { refOf } from '../../src/model/objects.ts';
 import { History } from '../../src/store/history.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { clear, prune } from '../../src/store/retention.ts';
-import { canonical, jsonText, revision, widget } from '../core/objects.ts';
+import { canonical, jsonText, revision, widget } from '../model/objects.ts';
 
 const newFile = () => join(privateFolder('stores'), `${crypto.randomUUID()}.db`);
 function open(file = newFile()) {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { LingerError, messageOf } from '../../core/errors.ts';
-import { count, inert } from '../../core/text.ts';
+import { LingerError, messageOf } from '../../model/errors.ts';
+import { count, inert } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
 import type { Shell } from '../shell.ts';

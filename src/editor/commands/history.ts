@@ -1,10 +1,10 @@
 // Exporting and clearing what has been recorded.
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
-import { LingerError } from '../../core/errors.ts';
-import type { Subject } from '../../core/history.ts';
-import { kindKey, labelOf, type ObjectRef } from '../../core/objects.ts';
-import { count, inert, printable } from '../../core/text.ts';
+import { LingerError } from '../../model/errors.ts';
+import type { Subject } from '../../model/history.ts';
+import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { count, inert, printable } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import { RECORDING_EDITOR } from '../ids.ts';
 import { notify } from '../messages.ts';

@@ -1,8 +1,8 @@
 // Explaining and muting rules, and the notifications that the engine asks for.
 import * as vscode from 'vscode';
-import type { Finding } from '../../core/findings.ts';
-import { kindKey, labelOf } from '../../core/objects.ts';
-import { inert, printable } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { kindKey, labelOf } from '../../model/objects.ts';
+import { inert, printable } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { manualPage } from './manual-page.ts';

@@ -1,6 +1,6 @@
 // Asking why an object is stuck, and taking the answer elsewhere.
 import * as vscode from 'vscode';
-import { labelOf } from '../../core/objects.ts';
+import { labelOf } from '../../model/objects.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { isRecord } from '../../core/json.ts';
-import { kindKey } from '../../core/objects.ts';
-import type { EditorState } from '../../engine/language/protocol.ts';
+import { isRecord } from '../../model/json.ts';
+import { kindKey } from '../../model/objects.ts';
+import type { EditorState } from '../../protocol/language.ts';
 import type { Context } from '../context.ts';
 
 /** Not Linger's own read-only documents, nor the old side of a Git diff. */

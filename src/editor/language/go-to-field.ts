@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../../core/errors.ts';
-import { fieldName } from '../../core/json.ts';
+import { LingerError } from '../../model/errors.ts';
+import { fieldName } from '../../model/json.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import type { LanguageServer } from './client.ts';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
-import { isSecret } from '../../core/redact.ts';
-import { inert, shorten } from '../../core/text.ts';
-import type { ManifestInfo } from '../../engine/language/protocol.ts';
-import type { LiveState } from '../../engine/preview/api.ts';
+import { messageOf } from '../../model/errors.ts';
+import { isSecret } from '../../model/secrets.ts';
+import { inert, shorten } from '../../text/format.ts';
+import type { ManifestInfo } from '../../protocol/language.ts';
+import type { LiveState } from '../../protocol/preview.ts';
 import type { Context } from '../context.ts';
 import type { LanguageServer } from './client.ts';
 import { connectedCluster, SELECTOR } from './editor-state.ts';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../../core/errors.ts';
-import { parseJson, type JsonRecord } from '../../core/json.ts';
-import { count, printable } from '../../core/text.ts';
-import type { ApplyPreview, Callout } from '../../engine/preview/api.ts';
+import { LingerError } from '../../model/errors.ts';
+import { parseJson, type JsonRecord } from '../../model/json.ts';
+import { count, printable } from '../../text/format.ts';
+import type { ApplyPreview, Callout } from '../../protocol/preview.ts';
 import type { Argument, Context } from '../context.ts';
 import type { LanguageServer } from './client.ts';
 

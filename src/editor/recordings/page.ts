@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { labelOf } from '../../core/objects.ts';
-import { count, printable } from '../../core/text.ts';
-import type { TreeCounts, FoundObject } from '../../engine/tree/api.ts';
+import { labelOf } from '../../model/objects.ts';
+import { count, printable } from '../../text/format.ts';
+import type { TreeCounts, FoundObject } from '../../protocol/tree.ts';
 import type { Argument } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 

@@ -1,8 +1,8 @@
 // A recording is in the Linger view for as long as its tab is open.
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf, problemOf } from '../../core/errors.ts';
-import { inert, printable } from '../../core/text.ts';
+import { messageOf, problemOf } from '../../model/errors.ts';
+import { inert, printable } from '../../text/format.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
 import type { Shell } from '../shell.ts';
 import { PAGE_COMMANDS, recordingPage } from './page.ts';

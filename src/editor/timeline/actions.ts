@@ -1,7 +1,7 @@
 // Turns a click on the page into a command, with an argument built from the host's own data.
-import { LingerError } from '../../core/errors.ts';
-import type { Finding } from '../../core/findings.ts';
-import { findingKey, fixKey, type Head, type Request } from '../../core/timeline/protocol.ts';
+import { LingerError } from '../../model/errors.ts';
+import type { Finding } from '../../model/findings.ts';
+import { findingKey, fixKey, type Head, type Request } from '../../protocol/timeline-page.ts';
 import type { Argument } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 

@@ -1,12 +1,12 @@
 // One timeline tab: it relays between its page and its view in the engine, and holds no rows itself.
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { LingerError, messageOf } from '../../core/errors.ts';
-import type { Finding } from '../../core/findings.ts';
-import type { Subject } from '../../core/history.ts';
-import { inert } from '../../core/text.ts';
-import { sourceOf, type Head, type Request, type ToPage } from '../../core/timeline/protocol.ts';
-import type { SourceSpec } from '../../engine/sources/source.ts';
+import { LingerError, messageOf } from '../../model/errors.ts';
+import type { Finding } from '../../model/findings.ts';
+import type { Subject } from '../../model/history.ts';
+import { inert } from '../../text/format.ts';
+import { sourceOf, type Head, type Request, type ToPage } from '../../protocol/timeline-page.ts';
+import type { SourceSpec } from '../../watch/source.ts';
 import type { Context } from '../context.ts';
 import { commandFor } from './actions.ts';
 import { readMessage, type Restore } from './messages.ts';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../../core/errors.ts';
-import type { Subject } from '../../core/history.ts';
-import { kindKey, labelOf, type ObjectRef } from '../../core/objects.ts';
-import { inert, shorten } from '../../core/text.ts';
+import { LingerError } from '../../model/errors.ts';
+import type { Subject } from '../../model/history.ts';
+import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { inert, shorten } from '../../text/format.ts';
 import type { Context } from '../context.ts';
 import { TIMELINE_PANEL } from '../ids.ts';
 import { readRestore, type Restore } from './messages.ts';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { TreeRow } from '../../engine/tree/api.ts';
+import type { TreeRow } from '../../protocol/tree.ts';
 import type { CommandId } from '../ids.ts';
 import { itemId, type Element, type Rows } from './rows.ts';
 

@@ -1,4 +1,4 @@
-import type { TreeRow, Unfolded } from '../../engine/tree/api.ts';
+import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
 import type { Argument } from '../context.ts';
 
 /** What VS Code holds for a row, and passes to its commands. It lasts as long as the row's id. */

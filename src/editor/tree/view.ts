@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
-import { count, inert, printable } from '../../core/text.ts';
-import type { SourceStatus } from '../../engine/sources/source.ts';
-import type { TreeCounts } from '../../engine/tree/api.ts';
+import { messageOf } from '../../model/errors.ts';
+import { count, inert, printable } from '../../text/format.ts';
+import type { SourceStatus } from '../../watch/source.ts';
+import type { TreeCounts } from '../../protocol/tree.ts';
 import { VIEW } from '../ids.ts';
 import { notify, showFailure } from '../messages.ts';
 import type { Shell } from '../shell.ts';

@@ -1,8 +1,8 @@
 // What the view and the status bar say about a source.
-import type { Problem } from '../../core/errors.ts';
-import { count } from '../../core/text.ts';
-import type { SourceStatus } from '../../engine/sources/source.ts';
-import type { TreeCounts } from '../../engine/tree/api.ts';
+import type { Problem } from '../../model/errors.ts';
+import { count } from '../../text/format.ts';
+import type { SourceStatus } from '../../watch/source.ts';
+import type { TreeCounts } from '../../protocol/tree.ts';
 
 /** The values of the context key `linger.state`. Each but `tree` has a welcome view in the manifest. */
 export const VIEW_STATES = [

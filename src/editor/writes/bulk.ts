@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { LingerError, messageOf } from '../../core/errors.ts';
-import { labelOf, type ObjectRef } from '../../core/objects.ts';
-import { runBulk, type BulkOptions } from '../../core/plans/bulk.ts';
-import { notDone } from '../../core/plans/outcome.ts';
-import { count, inert, printable } from '../../core/text.ts';
-import { OUTCOMES, type WritePlan, type WriteRequest, type WriteResult } from '../../core/writes.ts';
+import { LingerError, messageOf } from '../../model/errors.ts';
+import { labelOf, type ObjectRef } from '../../model/objects.ts';
+import { runBulk, type BulkOptions } from '../../async/bulk.ts';
+import { notDone } from '../../writes/outcome.ts';
+import { count, inert, printable } from '../../text/format.ts';
+import { OUTCOMES, type WritePlan, type WriteRequest, type WriteResult } from '../../model/writes.ts';
 import { catalogLines, causeLines, destinationLine, few } from '../../rules/confirmation.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { Finding, Fix } from '../../core/findings.ts';
-import { labelOf } from '../../core/objects.ts';
-import { isForcing, waysOut, type WayOut } from '../../core/plans/ways-out.ts';
-import { inert } from '../../core/text.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
+import { labelOf } from '../../model/objects.ts';
+import { isForcing, waysOut, type WayOut } from '../../model/fixes.ts';
+import { inert } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { ask, copyCommand, runWrite } from './flow.ts';

@@ -1,18 +1,18 @@
 // From a request to its outcome, for one object.
 import * as vscode from 'vscode';
-import { LingerError, messageOf, problemOf } from '../../core/errors.ts';
-import { labelOf } from '../../core/objects.ts';
-import { kubectlText } from '../../core/plans/kubectl.ts';
-import { actionText, notDone } from '../../core/plans/outcome.ts';
-import { copiesOf } from '../../core/plans/situation.ts';
-import { inert } from '../../core/text.ts';
+import { LingerError, messageOf, problemOf } from '../../model/errors.ts';
+import { labelOf } from '../../model/objects.ts';
+import { kubectlText } from '../../writes/kubectl.ts';
+import { actionText, notDone } from '../../writes/outcome.ts';
+import { copiesOf } from '../../writes/preconditions.ts';
+import { inert } from '../../text/format.ts';
 import {
   OUTCOMES,
   type KubectlCommand,
   type WritePlan,
   type WriteRequest,
   type WriteResult,
-} from '../../core/writes.ts';
+} from '../../model/writes.ts';
 import { confirmationOf } from '../../rules/confirmation.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';

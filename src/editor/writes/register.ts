@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../../core/errors.ts';
-import { labelOf } from '../../core/objects.ts';
-import { inert, printable } from '../../core/text.ts';
-import type { WriteRequest } from '../../core/writes.ts';
+import { LingerError } from '../../model/errors.ts';
+import { labelOf } from '../../model/objects.ts';
+import { inert, printable } from '../../text/format.ts';
+import type { WriteRequest } from '../../model/writes.ts';
 import { lookupFinalizer } from '../../rules/catalog.ts';
 import type { Argument, Context, PickOptions } from '../context.ts';
 import type { CommandId } from '../ids.ts';

@@ -1,4 +1,4 @@
-import { shorten } from '../../core/text.ts';
+import { shorten } from '../../text/format.ts';
 import type { LintFinding, Span } from '../finding.ts';
 import type { Call, Change } from './calls.ts';
 import { Effects, holds, type Site } from './effects.ts';

@@ -1,4 +1,4 @@
-import { LingerError } from '../../core/errors.ts';
+import { LingerError } from '../../model/errors.ts';
 import { assignedChange, calledChange, handOver, STATUS_WRITER } from './calls.ts';
 import { assignments, objectOf, objectsIn, partsOf, passedIn } from './expressions.ts';
 import type { Call, Change } from './calls.ts';

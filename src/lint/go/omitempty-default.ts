@@ -1,4 +1,4 @@
-import { shorten } from '../../core/text.ts';
+import { shorten } from '../../text/format.ts';
 import type { LintFinding } from '../finding.ts';
 import { defaultOf, excludesZero, isNonZero } from './markers.ts';
 import { droppable, dropsZero, resolve } from './resolve.ts';

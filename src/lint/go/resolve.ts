@@ -1,5 +1,5 @@
-import type { Path } from '../../core/json.ts';
-import { groupOf } from '../../core/objects.ts';
+import type { Path } from '../../model/json.ts';
+import { groupOf } from '../../model/objects.ts';
 import type { Droppable } from './markers.ts';
 import type { Source, Sources } from './sources.ts';
 import type { GoField, GoType } from './types.ts';

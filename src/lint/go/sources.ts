@@ -1,4 +1,4 @@
-import { LingerError } from '../../core/errors.ts';
+import { LingerError } from '../../model/errors.ts';
 import { functionsOf, type GoFunction } from './flow.ts';
 import { importsOf, type GoParser } from './syntax.ts';
 import { typesOf, type TypeDeclaration } from './types.ts';

@@ -1,4 +1,4 @@
-import type { Path } from '../../core/json.ts';
+import type { Path } from '../../model/json.ts';
 import { withoutSilenced, type LintFinding, type Span } from '../finding.ts';
 import { finalizerStatusWrite } from './finalizer-status-write.ts';
 import { omitemptyDefault } from './omitempty-default.ts';

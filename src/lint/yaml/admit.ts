@@ -1,6 +1,6 @@
 // What the API server does to an object before it validates it: prune, drop nulls, fill in defaults.
-import { isList, isRecord, put, type JsonRecord, type Path } from '../../core/json.ts';
-import type { Schema } from '../../core/schema.ts';
+import { isList, isRecord, put, type JsonRecord, type Path } from '../../model/json.ts';
+import type { Schema } from '../../model/schema.ts';
 import { asResource, stepInto } from './metadata.ts';
 import type { Place, YamlNode } from './tree.ts';
 

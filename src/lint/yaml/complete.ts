@@ -1,6 +1,6 @@
-import { same } from '../../core/json.ts';
-import type { Schema } from '../../core/schema.ts';
-import { showValue } from '../../core/text.ts';
+import { same } from '../../model/json.ts';
+import type { Schema } from '../../model/schema.ts';
+import { showValue } from '../../text/format.ts';
 import { hasDefault } from './admit.ts';
 import type { Cursor } from './cursor.ts';
 import { typeLabel } from './hover.ts';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { at, isRecord, listAt, textAt } from '../../core/json.ts';
-import { groupOf, kindKey } from '../../core/objects.ts';
-import type { KindSchema, Schema } from '../../core/schema.ts';
+import { at, isRecord, listAt, textAt } from '../../model/json.ts';
+import { groupOf, kindKey } from '../../model/objects.ts';
+import type { KindSchema, Schema } from '../../model/schema.ts';
 import type { Span } from '../finding.ts';
 import { isCrd, readDocument, splitDocuments, type Manifest } from './documents.ts';
 import { toJson, type YamlError } from './tree.ts';

@@ -1,5 +1,5 @@
 // Where the cursor is, told by indentation alone: a document that is being typed seldom parses.
-import type { Path } from '../../core/json.ts';
+import type { Path } from '../../model/json.ts';
 import type { TypeName } from './crds.ts';
 import { splitDocuments } from './documents.ts';
 

@@ -1,5 +1,5 @@
-import { fieldName, type Path } from '../../core/json.ts';
-import { showValue } from '../../core/text.ts';
+import { fieldName, type Path } from '../../model/json.ts';
+import { showValue } from '../../text/format.ts';
 import type { LintFinding } from '../finding.ts';
 import type { GoFieldLocation } from '../go/workspace.ts';
 import type { Admitted } from './admit.ts';

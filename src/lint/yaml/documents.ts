@@ -1,5 +1,5 @@
 import { parseDocument, type Document, type YAMLError } from 'yaml';
-import { groupOf, isCustomGroup } from '../../core/objects.ts';
+import { groupOf, isCustomGroup } from '../../model/objects.ts';
 import type { Span } from '../finding.ts';
 import { buildTree, MAX_DEPTH, nodeAt, stringAt, YamlError, type YamlNode } from './tree.ts';
 

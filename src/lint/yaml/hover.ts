@@ -1,6 +1,6 @@
-import { fieldName, type Path } from '../../core/json.ts';
-import type { Schema } from '../../core/schema.ts';
-import { escapeMarkdown, shorten } from '../../core/text.ts';
+import { fieldName, type Path } from '../../model/json.ts';
+import type { Schema } from '../../model/schema.ts';
+import { escapeMarkdown, shorten } from '../../text/format.ts';
 import { hasDefault } from './admit.ts';
 import { schemaAt } from './metadata.ts';
 import { writeValue } from './scalars.ts';

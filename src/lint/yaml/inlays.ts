@@ -1,6 +1,6 @@
-import { fieldName } from '../../core/json.ts';
-import type { KindSchema } from '../../core/schema.ts';
-import { printable, shorten } from '../../core/text.ts';
+import { fieldName } from '../../model/json.ts';
+import type { KindSchema } from '../../model/schema.ts';
+import { printable, shorten } from '../../text/format.ts';
 import { admit } from './admit.ts';
 import type { Manifest } from './documents.ts';
 import { writeValue } from './scalars.ts';

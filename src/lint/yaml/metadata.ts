@@ -1,6 +1,6 @@
 // What the API server demands of every object, which a CRD's schema leaves out.
-import { at, isRecord, listAt, textAt, type Path } from '../../core/json.ts';
-import { childSchema, type Schema } from '../../core/schema.ts';
+import { at, isRecord, listAt, textAt, type Path } from '../../model/json.ts';
+import { childSchema, type Schema } from '../../model/schema.ts';
 
 const text = (description?: string): Schema => ({ type: 'string', description });
 const texts = (description: string): Schema => ({

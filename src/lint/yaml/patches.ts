@@ -1,4 +1,4 @@
-import { at, listAt } from '../../core/json.ts';
+import { at, listAt } from '../../model/json.ts';
 import { readTree } from './documents.ts';
 import { toJson } from './tree.ts';
 

@@ -1,5 +1,5 @@
 // Unquoted scalars as kubectl reads them. That is go-yaml v2's own dialect, which no setting of a YAML library matches.
-import { exactDigits, parseJson } from '../../core/json.ts';
+import { exactDigits, parseJson } from '../../model/json.ts';
 
 const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|[1-9]\d*|0)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;

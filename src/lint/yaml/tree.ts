@@ -1,6 +1,6 @@
 // A YAML document as the JSON that kubectl would send, with each value's place in the file.
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { put, type JsonRecord, type Path } from '../../core/json.ts';
+import { put, type JsonRecord, type Path } from '../../model/json.ts';
 import type { Span } from '../finding.ts';
 import { keyText, readScalar } from './scalars.ts';
 

@@ -1,7 +1,7 @@
 // The API server's verdict on a pruned and defaulted value, CEL rules apart.
-import { at, exactDigits, isList, isRecord, same, type JsonRecord, type Path } from '../../core/json.ts';
-import type { Schema } from '../../core/schema.ts';
-import { count, shorten, showValue } from '../../core/text.ts';
+import { at, exactDigits, isList, isRecord, same, type JsonRecord, type Path } from '../../model/json.ts';
+import type { Schema } from '../../model/schema.ts';
+import { count, shorten, showValue } from '../../text/format.ts';
 import { UNKNOWN } from './admit.ts';
 import { formatTest, matches } from './formats.ts';
 import { badNames, stepInto } from './metadata.ts';

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
-import { at, fieldName } from '../../core/json.ts';
-import type { Schema } from '../../core/schema.ts';
-import { shorten } from '../../core/text.ts';
+import { at, fieldName } from '../../model/json.ts';
+import type { Schema } from '../../model/schema.ts';
+import { shorten } from '../../text/format.ts';
 import type { LintFinding, LintFix, Span } from '../finding.ts';
 import type { Admitted } from './admit.ts';
 import type { KnownSchema, Unserved } from './crds.ts';

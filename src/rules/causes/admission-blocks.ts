@@ -1,6 +1,6 @@
-import type { Evidence, Finding } from '../../core/findings.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import { labelOf, refOf, type ObjectRef } from '../../core/objects.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import { labelOf, refOf, type ObjectRef } from '../../model/objects.ts';
 import { backendOf } from './backend.ts';
 import { KIND, type Case, type Facts } from './facts.ts';
 import { cause, kubectl } from './phrases.ts';

@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { at } from '../../core/json.ts';
-import { conditionsOf, labelOf, refOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { at } from '../../model/json.ts';
+import { conditionsOf, labelOf, refOf } from '../../model/objects.ts';
 import { backendOf } from './backend.ts';
 import type { Case } from './facts.ts';
 import { isDraining } from './namespace-content.ts';

@@ -1,7 +1,7 @@
 // What is wrong behind the Service of a webhook or an aggregated API.
-import type { Evidence, Finding } from '../../core/findings.ts';
-import { at, isRecord, textAt } from '../../core/json.ts';
-import { labelOf, refOf } from '../../core/objects.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { at, isRecord, textAt } from '../../model/json.ts';
+import { labelOf, refOf } from '../../model/objects.ts';
 import { downFindings } from './controller-down.ts';
 import { hasLabels, outageOf, templateOf, workloadsIn } from './controller/workloads.ts';
 import type { Case } from './facts.ts';

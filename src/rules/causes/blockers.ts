@@ -1,7 +1,7 @@
 // Keeps an explanation small when an object waits for thousands of others.
-import type { Evidence } from '../../core/findings.ts';
-import { kindKey, labelOf } from '../../core/objects.ts';
-import { count } from '../../core/text.ts';
+import type { Evidence } from '../../model/findings.ts';
+import { kindKey, labelOf } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
 import type { Member } from './facts.ts';
 import { bareRef, some } from './phrases.ts';
 

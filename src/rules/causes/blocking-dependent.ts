@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { groupOf, isCustomGroup, labelOf } from '../../core/objects.ts';
-import { count } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { groupOf, isCustomGroup, labelOf } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
 import { unconvertible } from './conversion-webhook-down.ts';

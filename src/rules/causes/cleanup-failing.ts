@@ -1,7 +1,7 @@
-import type { Evidence, Finding, Fix } from '../../core/findings.ts';
-import { at, textAt } from '../../core/json.ts';
-import { conditionsOf, labelOf, refOf, timeOf, type Condition } from '../../core/objects.ts';
-import { shorten } from '../../core/text.ts';
+import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import { at, textAt } from '../../model/json.ts';
+import { conditionsOf, labelOf, refOf, timeOf, type Condition } from '../../model/objects.ts';
+import { shorten } from '../../text/format.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { logFixes } from './controller/workloads.ts';

@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import { conditionsOf, timeOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { conditionsOf, timeOf } from '../../model/objects.ts';
 import { isRecent, ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { eventsOf } from './events.ts';

@@ -1,4 +1,4 @@
-import type { Confidence, Finding } from '../../core/findings.ts';
+import type { Confidence, Finding } from '../../model/findings.ts';
 import { controllerOf, type Controller } from './controller/identify.ts';
 import type { Case, Hold } from './facts.ts';
 import { cause } from './phrases.ts';

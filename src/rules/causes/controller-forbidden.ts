@@ -1,6 +1,6 @@
-import type { Evidence, Finding, Fix } from '../../core/findings.ts';
-import { textAt } from '../../core/json.ts';
-import { groupOf, isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../core/objects.ts';
+import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import { textAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import { controllerOf } from './controller/identify.ts';
 import { accessOf, appliesIn, grantsTo, isForPeople, readRbac } from './controller/rbac.ts';
 import { runsAs } from './controller/workloads.ts';

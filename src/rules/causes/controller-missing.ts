@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/findings.ts';
+import type { Finding } from '../../model/findings.ts';
 import { managersOf } from './controller/activity.ts';
 import { controllerOf } from './controller/identify.ts';
 import type { Hold } from './facts.ts';

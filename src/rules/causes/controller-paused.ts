@@ -1,6 +1,13 @@
-import type { Finding } from '../../core/findings.ts';
-import { at } from '../../core/json.ts';
-import { conditionsOf, groupOf, isCustomGroup, labelOf, refOf, type KubeObject } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { at } from '../../model/json.ts';
+import {
+  conditionsOf,
+  groupOf,
+  isCustomGroup,
+  labelOf,
+  refOf,
+  type KubeObject,
+} from '../../model/objects.ts';
 import type { Hold } from './facts.ts';
 import { isControlPlaneHold } from './controller/identify.ts';
 import { cause, kubectl, quoteCondition } from './phrases.ts';

@@ -1,7 +1,7 @@
-import type { Evidence, Finding, Fix } from '../../core/findings.ts';
-import { conditionsOf, kindKey, labelOf, refOf } from '../../core/objects.ts';
-import { finalizerOwners } from '../../core/ownership.ts';
-import { count } from '../../core/text.ts';
+import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import { conditionsOf, kindKey, labelOf, refOf } from '../../model/objects.ts';
+import { finalizerOwners } from '../../model/ownership.ts';
+import { count } from '../../text/format.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { logFixes } from './controller/workloads.ts';

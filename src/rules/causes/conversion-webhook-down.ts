@@ -1,6 +1,6 @@
-import type { Confidence, Evidence, Finding, Skipped } from '../../core/findings.ts';
-import { at } from '../../core/json.ts';
-import { groupOf, labelOf, refOf, resourceName } from '../../core/objects.ts';
+import type { Confidence, Evidence, Finding, Skipped } from '../../model/findings.ts';
+import { at } from '../../model/json.ts';
+import { groupOf, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import { backendOf } from './backend.ts';
 import { KIND, type Case } from './facts.ts';
 import { cause, kubectl, quote } from './phrases.ts';

@@ -1,7 +1,7 @@
-import type { Finding } from '../../core/findings.ts';
-import { textAt } from '../../core/json.ts';
-import { conditionsOf } from '../../core/objects.ts';
-import { count } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { textAt } from '../../model/json.ts';
+import { conditionsOf } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
 import { unconvertible } from './conversion-webhook-down.ts';
 import type { Hold } from './facts.ts';
 import { cause, quoteCondition } from './phrases.ts';

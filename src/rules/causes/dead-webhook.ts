@@ -1,7 +1,7 @@
 // What reads alone can tell about admission, for when no dry run is made.
-import type { Evidence, Finding } from '../../core/findings.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import { isStuck, kindKey, labelOf, type ResourceType } from '../../core/objects.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import { isStuck, kindKey, labelOf, type ResourceType } from '../../model/objects.ts';
 import { byWebhook, webhooksOf } from './admission-blocks.ts';
 import { selects } from './controller/workloads.ts';
 import type { Facts, Hold } from './facts.ts';

@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import { labelOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { labelOf } from '../../model/objects.ts';
 import { blocks, isRecreated } from './blocking-dependent.ts';
 import type { Hold } from './facts.ts';
 import { bareRef, cause, kubectl, when } from './phrases.ts';

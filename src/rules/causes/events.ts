@@ -1,4 +1,4 @@
-import { textAt } from '../../core/json.ts';
+import { textAt } from '../../model/json.ts';
 import type { Case } from './facts.ts';
 import { quote } from './phrases.ts';
 

@@ -1,7 +1,7 @@
-import type { Confidence, Evidence, Finding } from '../../core/findings.ts';
-import { listAt } from '../../core/json.ts';
-import { groupOf, isCustomGroup, kindKey, timeOf, type ResourceType } from '../../core/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../core/ownership.ts';
+import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
+import { listAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, kindKey, timeOf, type ResourceType } from '../../model/objects.ts';
+import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
 import { isControlPlaneHold } from './controller/identify.ts';
 import { KIND, type Hold } from './facts.ts';
 import { cause, when } from './phrases.ts';

@@ -1,6 +1,6 @@
-import type { Evidence, Finding, Fix } from '../../core/findings.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import { isStuck, type KubeObject } from '../../core/objects.ts';
+import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import { isStuck, type KubeObject } from '../../model/objects.ts';
 import { eventsOf } from './events.ts';
 import type { Case } from './facts.ts';
 import { cause, kubectl, some, when } from './phrases.ts';

@@ -1,6 +1,6 @@
 // What is offered after every other fix, and what is said when no rule has anything to say.
-import type { Finding, Fix } from '../../core/findings.ts';
-import { listAt } from '../../core/json.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
+import { listAt } from '../../model/json.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
 import type { Case, Hold } from './facts.ts';

@@ -1,7 +1,7 @@
-import type { Finding, Fix } from '../../core/findings.ts';
-import { listAt } from '../../core/json.ts';
-import { conditionsOf, type KubeObject } from '../../core/objects.ts';
-import { count } from '../../core/text.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
+import { listAt } from '../../model/json.ts';
+import { conditionsOf, type KubeObject } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
 import { unconvertible } from './conversion-webhook-down.ts';

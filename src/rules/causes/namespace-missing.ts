@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/findings.ts';
+import type { Finding } from '../../model/findings.ts';
 import type { Case } from './facts.ts';
 import { cause } from './phrases.ts';
 

@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { listAt, textAt } from '../../core/json.ts';
-import { conditionsOf, isStuck, refOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { listAt, textAt } from '../../model/json.ts';
+import { conditionsOf, isStuck, refOf } from '../../model/objects.ts';
 import type { Case } from './facts.ts';
 import { awaitsKubelet, forceDelete } from './grace-period.ts';
 import { cause, kubectl, quoteCondition } from './phrases.ts';

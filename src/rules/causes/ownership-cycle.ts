@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import { labelOf, refOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { labelOf, refOf } from '../../model/objects.ts';
 import type { Case } from './facts.ts';
 import { cause, kubectl, some } from './phrases.ts';
 

@@ -1,7 +1,7 @@
 // The pieces that rules build findings from.
-import type { Evidence, Finding } from '../../core/findings.ts';
-import { kindKey, type Condition, type ObjectRef } from '../../core/objects.ts';
-import { shorten } from '../../core/text.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { kindKey, type Condition, type ObjectRef } from '../../model/objects.ts';
+import { shorten } from '../../text/format.ts';
 import type { Case, Hold } from './facts.ts';
 
 /**

@@ -1,5 +1,5 @@
 // Sorts what the API server said, to Linger's dry run or to a controller that quotes it, into causes.
-import type { Finding } from '../../core/findings.ts';
+import type { Finding } from '../../model/findings.ts';
 import { admissionBlocks } from './admission-blocks.ts';
 import { conversionWebhookDown } from './conversion-webhook-down.ts';
 import { deadWebhooks } from './dead-webhook.ts';

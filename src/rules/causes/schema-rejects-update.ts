@@ -1,5 +1,5 @@
-import type { Evidence, Finding } from '../../core/findings.ts';
-import { kindKey, labelOf, refOf, resourceName } from '../../core/objects.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import { KIND, type Hold, type Refusal } from './facts.ts';
 import { cause, kubectl, some } from './phrases.ts';
 

@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { listAt, textAt } from '../../core/json.ts';
-import { groupOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { listAt, textAt } from '../../model/json.ts';
+import { groupOf } from '../../model/objects.ts';
 import { isFinished } from './controller/workloads.ts';
 import type { Hold } from './facts.ts';
 import { inUse, type Protection } from './users.ts';

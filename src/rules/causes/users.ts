@@ -1,8 +1,8 @@
 // Finalizers that protect an object while others use it.
-import type { Finding, Fix } from '../../core/findings.ts';
-import { deletionOf, labelOf, refOf, timeOf, type KubeObject } from '../../core/objects.ts';
-import { matchesPattern } from '../../core/settings.ts';
-import { count } from '../../core/text.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
+import { deletionOf, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { matchesPattern } from '../../model/settings.ts';
+import { count } from '../../text/format.ts';
 import type { Hold, Member } from './facts.ts';
 import { cause, kubectl } from './phrases.ts';
 

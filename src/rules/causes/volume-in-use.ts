@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import type { KubeObject } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { isFinished } from './controller/workloads.ts';
 import type { Hold } from './facts.ts';
 import { quote } from './phrases.ts';

@@ -1,7 +1,7 @@
-import type { Finding } from '../../core/findings.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import { groupOf, isCustomGroup, refOf } from '../../core/objects.ts';
-import { finalizerOwners } from '../../core/ownership.ts';
+import type { Finding } from '../../model/findings.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
+import { finalizerOwners } from '../../model/ownership.ts';
 import { jsonPatched, requestEvidence, styleOf, type RequestFacts } from './audited-request.ts';
 import { MAIN_RESOURCE_FIX } from './finalizer-sent-to-status.ts';
 

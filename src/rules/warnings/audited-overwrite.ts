@@ -1,9 +1,9 @@
-import { changeOf, type Change } from '../../core/change.ts';
-import type { Finding } from '../../core/findings.ts';
-import { same, textAt } from '../../core/json.ts';
-import { groupOf, isCustomGroup, LAST_APPLIED, type KubeObject } from '../../core/objects.ts';
-import { isDeployTool } from '../../core/ownership.ts';
-import { showValue } from '../../core/text.ts';
+import { changeOf, type Change } from '../../model/change.ts';
+import type { Finding } from '../../model/findings.ts';
+import { same, textAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, LAST_APPLIED, type KubeObject } from '../../model/objects.ts';
+import { isDeployTool } from '../../model/ownership.ts';
+import { showValue } from '../../text/format.ts';
 import {
   jsonPatched,
   mergePatched,

@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { fieldName, isList, isRecord, listAt, own, textAt, type Path } from '../../core/json.ts';
-import { groupOf, isCustomGroup, refOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { fieldName, isList, isRecord, listAt, own, textAt, type Path } from '../../model/json.ts';
+import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
 import {
   counterparts,
   jsonPatched,

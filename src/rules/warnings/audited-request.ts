@@ -1,10 +1,10 @@
 // What an audited request asked for. The log has its body, but not its content type.
-import { listKey } from '../../core/diff.ts';
-import type { Evidence } from '../../core/findings.ts';
-import type { AuditedRequest } from '../../core/history.ts';
-import { at, isList, isRecord, own, put, textAt, type Path } from '../../core/json.ts';
-import type { KubeObject } from '../../core/objects.ts';
-import type { KindSchema } from '../../core/schema.ts';
+import { listKey } from '../../model/diff.ts';
+import type { Evidence } from '../../model/findings.ts';
+import type { AuditedRequest } from '../../model/history.ts';
+import { at, isList, isRecord, own, put, textAt, type Path } from '../../model/json.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { KindSchema } from '../../model/schema.ts';
 
 /** A request that succeeded, beside what the server then held. */
 export interface RequestFacts {

@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/findings.ts';
+import type { Finding } from '../../model/findings.ts';
 import type { PatternFacts } from './facts.ts';
 import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
 

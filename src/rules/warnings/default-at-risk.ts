@@ -1,7 +1,7 @@
-import type { Finding } from '../../core/findings.ts';
-import { fieldName } from '../../core/json.ts';
-import { kindKey, refOf } from '../../core/objects.ts';
-import { showValue } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { fieldName } from '../../model/json.ts';
+import { kindKey, refOf } from '../../model/objects.ts';
+import { showValue } from '../../text/format.ts';
 import type { ObjectFacts } from './facts.ts';
 import { POINTER_FIX, zerosWithDefaults } from './zero-defaults.ts';
 

@@ -1,9 +1,9 @@
-import { beyond } from '../../core/change.ts';
-import type { Confidence, Evidence, Finding } from '../../core/findings.ts';
-import { fieldName, parseJson, same } from '../../core/json.ts';
-import { LAST_APPLIED, refOf, type KubeObject } from '../../core/objects.ts';
-import { fieldOwners, isDeployTool } from '../../core/ownership.ts';
-import { showValue } from '../../core/text.ts';
+import { beyond } from '../../model/change.ts';
+import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
+import { fieldName, parseJson, same } from '../../model/json.ts';
+import { LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
+import { fieldOwners, isDeployTool } from '../../model/ownership.ts';
+import { showValue } from '../../text/format.ts';
 import type { ObjectFacts, WriteFacts } from './facts.ts';
 import { isController, POINTER_FIX, restoreFix, zerosWithDefaults, type Zero } from './zero-defaults.ts';
 

@@ -1,7 +1,7 @@
-import type { Change } from '../../core/change.ts';
-import type { KubeObject } from '../../core/objects.ts';
-import type { KindSchema } from '../../core/schema.ts';
-import type { Settings } from '../../core/settings.ts';
+import type { Change } from '../../model/change.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { KindSchema } from '../../model/schema.ts';
+import type { Settings } from '../../model/settings.ts';
 
 /** One revision by itself. */
 export interface ObjectFacts {

@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import { shorten } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { shorten } from '../../text/format.ts';
 import type { PatternFacts } from './facts.ts';
 import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
 

@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import { refOf } from '../../core/objects.ts';
+import type { Finding } from '../../model/findings.ts';
+import { refOf } from '../../model/objects.ts';
 import type { ObjectFacts } from './facts.ts';
 
 export function finalizerDuplicate({ object }: ObjectFacts): Finding[] {

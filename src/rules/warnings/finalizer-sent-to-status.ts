@@ -1,7 +1,7 @@
-import type { Finding, Fix } from '../../core/findings.ts';
-import { at, isRecord } from '../../core/json.ts';
-import { refOf, type ManagedFieldsEntry, type ObjectMeta } from '../../core/objects.ts';
-import { claimedFinalizers, finalizerOwners } from '../../core/ownership.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
+import { at, isRecord } from '../../model/json.ts';
+import { refOf, type ManagedFieldsEntry, type ObjectMeta } from '../../model/objects.ts';
+import { claimedFinalizers, finalizerOwners } from '../../model/ownership.ts';
 import type { ObjectFacts, WriteFacts } from './facts.ts';
 
 const rule = 'finalizer-sent-to-status';

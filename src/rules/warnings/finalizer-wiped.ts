@@ -1,6 +1,6 @@
-import type { Finding } from '../../core/findings.ts';
-import { refOf } from '../../core/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../core/ownership.ts';
+import type { Finding } from '../../model/findings.ts';
+import { refOf } from '../../model/objects.ts';
+import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
 import type { WriteFacts } from './facts.ts';
 
 /** A write that only removes a finalizer names no writer, so it stays a plain row of the timeline. */

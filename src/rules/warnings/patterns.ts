@@ -1,7 +1,7 @@
 // What the rules about repeated writes share.
-import type { Finding } from '../../core/findings.ts';
-import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../core/objects.ts';
-import { count, duration } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../model/objects.ts';
+import { count, duration } from '../../text/format.ts';
 import type { RecentWrite } from './facts.ts';
 
 export type FieldWrite = RecentWrite['fields'][number] & Pick<RecentWrite, 'time' | 'manager'>;

@@ -1,7 +1,13 @@
-import type { Finding } from '../../core/findings.ts';
-import { at, listAt, numberAt } from '../../core/json.ts';
-import { conditionsOf, refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../core/objects.ts';
-import { duration } from '../../core/text.ts';
+import type { Finding } from '../../model/findings.ts';
+import { at, listAt, numberAt } from '../../model/json.ts';
+import {
+  conditionsOf,
+  refOf,
+  timeOf,
+  type KubeObject,
+  type ManagedFieldsEntry,
+} from '../../model/objects.ts';
+import { duration } from '../../text/format.ts';
 import type { ObjectFacts } from './facts.ts';
 
 function conditionGenerations(object: KubeObject): number[] {

@@ -1,11 +1,11 @@
 // Where a schema's default would replace a value that Go's `omitempty` leaves out of a write.
-import { listKey } from '../../core/diff.ts';
-import type { Fix } from '../../core/findings.ts';
-import { at, fieldName, isList, isRecord, own, put, textAt, type Path } from '../../core/json.ts';
-import { refOf, type KubeObject } from '../../core/objects.ts';
-import { claimedFinalizers, isDeployTool } from '../../core/ownership.ts';
-import { childSchema, type Schema } from '../../core/schema.ts';
-import { showValue } from '../../core/text.ts';
+import { listKey } from '../../model/diff.ts';
+import type { Fix } from '../../model/findings.ts';
+import { at, fieldName, isList, isRecord, own, put, textAt, type Path } from '../../model/json.ts';
+import { refOf, type KubeObject } from '../../model/objects.ts';
+import { claimedFinalizers, isDeployTool } from '../../model/ownership.ts';
+import { childSchema, type Schema } from '../../model/schema.ts';
+import { showValue } from '../../text/format.ts';
 
 export interface Zero {
   /** In the later value. */

@@ -1,7 +1,7 @@
 // What the server does with a request to delete, where its response does not spell that out.
-import { holdsOf } from '../../core/change.ts';
-import { at, numberAt, textAt } from '../../core/json.ts';
-import { kindKey, type KubeObject } from '../../core/objects.ts';
+import { holdsOf } from '../../model/change.ts';
+import { at, numberAt, textAt } from '../../model/json.ts';
+import { kindKey, type KubeObject } from '../../model/objects.ts';
 import { deleteOptionsOf } from './event.ts';
 import type { State, Write } from './writes.ts';
 

@@ -1,7 +1,7 @@
 // The revisions and notes that a write can become.
-import type { AuditedRequest, Entry, Revision } from '../../core/history.ts';
-import { isRecord } from '../../core/json.ts';
-import type { KubeObject, ObjectRef } from '../../core/objects.ts';
+import type { AuditedRequest, Entry, Revision } from '../../model/history.ts';
+import { isRecord } from '../../model/json.ts';
+import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import { outlineOf, type Life } from './identities.ts';
 import type { State, Write } from './writes.ts';
 

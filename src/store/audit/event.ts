@@ -1,9 +1,9 @@
 // One line of the log, checked, and what can be told of its request without looking at the response.
 import * as v from 'valibot';
-import type { Writer } from '../../core/history.ts';
-import { isList, isRecord, listAt } from '../../core/json.ts';
-import { timeOf } from '../../core/objects.ts';
-import { shorten } from '../../core/text.ts';
+import type { Writer } from '../../model/history.ts';
+import { isList, isRecord, listAt } from '../../model/json.ts';
+import { timeOf } from '../../model/objects.ts';
+import { shorten } from '../../text/format.ts';
 import { parseShape } from '../entry-reader.ts';
 
 const text = v.nullish(v.string(), '');

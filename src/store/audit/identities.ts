@@ -1,4 +1,4 @@
-import { kindKey, type KubeObject, type ObjectRef } from '../../core/objects.ts';
+import { kindKey, type KubeObject, type ObjectRef } from '../../model/objects.ts';
 import type { History } from '../history.ts';
 import { ROW_TYPES } from '../rows.ts';
 

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import * as v from 'valibot';
-import type { KindSchema } from '../../core/schema.ts';
+import type { KindSchema } from '../../model/schema.ts';
 import { parseShape } from '../entry-reader.ts';
 import { SchemaShape } from '../recording.ts';
 

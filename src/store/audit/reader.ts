@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Entry } from '../../core/history.ts';
-import { at, listAt, textAt } from '../../core/json.ts';
-import type { KindSchema } from '../../core/schema.ts';
-import { count } from '../../core/text.ts';
+import type { Entry } from '../../model/history.ts';
+import { at, listAt, textAt } from '../../model/json.ts';
+import type { KindSchema } from '../../model/schema.ts';
+import { count } from '../../text/format.ts';
 import type { EntryReader } from '../entry-reader.ts';
 import type { History } from '../history.ts';
 import { checkDepth, parseEvent, type AuditEvent } from './event.ts';

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { compareVersions } from '../../core/change.ts';
-import { eventNote } from '../../core/events.ts';
-import type { Entry } from '../../core/history.ts';
-import { isRecord, numberAt, textAt } from '../../core/json.ts';
-import { isCustomGroup, refOf, type ObjectRef } from '../../core/objects.ts';
+import { compareVersions } from '../../model/change.ts';
+import { eventNote } from '../../text/event-note.ts';
+import type { Entry } from '../../model/history.ts';
+import { isRecord, numberAt, textAt } from '../../model/json.ts';
+import { isCustomGroup, refOf, type ObjectRef } from '../../model/objects.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
 import { action, deduced, note, outline, revision, withSpec } from './entries.ts';

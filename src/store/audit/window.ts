@@ -1,5 +1,5 @@
-import { compareVersions } from '../../core/change.ts';
-import { textAt } from '../../core/json.ts';
+import { compareVersions } from '../../model/change.ts';
+import { textAt } from '../../model/json.ts';
 import type { Write } from './writes.ts';
 
 const MOST_WRITES = 2000;

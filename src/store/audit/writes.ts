@@ -1,9 +1,9 @@
 // From an audit event to the writes that it stands for. Secret data stops here.
-import type { AuditedRequest } from '../../core/history.ts';
-import { at, isList, isRecord, listAt, numberAt, textAt } from '../../core/json.ts';
-import { apiVersionOf, metadataOf, timeOf, type KubeObject } from '../../core/objects.ts';
-import { isSecret, withoutSecretData } from '../../core/redact.ts';
-import { shorten } from '../../core/text.ts';
+import type { AuditedRequest } from '../../model/history.ts';
+import { at, isList, isRecord, listAt, numberAt, textAt } from '../../model/json.ts';
+import { apiVersionOf, metadataOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { isSecret, withoutSecretData } from '../../model/secrets.ts';
+import { shorten } from '../../text/format.ts';
 import { parseObject } from '../entry-reader.ts';
 import { isGone } from './deletion.ts';
 import { checkDepth, isDryRun, queryOf, timeOfEvent, writerOfEvent, type AuditEvent } from './event.ts';

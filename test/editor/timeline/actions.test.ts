@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findingKey, fixKey } from '../../../src/core/timeline/protocol.ts';
+import { findingKey, fixKey } from '../../../src/protocol/timeline-page.ts';
 import { commandFor } from '../../../src/editor/timeline/actions.ts';
 import { readMessage, readRestore } from '../../../src/editor/timeline/messages.ts';
 

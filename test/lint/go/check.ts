@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { loadGoParser } from '../../../src/engine/go-parser.ts';
+import { loadGoParser } from '../../../src/lint/go/parser.ts';
 import { GoWorkspace } from '../../../src/lint/go/workspace.ts';
 
 const parser = await loadGoParser();

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LintWorkspace } from '../../../src/engine/lint-workspace.ts';
+import { LintWorkspace } from '../../../src/lint/workspace.ts';
 import { checkYaml } from '../../../src/lint/yaml/check.ts';
 import { cursorAt } from '../../../src/lint/yaml/cursor.ts';
 import { readDocuments } from '../../../src/lint/yaml/documents.ts';

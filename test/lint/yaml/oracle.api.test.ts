@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { LintWorkspace } from '../../../src/engine/lint-workspace.ts';
+import { LintWorkspace } from '../../../src/lint/workspace.ts';
 import { admit } from '../../../src/lint/yaml/admit.ts';
 import { checkYaml } from '../../../src/lint/yaml/check.ts';
 import { readDocuments } from '../../../src/lint/yaml/documents.ts';

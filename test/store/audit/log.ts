@@ -1,8 +1,8 @@
 // Audit events shaped as the API server writes them, for what a real server cannot be made to log on demand.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DEFAULT_SETTINGS } from '../../../src/core/settings.ts';
-import { FileSource } from '../../../src/engine/sources/file-source.ts';
+import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { FileSource } from '../../../src/watch/file-source.ts';
 import { privateFolder } from '../../../src/store/home.ts';
 import type { Json } from '../../lab/http.ts';
 

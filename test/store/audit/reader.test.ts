@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { namesakes } from '../../../src/engine/sources/find.ts';
+import { namesakes } from '../../../src/watch/find.ts';
 import { event, open, status, story, widget } from './log.ts';
 
 const deleted = (uid = 'uid-a') => event('delete', status(200, '', { name: 'a', kind: 'widgets', uid }));

@@ -1,7 +1,7 @@
 // Signs of life in managedFields.
-import { at } from '../../../core/json.ts';
-import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../../core/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../../core/ownership.ts';
+import { at } from '../../../model/json.ts';
+import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../../model/objects.ts';
+import { finalizerOwners, isDeployTool } from '../../../model/ownership.ts';
 import type { Facts, Hold } from '../facts.ts';
 import { isGenericManager } from './clues.ts';
 

@@ -1,5 +1,5 @@
 // Gathers the workloads that could be behind a finalizer, reading only the namespaces that a clue points at.
-import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../../core/objects.ts';
+import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../../model/objects.ts';
 import { KIND, type Facts } from '../facts.ts';
 import {
   belongsElsewhere,

@@ -1,6 +1,6 @@
 // Who runs a finalizer, and whether they run: the joined evidence behind the controller rules.
-import type { Confidence, Evidence } from '../../../core/findings.ts';
-import { numberAt } from '../../../core/json.ts';
+import type { Confidence, Evidence } from '../../../model/findings.ts';
+import { numberAt } from '../../../model/json.ts';
 import {
   groupOf,
   isCustomGroup,
@@ -10,7 +10,7 @@ import {
   resourceName,
   timeOf,
   type KubeObject,
-} from '../../../core/objects.ts';
+} from '../../../model/objects.ts';
 import { KIND, type Facts, type Hold } from '../facts.ts';
 import { some, when } from '../phrases.ts';
 import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';

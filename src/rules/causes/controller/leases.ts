@@ -1,6 +1,6 @@
-import type { Evidence } from '../../../core/findings.ts';
-import { numberAt, textAt } from '../../../core/json.ts';
-import { labelOf, refOf, timeOf, type KubeObject } from '../../../core/objects.ts';
+import type { Evidence } from '../../../model/findings.ts';
+import { numberAt, textAt } from '../../../model/json.ts';
+import { labelOf, refOf, timeOf, type KubeObject } from '../../../model/objects.ts';
 import { KIND, type Facts } from '../facts.ts';
 import { when } from '../phrases.ts';
 

@@ -1,6 +1,6 @@
 // Which service accounts RBAC lets do what to a kind.
-import { listAt, textAt } from '../../../core/json.ts';
-import type { KubeObject, ResourceType } from '../../../core/objects.ts';
+import { listAt, textAt } from '../../../model/json.ts';
+import type { KubeObject, ResourceType } from '../../../model/objects.ts';
 import type { Account, Facts } from '../facts.ts';
 
 export interface Grant {

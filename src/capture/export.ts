@@ -1,0 +1,181 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { renameSync, rmSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { LingerError } from '../model/errors.ts';
+import type { AuditedRequest, Entry, Row, Subject } from '../model/history.ts';
+import { at, type Path } from '../model/json.ts';
+import { mask } from '../text/mask.ts';
+import { kindKey, type KubeObject } from '../model/objects.ts';
+import type { Schema } from '../model/schema.ts';
+import type { History } from '../store/history.ts';
+import { RecordingWriter } from '../store/recording.ts';
+import { evidenceFor } from '../explain/evidence.ts';
+import type { Source } from '../watch/source.ts';
+
+export interface ExportRequest {
+  path: string;
+  subject?: Subject;
+  from?: number;
+  to?: number;
+  mask: boolean;
+}
+
+/** A range that was picked to end "now" is this much older at most, once the file has been named. */
+const RECENT_MS = 60_000;
+const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
+
+/** Masks entries. Equal values get equal masks, so that a change still shows; the key is thrown away, so that none can be guessed. */
+export function createMasker(): <Value>(value: Value) => Value {
+  const key = randomBytes(16);
+  return (value) =>
+    mask(value, (text) => `masked-${createHmac('sha256', key).update(text).digest('hex').slice(0, 8)}`);
+}
+
+export function maskEntry(entry: Entry, masker: ReturnType<typeof createMasker>): Entry {
+  if (entry.type === 'revision')
+    return { ...entry, object: masker(entry.object), request: masker(entry.request) };
+  if (entry.type === 'note')
+    return {
+      ...entry,
+      text: masker(entry.text),
+      detail: entry.kind === 'journal' ? undefined : masker(entry.detail),
+    };
+  return entry.type === 'schema' ? { ...entry, schema: maskDefaults(entry.schema, masker) } : entry;
+}
+
+/** A default is masked like the value of its field, so that the rules still see when the two are equal. */
+function maskDefaults(schema: Schema, masker: ReturnType<typeof createMasker>, path: Path = []): Schema {
+  const { properties, items, additionalProperties: values } = schema;
+  const within = (child: Schema, step: string | number): Schema =>
+    maskDefaults(child, masker, [...path, step]);
+  const placed = path.reduceRight(
+    (value, step) => (typeof step === 'number' ? [value] : { [step]: value }),
+    schema.default,
+  );
+  return {
+    default: at(masker(placed), ...path),
+    properties:
+      properties &&
+      Object.fromEntries(Object.entries(properties).map(([key, child]) => [key, within(child, key)])),
+    items: items && within(items, 0),
+    additionalProperties: typeof values === 'object' ? within(values, '*') : values,
+  };
+}
+
+/** Writes part of a history as a recording. The file appears whole or not at all. */
+export async function exportHistory(
+  source: Source,
+  request: ExportRequest,
+  onProgress: (rows: number) => void,
+  signal?: AbortSignal,
+): Promise<{ objects: number; changes: number }> {
+  const { history, status } = source;
+  const { path, subject, from = 0, to = source.now() } = request;
+  const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
+  const writer = new RecordingWriter(draft, () => undefined);
+  const masker = request.mask ? createMasker() : undefined;
+  const written = new LRUCache<string, KubeObject>({ max: 2000 });
+  const objects = new Set<string>();
+  /** Those whose last written revision is more than metadata. */
+  const whole = new Set<string>();
+  const kinds = new Set<string>();
+  const schemas = history.schemas();
+  const write = (plain: Entry | undefined): void => {
+    if (!plain) return;
+    const entry = masker ? maskEntry(plain, masker) : plain;
+    if (entry.type !== 'revision') return writer.write(entry);
+    const { apiVersion, kind, metadata } = entry.object;
+    if (!kinds.has(`${apiVersion} ${kind}`)) {
+      kinds.add(`${apiVersion} ${kind}`);
+      for (const schema of schemas)
+        if (schema.apiVersion === apiVersion && schema.kind === kind) write({ ...schema, type: 'schema' });
+    }
+    writer.write(entry, written.get(metadata.uid));
+    written.set(metadata.uid, entry.object);
+    objects.add(metadata.uid);
+    whole[entry.partial ? 'delete' : 'add'](metadata.uid);
+  };
+
+  // Today's state of a controller says nothing about a range that ended earlier.
+  const reachesNow = to >= source.now() - RECENT_MS;
+  let changes = 0;
+  try {
+    try {
+      writer.start({ context: status.name, namespace: status.namespace, masked: request.mask });
+      // Each object's last revision before the range, which its first change in the range is compared with.
+      const earlier = new Map<string, Row>();
+      const writeEarlier = (row: Row | undefined): void => {
+        if (!row) return;
+        earlier.delete(row.object.uid);
+        write(entryOf(history, { ...row, type: 'listed', time: from, inferred: false }, false));
+      };
+      let read = 0;
+      for (const row of history.allRows(subject)) {
+        if (row.time < from && row.type === 'deleted') earlier.delete(row.object.uid);
+        else if (row.time < from && row.resourceVersion !== '') earlier.set(row.object.uid, row);
+        else if (row.time >= from && row.time <= to) {
+          writeEarlier(earlier.get(row.object.uid));
+          write(entryOf(history, row, true));
+          changes++;
+        }
+        if (++read % 200 > 0) continue;
+        onProgress(read);
+        await nextTurn(undefined, { signal });
+      }
+      // What was stuck all through the range belongs to it too.
+      for (const row of earlier.values())
+        if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
+      const time = Math.min(to, source.now());
+      for (const object of reachesNow ? await evidenceFor(source, objects, signal) : [])
+        if (!whole.has(object.metadata.uid))
+          write({ type: 'revision', event: 'listed', time, object, partial: false, inferred: false });
+      const kindKeys = new Set(history.objectsOf(subject).map(kindKey));
+      const open = source.openGaps().filter(({ kind }) => kindKeys.has(kind) || subject?.scope !== 'object');
+      for (const gap of [...history.coverage.gaps(subject), ...open])
+        if (gap.to >= from && gap.from <= to) write({ type: 'gap', ...gap });
+    } finally {
+      writer.close(Math.min(to, source.now()), status.skipped);
+    }
+    if (objects.size + changes === 0)
+      throw new LingerError(
+        'not-found',
+        'The history holds nothing for that selection. Choose a wider time range.',
+      );
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  return { objects: objects.size, changes };
+}
+
+function entryOf(history: History, row: Row, withRequest: boolean): Entry | undefined {
+  const { id, type, object, time, writer, alarming, inferred } = row;
+  const detail = withRequest ? history.detail(id) : undefined;
+  if (type === 'event' || type === 'journal' || type === 'request') {
+    return {
+      type: 'note',
+      kind: type,
+      key: String(id),
+      object,
+      time,
+      text: row.phrases.join(' '),
+      writer,
+      alarming,
+      detail,
+    };
+  }
+  const stored = history.revision(id);
+  const event = type === 'changed' && row.shape === 0 ? 'listed' : EVENTS[type];
+  return (
+    stored && {
+      type: 'revision',
+      event,
+      time,
+      object: stored.object,
+      partial: stored.partial,
+      inferred,
+      request: detail as AuditedRequest | undefined,
+    }
+  );
+}

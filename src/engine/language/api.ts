@@ -1,7 +1,0 @@
-import type { Method } from '../api.ts';
-import type { SchemaRequest } from './protocol.ts';
-
-export interface SchemasApi {
-  /** A `KindSchema` as JSON text, which the editor passes on unread. Null when the cluster has no such kind. */
-  clusterSchema: Method<SchemaRequest, string | null>;
-}

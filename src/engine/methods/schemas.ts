@@ -1,0 +1,22 @@
+import { problemOf } from '../../model/errors.ts';
+import { groupOf, kindKey } from '../../model/objects.ts';
+import type { Host } from '../host.ts';
+import type { SchemasApi } from '../../protocol/schemas.ts';
+
+export function createSchemasApi(host: Host): SchemasApi {
+  return {
+    async clusterSchema({ source, apiVersion, kind }) {
+      const { cluster } = host.source(source);
+      // A kind that is half typed should cost the cluster no request.
+      if (!cluster?.types.some((type) => kindKey(type) === kindKey({ apiVersion, kind }))) return null;
+      const group = groupOf(apiVersion);
+      try {
+        const schema = await cluster.schema({ group, version: apiVersion.slice(group.length + 1), kind });
+        return schema ? JSON.stringify(schema) : null;
+      } catch (error) {
+        if (problemOf(error) === 'not-found') return null;
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { at, textAt } from '../model/json.ts';
+import type { ResourceType } from '../model/objects.ts';
+import type { Account } from '../rules/causes/facts.ts';
+import type { Reads } from './reads.ts';
+import { DEADLINE_MS } from './survey.ts';
+
+/** Asks the server's authorizers about a service account. A review stores nothing. Undefined when it cannot be told. */
+export async function mayAccountWrite(
+  { cluster, signal }: Reads,
+  account: Account,
+  { group, plural }: ResourceType,
+  namespace: string,
+): Promise<boolean | undefined> {
+  const review = async (verb: string): Promise<boolean | undefined> => {
+    const { body } = await cluster.client.request({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+      body: {
+        apiVersion: 'authorization.k8s.io/v1',
+        kind: 'SubjectAccessReview',
+        spec: {
+          user: `system:serviceaccount:${account.namespace}:${account.name}`,
+          groups: [
+            'system:authenticated',
+            'system:serviceaccounts',
+            `system:serviceaccounts:${account.namespace}`,
+          ],
+          resourceAttributes: { verb, group, resource: plural, namespace },
+        },
+      },
+      signal,
+      timeoutMs: DEADLINE_MS,
+    });
+    if (at(body, 'status', 'allowed') === true) return true;
+    // A binding to a role that is gone is reported as an error too, and is a plain denial.
+    return /^$|not found/.test(textAt(body, 'status', 'evaluationError') ?? '') ? false : undefined;
+  };
+  try {
+    return (await review('update')) || (await review('patch'));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,141 @@
+import { problemOf } from '../model/errors.ts';
+import type { Skipped } from '../model/findings.ts';
+import { textAt } from '../model/json.ts';
+import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../model/objects.ts';
+import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
+import type { Settings } from '../model/settings.ts';
+import type { KubeClient } from './api.ts';
+import { connect } from './client.ts';
+import { discover, resolveType, typeOf } from './discovery.ts';
+import { readSchemas } from './openapi.ts';
+
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** Kinds that repeat another kind's objects, or are computed on each read. */
+const ECHOES = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
+
+/** A connection, and what it serves. */
+export class Cluster {
+  readonly client: KubeClient;
+  /** Tells a rebuilt cluster from the one that had its name and address before. Safe as a file name. */
+  readonly id: string;
+  types: ResourceType[] = [];
+  /** API groups that discovery could not read. */
+  undiscovered: Skipped[] = [];
+  private readonly schemas = new Map<string, Promise<KindSchema[]>>();
+  private mayReadCrds = true;
+
+  private constructor(client: KubeClient, id: string) {
+    this.client = client;
+    this.id = id;
+  }
+
+  static async open(options: ClusterOptions, signal?: AbortSignal): Promise<Cluster> {
+    const client = connect(options);
+    try {
+      const [id, { types, failed }] = await Promise.all([identify(client, signal), discover(client, signal)]);
+      return Object.assign(new Cluster(client, id), { types, undiscovered: failed });
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  }
+
+  async rediscover(signal?: AbortSignal): Promise<void> {
+    ({ types: this.types, failed: this.undiscovered } = await discover(this.client, signal));
+  }
+
+  /** False once another cluster answers at this address. */
+  async isSame(signal?: AbortSignal): Promise<boolean> {
+    const id = await identify(this.client, signal);
+    return id === this.id || [id, this.id].includes(this.client.fingerprint);
+  }
+
+  /** A kind by any name that kubectl takes. */
+  resolve(name: string): ResourceType {
+    return resolveType(this.types, name);
+  }
+
+  /** The kinds whose stored objects can be listed, less those that the user excludes. */
+  listable(settings: Pick<Settings, 'excludedKinds'>): ResourceType[] {
+    const excluded = new Set(settings.excludedKinds.map((name) => name.toLowerCase()));
+    const names = (type: ResourceType): string[] => [
+      type.plural,
+      type.singular,
+      type.kind,
+      kindKey(type),
+      resourceName(type),
+      ...type.shortNames,
+    ];
+    return this.types.filter(
+      (type) =>
+        type.verbs.includes('list') &&
+        !ECHOES.test(kindKey(type)) &&
+        !names(type).some((name) => excluded.has(name.toLowerCase())),
+    );
+  }
+
+  /**
+   * From the CRD, which is never behind; else from OpenAPI, which needs no rights.
+   * Reads are shared and remembered, but for those that fail or find nothing.
+   */
+  async schema(type: Pick<ResourceType, 'group' | 'version' | 'kind'>): Promise<KindSchema | undefined> {
+    const apiVersion = apiVersionOf(type);
+    const pick = async (key: string, read: () => Promise<KindSchema[]>): Promise<KindSchema | undefined> => {
+      const reading = this.schemas.get(key) ?? read();
+      this.schemas.set(key, reading);
+      let found: KindSchema | undefined;
+      try {
+        found = (await reading).find(
+          (schema) => schema.kind === type.kind && schema.apiVersion === apiVersion,
+        );
+        return found;
+      } finally {
+        if (!found) this.schemas.delete(key);
+      }
+    };
+    const served = typeOf(this.types, { apiVersion, kind: type.kind });
+    const fromCrd =
+      served && isCustomGroup(type.group) && this.mayReadCrds
+        ? await pick(`${type.group}/${served.plural}`, () => this.readCrd(served))
+        : undefined;
+    return fromCrd ?? pick(apiVersion, () => readSchemas(this.client, apiVersion));
+  }
+
+  /** Forgets the schemas of a group, or only those read from one of its CRDs. */
+  forgetSchemas(group: string, plural?: string): void {
+    if (plural !== undefined) return void this.schemas.delete(`${group}/${plural}`);
+    for (const apiVersion of this.schemas.keys())
+      if (apiVersion.startsWith(`${group}/`)) this.schemas.delete(apiVersion);
+  }
+
+  close(): Promise<void> {
+    return this.client.close();
+  }
+
+  private async readCrd(type: ResourceType): Promise<KindSchema[]> {
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(resourceName(type))}`;
+    try {
+      return schemasOfCrd((await this.client.request({ path })).body);
+    } catch (error) {
+      if (problemOf(error) === 'forbidden') this.mayReadCrds = false;
+      else if (problemOf(error) !== 'not-found') throw error;
+      return [];
+    }
+  }
+}
+
+/** The UID of `kube-system` lasts as long as the cluster. A user who may not read it gets the next best thing. */
+async function identify(client: KubeClient, signal?: AbortSignal): Promise<string> {
+  try {
+    const { body } = await client.request({ path: '/api/v1/namespaces/kube-system', signal });
+    const uid = textAt(body, 'metadata', 'uid') ?? '';
+    return /^[\w-]{1,64}$/.test(uid) ? uid : client.fingerprint;
+  } catch (error) {
+    if (problemOf(error) === 'forbidden' || problemOf(error) === 'not-found') return client.fingerprint;
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+import {
+  CodeActionKind,
+  DiagnosticSeverity,
+  type CodeAction,
+  type Diagnostic,
+  type Range,
+} from 'vscode-languageserver';
+import type { TextDocument } from 'vscode-languageserver-textdocument';
+import { printable } from '../text/format.ts';
+import type { LintFinding } from '../lint/finding.ts';
+import { rangeOf, type Analysis } from './analysis.ts';
+
+/** More than this only slows the editor. */
+const MAX_DIAGNOSTICS = 1000;
+const SEVERITIES = {
+  error: DiagnosticSeverity.Error,
+  warning: DiagnosticSeverity.Warning,
+  hint: DiagnosticSeverity.Hint,
+};
+
+function diagnosticOf(analysis: Analysis, document: TextDocument, finding: LintFinding): Diagnostic {
+  const { rule, severity, message, span, related } = finding;
+  return {
+    source: 'Linger',
+    code: rule,
+    severity: SEVERITIES[severity],
+    message: printable(message),
+    range: rangeOf(document, span),
+    relatedInformation: related && [{ location: analysis.goLocation(related), message: related.message }],
+  };
+}
+
+export async function diagnostics(analysis: Analysis, document: TextDocument): Promise<Diagnostic[]> {
+  const findings = await analysis.findings(document);
+  return findings
+    .toSorted((a, b) => SEVERITIES[a.severity] - SEVERITIES[b.severity])
+    .slice(0, MAX_DIAGNOSTICS)
+    .map((finding) => diagnosticOf(analysis, document, finding));
+}
+
+/** Worked out afresh, so that an edit never uses the offsets of an older text. */
+export async function quickFixes(
+  analysis: Analysis,
+  document: TextDocument,
+  range: Range,
+): Promise<CodeAction[]> {
+  const findings = await analysis.findings(document);
+  return findings.flatMap((finding) => {
+    const { start, end } = rangeOf(document, finding.span);
+    if (end.line < range.start.line || start.line > range.end.line) return [];
+    return (finding.fixes ?? []).map(({ title, edits }, index) => ({
+      title: printable(title),
+      kind: CodeActionKind.QuickFix,
+      isPreferred: index === 0,
+      diagnostics: [diagnosticOf(analysis, document, finding)],
+      edit: {
+        changes: {
+          [document.uri]: edits.map((edit) => ({ range: rangeOf(document, edit), newText: edit.text })),
+        },
+      },
+    }));
+  });
+}

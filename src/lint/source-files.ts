@@ -1,0 +1,82 @@
+// Finding and reading the YAML and Go files of a folder.
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join, resolve, sep } from 'node:path';
+import { LingerError, messageOf } from '../model/errors.ts';
+
+export const MAX_FILE_MEGABYTES = 10;
+export const MAX_FILE_SIZE = MAX_FILE_MEGABYTES * 1024 * 1024;
+export const SKIPPED_FOLDERS = new Set(['node_modules', 'vendor', '.git']);
+export const SOURCE_NAME = /\.(ya?ml|go)$|^Kustomization$/i;
+
+/** One name for each file: absolute, with `/`, and with a Windows drive letter as VS Code writes it. */
+export function fileKey(path: string): string {
+  return resolve(path)
+    .replaceAll(sep, '/')
+    .replace(/^[A-Z]:/, (drive) => drive.toLowerCase());
+}
+
+export function cannotRead(error: unknown): LingerError {
+  if (error instanceof LingerError) return error;
+  const reasons: Record<string, string> = {
+    ENOENT: 'There is no such file or folder. Check the path.',
+    EACCES: 'It may not be read. Check its permissions.',
+  };
+  const reason =
+    reasons[(error as NodeJS.ErrnoException).code ?? ''] ?? `It cannot be read: ${messageOf(error)}`;
+  return new LingerError('bad-input', reason, { cause: error });
+}
+
+export function tooLarge(): LingerError {
+  return new LingerError(
+    'bad-input',
+    `It is larger than ${MAX_FILE_MEGABYTES} MB. Split it, or leave it out.`,
+  );
+}
+
+export async function readSource(path: string): Promise<string> {
+  try {
+    const about = await stat(path);
+    if (!about.isFile())
+      throw new LingerError('bad-input', 'It is not a regular file. Pipe it to "linger lint -".');
+    if (about.size > MAX_FILE_SIZE) throw tooLarge();
+    return decode(await readFile(path));
+  } catch (error) {
+    throw cannotRead(error);
+  }
+}
+
+/** UTF-8, or UTF-16 as PowerShell writes it. The byte order mark is dropped. */
+export function decode(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString('hex');
+  const encoding = /^(fffe|..00)$/.test(mark)
+    ? 'utf-16le'
+    : /^(feff|00..)$/.test(mark)
+      ? 'utf-16be'
+      : 'utf-8';
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (text.includes('\0'))
+    throw new LingerError('bad-input', 'It is not text. Save it as UTF-8, or leave it out.');
+  return text.replace(/\r(?!\n)/g, '\n');
+}
+
+/** Sorted. Links to folders are not followed, so a loop cannot form. */
+export async function filesUnder(
+  folder: string,
+  wanted: RegExp,
+  onError: (path: string, error: LingerError) => void,
+): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    onError(folder, cannotRead(error));
+    return [];
+  });
+  const found = await Promise.all(
+    entries.map(async (entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory())
+        return SKIPPED_FOLDERS.has(entry.name) ? [] : filesUnder(path, wanted, onError);
+      // `._x` is macOS metadata, and `.#x` an Emacs lock.
+      return wanted.test(entry.name) && !/^\.[_#]/.test(entry.name) ? [path] : [];
+    }),
+  );
+  return found.flat().sort();
+}

@@ -1,0 +1,34 @@
+// The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
+import type { Finding } from '../model/findings.ts';
+import type { CausesApi } from './explain.ts';
+import type { Update } from './timeline-page.ts';
+import type { PreviewApi } from './preview.ts';
+import type { SchemasApi } from './schemas.ts';
+import type { SourcesApi } from './sources.ts';
+import type { SourceStatus } from '../watch/source.ts';
+import type { TimelineApi } from './timeline.ts';
+import type { TreeApi } from './tree.ts';
+import type { WritesApi } from './writes.ts';
+
+export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
+
+export type Engine = SourcesApi & CausesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
+
+export interface EngineEvents {
+  status: { source: string; status: SourceStatus };
+  /** Objects, causes or warnings of a source changed. Batched. */
+  changed: { source: string };
+  /** What changed in an open timeline. */
+  timeline: { view: string } & Update;
+  /** For a call that was given this `task` id. */
+  progress: { task: string; message: string; done?: number; total?: number };
+  /** The first overwrite seen of one field of one kind. */
+  overwrite: { source: string; finding: Finding };
+  /** Something that the user must be told, such as a full disk. */
+  alert: { source: string; message: string };
+  /** The kubeconfig that `contexts` last read has changed on disk. */
+  kubeconfig: Record<string, never>;
+  log: { level: 'info' | 'warn' | 'error'; message: string };
+}
+
+export type Emit = <Name extends keyof EngineEvents>(name: Name, event: EngineEvents[Name]) => void;

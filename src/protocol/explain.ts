@@ -1,0 +1,30 @@
+import type { Explanation, Skipped } from '../model/findings.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import type { Method } from './engine.ts';
+
+/** What is terminating in a source, bounded so that it fits in a language model's context. */
+export interface ScanReport {
+  context: string;
+  /** Empty for all namespaces. */
+  namespace: string;
+  /** False while lists are under way or the connection is lost, so that an empty report proves nothing. */
+  complete: boolean;
+  terminating: number;
+  stuck: number;
+  /** Objects that share their root causes are one group. Those with stuck objects come first. */
+  groups: { rootCauses: string[]; objects: number; stuck: number; examples: ObjectRef[] }[];
+  warnings: { rule: string; message: string; objects: number; examples: ObjectRef[] }[];
+  /** How many groups and warnings were left out. */
+  omitted: number;
+  skipped: Skipped[];
+}
+
+export interface CausesApi {
+  /** Reads afresh: an object's causes, then its warnings. `probe` adds a dry run of each removal, except in a read-only context. */
+  why: Method<{ source: string; object: ObjectRef; probe: boolean }, Explanation>;
+  /** The last lines of each container, and of its previous run where it has crashed. */
+  podLogs: Method<{ source: string; pod: ObjectRef }, string>;
+  scanReport: Method<{ source: string }, ScanReport>;
+  /** Markdown for an incident ticket. It makes no dry run, but includes what an earlier one found. */
+  report: Method<{ source: string; object: ObjectRef }, string>;
+}

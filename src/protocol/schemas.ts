@@ -1,0 +1,7 @@
+import type { Method } from './engine.ts';
+import type { SchemaRequest } from './language.ts';
+
+export interface SchemasApi {
+  /** A `KindSchema` as JSON text, which the editor passes on unread. Null when the cluster has no such kind. */
+  clusterSchema: Method<SchemaRequest, string | null>;
+}

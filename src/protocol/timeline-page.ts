@@ -1,0 +1,227 @@
+// What the timeline page, the extension host and the engine say to each other.
+// The page states what it looks at; the engine answers, and pushes the same view again when it changes.
+import type { SourceStatus } from '../watch/source.ts';
+import type { Explanation, Finding, Fix } from '../model/findings.ts';
+import type { Row, Subject, Writer } from '../model/history.ts';
+import type { Deletion, ObjectRef } from '../model/objects.ts';
+import type { Axis, TimeRange } from '../model/time-axis.ts';
+
+export interface Head {
+  subject: Subject;
+  /** The object at the top; missing for a namespace whose own object was never read. */
+  object?: ObjectRef;
+  /** Missing when nothing is known of the object. */
+  life?: { created?: number; deletion?: Deletion; gone?: number };
+  stuckAfterSeconds: number;
+  source: {
+    name: string;
+    state: SourceStatus['state'];
+    readOnly: boolean;
+    staleSince?: number;
+    error?: string;
+    notices: string[];
+  };
+  /** The engine's clock, which may be on another machine, or the time at which a file ends. */
+  now: number;
+  /** With what the catalog says of each, as labelled sentences. */
+  finalizers: { name: string; facts: [label: string, text: string][] }[];
+  explanation?: Explanation;
+  warnings: Finding[];
+  /** Other objects that had or have this name. */
+  namesakes: { object: ObjectRef; later: boolean }[];
+  /** Limits on what is shown. */
+  notes: string[];
+}
+
+export interface Filter {
+  /** A mask of categories; 0 lets all through. */
+  categories: number;
+  /** Only rows with a finding, Warning Events and refusals. */
+  flagged: boolean;
+  search: string;
+  /** The keys of the folds that are open. */
+  expanded: string[];
+  /** While paused: the newest row id to show. */
+  until?: number;
+}
+
+export interface ListQuery extends Filter {
+  start: number | 'end';
+  count: number;
+}
+
+/** One line of the list. All lines have the same height. */
+export interface Item {
+  /** A row's id, or `f` and the id of a fold's first row. The lines under a row add `/` and a number. */
+  key: string;
+  type: Row['type'] | 'past' | 'gap' | 'fold' | 'finding' | 'fix';
+  time: number;
+  /** Where a fold or a gap ends. */
+  until?: number;
+  object?: ObjectRef;
+  writer?: Writer;
+  phrases: string[];
+  /** `before`: it happened at or before `time`. `dated`: the object itself gives the time, to the second. */
+  inferred?: 'before' | 'dated';
+  alarming?: boolean;
+  /** Inside an open fold. */
+  nested?: boolean;
+  fold?: { size: number; open: boolean };
+}
+
+export interface ListPage {
+  start: number;
+  items: Item[];
+  total: number;
+  /** Rows that pass the filter, and all rows, however they are folded. */
+  matching: number;
+  rows: number;
+  /** The newest row id. */
+  latest: number;
+  /** Rows held back by a pause. */
+  waiting: number;
+  /** Where the row that was asked for is, with the folds that must be open for that. */
+  revealed?: { index: number; expanded: string[] };
+}
+
+export interface ChartQuery {
+  /** In pixels; it bounds the number of segments. */
+  width: number;
+  zoom?: TimeRange;
+}
+
+export interface Segment extends TimeRange {
+  value: string;
+  /** The row at which it starts. */
+  row: number;
+  inferred: boolean;
+  /** More than 1 where changes come too fast to draw apart. */
+  changes: number;
+  /** The row that ends the lane, such as the removal of a finalizer. */
+  endRow?: number;
+  /** It goes on past the edge of the chart. */
+  open: boolean;
+}
+
+export interface Lane {
+  /** As in a `Mark`. */
+  name: string;
+  segments: Segment[];
+}
+
+/** The rows that fall on a few pixels of the axis. */
+export interface Pulse {
+  time: number;
+  row: number;
+  rows: number;
+  flagged: boolean;
+}
+
+export interface Chart {
+  axis: Axis;
+  /** The axis with no zoom, along which the page pans and zooms out. */
+  overview: Axis;
+  objects: { object: ObjectRef; terminating: boolean; lanes: Lane[]; moreLanes: number }[];
+  moreObjects: number;
+  pulses: Pulse[];
+  gaps: TimeRange[];
+}
+
+/** The lines of a field's YAML that differ. A side is missing where the field is absent. */
+export interface FieldDiff {
+  field: string;
+  from?: string;
+  to?: string;
+  /** Lines around them that both sides have. */
+  above?: string;
+  below?: string;
+}
+
+export interface Detail {
+  item: Item;
+  /** Set for a revision, which can be compared with another. */
+  resourceVersion?: string;
+  findings: Finding[];
+  changes: FieldDiff[];
+  /** What an audit log has of the request, and where the result differs from it. */
+  request?: { verb: string; sent?: string; stored?: string; differences: FieldDiff[] };
+  /** The object at first sight, or the Event, as YAML. */
+  body?: string;
+  notes: string[];
+}
+
+/** Two revisions by row id; with no `base`, the row and the revision before, or the body that was sent. */
+export interface Comparison {
+  row: number;
+  base?: number | 'sent';
+}
+
+export const HEAD_COMMANDS = [
+  'linger.removeFinalizer',
+  'linger.why',
+  'linger.copyReport',
+  'linger.export',
+  'linger.openTimeline',
+  'linger.openFamilyTimeline',
+  'linger.openNamespaceTimeline',
+] as const;
+
+export const FINDING_COMMANDS = ['linger.applyFix', 'linger.explainRule', 'linger.goToField'] as const;
+
+export type Request =
+  | { type: 'list'; query: ListQuery; reveal?: number }
+  | { type: 'chart'; query: ChartQuery }
+  | { type: 'detail'; key: string }
+  | ({ type: 'compare' } & Comparison)
+  | { type: 'link'; object: ObjectRef }
+  | { type: 'command'; command: (typeof HEAD_COMMANDS)[number]; finalizer?: string; range?: TimeRange }
+  /** The finding and fix are named by their keys: the host acts only on its own copy. */
+  | { type: 'finding'; command: (typeof FINDING_COMMANDS)[number]; finding: string; fix?: string };
+
+export interface Update {
+  head?: Head;
+  list?: ListPage;
+  chart?: Chart;
+  /** Rows were renumbered, so row ids that the page holds are void. */
+  reset?: boolean;
+  error?: string;
+}
+
+export type ToHost =
+  /** `retry` is the user's wish to connect again, which merely showing the page is not. */
+  { type: 'ready'; retry: boolean } | { type: 'request'; id: number; request: Request };
+
+export type ToPage =
+  /** The page keeps `restore` for the host, and asks again for everything that it shows. */
+  | { type: 'opened'; head: Head; restore: unknown }
+  | ({ type: 'update' } & Update)
+  | { type: 'reply'; id: number; result?: unknown; error?: string };
+
+export function sourceOf({
+  name,
+  state,
+  readOnly,
+  staleSince,
+  error,
+  notices,
+}: SourceStatus): Head['source'] {
+  return { name, state, readOnly, staleSince, error: error?.message, notices };
+}
+
+/** Stays the same while ages and counts in the wording move on. */
+export function findingKey({ rule, object, finalizer, field }: Finding): string {
+  return JSON.stringify([rule, object?.uid, finalizer, field]);
+}
+
+export function fixKey({ write, command, logs }: Fix): string {
+  return JSON.stringify([write, command, logs]);
+}
+
+export function isRevision(type: Item['type']): boolean {
+  return type === 'listed' || type === 'created' || type === 'changed' || type === 'deleted';
+}
+
+/** The key of the row or fold that a line belongs to. */
+export function ownerKey(key: string): string {
+  return key.replace(/\/.*/, '');
+}

@@ -1,0 +1,33 @@
+import type { Finding } from '../model/findings.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import type { JournalEntry, KubectlCommand, WritePlan, WriteRequest, WriteResult } from '../model/writes.ts';
+import type { Method } from './engine.ts';
+
+interface Planning {
+  source: string;
+  request: WriteRequest;
+  /** The kubeconfig that the user named, for the kubectl command. */
+  kubeconfig?: string;
+}
+
+export interface WritesApi {
+  /** Reads, asks for the right and dry-runs. Rejects, with the reason, where the write cannot be made. */
+  planWrite: Method<Planning, WritePlan>;
+  /** Call only with a plan that the user has confirmed. It cannot be cancelled, and a failure is a result. */
+  performWrite: Method<{ source: string; plan: WritePlan }, WriteResult>;
+  /** Only reads, so it works in a read-only context. */
+  planKubectl: Method<Planning, KubectlCommand>;
+  /** From a fresh read; includes a Namespace's `spec.finalizers`. */
+  currentFinalizers: Method<
+    { source: string; object: ObjectRef },
+    { terminating: boolean; finalizers: string[] }
+  >;
+  /** Each finalizer on terminating objects, the commonest first. `uids` limits it to those objects. */
+  pendingFinalizers: Method<
+    { source: string; uids?: string[] },
+    { finalizer: string; objects: ObjectRef[] }[]
+  >;
+  /** The causes worked out so far for an object, and its warnings. It sends no request. */
+  knownFindings: Method<{ source: string; uid: string }, Finding[]>;
+  journal: Method<{ source: string }, { path: string; entries: JournalEntry[] }>;
+}

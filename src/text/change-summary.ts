@@ -1,0 +1,145 @@
+import { beyond, holdsOf, isTimestamp, type Change } from '../model/change.ts';
+import type { FieldChange } from '../model/diff.ts';
+import { categoryBit, type Category, type Mark, type Summary } from '../model/history.ts';
+import { same, textAt } from '../model/json.ts';
+import { conditionsOf, LAST_APPLIED, type Condition, type KubeObject } from '../model/objects.ts';
+import { count, duration, shorten, showValue } from './format.ts';
+
+type Phrase = [Category, string];
+
+/** Further fields are counted, and shown in the row's diff. */
+const MOST_FIELDS = 4;
+
+export function summarize(change: Change): Summary {
+  const { before, object, event, fields, partial } = change;
+  const phrases = [...lifePhrases(change), ...(before ? contentPhrases(change, before) : [])];
+  if (phrases.length === 0) phrases.push(unseenPhrase(change));
+  return {
+    phrases: phrases.map(([, text]) => text).filter((text) => text !== ''),
+    categories: phrases.reduce((bits, [category]) => bits | categoryBit(category), 0),
+    shape: event === 'modified' ? hash(fields.filter((field) => !isTimestamp(field))) : 0,
+    marks: marksOf(before, event === 'deleted' ? undefined : object, partial),
+  };
+}
+
+function lanesOf(object: KubeObject | undefined): Map<string, string> {
+  const lanes = new Map<string, string>();
+  if (!object) return lanes;
+  lanes.set('life', object.metadata.deletionTimestamp ? 'terminating' : 'live');
+  for (const finalizer of holdsOf(object)) lanes.set(`finalizer:${finalizer}`, 'held');
+  for (const { type, status } of conditionsOf(object)) lanes.set(`condition:${type}`, status);
+  const phase = textAt(object, 'status', 'phase');
+  if (phase) lanes.set('phase', phase);
+  return lanes;
+}
+
+/** The lanes that differ. With no `before`, all that `after` has; with no `after`, all end. */
+export function marksOf(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+  partial = false,
+): Mark[] {
+  const old = lanesOf(before);
+  const lanes = lanesOf(after);
+  const marks: Mark[] = [...lanes].filter(([lane, value]) => old.get(lane) !== value);
+  for (const lane of old.keys()) {
+    // Metadata alone does not show that a Namespace's own finalizer went.
+    const unseen = partial && after !== undefined && lane === 'finalizer:kubernetes';
+    if (!lanes.has(lane) && !unseen) marks.push([lane, null]);
+  }
+  return marks;
+}
+
+function lifePhrases({ before, object, event, whole, inferred }: Change): Phrase[] {
+  const [had, has] = [holdsOf(before, whole), holdsOf(object, whole)];
+  if (event === 'deleted') {
+    // The write that removes the last finalizer is never sent: the deleted object still lists it.
+    const released = inferred || !object.metadata.deletionTimestamp ? [] : before ? had : has;
+    return [
+      ...released.map((name): Phrase => ['finalizers', `− finalizer ${name}`]),
+      ['deletion', 'deleted'],
+    ];
+  }
+  const { deletionTimestamp, deletionGracePeriodSeconds: grace } = object.metadata;
+  if (!before && event !== 'added')
+    return [['metadata', deletionTimestamp ? 'first seen, already terminating' : 'first seen']];
+  const phrases: Phrase[] = before ? [] : [['metadata', 'created']];
+  for (const name of beyond(has, had)) phrases.push(['finalizers', `+ finalizer ${name}`]);
+  for (const name of beyond(had, has)) phrases.push(['finalizers', `− finalizer ${name}`]);
+  const period = `grace period ${duration((grace ?? 0) * 1000)}`;
+  if (deletionTimestamp && !before?.metadata.deletionTimestamp)
+    phrases.push(['deletion', `deletion requested${grace ? `, ${period}` : ''}`]);
+  else if (deletionTimestamp && grace !== before?.metadata.deletionGracePeriodSeconds)
+    phrases.push(['deletion', `deletion requested again, ${period}`]);
+  return phrases;
+}
+
+function contentPhrases({ object, fields, whole }: Change, before: KubeObject): Phrase[] {
+  const conditions = whole ? conditionPhrases(conditionsOf(before), conditionsOf(object)) : [];
+  const told = ({ path: [root, key] }: FieldChange): boolean =>
+    (root === 'metadata' &&
+      /^(finalizers|deletionTimestamp|deletionGracePeriodSeconds)$/.test(String(key))) ||
+    (root === 'spec' && key === 'finalizers' && object.kind === 'Namespace') ||
+    (root === 'status' && key === 'conditions' && conditions.length > 0);
+  const rest = fields.filter((field) => !told(field)).sort((a, b) => rank(a) - rank(b));
+  const more = rest.length > MOST_FIELDS ? `and ${count(rest.length - MOST_FIELDS, 'more field')}` : '';
+  return [
+    ...conditions.map((text): Phrase => ['status', text]),
+    ...rest.map((field, index): Phrase => [
+      categoryOf(field),
+      index < MOST_FIELDS ? fieldPhrase(field) : index === MOST_FIELDS ? more : '',
+    ]),
+  ];
+}
+
+function conditionPhrases(before: Condition[], after: Condition[]): string[] {
+  const old = new Map(before.map((condition) => [condition.type, condition]));
+  const phrases = after.flatMap(({ type, status, reason, message }) => {
+    const was = old.get(type);
+    old.delete(type);
+    const why = reason ? ` (${shorten(reason, 60)})` : '';
+    if (!was) return `${type} set to ${status}${why}`;
+    if (was.status !== status) return `${type} ${was.status} → ${status}${why}`;
+    if (was.reason !== reason) return `${type} still ${status}${why}`;
+    return was.message === message ? [] : `${type}: ${shorten(message ?? '(no message)', 80)}`;
+  });
+  return [...phrases, ...[...old.keys()].map((type) => `condition ${type} removed`)];
+}
+
+function fieldPhrase(change: FieldChange): string {
+  const { path, field, from, to } = change;
+  if (path[2] === LAST_APPLIED) return to === undefined ? 'last-applied removed' : 'last-applied updated';
+  if (to === undefined) return `${field} removed`;
+  if (isTimestamp(change)) return `${field} ${from === undefined ? 'set' : 'moved on'}`;
+  return from === undefined
+    ? `${field} set to ${showValue(to)}`
+    : `${field} ${showValue(from)} → ${showValue(to)}`;
+}
+
+function rank(field: FieldChange): number {
+  return isTimestamp(field) || field.path[2] === LAST_APPLIED ? 2 : field.field === 'status.phase' ? 0 : 1;
+}
+
+function categoryOf({ path: [root] }: FieldChange): Category {
+  return root === 'status' || root === 'metadata' ? root : 'spec';
+}
+
+function unseenPhrase({ before, object, whole, writer }: Change): Phrase {
+  if (!same(before?.metadata.finalizers, object.metadata.finalizers))
+    return ['finalizers', 'finalizers reordered'];
+  if (whole) return ['metadata', 'no value changed, only field ownership or order'];
+  if (writer.subresource === 'status') return ['status', 'status changed (only metadata was read)'];
+  return [
+    'spec',
+    `${before?.metadata.generation === object.metadata.generation ? 'changed' : 'spec changed'} (only metadata was read)`,
+  ];
+}
+
+/** FNV-1a over the fields' names, kept small and above zero. */
+function hash(fields: FieldChange[]): number {
+  let value = 0x811c9dc5;
+  for (const { field } of fields)
+    for (let index = 0; index < field.length; index++)
+      value = Math.imul(value ^ field.charCodeAt(index), 0x01000193);
+  return (value >>> 10) + 1;
+}

@@ -1,0 +1,66 @@
+import { textAt } from '../model/json.ts';
+import { conditionsOf, isStuck, kindKey, resourceName } from '../model/objects.ts';
+import { count, duration } from '../text/format.ts';
+import { typeOf } from '../kube/discovery.ts';
+import type { Host } from '../engine/host.ts';
+import { toRef, type Indexed } from '../watch/object-index.ts';
+import type { Source } from '../watch/source.ts';
+import { settled, writingTo } from '../engine/methods/writes.ts';
+import type { LiveState, PreviewApi } from '../protocol/preview.ts';
+import { dryApply } from '../writes/preview/dry-apply.ts';
+
+type Named = Parameters<PreviewApi['liveState']>[0];
+
+export function createPreviewApi(host: Host): PreviewApi {
+  return {
+    liveState: (named) => settled(() => liveState(host.source(named.source), named)),
+    previewApply: async ({ source, manifest }, signal) =>
+      dryApply(writingTo(host.source(source)), manifest, signal),
+  };
+}
+
+function liveState(source: Source, named: Named): LiveState {
+  const { cluster, status } = source;
+  const namespace = named.namespace || (cluster?.client.namespace ?? 'default');
+  const object = source.index
+    .ofKind(kindKey(named))
+    .find((found) => found.name === named.name && (found.namespace === '' || found.namespace === namespace));
+  const summary = object ? stateOf(source, object) : absence(source, named, namespace);
+  return {
+    object: object && toRef(object),
+    summary: status.state === 'reconnecting' ? `${summary} (may be out of date)` : summary,
+  };
+}
+
+function stateOf(source: Source, { uid, deletion, finalizers }: Indexed): string {
+  const object = source.history.latest(uid)?.object;
+  const main = conditionsOf(object).find(({ type }) => type === 'Ready' || type === 'Available');
+  const warnings = source.warnings(uid).filter(({ severity }) => severity === 'warning').length;
+  const now = source.now();
+  const life = deletion
+    ? `${isStuck(deletion, now, source.settings.stuckAfterSeconds) ? 'Stuck' : 'Terminating'} for ${duration(now - deletion.requested)}`
+    : 'Live';
+  return [
+    life,
+    main ? `${main.type} ${main.status}` : textAt(object, 'status', 'phase'),
+    finalizers.length > 0 && count(finalizers.length, 'finalizer'),
+    warnings > 0 && count(warnings, 'warning'),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** "Not in the cluster" is said only where the object would have been seen. */
+function absence({ cluster, status, settings }: Source, named: Named, namespace: string): string {
+  if (!cluster) return status.state === 'recorded' ? 'Not in this recording' : 'Not connected';
+  const type = typeOf(cluster.types, named);
+  if (!type) {
+    const failing = cluster.undiscovered.some(({ what }) => what === named.apiVersion);
+    return failing ? 'Unknown: its API does not answer' : 'Its kind is not installed';
+  }
+  if (type.namespaced && status.namespace && status.namespace !== namespace)
+    return 'Unknown: outside the watched namespace';
+  const skipped = status.skipped.some(({ what }) => what === resourceName(type));
+  if (skipped || !cluster.listable(settings).includes(type)) return 'Unknown: its kind is not watched';
+  return status.surveyed ? 'Not in the cluster' : 'Looking…';
+}

@@ -1,0 +1,163 @@
+// What opening a row shows, and the texts for the diff editor.
+import { changeOf } from '../../model/change.ts';
+import { diff, type FieldChange } from '../../model/diff.ts';
+import { LingerError } from '../../model/errors.ts';
+import { at, isRecord, textAt } from '../../model/json.ts';
+import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { count, shorten } from '../../text/format.ts';
+import { isRevision, type Comparison, type Detail, type FieldDiff } from '../../protocol/timeline-page.ts';
+import { toYaml } from '../../text/yaml.ts';
+import type { History } from '../../store/history.ts';
+import type { Stored } from '../../store/revisions.ts';
+import type { Sides } from '../../protocol/timeline.ts';
+import type { Lines } from './lines.ts';
+
+const MOST_FIELDS = 200;
+const CONTEXT_LINES = 3;
+const LONGEST_VALUE = 20_000;
+/** The server sets these whatever was sent. */
+const SERVER_FIELDS = /^metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp)\b/;
+
+export function detailOf(lines: Lines, key: string): Detail {
+  const { history, unstored } = lines.story;
+  const found = lines.find(key);
+  if (!found) throw missing();
+  const detail: Detail = { ...found, changes: [], notes: [] };
+  const { type, fold, inferred } = found.item;
+  const row = Number(key);
+  const made = unstored.get(row);
+  if (fold)
+    detail.notes.push(
+      `${count(fold.size, 'write')} that repeat; the words are those of the latest. Expand the row to see each.`,
+    );
+  else if (made?.type === 'past') detail.notes.push(`Inferred, not seen. ${made.row.basis}`);
+  else if (made)
+    detail.notes.push(
+      `Not watched: ${shorten(made.kinds.join(', '), 1000)}. What changed meanwhile follows as inferred rows.`,
+    );
+  else if (!isRevision(type)) {
+    const extra = history.detail(row);
+    if (extra !== undefined) detail.body = show(extra);
+  } else {
+    const revision = history.revision(row);
+    if (!revision) throw missing();
+    const before = type === 'listed' || type === 'created' ? undefined : history.revisionBefore(row);
+    const { fields, whole } = changeOf(before, { ...revision, event: 'modified', time: 0, inferred: false });
+    detail.resourceVersion = revision.object.metadata.resourceVersion;
+    detail.changes = fields.slice(0, MOST_FIELDS).map(fieldDiff);
+    detail.request = requestOf(history.detail(row), revision);
+    if (!before && detail.request?.stored === undefined) detail.body = show(readable(revision.object));
+    if (detail.request?.stored !== undefined && detail.request.verb !== 'patch')
+      detail.notes.push(
+        'The server logs a whole object after filling in its defaults, so “Sent” shows those too.',
+      );
+    if (inferred)
+      detail.notes.push('Found by a list, not seen as it happened. It may stand for several writes.');
+    if (!whole) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
+    if (fields.length > MOST_FIELDS)
+      detail.notes.push(`The diff editor has ${count(fields.length - MOST_FIELDS, 'more field')}.`);
+  }
+  return detail;
+}
+
+function requestOf(audited: unknown, { object, partial }: Stored): Detail['request'] {
+  const verb = textAt(audited, 'verb');
+  const sent = at(audited, 'sent');
+  if (verb === undefined) return undefined;
+  if (sent === undefined || verb.startsWith('delete'))
+    return { verb, sent: sent === undefined ? undefined : show(sent), differences: [] };
+  // A patch leaves out what it does not change, and says null for what it removes. A JSON Patch is no object at all.
+  const differences = (isRecord(sent) && !partial ? diff(sent, object) : []).filter(
+    ({ field, from, to }) =>
+      !SERVER_FIELDS.test(field) &&
+      (from ?? undefined) !== to &&
+      (verb !== 'patch' || (from !== undefined && !field.includes('$'))),
+  );
+  return {
+    verb,
+    sent: show(readable(sent)),
+    stored: show(readable(object)),
+    differences: differences.slice(0, MOST_FIELDS).map(fieldDiff),
+  };
+}
+
+export function compare(history: History, { row, base }: Comparison): Sides {
+  const revision = history.revision(row);
+  const other = typeof base === 'number' ? history.revision(base) : history.revisionBefore(row);
+  if (!revision || (typeof base === 'number' && !other)) throw missing();
+  const label = labelOf(refOf(revision.object));
+  if (base === 'sent') {
+    const sent = side(revision.object, 'sent', at(history.detail(row), 'sent'));
+    return { title: `${label}: sent ↔ stored`, left: sent, right: side(revision.object) };
+  }
+  if (!other)
+    return {
+      title: `${label} @ ${versionOf(revision)}`,
+      left: { name: 'nothing.yaml', text: '' },
+      right: side(revision.object),
+    };
+  const [left, right] = other.row < row ? [other, revision] : [revision, other];
+  const [leftLabel, rightLabel] = [labelOf(refOf(left.object)), labelOf(refOf(right.object))];
+  return {
+    title: `${leftLabel} @ ${versionOf(left)} ↔ ${leftLabel === rightLabel ? '' : `${rightLabel} @ `}${versionOf(right)}`,
+    left: side(left.object),
+    right: side(right.object),
+  };
+}
+
+function versionOf({ object, partial }: Stored): string {
+  return `${object.metadata.resourceVersion}${partial ? ' (metadata only)' : ''}`;
+}
+
+function side(
+  object: KubeObject,
+  version = object.metadata.resourceVersion,
+  value: unknown = object,
+): Sides['left'] {
+  const name = `${object.kind}-${object.metadata.name}@${version}`.replace(/[^\w.@-]/g, '_');
+  // Ownership comes last, so that the editor opens on the change itself.
+  const managedFields = at(value, 'metadata', 'managedFields');
+  const ownership = managedFields === undefined ? '' : `---\n${toYaml({ metadata: { managedFields } })}`;
+  return { name: `${name}.yaml`, text: toYaml(readable(value)) + ownership };
+}
+
+/** managedFields would bury the rest; the diff editor has them. */
+function readable(value: unknown): unknown {
+  if (!isRecord(value) || !isRecord(value.metadata)) return value;
+  return {
+    ...value,
+    metadata: Object.fromEntries(Object.entries(value.metadata).filter(([key]) => key !== 'managedFields')),
+  };
+}
+
+function fieldDiff({ field, from, to }: FieldChange): FieldDiff {
+  const [left, right] = [from, to].map((value) =>
+    value === undefined ? undefined : toYaml(value).trimEnd().split('\n'),
+  );
+  const text = (lines: string[] | undefined): string | undefined =>
+    lines && shorten(lines.join('\n'), LONGEST_VALUE);
+  if (!left || !right) return { field, from: text(left), to: text(right) };
+  const shorter = Math.min(left.length, right.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && left[head] === right[head]) head++;
+  while (head + tail < shorter && left.at(-1 - tail) === right.at(-1 - tail)) tail++;
+  const end = left.length - tail;
+  return {
+    field,
+    above: text(left.slice(Math.max(0, head - CONTEXT_LINES), head)),
+    from: text(left.slice(head, end)),
+    to: text(right.slice(head, right.length - tail)),
+    below: text(left.slice(end, end + CONTEXT_LINES)),
+  };
+}
+
+function show(value: unknown): string {
+  return shorten(toYaml(value).trimEnd(), LONGEST_VALUE);
+}
+
+function missing(): LingerError {
+  return new LingerError(
+    'not-found',
+    'That row is no longer in the history: it was pruned or cleared. Pick another.',
+  );
+}

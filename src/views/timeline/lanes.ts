@@ -1,0 +1,103 @@
+// Turns marks into what is drawn. However many rows there are, the result is bounded by the width in pixels.
+import type { Mark } from '../../model/history.ts';
+import { positionOf, timeAt, type Axis, type TimeRange } from '../../model/time-axis.ts';
+import type { Moment } from './fold.ts';
+import type { Lane, Pulse, Segment } from '../../protocol/timeline-page.ts';
+
+/** A lane takes a value at a row; null ends it. */
+export interface Step {
+  time: number;
+  value: string | null;
+  row: number;
+  inferred: boolean;
+}
+
+const NARROWEST = 6;
+const PULSE_PIXELS = 5;
+const LANE_ORDER = ['life', 'finalizer', 'phase', 'condition'];
+
+export function addSteps(
+  lanes: Map<string, Step[]>,
+  row: number,
+  time: number,
+  marks: readonly Mark[],
+): void {
+  for (const mark of marks) {
+    const steps = lanes.get(mark[0]) ?? [];
+    if (steps.push({ time, value: mark[1], row, inferred: row < 0 }) === 1) lanes.set(mark[0], steps);
+  }
+}
+
+/** `steps` are in time order. Lanes come as life, finalizers, phase, conditions, each in order of appearance. */
+export function lanesOf(steps: ReadonlyMap<string, readonly Step[]>, axis: Axis, width: number): Lane[] {
+  const rank = ({ name }: Lane): number => LANE_ORDER.indexOf(name.replace(/:.*/s, ''));
+  return [...steps]
+    .map(([name, ofLane]) => ({ name, segments: segmentsOf(ofLane, axis, width) }))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[] {
+  const segments: Segment[] = [];
+  let last: Segment | undefined;
+  // In pixels: where the last segment starts and ends.
+  let [left, right] = [0, 0];
+  steps.forEach(({ time: from, value, row, inferred }, index) => {
+    const next = steps[index + 1];
+    if (value === null || from > axis.to || (next && next.time < axis.from)) return;
+    const open = !next || next.time > axis.to;
+    const to = open ? axis.to : next.time;
+    const start = last?.to === from ? right : positionOf(axis, from) * width;
+    const end = positionOf(axis, to) * width;
+    const goesOn =
+      last?.changes === 1 && last.to === from && last.value === value && last.inferred === inferred;
+    // A crowd is cut into pieces, so that a click still lands near its time.
+    const crowded =
+      right - left < (last?.changes === 1 ? NARROWEST : NARROWEST * 8) && start - right < NARROWEST;
+    if (!last || !(goesOn || (crowded && end - start < NARROWEST && !open))) {
+      segments.push((last = { from, to, value, row, inferred, changes: 1, endRow: undefined, open }));
+      left = start;
+    } else if (last.value !== value || last.to !== from) last.changes++;
+    last.to = to;
+    last.value = value;
+    last.open = open;
+    last.endRow = !open && next.value === null ? next.row : undefined;
+    right = end;
+  });
+  return segments;
+}
+
+/** `moments` are in time order and inside the axis. */
+export function pulsesOf(
+  moments: readonly Moment[],
+  isFlagged: (moment: Moment) => boolean,
+  axis: Axis,
+  width: number,
+): Pulse[] {
+  const pulses: Pulse[] = [];
+  let pulse: Pulse | undefined;
+  let until = 0;
+  moments.forEach((moment) => {
+    if (moment.type === 'gap') return;
+    if (!pulse || moment.time > until) {
+      pulses.push((pulse = { time: moment.time, row: moment.id, rows: 0, flagged: false }));
+      until = timeAt(axis, positionOf(axis, moment.time) + PULSE_PIXELS / width);
+    }
+    pulse.rows++;
+    if (!pulse.flagged && isFlagged(moment)) Object.assign(pulse, { flagged: true, row: moment.id });
+  });
+  return pulses;
+}
+
+/** Joins ranges that overlap, or that `touch` says are too near to tell apart. Each keeps the fields of its first part. */
+export function mergeRanges<Range extends TimeRange>(
+  ranges: readonly Range[],
+  touch = (end: number, start: number): boolean => start <= end,
+): Range[] {
+  const merged: Range[] = [];
+  for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
+    const last = merged.at(-1);
+    if (last && touch(last.to, range.from)) last.to = Math.max(last.to, range.to);
+    else merged.push({ ...range });
+  }
+  return merged;
+}

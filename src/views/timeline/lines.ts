@@ -1,0 +1,215 @@
+// The list: a story filtered and folded into lines, of which the page gets a range at a time.
+import type { Finding } from '../../model/findings.ts';
+import type { Row } from '../../model/history.ts';
+import { duration, shorten } from '../../text/format.ts';
+import { foldLoops, type Fold, type Moment } from './fold.ts';
+import {
+  findingKey,
+  type Filter,
+  type Item,
+  type ListPage,
+  type ListQuery,
+} from '../../protocol/timeline-page.ts';
+import type { Story } from './timeline-model.ts';
+
+/** A finding, or its fix, on a line of its own under its row. */
+interface Remark {
+  key: string;
+  type: 'finding' | 'fix';
+  time: number;
+  text: string;
+}
+
+type Line = Moment | Fold | Remark;
+
+const LONGEST_PHRASE = 400;
+const MOST_PHRASES = 20;
+const MOST_REMARKS = 3;
+
+export class Lines {
+  readonly story: Story;
+  private builtFor = '';
+  private lines: Line[] = [];
+  private folds: Fold[] = [];
+  /** The lines inside each open fold. */
+  private nested: [start: number, end: number][] = [];
+  private matching = 0;
+  private waiting = 0;
+  private found = { text: '', upTo: 0, members: 0, rows: new Set<number>() };
+
+  constructor(story: Story) {
+    this.story = story;
+  }
+
+  page({ start: wanted, count, ...filter }: ListQuery, reveal?: number): ListPage {
+    this.build(filter);
+    const revealed = reveal === undefined ? undefined : this.reveal(filter, reveal);
+    const total = this.lines.length;
+    const from = revealed ? revealed.index - Math.floor(count / 2) : wanted === 'end' ? total : wanted;
+    const start = Math.max(0, Math.min(from, total - count));
+    const items = this.items(this.lines.slice(start, start + count), filter.expanded).map((item, offset) =>
+      this.nested.some(([first, end]) => start + offset >= first && start + offset < end)
+        ? { ...item, nested: true }
+        : item,
+    );
+    const { matching, waiting, story } = this;
+    const rows = story.moments.length - story.gaps.length - waiting;
+    return { start, items, total, matching, rows, waiting, latest: story.latest, revealed };
+  }
+
+  /** The row or fold with a key, and its findings. */
+  find(key: string): { item: Item; findings: Finding[] } | undefined {
+    const line =
+      this.folds.find((fold) => foldKey(fold) === key) ??
+      this.story.moments.find(({ id }) => id === Number(key));
+    const [item] = line ? this.items([line], []) : [];
+    return line && item && { item, findings: this.findingsOf(line) };
+  }
+
+  private reveal(filter: Filter, row: number): ListPage['revealed'] {
+    const fold = this.folds.find(({ members }) => members.some(({ id }) => id === row));
+    const expanded = [...new Set(fold ? [...filter.expanded, foldKey(fold)] : filter.expanded)];
+    this.build({ ...filter, expanded });
+    const index = this.lines.findIndex((line) => 'id' in line && line.id === row);
+    return index < 0 ? undefined : { index, expanded };
+  }
+
+  private build(filter: Filter): void {
+    const { story } = this;
+    const { categories, flagged, search, expanded, until = Infinity } = filter;
+    const wanted = JSON.stringify([story.version, categories, flagged, search, expanded, until]);
+    if (wanted === this.builtFor) return;
+    const matches = this.searcher(search.trim());
+    this.matching = this.waiting = 0;
+    const shown = story.moments.filter((moment) => {
+      // No filter hides a gap: what it looks for may have happened there.
+      if (moment.type === 'gap') return true;
+      if (moment.id > until) this.waiting++;
+      const passes =
+        moment.id <= until &&
+        (categories === 0 || (moment.categories & categories) !== 0) &&
+        (!flagged || story.isFlagged(moment)) &&
+        matches(moment);
+      if (passes) this.matching++;
+      return passes;
+    });
+    [this.lines, this.folds, this.nested] = [[], [], []];
+    for (const line of foldLoops(shown)) {
+      if ('members' in line) this.folds.push(line);
+      if ('members' in line && expanded.includes(foldKey(line))) {
+        const start = this.lines.push(line);
+        for (const member of line.members) this.push(member);
+        this.nested.push([start, this.lines.length]);
+      } else this.push(line);
+    }
+    this.builtFor = wanted;
+  }
+
+  private push(line: Moment | Fold): void {
+    this.lines.push(line);
+    if ('id' in line && !this.story.findings.has(line.id)) return;
+    const [owner, { time }] = 'id' in line ? [String(line.id), line] : [foldKey(line), line.first];
+    this.findingsOf(line)
+      .slice(0, MOST_REMARKS)
+      .forEach(({ message, fixes }, index) => {
+        this.lines.push({ key: `${owner}/${2 * index}`, type: 'finding', time, text: message });
+        if (fixes?.[0])
+          this.lines.push({ key: `${owner}/${2 * index + 1}`, type: 'fix', time, text: fixes[0].text });
+      });
+  }
+
+  /** For a fold, the latest of each finding on its rows. */
+  private findingsOf(line: Moment | Fold): Finding[] {
+    const { findings } = this.story;
+    if ('id' in line) return findings.get(line.id) ?? [];
+    const all = line.members.filter(({ id }) => findings.has(id)).flatMap(({ id }) => findings.get(id) ?? []);
+    return [...new Map(all.map((finding) => [findingKey(finding), finding])).values()];
+  }
+
+  private searcher(text: string): (moment: Moment) => boolean {
+    if (text === '') return () => true;
+    const { history, subject, latest, members, findings, unstored } = this.story;
+    const adopted = subject.scope === 'family' && members.size !== this.found.members;
+    if (text !== this.found.text || adopted)
+      this.found = { text, upTo: 0, members: members.size, rows: new Set() };
+    const { rows } = this.found;
+    for (const id of history.search(subject, text, this.found.upTo)) rows.add(id);
+    this.found.upTo = latest;
+    const has = (...words: (string | undefined)[]): boolean =>
+      words.join(' ').toLowerCase().includes(text.toLowerCase());
+    return ({ id }) => {
+      if (rows.has(id) || findings.get(id)?.some(({ rule, message }) => has(rule, message))) return true;
+      const past = unstored.get(id);
+      if (past?.type !== 'past') return false;
+      const { phrases, writer } = past.row;
+      return has(...phrases, writer.manager, writer.subresource, past.object.kind, past.object.name);
+    };
+  }
+
+  private items(lines: Line[], expanded: string[]): Item[] {
+    // A fold speaks with its latest row.
+    const idOf = (line: Line): number =>
+      'members' in line ? (line.members.at(-1)?.id ?? 0) : 'id' in line ? line.id : 0;
+    const rows = new Map(this.story.history.rows(lines.map(idOf)).map((row) => [row.id, row]));
+    return lines.map((line): Item => {
+      if ('text' in line)
+        return { key: line.key, type: line.type, time: line.time, phrases: brief([line.text]) };
+      const row = rows.get(idOf(line));
+      if ('id' in line) return row ? itemOf(row) : this.unstoredItem(line);
+      const key = foldKey(line);
+      return {
+        ...(row ? itemOf(row) : this.unstoredItem(line.first)),
+        key,
+        type: 'fold',
+        time: line.first.time,
+        until: line.members.at(-1)?.time,
+        fold: { size: line.members.length, open: expanded.includes(key) },
+      };
+    });
+  }
+
+  private unstoredItem({ id, time, type }: Moment): Item {
+    const key = String(id);
+    const row = this.story.unstored.get(id);
+    if (!row) return { key, type, time, phrases: ['no longer in the history'] };
+    if (row.type === 'past') {
+      const { phrases, writer, inferred } = row.row;
+      return { key, type, time, object: row.object, writer, inferred, phrases: brief(phrases) };
+    }
+    const { from, to, reason } = row.gap;
+    const kinds =
+      this.story.subject.scope === 'object'
+        ? ''
+        : ` to ${row.kinds.length > 2 ? `${row.kinds.length} kinds` : row.kinds.join(' and ')}`;
+    return {
+      key,
+      type,
+      time,
+      until: to,
+      phrases: brief([`gap of ${duration(to - from)}: writes${kinds} may be missing`, reason]),
+    };
+  }
+}
+
+function foldKey({ first }: Fold): string {
+  return `f${first.id}`;
+}
+
+function itemOf({ id, type, time, object, writer, phrases, inferred, alarming }: Row): Item {
+  return {
+    key: String(id),
+    type,
+    time,
+    object,
+    // First sight is no write, and so has no writer to miss.
+    writer: type === 'listed' ? undefined : writer,
+    phrases: brief(phrases),
+    inferred: inferred && type !== 'listed' ? 'before' : undefined,
+    alarming,
+  };
+}
+
+function brief(phrases: string[]): string[] {
+  const more = phrases.length > MOST_PHRASES ? [`and ${phrases.length - MOST_PHRASES} more`] : [];
+  return [...phrases.slice(0, MOST_PHRASES).map((phrase) => shorten(phrase, LONGEST_PHRASE)), ...more];
+}

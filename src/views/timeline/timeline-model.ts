@@ -1,0 +1,239 @@
+// A subject's rows in time order, in outline: what is stored, the inferred past, and the gaps.
+import type { Finding } from '../../model/findings.ts';
+import type { Subject } from '../../model/history.ts';
+import type { ObjectRef } from '../../model/objects.ts';
+import type { TimeRange } from '../../model/time-axis.ts';
+import type { Moment } from './fold.ts';
+import { addSteps, mergeRanges, type Step } from './lanes.ts';
+import { inferPast, type PastRow } from './past.ts';
+import { isRevision } from '../../protocol/timeline-page.ts';
+import { isMuted } from '../../rules/warnings.ts';
+import type { History, Outline } from '../../store/history.ts';
+import { toRef } from '../../watch/object-index.ts';
+import type { Source } from '../../watch/source.ts';
+
+export interface Member {
+  id: number;
+  object: ObjectRef;
+  /** Its first and its newest revision. */
+  first?: Outline;
+  last?: Outline;
+  /** Its lanes as they were seen, and before that, as inferred. */
+  seen: Map<string, Step[]>;
+  past?: Map<string, Step[]>;
+}
+
+export type Unstored =
+  | { type: 'past'; object: ObjectRef; row: PastRow }
+  | { type: 'gap'; gap: TimeRange & { reason: string }; kinds: string[] };
+
+/** Each costs the reading of a revision, so a large namespace gets the past of only so many objects. */
+export const MOST_PASTS = 300;
+
+export class Story {
+  readonly source: Source;
+  readonly subject: Subject;
+  readonly history: History;
+  /** By UID. */
+  readonly members = new Map<string, Member>();
+  /** By row id, which is negative. */
+  readonly unstored = new Map<number, Unstored>();
+  moments: Moment[] = [];
+  findings = new Map<number, Finding[]>();
+  gaps: TimeRange[] = [];
+  /** The newest row id. */
+  latest = 0;
+  /** Rises with each `update`. */
+  version = 0;
+  /** Objects left without their inferred past. */
+  pastless = 0;
+  private readonly byId = new Map<number, Member>();
+  private readonly unstoredIds = new Map<string, number>();
+  private pasts = 0;
+  private gapsSeen = '';
+  private ordered = true;
+
+  constructor(source: Source, subject: Subject) {
+    this.source = source;
+    this.subject = subject;
+    this.history = source.history;
+    this.update([]);
+  }
+
+  /** Reads what is new. `changed` are the UIDs that the source announced. */
+  update(changed: Iterable<string>): void {
+    this.version++;
+    this.readAgainIfMadeWhole(changed);
+    const rows = this.history.outline(this.subject, this.latest);
+    const joined = rows.some((row) => !this.byId.has(row.object)) ? this.addMembers() : [];
+    for (const row of rows) this.addRow(row);
+    this.latest = rows.at(-1)?.id ?? this.latest;
+    this.addPasts(
+      joined.concat(rows.flatMap((row) => (row.type === 'listed' ? (this.byId.get(row.object) ?? []) : []))),
+    );
+    this.readGaps();
+    this.readFindings();
+    if (!this.ordered) this.moments.sort(byTime);
+    this.ordered = true;
+  }
+
+  /** The subject's own object, then what is terminating, then what changed last. */
+  ranked(members: Iterable<Member> = this.members.values()): Member[] {
+    const rank = (member: Member): number =>
+      this.isTop(member)
+        ? 0
+        : this.source.index.get(member.object.uid)?.deletion
+          ? 1
+          : member.last?.type === 'listed'
+            ? 3
+            : 2;
+    return [...members]
+      .filter((member) => member.last)
+      .map((member) => ({ member, rank: rank(member) }))
+      .sort(
+        (a, b) =>
+          a.rank - b.rank ||
+          (a.rank === 1 ? a.member.id - b.member.id : (b.member.last?.id ?? 0) - (a.member.last?.id ?? 0)),
+      )
+      .map(({ member }) => member);
+  }
+
+  isTop({ object }: Member): boolean {
+    const { subject } = this;
+    return subject.scope === 'namespace' ? object.namespace === '' : object.uid === subject.object.uid;
+  }
+
+  isFlagged({ id, alarming }: Moment): boolean {
+    return alarming || this.findings.has(id);
+  }
+
+  private addMembers(): Member[] {
+    const joined = this.history
+      .objectsOf(this.subject)
+      .filter(({ id }) => !this.byId.has(id))
+      .map((object): Member => ({ id: object.id, object: toRef(object), seen: new Map() }));
+    for (const member of joined) {
+      this.byId.set(member.id, member);
+      this.members.set(member.object.uid, member);
+      if (this.subject.scope !== 'family' || this.latest === 0) continue;
+      // An adopted object brings rows from before it belonged.
+      for (const row of this.history.outline({ scope: 'object', object: member.object }))
+        if (row.id <= this.latest) this.addRow(row);
+    }
+    return joined;
+  }
+
+  private addRow(row: Outline): void {
+    const member = this.byId.get(row.object);
+    if (member && isRevision(row.type)) {
+      // A clock that was set back must not reorder an object's revisions.
+      row.time = Math.max(row.time, member.last?.time ?? row.time);
+      member.first ??= row;
+      member.last = row;
+      addSteps(member.seen, row.id, row.time, row.marks);
+    }
+    this.add(row);
+  }
+
+  private add(moment: Moment): void {
+    const last = this.moments.at(-1);
+    if (last && byTime(last, moment) > 0) this.ordered = false;
+    this.moments.push(moment);
+  }
+
+  private remove(unwanted: (moment: Moment) => boolean): void {
+    this.moments = this.moments.filter((moment) => !unwanted(moment));
+  }
+
+  /** A revision that was read as metadata gains its conditions in place, once the object is read whole. */
+  private readAgainIfMadeWhole(changed: Iterable<string>): void {
+    const partial = [...changed].flatMap((uid) => {
+      const last = this.members.get(uid)?.last;
+      return last?.partial ? last.id : [];
+    });
+    if (partial.length === 0) return;
+    const renewed = new Set<Member>();
+    for (const row of this.history.rows(partial)) {
+      const member = this.members.get(row.object.uid);
+      if (row.partial || !member?.last) continue;
+      member.last.partial = false;
+      addSteps(member.seen, row.id, member.last.time, row.marks);
+      if (member.past && member.first === member.last) renewed.add(member);
+    }
+    const ids = new Set([...renewed].map(({ id }) => id));
+    if (ids.size > 0) this.remove(({ type, object }) => type === 'past' && ids.has(object));
+    for (const member of renewed) this.addPast(member);
+  }
+
+  private addPasts(candidates: Member[]): void {
+    for (const member of this.ranked(new Set(candidates))) {
+      if (member.first?.type !== 'listed' || member.past) continue;
+      if (this.pasts++ < MOST_PASTS) this.addPast(member);
+      else this.pastless++;
+    }
+  }
+
+  private addPast(member: Member): void {
+    const { first, object } = member;
+    const revision = first && this.history.revision(first.id);
+    if (!revision) return;
+    member.past = new Map();
+    for (const row of inferPast(revision.object, first.time)) {
+      const id = this.keep(JSON.stringify([member.id, row.writer, row.phrases]), {
+        type: 'past',
+        object,
+        row,
+      });
+      this.add({
+        id,
+        object: member.id,
+        type: 'past',
+        time: row.time,
+        categories: row.categories,
+        shape: 0,
+        alarming: false,
+      });
+      addSteps(member.past, id, row.time, row.marks);
+    }
+  }
+
+  /** An outage leaves a gap in every kind; it is shown as one. */
+  private readGaps(): void {
+    const found = this.history.coverage.gaps(this.subject);
+    const seen = JSON.stringify([found.length, found[0], found.at(-1)]);
+    if (seen === this.gapsSeen) return;
+    this.gapsSeen = seen;
+    this.remove(({ type }) => type === 'gap');
+    const gaps = (this.gaps = mergeRanges(found));
+    for (const gap of gaps) {
+      const kinds = new Set(
+        found.filter(({ from }) => from >= gap.from && from <= gap.to).map(({ kind }) => kind),
+      );
+      const id = this.keep(`gap ${gap.from}`, { type: 'gap', gap, kinds: [...kinds] });
+      this.add({ id, object: 0, type: 'gap', time: gap.from, categories: 0, shape: 0, alarming: false });
+    }
+  }
+
+  private readFindings(): void {
+    const found = this.history.findings
+      .of(this.subject)
+      .filter(({ finding }) => !isMuted(finding, this.source.settings));
+    this.findings = new Map(
+      [...Map.groupBy(found, ({ row }) => row)].map(([row, all]) => [row, all.map(({ finding }) => finding)]),
+    );
+  }
+
+  /** The same `name` gets the same id, so that a selection outlasts an update. */
+  private keep(name: string, row: Unstored): number {
+    const id = this.unstoredIds.get(name) ?? -1 - this.unstoredIds.size;
+    this.unstoredIds.set(name, id);
+    this.unstored.set(id, row);
+    return id;
+  }
+}
+
+/** At one instant, the past comes before what was seen, and a gap starts after it. */
+function byTime(a: Moment, b: Moment): number {
+  const rank = ({ type }: Moment): number => (type === 'past' ? 0 : type === 'gap' ? 2 : 1);
+  return a.time - b.time || rank(a) - rank(b);
+}

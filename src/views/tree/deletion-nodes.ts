@@ -1,0 +1,242 @@
+// The groups Stuck and Terminating, with the causes nested under each object.
+import type { Finding } from '../../model/findings.ts';
+import { same } from '../../model/json.ts';
+import { isStuck, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { count, escapeMarkdown } from '../../text/format.ts';
+import { ADMISSION } from '../../explain/dry-run-results.ts';
+import { toRef } from '../../watch/object-index.ts';
+import { findingNode, skippedNode } from './finding-nodes.ts';
+import { each, just, orElse, type Node } from './nodes.ts';
+import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';
+import type { Dying, Scene } from './scene.ts';
+
+/** From this many objects on, a root cause that they share is one row. */
+const SHARED_FROM = 4;
+/** Rows start expanded only among this many siblings or fewer, so that the list still fits on a screen. */
+const OPEN_UP_TO = 6;
+
+interface Shared {
+  key: string;
+  members: Dying[];
+  /** The root cause as it was found for each member. */
+  roots: Finding[];
+}
+
+export function stuckNode(scene: Scene): Node {
+  const { surveyed, skipped, staleSince } = scene.source.status;
+  const none: Omit<Node, 'key'> = !surveyed
+    ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
+    : skipped.length > 0
+      ? {
+          label: 'None in what could be read',
+          description: 'see Skipped',
+          icon: 'eye-closed',
+          tone: 'warning',
+        }
+      : staleSince !== undefined
+        ? { label: 'None when last connected', icon: 'dash', tone: 'quiet' }
+        : { label: 'Nothing is stuck', icon: 'pass', tone: 'good' };
+  const entries = shareCauses(scene);
+  const nested = nestedIn(scene, entries);
+  const rows = each(
+    () => entries.filter((entry) => 'members' in entry || !nested.has(entry.uid)),
+    (entry, siblings) =>
+      'members' in entry ? sharedNode(scene, entry) : dyingNode(scene, entry, true, siblings <= OPEN_UP_TO),
+  );
+  return {
+    key: 'stuck',
+    label: `Stuck (${scene.stuck.length.toLocaleString('en-US')})`,
+    description: nested.size > 0 ? `${nested.size.toLocaleString('en-US')} nested` : undefined,
+    tooltip: nested.size > 0 ? 'An object that holds up another is listed under that one.' : undefined,
+    open: true,
+    children: orElse(rows, none),
+  };
+}
+
+export function terminatingNode(scene: Scene): Node {
+  const rows = each(
+    () => scene.terminating,
+    (object) => dyingNode(scene, object, false, false),
+  );
+  return {
+    key: 'terminating',
+    label: `Terminating (${scene.terminating.length.toLocaleString('en-US')})`,
+    description: 'not overdue yet',
+    open: true,
+    children: orElse(rows, { label: 'None', icon: 'dash', tone: 'quiet' }),
+  };
+}
+
+/** The stuck objects in their order, with those that share a root cause gathered where the first of them was. */
+function shareCauses(scene: Scene): (Dying | Shared)[] {
+  const groups = new Map<string, Shared>();
+  const groupOf = new Map<Dying, Shared>();
+  for (const object of scene.stuck) {
+    const root = rootCause(scene, object);
+    if (!root) continue;
+    const key = [root.rule, root.message, root.finalizer].join(' ');
+    const group = groups.get(key) ?? { key, roots: [], members: [] };
+    group.roots.push(root);
+    group.members.push(object);
+    groups.set(key, group);
+    groupOf.set(object, group);
+  }
+  return scene.stuck.flatMap((object): (Dying | Shared)[] => {
+    const group = groupOf.get(object);
+    if (!group || group.members.length < SHARED_FROM) return [object];
+    return group.members[0] === object ? [group] : [];
+  });
+}
+
+/** The stuck objects that need no row of their own, since they show under one that they hold up. */
+function nestedIn({ source }: Scene, entries: (Dying | Shared)[]): Set<string> {
+  const waitedFor = (causes: Finding[] = []): string[] =>
+    causes.flatMap((cause) => [cause.object?.uid ?? '', ...waitedFor(cause.causes)]);
+  const below = new Map<string, string[]>();
+  for (const entry of entries) {
+    if ('members' in entry) continue;
+    const causes = source.explanation(entry.uid)?.findings.filter(({ severity }) => severity === 'cause');
+    below.set(
+      entry.uid,
+      waitedFor(causes).filter((uid) => uid !== entry.uid),
+    );
+  }
+  const holding = new Set([...below.values()].flat());
+  const [kept, nested] = [new Set<string>(), new Set<string>()];
+  // The ends of chains go first. In a cycle there is no end, and the first of its objects keeps its row.
+  for (const uid of [...below.keys()].sort((a, b) => Number(holding.has(a)) - Number(holding.has(b)))) {
+    if (nested.has(uid)) continue;
+    kept.add(uid);
+    for (const other of below.get(uid) ?? []) if (below.has(other) && !kept.has(other)) nested.add(other);
+  }
+  return nested;
+}
+
+/** Undefined where the first cause leads on to another deletion: it is that object which the root cause holds. */
+function rootCause({ source }: Scene, { uid }: Dying): Finding | undefined {
+  let cause = source.explanation(uid)?.findings.find(({ severity }) => severity === 'cause');
+  while (cause?.causes?.[0]) cause = cause.causes[0];
+  return cause?.object?.uid === uid ? cause : undefined;
+}
+
+function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
+  const [first, second] = roots as [Finding, Finding, ...Finding[]];
+  // What was said of the first member alone does not belong on a row for all of them.
+  const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
+    own.filter((item) => others.some((other) => same(item, other)));
+  const evidence = common(first.evidence, second.evidence);
+  const node = findingNode(scene, {
+    ...first,
+    object: undefined,
+    evidence,
+    fixes: common(first.fixes, second.fixes),
+  });
+  const removable = first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
+  if (removable && !scene.source.status.readOnly) node.flags.push('removeFromMany');
+  return {
+    ...node,
+    key,
+    label: `${count(members.length, 'object')}: ${first.message}`,
+    description: first.finalizer,
+    icon: 'error',
+    tone: 'error',
+    objects: members.map(toRef),
+    children: each(
+      () => members,
+      (member) => dyingNode(scene, member, true, false),
+    ),
+  };
+}
+
+/** `given` are the causes that were found for it on behalf of an object that it holds up. */
+function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, given?: Finding[]): Node {
+  const { requested, deadline } = object.deletion;
+  const explanation = scene.source.explanation(object.uid);
+  const node = objectNode(scene, object);
+  // Admission is unchecked for every object until the user asks why, so that goes in the hover and not in a row.
+  const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
+    what === ADMISSION ? 'routine' : 'skipped',
+  );
+  const unchecked = routine.map(
+    ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,
+  );
+  const details = (): Node[] => {
+    const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
+    const causes = given ?? explanation?.findings.filter(({ severity }) => severity === 'cause');
+    return [
+      ...(causes ? causeNodes(scene, object, causes) : [pending]),
+      ...finalizerNodes(scene, object),
+      ...(skipped.length > 0 && !given ? [skippedNode('Not checked', skipped)] : []),
+    ];
+  };
+  return {
+    ...node,
+    tooltip: [node.tooltip, ...unchecked].join('\n\n'),
+    description: (expanded) =>
+      deadline > requested && deadline > scene.now
+        ? `grace period ends in ${scene.until(deadline, expanded)}`
+        : [
+            scene.since(requested, expanded),
+            object.finalizers.join(', ') || explanation?.findings[0]?.message,
+          ]
+            .filter(Boolean)
+            .join(' · '),
+    icon: stuck ? 'error' : 'watch',
+    tone: stuck ? 'error' : undefined,
+    open,
+    children: just(details),
+  };
+}
+
+/** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
+function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[] {
+  const waiting = (cause: Finding): boolean => cause.object?.uid !== subject.uid;
+  const groups = Map.groupBy(causes, (cause) => (waiting(cause) ? cause.object?.uid : undefined));
+  const open = groups.size <= OPEN_UP_TO;
+  return [...groups].flatMap(([uid, own]): Node[] => {
+    const other = uid === undefined ? undefined : scene.source.index.get(uid);
+    if (!other) return own.map((cause) => causeNode(scene, subject, cause, open));
+    const { deletion } = other;
+    if (deletion && isStuck(deletion, scene.now, scene.source.settings.stuckAfterSeconds))
+      return [dyingNode(scene, { ...other, deletion }, true, open, own)];
+    const children = just(() => own.map((cause) => causeNode(scene, other, cause, open)));
+    return [
+      {
+        ...objectNode(scene, other),
+        description: other.finalizers.join(', '),
+        icon: 'watch',
+        open,
+        children,
+      },
+    ];
+  });
+}
+
+function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boolean): Node {
+  const node = findingNode(scene, cause);
+  const deeper = cause.causes ?? [];
+  const named = new Map(
+    cause.evidence.flatMap(({ object }) => (object ? [[object.uid, object] as const] : [])),
+  );
+  for (const object of [subject, node.object, ...deeper.map((next) => next.object)])
+    named.delete(object?.uid ?? '');
+  const links = (): Node[] =>
+    [...named.values()].map((object) => ({
+      key: `evidence ${object.uid}`,
+      label: labelOf(object),
+      description: 'evidence',
+      icon: 'link',
+      flags: objectFlags(scene, object),
+      object,
+    }));
+  const hasRows = deeper.length + named.size > 0;
+  return {
+    ...node,
+    // The editor keeps a row as folded as it first was, so a cause that gains causes of its own becomes a new row.
+    key: deeper.length > 0 ? `${node.key} leads on` : node.key,
+    icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
+    tone: deeper.length > 0 ? undefined : 'warning',
+    open: open && deeper.length > 0,
+    children: hasRows ? just(() => [...causeNodes(scene, subject, deeper), ...links()]) : undefined,
+  };
+}

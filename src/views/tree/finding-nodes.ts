@@ -1,0 +1,84 @@
+// What a cause and a warning have in common as rows.
+import type { Finding, Fix, Skipped } from '../../model/findings.ts';
+import { labelOf } from '../../model/objects.ts';
+import { escapeMarkdown, shorten } from '../../text/format.ts';
+import type { RowFlag } from '../../protocol/tree.ts';
+import { each, type Node } from './nodes.ts';
+import type { Scene } from './scene.ts';
+
+export function findingNode({ source }: Scene, finding: Finding): Node & { flags: RowFlag[] } {
+  const { rule, severity, message, evidence, field, finalizer, fixes = [] } = finding;
+  // A click goes to the object that a cause names, such as the controller that is down.
+  const named = evidence.find(
+    ({ object }) => severity === 'cause' && object && message.includes(labelOf(object)),
+  );
+  const object = named?.object ?? finding.object;
+  // Forcing is never the one-click way out; it has commands of its own.
+  const offered = ({ command, write }: Fix): boolean =>
+    write
+      ? !source.status.readOnly && ['delete', 'restore-value'].includes(write.action)
+      : command !== undefined;
+  const fix =
+    fixes.find((candidate) => candidate.write?.action === 'restore-value' && offered(candidate)) ??
+    fixes.find(offered);
+  const flags: RowFlag[] = ['rule'];
+  if (object) flags.push('object');
+  if (severity !== 'cause') flags.push('mutable');
+  if (severity !== 'cause' && finding.path && object) flags.push('field');
+  if (source.cluster && fixes.some(({ logs }) => logs)) flags.push('logs');
+  if (fix) flags.push(fix.write?.action === 'restore-value' ? 'restoreValue' : 'fix');
+  if (fix?.write?.action === 'delete') flags.push('deleteObject');
+  return {
+    key: [rule, finding.object?.uid, field, finalizer].join(' '),
+    label: message,
+    description: finding.confidence,
+    tooltip: findingTooltip(finding),
+    flags,
+    object,
+    finalizer,
+    finding: { ...finding, causes: undefined },
+    fix,
+  };
+}
+
+function findingTooltip({ message, confidence, rule, evidence, fixes = [] }: Finding): string {
+  const text = (value: string): string => escapeMarkdown(shorten(value, 500));
+  const list = (title: string, items: { text: string }[]): string[] =>
+    items.length === 0
+      ? []
+      : [
+          `**${title}**`,
+          items
+            .slice(0, 6)
+            .map((item) => `- ${text(item.text)}`)
+            .join('\n'),
+        ];
+  return [
+    text(message),
+    text(`${confidence} · ${rule}`),
+    ...list('Evidence', evidence),
+    ...list('Ways out', fixes),
+  ].join('\n\n');
+}
+
+export function skippedNode(label: string, skipped: Skipped[]): Node {
+  return {
+    key: 'skipped',
+    label: `${label} (${skipped.length.toLocaleString('en-US')})`,
+    description: skipped
+      .slice(0, 3)
+      .map(({ what }) => what)
+      .join(', '),
+    icon: 'eye-closed',
+    tone: 'quiet',
+    children: each(
+      () => skipped,
+      ({ what, reason }) => ({
+        key: what,
+        label: what,
+        description: reason,
+        tooltip: escapeMarkdown(shorten(`${what}: ${reason}`, 1000)),
+      }),
+    ),
+  };
+}

@@ -1,0 +1,123 @@
+// The tree as lazy nodes, so that only what is unfolded is ever worked out.
+import { createHash } from 'node:crypto';
+import type { ObjectRef } from '../../model/objects.ts';
+import { count, printable, shorten } from '../../text/format.ts';
+import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
+
+export const PAGE = 50;
+
+export interface Node extends Omit<TreeRow, 'id' | 'description' | 'flags' | 'expanded' | 'children'> {
+  /** Tells the node from its siblings. */
+  key: string;
+  /** While VS Code redraws a row, actions on the rows beneath it lose their target. So an expanded row must seldom change. */
+  description?: string | ((expanded: boolean) => string | undefined);
+  flags?: TreeRow['flags'];
+  /** Whether it starts expanded. */
+  open?: boolean;
+  children?: Children;
+  objects?: ObjectRef[];
+}
+
+/** The first `limit` nodes. `rest` counts the others, or is `true` for an unknown number of them. */
+export type Children = (limit: number) => { nodes: Node[]; rest: number | true };
+
+export function each<Item>(
+  items: () => readonly Item[],
+  toNode: (item: Item, siblings: number) => Node,
+): Children {
+  return (limit) => {
+    const all = items();
+    return {
+      nodes: all.slice(0, limit).map((item) => toNode(item, all.length)),
+      rest: Math.max(0, all.length - limit),
+    };
+  };
+}
+
+export function just(nodes: () => Node[]): Children {
+  return each(nodes, (node) => node);
+}
+
+/** Says that a group is empty, which an arrow that opens onto nothing would not. */
+export function orElse(children: Children, placeholder: Omit<Node, 'key'>): Children {
+  return (limit) => {
+    const page = children(limit);
+    return page.nodes.length > 0 ? page : { nodes: [{ key: 'none', ...placeholder }], rest: 0 };
+  };
+}
+
+export function toRows(nodes: Node[], unfolded: Unfolded, parent = ''): TreeRow[] {
+  return withIds(nodes, parent).map(([id, node]) => {
+    const { label, tooltip, icon, tone, flags = [], object, finalizer, finding, fix, kind } = node;
+    const expanded = (unfolded.expanded[id] ?? node.open) === true;
+    const description =
+      typeof node.description === 'function' ? node.description(expanded) : node.description;
+    const row: TreeRow = {
+      id,
+      label: line(label),
+      description: description && line(description),
+      ...{ tooltip, icon, tone, flags, object, finalizer, finding, fix, kind },
+    };
+    if (!node.children) return row;
+    row.expanded = expanded;
+    if (!row.expanded) return row;
+    const page = node.children(PAGE * (unfolded.pages[id] ?? 1));
+    row.children = toRows(page.nodes, unfolded, id);
+    if (page.rest !== 0) {
+      const left = page.rest === true ? undefined : `${count(page.rest, 'row')} left`;
+      row.children.push({
+        id: `${id}/+`,
+        label: 'Show more',
+        description: left,
+        icon: 'ellipsis',
+        flags: ['more'],
+      });
+    }
+    return row;
+  });
+}
+
+export function findNode(nodes: Node[], id: string, parent = ''): Node | undefined {
+  for (const [own, node] of withIds(nodes, parent)) {
+    if (own === id) return node;
+    if (id.startsWith(`${own}/`)) return findNode(node.children?.(Infinity).nodes ?? [], id, own);
+  }
+  return undefined;
+}
+
+/** The editor refuses a whole level over one repeated id, and a finalizer or a condition can be listed twice. */
+function withIds(nodes: Node[], parent: string): [id: string, node: Node][] {
+  const seen = new Map<string, number>();
+  return nodes.map((node) => {
+    const key = /^[\w.-]{1,64}$/.test(node.key)
+      ? node.key
+      : createHash('sha256').update(node.key).digest('base64url').slice(0, 16);
+    const earlier = seen.get(key) ?? 0;
+    seen.set(key, earlier + 1);
+    return [`${parent}/${key}${earlier ? `~${earlier}` : ''}`, node];
+  });
+}
+
+function line(text: string): string {
+  return printable(shorten(text, 300));
+}
+
+export function byName(a: ObjectRef, b: ObjectRef): number {
+  return compare(a.namespace, b.namespace) || compare(a.name, b.name) || compare(a.kind, b.kind);
+}
+
+/** The first `limit` objects by name, without sorting the tens of thousands behind them. */
+export function firstByName<Item extends ObjectRef>(objects: readonly Item[], limit: number): Item[] {
+  let best: Item[] = [];
+  let last: Item | undefined;
+  for (const object of objects) {
+    if ((last && byName(object, last) >= 0) || best.push(object) < 2 * limit) continue;
+    best = best.sort(byName).slice(0, limit);
+    last = best.at(-1);
+  }
+  return best.sort(byName).slice(0, limit);
+}
+
+export function compare(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}

@@ -1,0 +1,116 @@
+// Rows for an object, its finalizers and its conditions.
+import {
+  conditionsOf,
+  kindKey,
+  labelOf,
+  timeOf,
+  type Condition,
+  type ObjectRef,
+} from '../../model/objects.ts';
+import { escapeMarkdown, shorten } from '../../text/format.ts';
+import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
+import { toRef, type Indexed } from '../../watch/object-index.ts';
+import type { RowFlag } from '../../protocol/tree.ts';
+import { just, orElse, type Node } from './nodes.ts';
+import type { Scene } from './scene.ts';
+
+/** What can be done with an object as it is now. It may be gone, or out of scope. */
+export function objectFlags({ source }: Scene, object: ObjectRef): RowFlag[] {
+  const live = source.index.get(object.uid);
+  const kind = kindKey(object);
+  const flags: RowFlag[] = ['object'];
+  if (kind === 'Namespace') flags.push('namespace');
+  if (!live || source.index.dependentsOf(object.uid).length > 0) flags.push('owner');
+  if (live && source.cluster && kind === 'Pod') flags.push('logs');
+  if (!live?.deletion) return flags;
+  flags.push('terminating');
+  if (source.status.readOnly) return flags;
+  if (live.finalizers.length > 0) flags.push('removeFinalizer');
+  if (kind === 'Namespace') flags.push('finalizeNamespace');
+  if (kind === 'Pod') flags.push('forceDeletePod');
+  return flags;
+}
+
+export function objectNode(scene: Scene, object: ObjectRef): Node {
+  const finalizers = scene.source.index.get(object.uid)?.finalizers ?? [];
+  return {
+    key: object.uid,
+    label: labelOf(object),
+    tooltip: [
+      `**${escapeMarkdown(labelOf(object))}**`,
+      escapeMarkdown(`${object.apiVersion} · ${object.uid}`),
+      ...finalizers.slice(0, 3).map((name) => `---\n\n${finalizerTooltip(scene, object, name)}`),
+    ].join('\n\n'),
+    flags: objectFlags(scene, object),
+    object: toRef(object),
+  };
+}
+
+export function finalizerNodes(scene: Scene, object: Indexed): Node[] {
+  // On a live object too: the removal itself asks for the override.
+  const flags: RowFlag[] = scene.source.status.readOnly ? ['object'] : ['object', 'removeFinalizer'];
+  return object.finalizers.map((finalizer) => ({
+    key: `finalizer ${finalizer}`,
+    label: finalizer,
+    description: 'finalizer',
+    tooltip: finalizerTooltip(scene, object, finalizer),
+    icon: 'lock',
+    flags,
+    object: toRef(object),
+    finalizer,
+  }));
+}
+
+function finalizerTooltip({ source }: Scene, { kind }: ObjectRef, name: string): string {
+  const entry = lookupFinalizer(name, kind, source.settings.finalizerCatalog);
+  const unknown = 'Not a finalizer that Linger knows. Describe it in the setting `linger.finalizerCatalog`.';
+  return `Finalizer **${escapeMarkdown(name)}**\n\n${entry ? catalogMarkdown(entry) : unknown}`;
+}
+
+export function resourceNode(scene: Scene, object: Indexed): Node {
+  const age = (expanded: boolean): string | undefined =>
+    object.deletion
+      ? `terminating for ${scene.since(object.deletion.requested, expanded)}`
+      : object.created === undefined
+        ? undefined
+        : scene.since(object.created, expanded);
+  const details = (): Node[] => {
+    const latest = scene.source.history.latest(object.uid);
+    const conditions = conditionsOf(latest?.object).map((condition) =>
+      conditionNode(scene, object, condition),
+    );
+    const unread: Node = {
+      key: 'partial',
+      label: 'Only metadata is read',
+      tooltip: 'Conditions show while its timeline is open, or when you follow its kind.',
+      icon: 'eye-closed',
+      tone: 'quiet',
+      flags: scene.source.cluster ? ['object', 'kind'] : ['object'],
+      object: toRef(object),
+      kind: kindKey(object),
+    };
+    return [...finalizerNodes(scene, object), ...(latest && !latest.partial ? conditions : [unread])];
+  };
+  return {
+    ...objectNode(scene, object),
+    label: object.namespace ? `${object.namespace}/${object.name}` : object.name,
+    description: age,
+    icon: object.deletion ? 'watch' : 'symbol-object',
+    children: orElse(just(details), { label: 'No finalizers or conditions', tone: 'quiet', icon: 'dash' }),
+  };
+}
+
+function conditionNode(scene: Scene, object: ObjectRef, condition: Condition): Node {
+  const { type, status, reason, message } = condition;
+  const changed = timeOf(condition.lastTransitionTime);
+  return {
+    key: `condition ${type}`,
+    label: type,
+    description: [status, reason, changed && scene.since(changed)].filter(Boolean).join(' · '),
+    tooltip: escapeMarkdown(shorten(`${type} is ${status}. ${message ?? ''}`, 1000)),
+    // No colour: whether True is good depends on the type.
+    icon: /^true$/i.test(status) ? 'circle-filled' : /^false$/i.test(status) ? 'circle-outline' : 'question',
+    flags: ['object'],
+    object: toRef(object),
+  };
+}

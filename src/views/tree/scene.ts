@@ -1,0 +1,61 @@
+import { isStuck, type Deletion } from '../../model/objects.ts';
+import { duration } from '../../text/format.ts';
+import type { Indexed } from '../../watch/object-index.ts';
+import type { Source } from '../../watch/source.ts';
+import { byName } from './nodes.ts';
+
+export type Dying = Indexed & { deletion: Deletion };
+
+/** A source at one moment. It notes when what was said of that moment stops being true, so that nothing has to poll. */
+export class Scene {
+  readonly source: Source;
+  readonly now: number;
+  /** Longest waiting first. */
+  readonly stuck: Dying[] = [];
+  readonly terminating: Dying[] = [];
+  private lasts = Infinity;
+
+  constructor(source: Source) {
+    this.source = source;
+    this.now = source.now();
+    const { stuckAfterSeconds } = source.settings;
+    const dying = source.index
+      .terminating()
+      .filter((object): object is Dying => object.deletion !== undefined);
+    for (const object of dying.sort((a, b) => a.deletion.requested - b.deletion.requested || byName(a, b))) {
+      if (isStuck(object.deletion, this.now, stuckAfterSeconds)) this.stuck.push(object);
+      else {
+        this.terminating.push(object);
+        this.expire(object.deletion.deadline + stuckAfterSeconds * 1000 - this.now);
+      }
+    }
+  }
+
+  /** In how many milliseconds an age changes or an object becomes stuck. A file's clock stands still. */
+  get changesIn(): number | undefined {
+    return this.source.cluster && Number.isFinite(this.lasts) ? this.lasts : undefined;
+  }
+
+  /** `coarse` does not count seconds. */
+  since(time: number, coarse = false): string {
+    const age = Math.max(0, this.now - time);
+    const step = stepOf(age, coarse);
+    this.expire(step - (age % step));
+    return coarse && age < step ? '<1 min' : duration(age);
+  }
+
+  until(time: number, coarse = false): string {
+    const left = time - this.now;
+    const step = stepOf(left, coarse);
+    this.expire((left % step) + 1);
+    return coarse && left < step ? '<1 min' : duration(left);
+  }
+
+  private expire(milliseconds: number): void {
+    this.lasts = Math.min(this.lasts, milliseconds);
+  }
+}
+
+function stepOf(milliseconds: number, coarse: boolean): number {
+  return milliseconds < 60_000 && !coarse ? 1000 : milliseconds < 3_600_000 ? 60_000 : 3_600_000;
+}

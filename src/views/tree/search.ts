@@ -1,0 +1,61 @@
+import { groupOf, kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { toRef, type Indexed } from '../../watch/object-index.ts';
+import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
+import { firstByName } from './nodes.ts';
+import type { Scene } from './scene.ts';
+
+const LIMIT = 100;
+/** Places kept for deleted objects, so that many live matches cannot crowd them out. */
+const DELETED_PLACES = 20;
+
+export function search(
+  scene: Scene,
+  { text, only = {} }: ObjectQuery,
+): { found: FoundObject[]; more: boolean } {
+  const { index, history } = scene.source;
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const stuck = new Set(scene.stuck.map(({ uid }) => uid));
+  const matches = (object: Indexed): boolean => {
+    if (only.terminating && !object.deletion) return false;
+    if (only.finalizers && object.finalizers.length === 0) return false;
+    if (words.length === 0) return true;
+    const label = labelOf(object).toLowerCase();
+    return words.every((word) => label.includes(word));
+  };
+  const exact = ({ name, namespace }: ObjectRef): boolean =>
+    words.includes(name) || words.includes(`${namespace}/${name}`);
+  const rank = (object: Indexed): number =>
+    (exact(object) ? 0 : 4) +
+    (stuck.has(object.uid) ? 0 : object.deletion ? 1 : object.finalizers.length > 0 ? 2 : 3);
+
+  const live = (only.kind === undefined ? [...index.all()] : index.ofKind(only.kind)).filter(matches);
+  const deleted =
+    only.terminating || only.finalizers
+      ? []
+      : history.objects({ deleted: true, words, kind: only.kind, limit: LIMIT + 1 });
+  const liveShown: Indexed[] = [];
+  const places = LIMIT - Math.min(deleted.length, DELETED_PLACES);
+  for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))
+    if (liveShown.length < places) liveShown.push(...firstByName(peers, places - liveShown.length));
+
+  const describe = (object: ObjectRef, state: FoundObject['state'], note?: string): FoundObject => ({
+    object: toRef(object),
+    state,
+    description: [note, kindKey(object) === object.kind ? '' : groupOf(object.apiVersion)]
+      .filter(Boolean)
+      .join(' · '),
+  });
+  const found = [
+    ...liveShown.map((object) => {
+      if (!object.deletion) return describe(object, 'live');
+      const state = stuck.has(object.uid) ? 'stuck' : 'terminating';
+      return describe(object, state, `${state} for ${scene.since(object.deletion.requested)}`);
+    }),
+    ...deleted
+      .slice(0, LIMIT - liveShown.length)
+      .map((object) =>
+        describe(object, 'deleted', `deleted ${scene.since(object.deleted ?? scene.now)} ago`),
+      ),
+  ];
+  return { found, more: live.length + deleted.length > found.length };
+}

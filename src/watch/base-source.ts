@@ -1,0 +1,167 @@
+import type { Explanation, Finding } from '../model/findings.ts';
+import type { Entry, Gap, Revision } from '../model/history.ts';
+import { kindKey, type KubeObject } from '../model/objects.ts';
+import { withoutSecretData } from '../model/secrets.ts';
+import type { Settings } from '../model/settings.ts';
+import { defaultsOnly } from '../rules/warnings/zero-defaults.ts';
+import { History } from '../store/history.ts';
+import { CauseTracker } from '../explain/tracker.ts';
+import type { Emit } from '../protocol/engine.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { ObjectIndex } from './object-index.ts';
+import { Warnings } from './warning-tracker.ts';
+import type { Source, SourceChange, SourceStatus } from './source.ts';
+
+export interface SourceOptions {
+  id: string;
+  settings: Settings;
+  emit: Emit;
+  /** False where nobody will ask why an object waits, so that nothing is read to find out. */
+  causes: boolean;
+  /** Gets each entry that was new, and for a revision the one before it. */
+  onEntry?: (entry: Entry, before?: KubeObject) => void;
+}
+
+const BATCH_MS = 50;
+
+/** What a cluster and a file share: entries come in, and the history, the index and the warnings follow. */
+export abstract class BaseSource implements Source {
+  readonly id: string;
+  readonly index = new ObjectIndex();
+  settings: Settings;
+  cluster: Cluster | undefined;
+  history = new History('memory');
+  abstract status: SourceStatus;
+  protected readonly options: SourceOptions;
+  protected readonly stopping = new AbortController();
+  protected judge: Warnings;
+  private causes: CauseTracker | undefined;
+  private readonly listeners = new Set<(change: SourceChange) => void>();
+  private batch: NodeJS.Timeout | undefined;
+
+  constructor(options: SourceOptions) {
+    this.options = options;
+    this.id = options.id;
+    this.settings = options.settings;
+    this.judge = this.createJudge(this.history);
+  }
+
+  abstract now(): number;
+  abstract warnings(uid?: string): Finding[];
+  abstract follow(...parameters: Parameters<Source['follow']>): () => void;
+
+  explanation(uid: string): Explanation | undefined {
+    return this.causes?.of(uid);
+  }
+
+  openGaps(): Gap[] {
+    return [];
+  }
+
+  subscribe(listener: (change: SourceChange) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  notify(change: SourceChange): void {
+    if (this.stopping.signal.aborted) return;
+    for (const listener of this.listeners) listener(change);
+    this.batch ??= setTimeout(() => {
+      this.batch = undefined;
+      this.options.emit('changed', { source: this.id });
+    }, BATCH_MS);
+  }
+
+  record(entry: Entry): void {
+    if (entry.type === 'revision') return this.recordRevision(entry);
+    if (entry.type === 'note') {
+      const row = this.history.revisions.note(entry);
+      if (row === undefined) return;
+      this.judge.observeNote(entry, row);
+      this.options.onEntry?.(entry);
+      return this.notify({
+        uid: entry.object.uid,
+        kind: entry.kind === 'event' ? 'Event' : undefined,
+        namespace: entry.object.namespace,
+      });
+    }
+    if (entry.type === 'gap') {
+      this.history.coverage.addGap(entry);
+      this.options.onEntry?.(entry);
+      return this.notify({ kind: entry.kind });
+    }
+    const slim = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
+    this.history.saveSchema(slim);
+    this.options.onEntry?.(slim);
+    this.judge.setSchema(
+      slim,
+      this.index.ofKind(kindKey(entry)).map(({ uid }) => uid),
+      this.now(),
+    );
+    this.notify({ kind: kindKey(entry) });
+  }
+
+  configure(settings: Settings): void {
+    this.settings = settings;
+    this.notify({});
+  }
+
+  close(): Promise<void> {
+    this.stopping.abort();
+    this.causes?.dispose();
+    clearTimeout(this.batch);
+    this.history.close();
+    return Promise.resolve();
+  }
+
+  protected trackCauses(): void {
+    if (this.options.causes) this.causes ??= new CauseTracker(this);
+  }
+
+  protected useHistory(history: History): void {
+    this.judge = this.createJudge(history);
+    this.history.close();
+    this.history = history;
+    this.notify({ reset: true });
+  }
+
+  protected setStatus(changes: Partial<SourceStatus>): void {
+    const status = { ...this.status, ...changes };
+    if (this.stopping.signal.aborted || JSON.stringify(status) === JSON.stringify(this.status)) return;
+    const surveyed = status.surveyed !== this.status.surveyed;
+    this.status = status;
+    this.options.emit('status', { source: this.id, status });
+    if (surveyed) this.notify({});
+  }
+
+  /** A later revision of this object had been stored first, by another window's list. */
+  protected onOvertaken?(revision: Revision): void;
+
+  protected onNewOverwrite?(finding: Finding): void;
+
+  private createJudge(history: History): Warnings {
+    return new Warnings(
+      history,
+      () => this.settings,
+      (finding) => this.onNewOverwrite?.(finding),
+    );
+  }
+
+  private recordRevision(entry: Revision): void {
+    const object = withoutSecretData(entry.object);
+    const revision = object === entry.object ? entry : { ...entry, object, partial: true };
+    const { uid, namespace } = object.metadata;
+    if (revision.event === 'deleted') this.index.delete(uid);
+    else this.index.set(object);
+    const appended = this.history.revisions.append(revision, () =>
+      this.options.onEntry?.({ ...revision, type: 'revision' }),
+    );
+    if (appended) {
+      if (appended.fresh) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
+      this.judge.observe(appended.change, appended.row);
+    } else if (revision.event === 'listed') {
+      this.judge.judgeObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
+    } else if (revision.event !== 'deleted') this.onOvertaken?.(revision);
+    this.notify({ uid, kind: kindKey(object), namespace });
+  }
+}

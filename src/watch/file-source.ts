@@ -1,0 +1,160 @@
+import { basename } from 'node:path';
+import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import type { Finding } from '../model/findings.ts';
+import type { Entry } from '../model/history.ts';
+import { parseJson } from '../model/json.ts';
+import { count } from '../text/format.ts';
+import { AuditReader, isAuditEvent } from '../store/audit/reader.ts';
+import type { EntryReader } from '../store/entry-reader.ts';
+import { History } from '../store/history.ts';
+import { LONGEST_LINE, readLines } from '../store/lines.ts';
+import { isRecordingHeader, RecordingReader } from '../store/recording.ts';
+import { BaseSource, type SourceOptions } from './base-source.ts';
+import type { SourceStatus } from './source.ts';
+
+/** A file that gives no sign of being either format within this many lines is refused. */
+const LINES_TO_RECOGNISE = 100;
+const NAMED_BAD_LINES = 10;
+/** A small compressed file could otherwise fill the disk. */
+const LARGEST_HISTORY_GB = 8;
+
+/** A recording or an audit log, replayed through the same rules as a cluster. Nothing in the file is trusted. */
+export class FileSource extends BaseSource {
+  status: SourceStatus;
+  /** Settles once the file has been read, or could not be. */
+  readonly loaded: Promise<void>;
+  readonly badLines = { count: 0, first: [] as { line: number; reason: string }[] };
+  private readonly path: string;
+  private reader: EntryReader | undefined;
+  private end = 0;
+
+  constructor(path: string, options: SourceOptions) {
+    super(options);
+    this.path = path;
+    this.status = {
+      state: 'loading',
+      name: basename(path),
+      namespace: '',
+      readOnly: true,
+      surveyed: false,
+      skipped: [],
+      notices: [],
+    };
+    this.useHistory(new History('scratch'));
+    this.loaded = this.load();
+    this.loaded.catch((error: unknown) =>
+      this.setStatus({
+        state: 'failed',
+        error: { problem: problemOf(error) ?? 'bad-input', message: messageOf(error) },
+      }),
+    );
+  }
+
+  now(): number {
+    return this.end;
+  }
+
+  warnings(uid?: string): Finding[] {
+    return this.judge.list(uid, undefined);
+  }
+
+  follow(): () => void {
+    return () => undefined;
+  }
+
+  private async load(): Promise<void> {
+    const notices: string[] = [];
+    let number = 0;
+    for await (const { lines, done, total, damage } of readLines(this.path)) {
+      this.stopping.signal.throwIfAborted();
+      for (const line of lines) this.take(line, ++number);
+      if (damage !== undefined)
+        notices.push(`The file is damaged after line ${number} (${damage}); the rest could not be read.`);
+      if (this.history.db.size() > LARGEST_HISTORY_GB * 2 ** 30)
+        throw this.refusal(`it unpacks to more than ${LARGEST_HISTORY_GB} GB of history. Split it first`);
+      this.setStatus({ progress: { done: Math.floor((100 * done) / Math.max(done, total)), total: 100 } });
+    }
+    this.stopping.signal.throwIfAborted();
+    const { reader } = this;
+    if (!reader)
+      throw number === 0
+        ? this.refusal(`it is empty or damaged. Check that it was copied whole`)
+        : this.unrecognised();
+    for (const entry of reader.finish()) this.attempt(number, () => this.replay(entry));
+    const { end } = reader instanceof RecordingReader ? reader : {};
+    this.end = Math.max(this.end, end?.time ?? 0);
+    this.judge.judgeLags(this.end);
+    const { count: bad, first } = this.badLines;
+    if (bad > 0)
+      notices.push(
+        `${count(bad, 'line')} could not be read: ${first.map(({ line, reason }) => `line ${line} (${reason})`).join(', ')}${bad > first.length ? ', …' : '.'}`,
+      );
+    this.setStatus({
+      state: 'recorded',
+      surveyed: true,
+      progress: undefined,
+      skipped: end?.skipped ?? [],
+      notices: [...reader.notices(), ...notices, ...this.judge.notices()],
+    });
+    this.trackCauses();
+  }
+
+  private take(line: string | undefined, number: number): void {
+    if (line?.trim() === '') return;
+    this.attempt(number, () => {
+      const value = parseLine(line);
+      if (!this.reader && isRecordingHeader(value)) return this.startRecording(value);
+      if (!this.reader && isAuditEvent(value))
+        this.reader = new AuditReader(this.history, (uid) => this.index.delete(uid));
+      if (!this.reader) throw new Error('not an audit event');
+      for (const entry of this.reader.read(value, line?.length)) this.replay(entry);
+    });
+    if (!this.reader && this.badLines.count >= LINES_TO_RECOGNISE) throw this.unrecognised();
+  }
+
+  private attempt(line: number, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      if (error instanceof LingerError) throw error;
+      if (this.badLines.count++ < NAMED_BAD_LINES)
+        this.badLines.first.push({
+          line,
+          reason: error instanceof RangeError ? 'nested too deeply' : messageOf(error),
+        });
+    }
+  }
+
+  private startRecording(header: unknown): void {
+    try {
+      this.reader = new RecordingReader(this.history, header);
+    } catch (error) {
+      throw this.refusal(messageOf(error));
+    }
+  }
+
+  private replay(entry: Entry): void {
+    if ('time' in entry) this.end = Math.max(this.end, entry.time);
+    this.record(entry);
+  }
+
+  private unrecognised(): LingerError {
+    return this.refusal(
+      'it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line (jq -c puts it in that form). Make a recording with "linger record"',
+    );
+  }
+
+  private refusal(why: string): LingerError {
+    return new LingerError('bad-input', `Cannot open ${this.path}: ${why}.`);
+  }
+}
+
+function parseLine(line: string | undefined): unknown {
+  if (line === undefined) throw new Error(`longer than ${LONGEST_LINE / 2 ** 20} MB`);
+  try {
+    return parseJson(line.trim());
+  } catch {
+    // The parser's own message quotes the line, which may hold a secret.
+    throw new Error('not JSON');
+  }
+}

@@ -1,0 +1,179 @@
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LingerError, messageOf } from '../model/errors.ts';
+import { matchesPattern } from '../model/settings.ts';
+import { History } from '../store/history.ts';
+import { lingerHome, privateFolder } from '../store/home.ts';
+import { clear, prune } from '../store/retention.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Source } from './source.ts';
+
+export interface KeeperHooks {
+  /** The source must start afresh on this history. It may throw if that turns out to be unreadable. `intact` says that the old one is still of use. */
+  use(history: History, intact: boolean): void;
+  alert(message: string): void;
+  pruned(): void;
+}
+
+const MEGABYTE = 1024 * 1024;
+const MEMORY_MEGABYTES = 100;
+/** The size is checked after this many changes, and ages at the first change after this long. */
+const CHECK_EVERY = { changes: 1000, milliseconds: 10 * 60_000 };
+
+/** Looks after a cluster's history: where it is kept, how large it grows, and what happens when the disk fails. */
+export class Keeper {
+  private readonly source: Source;
+  private readonly cluster: Cluster;
+  private readonly scratch: boolean;
+  private readonly hooks: KeeperHooks;
+  private failure: string | undefined;
+  private inMemory = false;
+  private changes = 0;
+  private prunedAt = 0;
+  /** What was left after the last pruning, when even that is over the limit. */
+  private floor = 0;
+  private pruning = false;
+  private disposed = false;
+
+  constructor(source: Source, cluster: Cluster, scratch: boolean, hooks: KeeperHooks) {
+    this.source = source;
+    this.cluster = cluster;
+    this.scratch = scratch;
+    this.hooks = hooks;
+  }
+
+  open(intact = false): void {
+    this.inMemory = this.memoryOnly || this.failure !== undefined;
+    this.floor = 0;
+    try {
+      if (!this.inMemory && !this.scratch) privateFolder('history');
+      const history = new History(this.inMemory ? 'memory' : this.scratch ? 'scratch' : { file: this.file });
+      // Not from within the statement that failed.
+      history.db.onFailure = (error) =>
+        queueMicrotask(() => this.source.history === history && this.fallBack(error));
+      this.use(history, intact);
+    } catch (error) {
+      if (this.inMemory) throw error;
+      this.fallBack(error);
+    }
+  }
+
+  configure(): void {
+    if (this.inMemory !== (this.memoryOnly || this.failure !== undefined)) this.open(true);
+    else void this.prune();
+  }
+
+  /** Call on each change. Retention is driven by writes, so that an idle cluster costs nothing. */
+  grew(): void {
+    const aged = Date.now() - this.prunedAt > CHECK_EVERY.milliseconds;
+    if (
+      aged ||
+      (++this.changes % CHECK_EVERY.changes === 0 &&
+        this.source.history.db.size() > Math.max(this.limit, this.floor * 1.2))
+    )
+      void this.prune();
+  }
+
+  /** Empties the file, also from a memory-only context. One that cannot be opened is set aside, not removed. */
+  clear(): void {
+    if (existsSync(this.file)) {
+      let history: History | undefined;
+      try {
+        this.source.history.db.commit();
+        clear((history = new History({ file: this.file })));
+        history.close();
+      } catch {
+        history?.close();
+        const aside = `${this.file}.${Date.now()}.kept`;
+        for (const suffix of ['', '-wal', '-shm'])
+          if (existsSync(this.file + suffix)) renameSync(this.file + suffix, aside + suffix);
+        this.hooks.alert(
+          `The history could not be emptied, so a new one was started. The old file is kept as ${aside}.`,
+        );
+      }
+    }
+    this.failure = undefined;
+    this.open();
+  }
+
+  notices(): string[] {
+    return [
+      ...(this.failure
+        ? [`History is not being saved. ${this.failure}`]
+        : this.inMemory
+          ? ['History for this context is kept in memory only.']
+          : []),
+      ...(this.floor > 0
+        ? [
+            'The objects alone fill the history, so changes are soon pruned. Raise linger.retentionMegabytes, or exclude kinds.',
+          ]
+        : []),
+    ];
+  }
+
+  dispose(): void {
+    this.disposed = true;
+  }
+
+  private get file(): string {
+    return join(lingerHome(), 'history', `${this.cluster.id}.db`);
+  }
+
+  private get memoryOnly(): boolean {
+    return this.source.settings.memoryOnlyContexts.some((pattern) =>
+      matchesPattern(pattern, this.cluster.client.context),
+    );
+  }
+
+  private get limit(): number {
+    return (
+      Math.min(this.source.settings.retentionMegabytes, this.inMemory ? MEMORY_MEGABYTES : Infinity) *
+      MEGABYTE
+    );
+  }
+
+  private use(history: History, intact: boolean): void {
+    try {
+      this.hooks.use(history, intact);
+    } catch (error) {
+      history.close();
+      throw error;
+    }
+  }
+
+  private fallBack(error: unknown): void {
+    if (this.disposed || this.inMemory) return;
+    this.failure =
+      error instanceof LingerError
+        ? error.message
+        : `Its folder cannot be used (${messageOf(error)}). Check its permissions and free space, then reconnect.`;
+    this.hooks.alert(`History is not being saved; the live view goes on. ${this.failure}`);
+    this.open();
+  }
+
+  private async prune(): Promise<void> {
+    if (this.pruning) return;
+    this.pruning = true;
+    this.prunedAt = Date.now();
+    const { history, settings } = this.source;
+    const current = (): boolean => !this.disposed && this.source.history === history;
+    try {
+      const steps = prune(history, {
+        before: Date.now() - settings.retentionDays * 86_400_000,
+        bytes: this.limit,
+      });
+      let removed = false;
+      for (await nextTurn(); current() && !steps.next().done; await nextTurn()) removed = true;
+      if (!current()) return;
+      const size = history.db.size();
+      this.floor = size > this.limit ? size : 0;
+      if (removed) this.source.notify({ reset: true });
+      this.hooks.pruned();
+    } catch (error) {
+      if (current()) this.fallBack(error);
+    } finally {
+      this.pruning = false;
+    }
+  }
+}

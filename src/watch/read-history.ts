@@ -1,0 +1,66 @@
+import type { Finding, Skipped } from '../model/findings.ts';
+import type { Gap, Row, Subject } from '../model/history.ts';
+import type { ObjectRef } from '../model/objects.ts';
+import type { Settings } from '../model/settings.ts';
+import { keepHeapSmall } from './heap.ts';
+import { FileSource } from './file-source.ts';
+import { namesakes } from './find.ts';
+
+export interface ReadOptions {
+  object: { type: string; name: string } | undefined;
+  /** Empty for all. */
+  namespace: string;
+  settings: Settings;
+  /** Undefined once the file has been read. */
+  onProgress: (percent: number | undefined) => void;
+}
+
+export interface FileHistory {
+  rows(): Iterable<Row>;
+  gaps: Gap[];
+  findings: Finding[];
+  skipped: Skipped[];
+  notices: string[];
+  badLines: FileSource['badLines'];
+  close(): Promise<void>;
+}
+
+/** Replays a recording or an audit log, and selects from it. */
+export async function readHistory(
+  path: string,
+  { object, namespace, settings, onProgress }: ReadOptions,
+): Promise<FileHistory> {
+  keepHeapSmall();
+  const source = new FileSource(path, {
+    id: path,
+    settings,
+    causes: false,
+    emit: (_name, event) => 'status' in event && onProgress(event.status.progress?.done),
+  });
+  try {
+    await source.loaded;
+    const lives = object && namesakes(source, object.type, namespace, object.name).reverse();
+    const subjects: (Subject | undefined)[] = lives?.map((life) => ({ scope: 'object', object: life })) ?? [
+      namespace ? { scope: 'namespace', namespace } : undefined,
+    ];
+    const selected = (ref?: ObjectRef): boolean =>
+      lives
+        ? lives.some(({ uid }) => uid === ref?.uid)
+        : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
+    const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
+    return {
+      *rows() {
+        for (const subject of subjects) yield* source.history.allRows(subject);
+      },
+      gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
+      findings: source.warnings().filter((finding) => selected(finding.object)),
+      skipped: source.status.skipped,
+      notices: source.status.notices,
+      badLines: source.badLines,
+      close: () => source.close(),
+    };
+  } catch (error) {
+    await source.close();
+    throw error;
+  }
+}

@@ -1,0 +1,87 @@
+import pLimit from 'p-limit';
+import { messageOf } from '../model/errors.ts';
+import type { Skipped } from '../model/findings.ts';
+import { resourceName, type ResourceType } from '../model/objects.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Source } from './source.ts';
+
+/** A schema that could not be read is asked for again at the kind's next write after this long. */
+const RETRY_MS = 5000;
+
+/** Brings the schema of each custom kind that has objects into the history, and keeps it current. */
+export class SchemaLoader {
+  private readonly source: Source;
+  private readonly cluster: Cluster;
+  private readonly onChange: () => void;
+  private readonly limit = pLimit(4);
+  private readonly loads = new Map<
+    string,
+    { type: ResourceType; done: Promise<void>; failure?: { at: number; reason: string } }
+  >();
+  private disposed = false;
+
+  constructor(source: Source, cluster: Cluster, onChange: () => void) {
+    this.source = source;
+    this.cluster = cluster;
+    this.onChange = onChange;
+  }
+
+  /** Never rejects: a failure shows in `skipped`. */
+  load(type: ResourceType): Promise<void> {
+    const name = resourceName(type);
+    const known = this.loads.get(name);
+    if (known?.type.version === type.version && Date.now() - (known.failure?.at ?? Infinity) < RETRY_MS)
+      return known.done;
+    const done = this.limit(() => this.read(type)).catch((error: unknown) => {
+      // Its CRD may have changed or gone since.
+      if (this.loads.get(name)?.done !== done) return;
+      this.loads.set(name, { type, done, failure: { at: Date.now(), reason: messageOf(error) } });
+      this.onChange();
+    });
+    this.loads.set(name, { type, done });
+    if (known?.failure) this.onChange();
+    return done;
+  }
+
+  /** After a change to the CRD of this name. */
+  reload(name: string, deleted: boolean): void {
+    this.cluster.forgetSchemas(name.slice(name.indexOf('.') + 1));
+    // The kind's next write brings the new one, and is judged by it when it arrives.
+    const known = this.loads.get(name);
+    this.loads.delete(name);
+    if (known?.failure) this.onChange();
+    if (deleted) return;
+    if (
+      known &&
+      this.source.index.kinds().some(([kind]) => kind === `${known.type.kind}.${known.type.group}`)
+    )
+      void this.load(known.type);
+  }
+
+  skipped(): Skipped[] {
+    const served = new Set(this.cluster.types.map(resourceName));
+    return [...this.loads]
+      .filter(([name]) => served.has(name))
+      .flatMap(([name, { failure }]) =>
+        failure ? { what: `the defaults of ${name}`, reason: failure.reason } : [],
+      );
+  }
+
+  /** Resolves once nothing is being read. */
+  async idle(): Promise<void> {
+    await Promise.all([...this.loads.values()].map(({ done }) => done));
+  }
+
+  dispose(): void {
+    this.disposed = true;
+  }
+
+  private async read(type: ResourceType): Promise<void> {
+    const schema = this.disposed ? undefined : await this.cluster.schema(type);
+    if (this.disposed) return;
+    if (!schema) throw new Error('the server publishes no schema for it');
+    this.source.record({ type: 'schema', ...schema });
+    // Only the defaults are needed here, and a cluster's schemas can add up to hundreds of megabytes.
+    this.cluster.forgetSchemas(type.group, type.plural);
+  }
+}

@@ -1,0 +1,52 @@
+import { resourceName, type ObjectRef, type ResourceType } from '../model/objects.ts';
+import { shellCommand, type Shell } from '../text/format.ts';
+import { FIELD_MANAGER, type KubectlCommand } from '../model/writes.ts';
+import type { GuardedWrite } from './guard.ts';
+
+export interface Destination {
+  context: string;
+  /** Only where the user named one. */
+  kubeconfig?: string;
+  type: ResourceType;
+  object: ObjectRef;
+  /** The write's whole URL path. */
+  path: string;
+}
+
+/** The same request through kubectl. Each value is joined to its flag, so that none can pass for a flag. */
+export function kubectlFor({ method, subresource, body }: GuardedWrite, to: Destination): KubectlCommand {
+  const { type, object } = to;
+  const flag = (name: string, value: string | undefined): string[] => (value ? [`--${name}=${value}`] : []);
+  const kubectl = ['kubectl', ...flag('kubeconfig', to.kubeconfig), ...flag('context', to.context)];
+  const json = JSON.stringify(body);
+  // `kubectl delete` has no flag for a precondition, and `kubectl replace` none for /finalize.
+  if (method === 'DELETE')
+    return { argv: [...kubectl, 'delete', `--raw=${to.path}`, '-f', '-'], input: json };
+  if (method === 'PUT') {
+    const raw = `--raw=${to.path}?fieldManager=${FIELD_MANAGER}`;
+    return { argv: [...kubectl, 'replace', raw, '-f', '-'], input: json };
+  }
+  const resource = resourceName({
+    plural: type.plural,
+    group: type.group && `${type.version}.${type.group}`,
+  });
+  return {
+    argv: [
+      ...kubectl,
+      'patch',
+      `${resource}/${object.name}`,
+      ...flag('namespace', object.namespace),
+      ...flag('subresource', subresource),
+      `--field-manager=${FIELD_MANAGER}`,
+      '--type=json',
+      `--patch=${json}`,
+    ],
+  };
+}
+
+/** One line to paste. */
+export function kubectlText({ argv, input }: KubectlCommand, shell: Shell = 'posix'): string {
+  const command = shellCommand(argv, shell);
+  if (input === undefined) return command;
+  return `${shellCommand(shell === 'posix' ? ['printf', '%s', input] : [input], shell)} | ${command}`;
+}

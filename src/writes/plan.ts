@@ -1,0 +1,144 @@
+import { delimiter } from 'node:path';
+import { LingerError } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
+import { labelOf, resourceName, type KubeObject } from '../model/objects.ts';
+import { guardedWrite } from './guard.ts';
+import { kubectlFor } from './kubectl.ts';
+import { forecast, sideEffects } from './outcome.ts';
+import { basisOf, goneObstacle, obstacleTo, routed } from './preconditions.ts';
+import type { KubectlCommand, WritePlan, WriteRequest } from '../model/writes.ts';
+import { mayI } from '../kube/access.ts';
+import { ApiError } from '../kube/api.ts';
+import { risksOf } from './risks.ts';
+import { assertWritable, ATTEMPTS, Target, type Writing } from './target.ts';
+
+const VERBS = { PATCH: 'patch', PUT: 'update', DELETE: 'delete' };
+/** Dry runs tried for a clean comparison, on an object that others keep writing. */
+const COMPARISONS = 3;
+
+/** Checks a write and has the server dry-run it. Throws, with the reason, if it cannot be made. */
+export async function planWrite(
+  writing: Writing,
+  asked: WriteRequest,
+  signal?: AbortSignal,
+): Promise<WritePlan> {
+  assertWritable(writing);
+  const { target, request, found } = await locate(writing, asked, signal);
+  await assertAllowed(target, request, found);
+  const { object, after, warnings } = await dryRun(target, request, found, signal);
+  const risks = await risksOf(writing, request, object, signal);
+  const { context, server } = writing.cluster.client;
+  return {
+    request,
+    context,
+    server,
+    basis: basisOf(request, object),
+    ...forecast(request, after),
+    ...risks,
+    warnings: [...risks.warnings, ...warnings],
+    kubectl: commandFor(writing, target, request, object),
+  };
+}
+
+/** The guarded write for the user to run. This only reads, so a read-only context allows it. */
+export async function planKubectl(
+  writing: Writing,
+  asked: WriteRequest,
+  signal?: AbortSignal,
+): Promise<KubectlCommand> {
+  const { target, request, found } = await locate(writing, asked, signal);
+  return commandFor(writing, target, request, found);
+}
+
+async function locate(
+  { cluster }: Writing,
+  asked: WriteRequest,
+  signal?: AbortSignal,
+): Promise<{ target: Target; request: WriteRequest; found: KubeObject }> {
+  const target = await Target.of(cluster, asked.object, signal);
+  const object = await target.read(signal);
+  const request = object ? routed(asked, object) : asked;
+  return { target, request, found: fitFor(request, object) };
+}
+
+function fitFor(request: WriteRequest, object: KubeObject | undefined): KubeObject {
+  if (!object) throw new LingerError('not-found', goneObstacle(request).text);
+  const obstacle = obstacleTo(request, object);
+  if (obstacle) throw new LingerError('refused', obstacle.text);
+  return object;
+}
+
+/** Where the review cannot tell, the dry run will. */
+async function assertAllowed(
+  { cluster, type, ref }: Target,
+  request: WriteRequest,
+  object: KubeObject,
+): Promise<void> {
+  const { method, subresource } = guardedWrite(request, object, type);
+  const verb = VERBS[method];
+  const { namespace, name } = ref;
+  if ((await mayI(cluster.client, { verb, type, namespace, name, subresource })) !== false) return;
+  const resource = resourceName(type) + (subresource ? `/${subresource}` : '');
+  throw new LingerError(
+    'forbidden',
+    `You may not ${verb} ${labelOf(ref)} in context "${cluster.client.context}". Ask for the right to ${verb} ${resource}, or hand the kubectl command to someone who has it.`,
+  );
+}
+
+async function dryRun(
+  target: Target,
+  request: WriteRequest,
+  found: KubeObject,
+  signal?: AbortSignal,
+): Promise<{ object: KubeObject; after: KubeObject | undefined; warnings: string[] }> {
+  let object = found;
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const write = guardedWrite(request, object, target.type);
+    let response;
+    try {
+      response = await target.dryRun(write, signal);
+    } catch (error) {
+      const now = await target.afterRace(error, request, object, attempt, signal).catch((cause: unknown) => {
+        if (!(cause instanceof ApiError)) throw cause;
+        throw new LingerError(
+          cause.problem,
+          `The dry run failed, and nothing was changed. ${target.refusal(cause)}`,
+          { cause },
+        );
+      });
+      object = fitFor(request, now);
+      continue;
+    }
+    const warnings = response.warnings.map((text) => `The server says: ${text}`);
+    const isObject = textAt(response.body, 'metadata', 'uid') === object.metadata.uid;
+    const after = isObject ? (response.body as KubeObject) : undefined;
+    if (!after || write.method === 'DELETE') return { object, after, warnings };
+    // A dry run keeps the resourceVersion that it started from. If that is newer, the difference is someone else's.
+    if (after.metadata.resourceVersion === object.metadata.resourceVersion)
+      return { object, after, warnings: [...sideEffects(request, object, after), ...warnings] };
+    if (attempt >= COMPARISONS) {
+      const busy =
+        'Another client keeps writing this object, so the dry run could not show what else would change.';
+      return { object, after, warnings: [busy, ...warnings] };
+    }
+    object = fitFor(request, await target.read(signal));
+  }
+  throw target.contended();
+}
+
+function commandFor(
+  { kubeconfig }: Writing,
+  target: Target,
+  request: WriteRequest,
+  object: KubeObject,
+): KubectlCommand {
+  const { context, server } = target.cluster.client;
+  const write = guardedWrite(request, object, target.type);
+  // `--raw` drops a path in the server's address, as Rancher and other proxies have.
+  const path = new URL(server).pathname.replace(/\/+$/, '') + target.path(write);
+  const to = { context, type: target.type, object: target.ref, path };
+  if (!kubeconfig?.includes(delimiter)) return kubectlFor(write, { ...to, kubeconfig });
+  // The flag takes one file only. Windows has no `env`, so there the context's name and the UID must do.
+  const { argv, input } = kubectlFor(write, to);
+  return { argv: process.platform === 'win32' ? argv : ['env', `KUBECONFIG=${kubeconfig}`, ...argv], input };
+}

@@ -1,0 +1,174 @@
+// What a write puts at stake beyond its own object.
+import { messageOf, problemOf } from '../model/errors.ts';
+import { listAt, textAt } from '../model/json.ts';
+import { conditionsOf, kindKey, refOf, type KubeObject } from '../model/objects.ts';
+import { specFinalizers } from './guard.ts';
+import { copiesOf } from './preconditions.ts';
+import { isSecret } from '../model/secrets.ts';
+import type { Stranded, WritePlan, WriteRequest } from '../model/writes.ts';
+import { discover } from '../kube/discovery.ts';
+import { lookupFinalizer } from '../rules/catalog.ts';
+import { few } from '../rules/confirmation.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { typeAt, type Writing } from './target.ts';
+
+type Risks = Pick<WritePlan, 'catalog' | 'typeName' | 'warnings' | 'stranded'>;
+
+const TIMEOUT_MS = 10_000;
+const STRANDED_NAMED = 50;
+const CLAIM = 'The reclaim policy may erase the data on its volume.';
+const DELETION_DESTROYS = new Map([
+  ['Namespace', 'Everything in the namespace is deleted with it, and none of that is backed up.'],
+  [
+    'CustomResourceDefinition.apiextensions.k8s.io',
+    'Every object of this kind is deleted with it, and none of them is backed up.',
+  ],
+  ['PersistentVolumeClaim', CLAIM],
+  ['PersistentVolume', CLAIM],
+  ['Secret', 'Its data is lost for good.'],
+]);
+
+export async function risksOf(
+  writing: Writing,
+  request: WriteRequest,
+  object: KubeObject,
+  signal?: AbortSignal,
+): Promise<Risks> {
+  const risks = await risksByAction(writing, request, object, signal);
+  if (isSecret(object)) risks.warnings.push('The backup of a Secret holds its metadata, not its data.');
+  return risks;
+}
+
+async function risksByAction(
+  { cluster, settings }: Writing,
+  request: WriteRequest,
+  object: KubeObject,
+  signal?: AbortSignal,
+): Promise<Risks> {
+  switch (request.action) {
+    case 'remove-finalizer': {
+      const catalog = lookupFinalizer(request.finalizer, object.kind, settings.finalizerCatalog);
+      const copies = copiesOf(request.finalizer, object.metadata.finalizers);
+      const warnings = copies > 1 ? [`The finalizer is listed ${copies} times. One copy is removed.`] : [];
+      if (request.finalizer !== 'kubernetes.io/pvc-protection' || kindKey(object) !== 'PersistentVolumeClaim')
+        return { catalog, warnings, typeName: catalog?.destructive ?? false };
+      const use = await claimUse(cluster, object, signal);
+      return { catalog, warnings: [...warnings, ...use], typeName: use.length > 0 };
+    }
+    case 'finalize-namespace': {
+      const names = request.finalizer === undefined ? specFinalizers(object) : [request.finalizer];
+      const entries = names.flatMap(
+        (name) => lookupFinalizer(name, 'Namespace', settings.finalizerCatalog) ?? [],
+      );
+      const foreign = names.filter((name) => name !== 'kubernetes');
+      return {
+        catalog: entries[0],
+        typeName: entries.some((entry) => entry.destructive),
+        warnings: foreign.length > 0 ? [`This skips the cleanup behind ${foreign.join(', ')}.`] : [],
+        stranded: await strandedIn(cluster, object.metadata.name, signal),
+      };
+    }
+    case 'force-delete-pod':
+      return { typeName: false, warnings: await twoWriters(cluster, object, signal) };
+    case 'delete': {
+      const destroys = DELETION_DESTROYS.get(kindKey(object));
+      const owner = object.metadata.ownerReferences?.find((reference) => reference.controller);
+      const running = kindKey(object) === 'Pod' && !hasFinished(object);
+      const warnings = [
+        destroys,
+        running ? 'This Pod has not finished. Its containers will be stopped.' : undefined,
+        owner && `${owner.kind} ${owner.name} controls it, and may create another.`,
+        object.metadata.finalizers?.includes('orphan')
+          ? undefined
+          : 'Any objects that it owns are deleted too.',
+      ];
+      return { typeName: destroys !== undefined, warnings: warnings.filter((text) => text !== undefined) };
+    }
+    case 'restore-value':
+      return {
+        typeName: false,
+        warnings: [
+          'The controller will overwrite it again with its next update, until its type uses a pointer for this field.',
+        ],
+      };
+  }
+}
+
+function hasFinished(pod: KubeObject): boolean {
+  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
+}
+
+/** A failed check is worded for the user; a cancelled one is not a result. */
+function reasonOf(error: unknown): string {
+  if (problemOf(error) === 'cancelled') throw error;
+  return messageOf(error);
+}
+
+/** A warning if a Pod on a node uses the claim, or if that cannot be ruled out. */
+async function claimUse(cluster: Cluster, claim: KubeObject, signal?: AbortSignal): Promise<string[]> {
+  const { name, namespace } = claim.metadata;
+  const mounts = (pod: KubeObject): boolean =>
+    listAt(pod, 'spec', 'volumes').some(
+      (volume) =>
+        textAt(volume, 'persistentVolumeClaim', 'claimName') === name ||
+        (listAt(volume, 'ephemeral', 'volumeClaimTemplate', 'spec', 'accessModes').length > 0 &&
+          `${pod.metadata.name}-${textAt(volume, 'name') ?? ''}` === name),
+    );
+  const users: string[] = [];
+  try {
+    const pods = await typeAt(cluster, { apiVersion: 'v1', kind: 'Pod' }, signal);
+    const options = { namespace, fieldSelector: 'spec.nodeName!=', signal, timeoutMs: TIMEOUT_MS };
+    for await (const { items } of cluster.client.list(pods, options))
+      users.push(...items.filter(mounts).map((pod) => `Pod ${pod.metadata.name}`));
+  } catch (error) {
+    return [`Could not check whether a Pod uses this claim: ${reasonOf(error)}`];
+  }
+  return users.length > 0 ? [`The claim is in use by ${few(users)}.`] : [];
+}
+
+async function twoWriters(cluster: Cluster, pod: KubeObject, signal?: AbortSignal): Promise<string[]> {
+  const name = textAt(pod, 'spec', 'nodeName');
+  if (!name || hasFinished(pod)) return [];
+  const danger =
+    'If a replacement starts meanwhile, there are two writers with the same identity and volumes, which can corrupt data.';
+  let state: string;
+  try {
+    const nodes = await typeAt(cluster, { apiVersion: 'v1', kind: 'Node' }, signal);
+    const node = await cluster.client.get(nodes, '', name, { signal, timeoutMs: TIMEOUT_MS });
+    if (conditionsOf(node).some(({ type, status }) => type === 'Ready' && status === 'True'))
+      return [`Node ${name} is Ready, but the containers may take a while to stop. ${danger}`];
+    state = node ? 'is not Ready' : 'is no longer in the cluster';
+  } catch (error) {
+    state = `could not be checked (${reasonOf(error)})`;
+  }
+  return [
+    `Node ${name} ${state}, so the containers may still be running there. ${danger} Make sure that the machine is off first.`,
+  ];
+}
+
+/** Covers the kinds that the namespace controller would delete, but for Events, which expire by themselves. */
+async function strandedIn(cluster: Cluster, namespace: string, signal?: AbortSignal): Promise<Stranded> {
+  const { types, failed } = await discover(cluster.client, signal);
+  const stranded: Stranded = { objects: [], kinds: [], skipped: [...failed] };
+  const stored = types.filter(
+    ({ namespaced, verbs, kind }) =>
+      namespaced && verbs.includes('list') && verbs.includes('delete') && kind !== 'Event',
+  );
+  await Promise.all(
+    stored.map(async (type) => {
+      let amount = 0;
+      try {
+        const options = { namespace, metadataOnly: true, signal, timeoutMs: TIMEOUT_MS };
+        for await (const { items } of cluster.client.list(type, options)) {
+          amount += items.length;
+          stranded.objects.push(...items.slice(0, STRANDED_NAMED - stranded.objects.length).map(refOf));
+        }
+      } catch (error) {
+        stranded.skipped.push({ what: kindKey(type), reason: reasonOf(error) });
+      }
+      if (amount > 0) stranded.kinds.push([type.kind, amount]);
+    }),
+  );
+  stranded.kinds.sort((a, b) => b[1] - a[1]);
+  return stranded;
+}

@@ -1,0 +1,274 @@
+import { expect, test } from 'vitest';
+import { refOf } from '../../../src/model/objects.ts';
+import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { ObjectIndex } from '../../../src/watch/object-index.ts';
+import { createTreeApi } from '../../../src/views/tree/tree.ts';
+import { History } from '../../../src/store/history.ts';
+
+const NOW = Date.parse('2026-01-01T12:00:00Z');
+const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
+const object = (name, metadata = {}, kind = 'Widget') => ({
+  apiVersion: kind === 'Widget' ? 'example.com/v1' : 'v1',
+  kind,
+  metadata: {
+    name,
+    namespace: kind === 'Namespace' ? undefined : 'shop',
+    uid: `uid-${name}`,
+    resourceVersion: '1',
+    ...metadata,
+  },
+});
+const held = (name, seconds = 7200) =>
+  object(name, { deletionTimestamp: ago(seconds), finalizers: ['example.com/cleanup'] });
+const finding = (rule, message, more) => ({
+  rule,
+  message,
+  severity: 'cause',
+  confidence: 'confirmed',
+  evidence: [],
+  ...more,
+});
+const flatten = (rows) => rows.flatMap((row) => [row, ...flatten(row.children ?? [])]);
+const labels = (row) => row.children.map(({ label }) => label);
+
+function world(objects, { status, warnings = [], causes = () => undefined } = {}) {
+  const source = {
+    settings: DEFAULT_SETTINGS,
+    status: { state: 'live', surveyed: true, readOnly: false, skipped: [], ...status },
+    cluster: {},
+    index: new ObjectIndex(),
+    history: new History('memory'),
+    time: NOW,
+    now: () => source.time,
+    warnings: () => warnings,
+    explanation(uid) {
+      const findings = causes(source.index.get(uid));
+      return findings && { findings, skipped: [] };
+    },
+  };
+  const write = (event, item) => {
+    if (event === 'deleted') source.index.delete(item.metadata.uid);
+    else source.index.set(item);
+    source.history.revisions.append({
+      event,
+      object: item,
+      time: NOW - 5000,
+      partial: false,
+      inferred: false,
+    });
+  };
+  for (const item of objects) write('added', item);
+  const api = createTreeApi({ source: () => source });
+  async function tree(open = [], pages = {}) {
+    const expanded = Object.fromEntries(open.map((id) => [id, true]));
+    const { rows, counts } = await api.tree({ source: 's', expanded, pages });
+    const all = flatten(rows);
+    return { counts, all, at: (id) => all.find((row) => row.id === id) };
+  }
+  return { source, api, tree, write };
+}
+
+test('an object becomes stuck at the very time that the tree announced', async () => {
+  const { source, api, tree } = world([held('a', 59.5)]);
+  const before = await api.treeCounts({ source: 's' });
+  expect(before).toEqual({ stuck: 0, terminating: 1, warnings: 0, changesIn: 500 });
+  source.time += before.changesIn;
+  expect(labels((await tree()).at('/stuck'))).toEqual(['Widget shop/a']);
+});
+
+test('an expanded row does not count seconds', async () => {
+  const { tree } = world([held('a', 10)]);
+  expect((await tree()).at('/terminating/uid-a').description).toBe('10 s · example.com/cleanup');
+  const { at, counts } = await tree(['/terminating/uid-a']);
+  expect([at('/terminating/uid-a').description, counts.changesIn]).toEqual([
+    '<1 min · example.com/cleanup',
+    50_000,
+  ]);
+});
+
+test('old ages ask for no refresh each second, and an empty tree for none', async () => {
+  expect((await world([held('a', 7200 + 600)]).tree()).counts.changesIn).toBe(3000_000);
+  expect((await world([object('a')]).tree()).counts.changesIn).toBeUndefined();
+});
+
+test('a Pod and a Namespace need no finalizers to be listed, and get their own ways out', async () => {
+  const pod = object('web', { deletionTimestamp: ago(-250), deletionGracePeriodSeconds: 300 }, 'Pod');
+  const { at } = await world([pod, object('shop', { deletionTimestamp: ago(100) }, 'Namespace')]).tree();
+  expect(at('/terminating/uid-web').description).toBe('grace period ends in 4 min');
+  expect(at('/terminating/uid-web').flags).toEqual(['object', 'logs', 'terminating', 'forceDeletePod']);
+  expect(at('/stuck/uid-shop').flags).toEqual(['object', 'namespace', 'terminating', 'finalizeNamespace']);
+});
+
+test.each([
+  [{}, 'Nothing is stuck'],
+  [{ surveyed: false }, 'None found so far'],
+  [{ staleSince: 1 }, 'None when last connected'],
+  [{ skipped: [{ what: 'pods', reason: 'forbidden' }] }, 'None in what could be read'],
+])('with the status %j an empty Stuck says "%s"', async (status, label) => {
+  expect(labels((await world([], { status }).tree()).at('/stuck'))).toEqual([label]);
+});
+
+const operator = refOf(object('operator', {}, 'Deployment'));
+const down = (object) =>
+  finding('controller-down', 'Deployment shop/operator is scaled to 0', {
+    object,
+    finalizer: 'example.com/cleanup',
+    evidence: [{ text: 'It wants 0 replicas', object: operator }, { text: `Only about ${object.name}` }],
+    fixes: [
+      { text: 'Scale it up', command: ['kubectl', 'scale'] },
+      { text: 'Remove it', write: { action: 'remove-finalizer', object } },
+    ],
+  });
+
+test('causes nest through the objects that are waited for, and a named object is what a click opens', async () => {
+  const [shop, widget] = [object('shop', { deletionTimestamp: ago(100) }, 'Namespace'), held('a', 1)];
+  const waiting = finding('namespace-content', 'Waiting on 1 object', {
+    object: refOf(shop),
+    causes: [down(refOf(widget))],
+  });
+  const { at } = await world([shop, widget], {
+    causes: ({ kind }) => (kind === 'Namespace' ? [waiting] : undefined),
+  }).tree();
+  expect(flatten(at('/stuck').children).map(({ label, object }) => [label, object.name])).toEqual([
+    ['Namespace shop', 'shop'],
+    ['Waiting on 1 object', 'shop'],
+    ['Widget shop/a', 'a'],
+    ['Deployment shop/operator is scaled to 0', 'operator'],
+  ]);
+});
+
+test('a stuck object shows once, under what it holds up, and a cycle keeps a row', async () => {
+  const [shop, a, b, c] = [
+    object('shop', { deletionTimestamp: ago(100) }, 'Namespace'),
+    ...[...'abc'].map((name) => held(name)),
+  ];
+  const waits = (one, other, last = down(refOf(other))) => [
+    finding('blocking-dependent', 'Waiting', { object: refOf(one), causes: [last] }),
+  ];
+  const causes = { shop: waits(shop, a), a: [down(refOf(a))], b: waits(b, c), c: waits(c, b) };
+  const { at, counts } = await world([shop, a, b, c], { causes: ({ name }) => causes[name] }).tree();
+  expect([counts.stuck, at('/stuck').label, at('/stuck').description]).toEqual([4, 'Stuck (4)', '2 nested']);
+  expect(labels(at('/stuck'))).toEqual(['Widget shop/b', 'Namespace shop']);
+  const stuck = flatten(at('/stuck').children).filter(({ icon }) => icon === 'error');
+  expect(stuck.map(({ object }) => object.name)).toEqual(['b', 'c', 'shop', 'a']);
+  expect(stuck[3].description).toBe('2 h · example.com/cleanup');
+});
+
+test('many objects behind one cause are one row, paged, and all of them reach the bulk removal', async () => {
+  const many = Array.from({ length: 120 }, (_, number) => held(`w${number}`));
+  const { api, tree } = world([...many, held('other')], {
+    causes: (object) => [
+      object.name === 'other' ? finding('cleanup-failing', 'No bucket', { object }) : down(object),
+    ],
+  });
+  const [other, shared] = (await tree()).at('/stuck').children;
+  expect([other.label, shared.label]).toEqual([
+    'Widget shop/other',
+    '120 objects: Deployment shop/operator is scaled to 0',
+  ]);
+  expect(shared).toMatchObject({ finalizer: 'example.com/cleanup', object: operator, expanded: false });
+  expect(shared.flags).toContain('removeFromMany');
+  expect(shared.tooltip).not.toMatch(/Only about|Remove it/);
+  const page = (await tree([shared.id])).at(shared.id).children;
+  expect(page).toHaveLength(51);
+  expect(page.at(-1)).toMatchObject({ label: 'Show more', description: '70 rows left' });
+  expect((await tree([shared.id], { [shared.id]: 3 })).at(shared.id).children).toHaveLength(120);
+  expect(await api.treeObjects({ source: 's', id: shared.id })).toHaveLength(120);
+  await expect(api.treeObjects({ source: 's', id: other.id })).rejects.toThrow('no longer share');
+});
+
+test('a read-only source offers no write anywhere', async () => {
+  const restore = { text: 'Restore', write: { action: 'restore-value' } };
+  const objects = [...'abcd'].map((name) => held(name));
+  const warnings = [
+    finding('default-overwrite', 'reset', {
+      severity: 'warning',
+      object: refOf(objects[0]),
+      fixes: [restore],
+    }),
+  ];
+  const writes = async (readOnly) => {
+    const { tree } = world(objects, { status: { readOnly }, warnings, causes: (object) => [down(object)] });
+    const { all } = await tree((await tree()).all.map(({ id }) => id));
+    return [...new Set(all.flatMap(({ flags }) => flags))].filter((flag) =>
+      /^(remove|restore|force|final|delete)/.test(flag),
+    );
+  };
+  expect((await writes(false)).sort()).toEqual(['removeFinalizer', 'removeFromMany', 'restoreValue']);
+  expect(await writes(true)).toEqual([]);
+});
+
+test('warnings are grouped by kind and cause, with hints apart', async () => {
+  const warn = (name, rule, field, severity = 'warning') =>
+    finding(rule, 'm', { severity, field, object: refOf(object(name)) });
+  const warnings = [
+    warn('a', 'default-overwrite', 'spec.ports[0].on'),
+    warn('b', 'default-overwrite', 'spec.ports[1].on'),
+    warn('c', 'status-hot-loop', 'status.time'),
+    warn('d', 'default-at-risk', 'spec.on', 'hint'),
+  ];
+  const { at, counts } = await world([], { warnings }).tree();
+  expect(counts.warnings).toBe(3);
+  expect(at('/warnings').children.map(({ label, description }) => [label, description])).toEqual([
+    ['Widget spec.ports[].on', '2 objects · default-overwrite'],
+    ['Widget shop/c', 'm'],
+    ['Hints (1)', undefined],
+  ]);
+});
+
+test('Resources goes from kind to finalizers and conditions, with unique ids and the catalog on hover', async () => {
+  const widget = {
+    ...object('a', { finalizers: ['orphan', 'orphan'] }),
+    status: {
+      conditions: [{ type: 'Ready', status: 'False', reason: 'Waiting', lastTransitionTime: ago(120) }],
+    },
+  };
+  const path = '/resources/Widget.example.com/uid-a';
+  const { at, all } = await world([widget]).tree(['/resources', '/resources/Widget.example.com', path]);
+  expect(labels(at(path))).toEqual(['orphan', 'orphan', 'Ready']);
+  expect(at(path).children[0].tooltip).toContain('**Safer way:**');
+  expect(at(path).children[2].description).toBe('False · Waiting · 2 min');
+  expect(new Set(all.map(({ id }) => id)).size).toBe(all.length);
+});
+
+test('a page of a large kind holds its first objects by name', async () => {
+  const names = Array.from({ length: 333 }, (_, number) => `w${(number * 101) % 333}`);
+  const kind = '/resources/Widget.example.com';
+  const { at } = await world(names.map((name) => object(name))).tree(['/resources', kind], { [kind]: 2 });
+  expect(labels(at(kind))).toEqual([
+    ...names
+      .sort()
+      .slice(0, 100)
+      .map((name) => `shop/${name}`),
+    'Show more',
+  ]);
+});
+
+test('text from the cluster stays text', async () => {
+  const text = '[x](command:linger.disconnect) $(bug) <b>\u202e';
+  const widget = object('a', { deletionTimestamp: ago(999), finalizers: [text] });
+  const causes = () => [finding('cleanup-failing', text, { evidence: [{ text }], fixes: [{ text }] })];
+  const { all } = await world([widget], { causes, status: { skipped: [{ what: text, reason: text }] } }).tree(
+    ['/skipped'],
+  );
+  const tooltips = all.flatMap(({ tooltip }) => (tooltip?.includes('disconnect') ? tooltip : []));
+  expect(tooltips).toHaveLength(4);
+  for (const tooltip of tooltips) expect(tooltip).not.toMatch(/\]\(|\$\(|<b>/);
+  expect(all.map(({ label, description }) => label + description).join()).not.toContain('\u202e');
+});
+
+test('search puts stuck objects first and keeps room for deleted ones', async () => {
+  const many = Array.from({ length: 150 }, (_, number) => object(`web-${number}`));
+  const { api, tree, write } = world([...many, held('web-stuck'), object('web-gone')]);
+  write('deleted', object('web-gone', { resourceVersion: '2' }));
+  const search = (text, only) => api.searchObjects({ source: 's', text, only });
+  const { found, more } = await search('WIDGET web');
+  expect([found.length, more, found[0].state, found.at(-1).state]).toEqual([100, true, 'stuck', 'deleted']);
+  expect((await search('web-1')).found[0].object.name).toBe('web-1');
+  expect((await search('', { terminating: true })).found.map(({ object }) => object.name)).toEqual([
+    'web-stuck',
+  ]);
+  expect((await tree(['/deleted'])).at('/deleted').children).toMatchObject([
+    { label: 'Widget shop/web-gone', description: '5 s ago' },
+  ]);
+});

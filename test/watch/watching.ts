@@ -1,0 +1,44 @@
+import { expect, onTestFinished } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { LiveSource } from '../../src/watch/live-source.ts';
+
+/** A live source that has every watch open, with the events that it has sent. The caller closes it. */
+export async function startWatching(kubeconfig, { settings = {}, state = 'live', ...spec } = {}) {
+  const events = [];
+  const source = new LiveSource(
+    { kind: 'cluster', kubeconfig, ...spec },
+    {
+      id: 'test',
+      settings: { ...DEFAULT_SETTINGS, ...settings },
+      causes: false,
+      emit: (name, event) => events.push({ name, ...event }),
+    },
+  );
+  for (
+    const deadline = Date.now() + 90_000;
+    source.status.state !== state;
+    await new Promise((next) => setTimeout(next, 20))
+  ) {
+    if (Date.now() > deadline) throw new Error(`Not ${state}: ${JSON.stringify(source.status)}`);
+  }
+  const subject = ({ metadata }) => ({ scope: 'object', object: { uid: metadata.uid } });
+  const rows = (object) => [...source.history.allRows(subject(object))];
+  return Object.assign(source, {
+    events,
+    rows,
+    words: (object) => rows(object).map(({ phrases }) => phrases.join('; ')),
+    gaps: (object) => source.history.coverage.gaps(subject(object)),
+    /** Waits until this revision has been stored. */
+    reaches: (object) =>
+      expect
+        .poll(() => rows(object).map((row) => row.resourceVersion))
+        .toContain(object.metadata.resourceVersion),
+  });
+}
+
+/** The same, for the length of one test. */
+export async function watching(kubeconfig, options?) {
+  const source = await startWatching(kubeconfig, options);
+  onTestFinished(() => source.close());
+  return source;
+}
