@@ -1,15 +1,15 @@
 import { rmSync } from 'node:fs';
+import type { ClusterOptions } from '../kube/cluster.ts';
+import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Entry } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
-import { selectContext } from '../kube/kubeconfig.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
 import { RecordingWriter } from '../store/recording.ts';
-import type { ClusterOptions } from '../kube/cluster.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
-import { createMasker, maskEntry } from './export.ts';
 import { LiveSource } from '../watch/live-source.ts';
-import type { SourceStatus } from '../watch/source.ts';
+import { createMasker, maskEntry } from './export.ts';
 
 export interface RecordOptions extends ClusterOptions {
   file: string;

@@ -1,9 +1,10 @@
-import type { Finding, Skipped } from '../model/findings.ts';
-import { labelOf, type ObjectRef } from '../model/objects.ts';
-import { everyFinding, ruleDoc } from '../text/report.ts';
-import { count, duration, shellCommand, shorten } from '../text/format.ts';
 import type { Terminating } from '../explain/one-shot.ts';
-import { some } from '../rules/causes/phrases.ts';
+import type { Finding } from '../model/findings.ts';
+import { labelOf, type ObjectRef } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
+import { shellCommand } from '../text/escape.ts';
+import { count, duration, listNames, shorten } from '../text/format.ts';
+import { everyFinding, ruleDoc } from '../text/report.ts';
 
 const SHELL = process.platform === 'win32' ? 'powershell' : 'posix';
 const MOST_NAMED = 5;
@@ -87,7 +88,7 @@ export function stateText({ stuck, since, deadline, finalizers }: Terminating): 
 export function skippedLines(skipped: Skipped[]): string[] {
   const lines = skipped.map(
     ({ what, reason }) =>
-      `  ${what.includes(', ') ? some(what.split(', '), 8) : shorten(what, 300)}: ${shorten(reason, 400)}`,
+      `  ${what.includes(', ') ? listNames(what.split(', '), 8) : shorten(what, 300)}: ${shorten(reason, 400)}`,
   );
   return lines.length > 0 ? ['', 'Not checked', ...lines] : [];
 }

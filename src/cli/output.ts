@@ -1,4 +1,4 @@
-import { printable } from '../text/format.ts';
+import { printable } from '../text/escape.ts';
 
 export const EXIT = { ok: 0, findings: 1, failed: 2 } as const;
 

@@ -3,12 +3,11 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { LingerError } from '../model/errors.ts';
 import { labelOf, refOf } from '../model/objects.ts';
-import { kubectlText } from '../writes/kubectl.ts';
-import { actionText } from '../writes/outcome.ts';
-import { printable } from '../text/format.ts';
 import { OUTCOMES, type WritePlan, type WriteResult } from '../model/writes.ts';
-import { planWrite } from '../writes/plan.ts';
 import { confirmationOf } from '../rules/confirmation.ts';
+import { printable } from '../text/escape.ts';
+import { actionText, kubectlText } from '../text/write-text.ts';
+import { planWrite } from '../writes/plan.ts';
 import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
 

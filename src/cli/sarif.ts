@@ -1,8 +1,8 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import manifest from '../../package.json' with { type: 'json' };
-import { inert } from '../text/format.ts';
 import type { LintReport, Location } from '../lint/lint-files.ts';
+import { escapeUiText } from '../text/escape.ts';
 
 /** Relative to the working folder where it can be, since code scanning matches paths against the repository. */
 function uriOf(file: string): string {
@@ -20,7 +20,7 @@ function locationOf({ file, line, column, endLine, endColumn }: Location): objec
 
 /** A SARIF viewer would turn `[a](b)` into a link. */
 function message(text: string): object {
-  return { text: inert(text) };
+  return { text: escapeUiText(text) };
 }
 
 /** SARIF 2.1.0. `notes` say what was not checked. */

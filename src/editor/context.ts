@@ -3,7 +3,7 @@ import type { Finding, Fix } from '../model/findings.ts';
 import type { Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Engine, EngineEvents } from '../protocol/engine.ts';
-import type { SourceSpec, SourceStatus } from '../watch/source.ts';
+import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import type { CommandId, EditorSettings } from './ids.ts';
 
 /** What a tree row, a timeline panel or a CodeLens passes to a command. From the palette there is none. */

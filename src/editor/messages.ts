@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
-import { inert, printable, shorten } from '../text/format.ts';
+import { escapeUiText, printable } from '../text/escape.ts';
+import { shorten } from '../text/format.ts';
 
 const SHOW_LOG = 'Show Log';
 
@@ -9,7 +10,7 @@ export function showFailure(log: vscode.LogOutputChannel, error: unknown): void 
   if (problemOf(error) === 'cancelled' || error instanceof vscode.CancellationError) return;
   log.error(error instanceof Error && !(error instanceof LingerError) ? error : printable(messageOf(error)));
   void vscode.window
-    .showErrorMessage(inert(shorten(messageOf(error), 1000)), SHOW_LOG)
+    .showErrorMessage(escapeUiText(shorten(messageOf(error), 1000)), SHOW_LOG)
     .then((choice) => choice && log.show());
 }
 
@@ -20,7 +21,7 @@ export function notify(
   actions: Record<string, [command: string, ...args: unknown[]]> = {},
 ): void {
   const show = level === 'info' ? 'showInformationMessage' : 'showWarningMessage';
-  void vscode.window[show](inert(message), ...Object.keys(actions)).then((choice) => {
+  void vscode.window[show](escapeUiText(message), ...Object.keys(actions)).then((choice) => {
     const action = choice === undefined ? undefined : actions[choice];
     return action && vscode.commands.executeCommand(...action);
   });

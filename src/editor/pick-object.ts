@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
-import { inert } from '../text/format.ts';
 import type { FoundObject } from '../protocol/tree.ts';
+import { escapeUiText } from '../text/escape.ts';
 import type { Context, PickOptions } from './context.ts';
 
 const ICONS: Record<FoundObject['state'], string> = {
@@ -22,7 +22,7 @@ export function pickObject(
   { title, only }: PickOptions,
 ): Promise<ObjectRef | undefined> {
   const pick = vscode.window.createQuickPick<Item>();
-  pick.title = inert(`${title} · ${sources.status(source)?.name ?? ''}`);
+  pick.title = escapeUiText(`${title} · ${sources.status(source)?.name ?? ''}`);
   pick.placeholder = 'Search by kind, namespace or name';
   pick.keepScrollPosition = true;
 
@@ -76,8 +76,8 @@ export function pickObject(
 
 function toItem({ object, state, description }: FoundObject): Item {
   return {
-    label: inert(labelOf(object)),
-    description: inert(description),
+    label: escapeUiText(labelOf(object)),
+    description: escapeUiText(description),
     iconPath: new vscode.ThemeIcon(ICONS[state]),
     alwaysShow: true,
     object,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { problemOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
-import { inert, printable } from '../text/format.ts';
+import { escapeUiText, printable } from '../text/escape.ts';
 import type { Argument, Context } from './context.ts';
 import { registerDocuments } from './documents.ts';
 import { EngineProcess } from './engine-process.ts';
@@ -145,7 +145,11 @@ async function withProgress<Result>(
   const task = randomUUID();
   const abort = new AbortController();
   const running = run(task, abort.signal);
-  const options = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: escapeUiText(title),
+    cancellable: true,
+  };
   // Quick work gets no toast: VS Code drops toasts that follow each other closely, and the outcome's must show.
   const timer = setTimeout(() => {
     void vscode.window.withProgress(options, async (progress, token) => {
@@ -154,7 +158,7 @@ async function withProgress<Result>(
       const listener = context.on('progress', ({ task: of, message, done, total }) => {
         if (of !== task) return;
         const reached = done !== undefined && total ? (100 * done) / total : percent;
-        progress.report({ message: inert(message), increment: reached - percent || undefined });
+        progress.report({ message: escapeUiText(message), increment: reached - percent || undefined });
         percent = reached;
       });
       await Promise.allSettled([running]);

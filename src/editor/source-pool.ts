@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Engine } from '../protocol/engine.ts';
-import type { SourceSpec, SourceStatus } from '../watch/source.ts';
+import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 
 const HANDOVER_MS = 10_000;
 const RESTORE_WAIT_MS = 10_000;

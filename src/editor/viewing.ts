@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import type { Engine } from '../protocol/engine.ts';
-import type { SourceSpec } from '../watch/source.ts';
+import type { SourceSpec } from '../protocol/sources.ts';
 import { requireTrust, type SourcePool } from './source-pool.ts';
 
 const PICKED = 'context';

@@ -8,10 +8,11 @@ import {
 } from 'vscode-jsonrpc/node';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { parseJson, textAt } from '../model/json.ts';
-import type { Emit, Method } from '../protocol/engine.ts';
-import { createEngine } from './engine.ts';
-import { keepHeapSmall } from '../watch/heap.ts';
 import type { Failure, Packed } from '../protocol/engine-process.ts';
+import type { Emit } from '../protocol/engine.ts';
+import type { Method } from '../protocol/method.ts';
+import { keepHeapSmall } from '../watch/heap.ts';
+import { createEngine } from './engine.ts';
 
 const FLUSH_LIMIT_MS = 10_000;
 

@@ -1,12 +1,13 @@
 // Dry runs of a removal, and the memory of what they found.
+import { ApiError } from '../kube/api.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Finding, Skipped } from '../model/findings.ts';
+import type { Finding } from '../model/findings.ts';
 import { listAt, textAt } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
-import { everyFinding } from '../text/report.ts';
-import { ApiError } from '../kube/api.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { Refusal } from '../rules/causes/facts.ts';
-import type { Cluster } from '../kube/cluster.ts';
+import { everyFinding } from '../text/report.ts';
 import { probeRemoval } from '../writes/dry-run-removal.ts';
 
 export type Prober = (

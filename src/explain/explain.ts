@@ -1,10 +1,10 @@
 import type { Explanation, Finding } from '../model/findings.ts';
-import { refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { refOf, toRef, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { foldSkipped } from '../model/skipped.ts';
 import { causesOf } from '../rules/causes.ts';
-import { toRef } from '../watch/object-index.ts';
 import { RoundFacts } from './facts.ts';
 import type { Round } from './pass.ts';
-import { foldSkipped, Trace } from './trace.ts';
+import { Trace } from './trace.ts';
 
 export interface Explained extends Explanation {
   trace: Trace;

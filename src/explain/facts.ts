@@ -1,6 +1,5 @@
 // The rules' facts, from what is already known where that is enough, and from the server otherwise.
-import { eventNote } from '../text/event-note.ts';
-import type { Finding, Skipped } from '../model/findings.ts';
+import type { Finding } from '../model/findings.ts';
 import {
   groupOf,
   isCustomGroup,
@@ -11,11 +10,13 @@ import {
   type ResourceType,
 } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { Account, Facts, Found, Member, Refusal } from '../rules/causes/facts.ts';
+import { eventNote } from '../text/event-note.ts';
 import { ObjectIndex } from '../watch/object-index.ts';
+import type { Round } from './pass.ts';
 import { UNWATCHED_MS, type Answer, type Want } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
-import type { Round } from './pass.ts';
 import { survey } from './survey.ts';
 import { needKey, type Trace } from './trace.ts';
 

@@ -1,6 +1,7 @@
 // `scan` and `why` for a caller with a connection and no watched source.
+import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
-import type { Explanation, Finding, Skipped } from '../model/findings.ts';
+import type { Explanation, Finding } from '../model/findings.ts';
 import {
   apiVersionOf,
   deletionOf,
@@ -9,6 +10,7 @@ import {
   labelOf,
   refOf,
   resourceName,
+  toRef,
   type KubeObject,
   type ObjectMeta,
   type ObjectRef,
@@ -16,19 +18,18 @@ import {
 } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
+import { foldSkipped, type Skipped } from '../model/skipped.ts';
 import { conversionWebhookDown } from '../rules/causes/conversion-webhook-down.ts';
 import { namespaceMissing } from '../rules/causes/namespace-missing.ts';
 import { isMuted, objectWarnings } from '../rules/warnings.ts';
 import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
-import type { Cluster } from '../kube/cluster.ts';
-import { toRef } from '../watch/object-index.ts';
+import { NOT_PROBED, Probes } from './dry-run-results.ts';
 import { aimed, explainObject, explainRef } from './explain.ts';
 import { RoundFacts } from './facts.ts';
-import { NOT_PROBED, Probes } from './dry-run-results.ts';
-import { Reads } from './reads.ts';
 import { Round, type Setting } from './pass.ts';
+import { Reads } from './reads.ts';
 import { survey } from './survey.ts';
-import { foldSkipped, Trace } from './trace.ts';
+import { Trace } from './trace.ts';
 
 export interface Asking {
   cluster: Cluster;

@@ -1,9 +1,9 @@
+import { ApiError, resourcePath } from '../kube/api.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
-import { printable } from '../text/format.ts';
-import { ApiError, resourcePath } from '../kube/api.ts';
-import type { Cluster } from '../kube/cluster.ts';
+import { printable } from '../text/escape.ts';
 
 const LINES = 100;
 const MOST_BYTES = 256 * 1024;

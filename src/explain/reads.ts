@@ -1,11 +1,11 @@
 // The requests behind the cause rules: made once, merged where many are alike, and repeated only after a change.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { messageOf, problemOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
-import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { ANY_REVISION, SilenceError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { messageOf, problemOf } from '../model/errors.ts';
+import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { DEADLINE_MS, type Known } from './survey.ts';
 import { needKey, type Trace } from './trace.ts';
 

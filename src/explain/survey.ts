@@ -1,9 +1,9 @@
-import { messageOf, problemOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
-import type { Note } from '../model/history.ts';
-import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { ANY_REVISION, SilenceError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { messageOf, problemOf } from '../model/errors.ts';
+import type { Note } from '../model/history.ts';
+import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { ObjectIndex } from '../watch/object-index.ts';
 
 /** The longest wait for one object or one page, so that a hanging API is skipped in good time. */

@@ -1,4 +1,4 @@
-import type { Skipped } from '../model/findings.ts';
+import type { Skipped } from '../model/skipped.ts';
 
 /** Names what a read depends on: a kind, a namespace's content, a kind in a namespace, or one name. */
 export function needKey(kind: string, namespace = '', name = ''): string {
@@ -45,20 +45,4 @@ export class Trace {
     this.recheckAt(other.recheck);
     this.unwatched ||= other.unwatched;
   }
-}
-
-/** A user with few rights is refused most kinds, which is worth one entry. */
-export function foldSkipped(entries: Iterable<Skipped>): Skipped[] {
-  const all = [...new Map([...entries].map((entry) => [entry.what, entry])).values()];
-  const refused = all.filter(({ reason }) => /cannot (list|get) resource/.test(reason));
-  const folded = {
-    what: refused
-      .map(({ what }) => what)
-      .sort()
-      .join(', '),
-    reason:
-      'Forbidden: you may not read these. Ask for get and list on them, or use another context or namespace.',
-  };
-  const kept = refused.length > 3 ? [folded, ...all.filter((entry) => !refused.includes(entry))] : all;
-  return kept.sort((a, b) => a.what.localeCompare(b.what));
 }

@@ -1,13 +1,13 @@
 import { messageOf } from '../model/errors.ts';
 import type { Explanation } from '../model/findings.ts';
 import { same } from '../model/json.ts';
-import { isStuck } from '../model/objects.ts';
-import { toRef, type Indexed } from '../watch/object-index.ts';
+import { isStuck, toRef } from '../model/objects.ts';
+import type { Indexed } from '../watch/object-index.ts';
 import type { Source, SourceChange } from '../watch/source.ts';
-import { explainRef } from './explain.ts';
 import { Probes } from './dry-run-results.ts';
-import { Reads, UNWATCHED_MS } from './reads.ts';
+import { explainRef } from './explain.ts';
 import { roundOf, type Round } from './pass.ts';
+import { Reads, UNWATCHED_MS } from './reads.ts';
 import { needKey, Trace } from './trace.ts';
 
 const DEBOUNCE_MS = 250;

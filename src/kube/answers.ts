@@ -3,7 +3,8 @@ import { LingerError } from '../model/errors.ts';
 import { at, isList, isRecord, numberAt, parseJson, textAt } from '../model/json.ts';
 import { metadataOf, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
-import { printable, shorten } from '../text/format.ts';
+import { printable } from '../text/escape.ts';
+import { shorten } from '../text/format.ts';
 import { ApiError } from './api.ts';
 
 export interface Kind {

@@ -1,9 +1,9 @@
 import { problemOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
 import { textAt } from '../model/json.ts';
 import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../model/objects.ts';
 import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { KubeClient } from './api.ts';
 import { connect } from './client.ts';
 import { discover, resolveType, typeOf } from './discovery.ts';

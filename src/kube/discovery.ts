@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
 import { at, listAt, textAt } from '../model/json.ts';
 import { apiVersionOf, groupOf, type ResourceType } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { notKubernetes } from './answers.ts';
 import type { KubeClient } from './api.ts';
 

@@ -6,7 +6,8 @@ import { spawn } from 'cross-spawn';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
 import { timeOf } from '../model/objects.ts';
-import { duration, printable } from '../text/format.ts';
+import { printable } from '../text/escape.ts';
+import { duration } from '../text/format.ts';
 import type { Credential } from './credentials.ts';
 import { field, flag, material, type Selection } from './kubeconfig.ts';
 

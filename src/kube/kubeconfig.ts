@@ -5,7 +5,7 @@ import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/clie
 import { isScalar, parseDocument, visit } from 'yaml';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
-import { printable } from '../text/format.ts';
+import { printable } from '../text/escape.ts';
 
 export interface Kubeconfig {
   /** The files that were read. */

@@ -1,15 +1,15 @@
 import type { Location, Range } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
-import type { Path } from '../model/json.ts';
-import { kindKey } from '../model/objects.ts';
 import { withoutSilenced, type LintFinding, type Span } from '../lint/finding.ts';
+import { MAX_FILE_MEGABYTES, MAX_FILE_SIZE } from '../lint/source-files.ts';
 import { checkYaml, type YamlFacts } from '../lint/yaml/check.ts';
-import type { KnownSchema, TypeName } from '../lint/yaml/crds.ts';
+import type { KnownSchema } from '../lint/yaml/crds.ts';
 import { isCustomResource, readDocuments, type YamlDocument } from '../lint/yaml/documents.ts';
 import { nodeAt } from '../lint/yaml/tree.ts';
-import { MAX_FILE_MEGABYTES, MAX_FILE_SIZE } from '../lint/source-files.ts';
-import type { ClusterSchemas } from './cluster-schemas.ts';
+import type { Path } from '../model/json.ts';
+import { kindKey, type TypeName } from '../model/objects.ts';
 import type { EditorState } from '../protocol/language.ts';
+import type { ClusterSchemas } from './cluster-schemas.ts';
 import { keyOf, type WorkspaceFiles } from './workspace-files.ts';
 
 export function rangeOf(document: TextDocument, { start, end }: Span): Range {

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
+import type { KnownSchema } from '../lint/yaml/crds.ts';
 import { messageOf } from '../model/errors.ts';
 import { parseJson } from '../model/json.ts';
+import type { TypeName } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
-import type { KnownSchema, TypeName } from '../lint/yaml/crds.ts';
 import type { EditorState, SchemaRequest } from '../protocol/language.ts';
 
 /** After this long a schema is asked for again when it is next used, since its CRD may have changed. */

@@ -6,8 +6,8 @@ import {
   type Range,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { printable } from '../text/format.ts';
 import type { LintFinding } from '../lint/finding.ts';
+import { printable } from '../text/escape.ts';
 import { rangeOf, type Analysis } from './analysis.ts';
 
 /** More than this only slows the editor. */

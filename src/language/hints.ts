@@ -9,7 +9,7 @@ import {
   type Range,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { escapeMarkdown, printable } from '../text/format.ts';
+import { MAX_FILE_SIZE } from '../lint/source-files.ts';
 import { suggest } from '../lint/yaml/complete.ts';
 import { cursorAt } from '../lint/yaml/cursor.ts';
 import { isCustomResource, type Manifest } from '../lint/yaml/documents.ts';
@@ -17,7 +17,7 @@ import { describeField } from '../lint/yaml/hover.ts';
 import { defaultInlays } from '../lint/yaml/inlays.ts';
 import { contains, placeAt, type Place } from '../lint/yaml/tree.ts';
 import { catalogMarkdown, lookupFinalizer } from '../rules/catalog.ts';
-import { MAX_FILE_SIZE } from '../lint/source-files.ts';
+import { escapeMarkdown, printable } from '../text/escape.ts';
 import { rangeOf, type Analysis } from './analysis.ts';
 
 function manifestsOf(analysis: Analysis, document: TextDocument): Manifest[] {

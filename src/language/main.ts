@@ -1,5 +1,6 @@
 // The language server: a process of its own, so that reading and parsing never hold up the extension host.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { TextDocument } from 'vscode-languageserver-textdocument';
 import {
   CodeActionKind,
   CodeActionTriggerKind,
@@ -7,15 +8,14 @@ import {
   TextDocuments,
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
-import { TextDocument } from 'vscode-languageserver-textdocument';
 import { messageOf } from '../model/errors.ts';
-import { printable } from '../text/format.ts';
+import type { EditorState, Folders, LanguageRequests } from '../protocol/language.ts';
+import { printable } from '../text/escape.ts';
 import { Analysis } from './analysis.ts';
 import { ClusterSchemas } from './cluster-schemas.ts';
 import { diagnostics, quickFixes } from './diagnostics.ts';
 import { completions, hover, inlayHints } from './hints.ts';
 import { listManifests, manifestAt } from './manifests.ts';
-import type { EditorState, Folders, LanguageRequests } from '../protocol/language.ts';
 import { keyOf, WorkspaceFiles } from './workspace-files.ts';
 
 /** Answers wait this long for the first reading of a huge workspace, and are refreshed once it ends. */

@@ -3,13 +3,9 @@ import { dirname, join, relative } from 'node:path';
 import pLimit from 'p-limit';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { LingerError } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
+import type { TypeName } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { LintFinding, Span } from './finding.ts';
-import { checkYaml } from './yaml/check.ts';
-import { holdsCrd, type TypeName } from './yaml/crds.ts';
-import { readDocuments } from './yaml/documents.ts';
-import { KUSTOMIZATIONS } from './yaml/patches.ts';
-import { isGo, LintWorkspace } from './workspace.ts';
 import {
   cannotRead,
   decode,
@@ -20,6 +16,11 @@ import {
   SOURCE_NAME,
   tooLarge,
 } from './source-files.ts';
+import { isGo, LintWorkspace } from './workspace.ts';
+import { checkYaml } from './yaml/check.ts';
+import { holdsCrd } from './yaml/crds.ts';
+import { readDocuments } from './yaml/documents.ts';
+import { KUSTOMIZATIONS } from './yaml/patches.ts';
 
 /** Lines and columns count from 1. */
 export interface Location {

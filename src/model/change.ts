@@ -1,7 +1,7 @@
 import { writerOf } from './attribution.ts';
 import { diff, type FieldChange } from './diff.ts';
 import type { Revision, Writer } from './history.ts';
-import { listAt, type JsonRecord } from './json.ts';
+import type { JsonRecord } from './json.ts';
 import type { KubeObject } from './objects.ts';
 
 /** A revision beside the one before it. */
@@ -51,13 +51,6 @@ function content(object: KubeObject, whole: boolean): JsonRecord {
     managedFields: 0,
   };
   return whole ? { status: {}, ...object, metadata } : { metadata };
-}
-
-/** What holds an object back: its finalizers and, for a whole Namespace, those in its spec. */
-export function holdsOf(object: KubeObject | undefined, whole = true): string[] {
-  const finalizers = object?.metadata.finalizers ?? [];
-  if (!whole || object?.kind !== 'Namespace' || object.apiVersion !== 'v1') return finalizers;
-  return [...finalizers, ...listAt(object, 'spec', 'finalizers').map(String)];
 }
 
 /** The items of `list` beyond those in `other`, counting duplicates. */

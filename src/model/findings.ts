@@ -1,5 +1,6 @@
 import type { Path } from './json.ts';
 import type { ObjectRef } from './objects.ts';
+import type { Skipped } from './skipped.ts';
 import type { WriteRequest } from './writes.ts';
 
 export type Confidence = 'confirmed' | 'likely' | 'possible';
@@ -42,12 +43,6 @@ export interface Finding {
   fixes?: Fix[];
   /** Why this holds in turn, down to the root. */
   causes?: Finding[];
-}
-
-/** Something that could not be checked, so that a partial answer never passes for a whole one. */
-export interface Skipped {
-  what: string;
-  reason: string;
 }
 
 export interface Explanation {

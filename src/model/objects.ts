@@ -1,4 +1,4 @@
-import { isRecord, listAt, textAt, type JsonRecord } from './json.ts';
+import type { JsonRecord } from './json.ts';
 
 export interface OwnerReference {
   apiVersion: string;
@@ -50,6 +50,12 @@ export interface ObjectRef {
   uid: string;
 }
 
+/** How a manifest names its kind. */
+export interface TypeName {
+  apiVersion: string;
+  kind: string;
+}
+
 /** A kind as discovery reports it, at one version. `group` is empty for the core group. */
 export interface ResourceType {
   group: string;
@@ -63,18 +69,15 @@ export interface ResourceType {
   subresources: string[];
 }
 
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-}
-
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiVersion, kind, namespace: metadata.namespace ?? '', name: metadata.name, uid: metadata.uid };
+}
+
+/** Copies only the identity, from a value that may carry much more. */
+export function toRef({ apiVersion, kind, namespace, name, uid }: ObjectRef): ObjectRef {
+  return { apiVersion, kind, namespace, name, uid };
 }
 
 /** `Widget shop/checkout` */
@@ -111,21 +114,6 @@ export function isCustomGroup(group: string): boolean {
 
 export function metadataOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
   return { apiVersion, kind, metadata };
-}
-
-export function conditionsOf(object: unknown): Condition[] {
-  return listAt(object, 'status', 'conditions').flatMap((entry) => {
-    const type = textAt(entry, 'type');
-    if (type === undefined || !isRecord(entry)) return [];
-    return {
-      type,
-      status:
-        typeof entry.status === 'boolean' ? String(entry.status) : (textAt(entry, 'status') ?? 'Unknown'),
-      reason: textAt(entry, 'reason'),
-      message: textAt(entry, 'message'),
-      lastTransitionTime: textAt(entry, 'lastTransitionTime'),
-    };
-  });
 }
 
 /** Milliseconds since the epoch, or undefined for a missing or unreadable timestamp. */

@@ -1,7 +1,7 @@
-import type { Skipped } from './findings.ts';
 import type { Path } from './json.ts';
 import type { ObjectRef } from './objects.ts';
 import type { FinalizerEntry } from './settings.ts';
+import type { Skipped } from './skipped.ts';
 
 export const FIELD_MANAGER = 'linger';
 

@@ -1,16 +1,13 @@
 // The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../model/findings.ts';
 import type { CausesApi } from './explain.ts';
-import type { Update } from './timeline-page.ts';
 import type { PreviewApi } from './preview.ts';
 import type { SchemasApi } from './schemas.ts';
-import type { SourcesApi } from './sources.ts';
-import type { SourceStatus } from '../watch/source.ts';
+import type { SourcesApi, SourceStatus } from './sources.ts';
+import type { Update } from './timeline-page.ts';
 import type { TimelineApi } from './timeline.ts';
 import type { TreeApi } from './tree.ts';
 import type { WritesApi } from './writes.ts';
-
-export type Method<Params, Result> = (params: Params, signal?: AbortSignal) => Promise<Result>;
 
 export type Engine = SourcesApi & CausesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
 

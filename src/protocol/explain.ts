@@ -1,6 +1,7 @@
-import type { Explanation, Skipped } from '../model/findings.ts';
+import type { Explanation } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
-import type { Method } from './engine.ts';
+import type { Skipped } from '../model/skipped.ts';
+import type { Method } from './method.ts';
 
 /** What is terminating in a source, bounded so that it fits in a language model's context. */
 export interface ScanReport {

@@ -1,8 +1,8 @@
 // What the editor and the language server tell each other, beyond the Language Server Protocol.
 import type { Location, Range } from 'vscode-languageserver';
 import type { Path } from '../model/json.ts';
+import type { TypeName } from '../model/objects.ts';
 import type { FinalizerEntry } from '../model/settings.ts';
-import type { TypeName } from '../lint/yaml/crds.ts';
 
 /** Sent whole: as the initialization options, and as `linger/state` on each change. */
 export interface EditorState {

@@ -1,6 +1,6 @@
 import type { JsonRecord } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
-import type { Method } from './engine.ts';
+import type { Method } from './method.ts';
 
 export interface LiveState {
   /** Missing when the cluster has no such object, or when that is not known. */

@@ -1,5 +1,5 @@
-import type { Method } from './engine.ts';
 import type { SchemaRequest } from './language.ts';
+import type { Method } from './method.ts';
 
 export interface SchemasApi {
   /** A `KindSchema` as JSON text, which the editor passes on unread. Null when the cluster has no such kind. */

@@ -1,10 +1,10 @@
 // What the timeline page, the extension host and the engine say to each other.
 // The page states what it looks at; the engine answers, and pushes the same view again when it changes.
-import type { SourceStatus } from '../watch/source.ts';
 import type { Explanation, Finding, Fix } from '../model/findings.ts';
 import type { Row, Subject, Writer } from '../model/history.ts';
 import type { Deletion, ObjectRef } from '../model/objects.ts';
 import type { Axis, TimeRange } from '../model/time-axis.ts';
+import type { SourceStatus } from './sources.ts';
 
 export interface Head {
   subject: Subject;

@@ -1,7 +1,7 @@
 import type { Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
+import type { Method } from './method.ts';
 import type { Chart, ChartQuery, Comparison, Detail, Head, ListPage, ListQuery } from './timeline-page.ts';
-import type { Method } from './engine.ts';
 
 /** Two texts for a diff editor. */
 export interface Sides {

@@ -1,6 +1,6 @@
 import type { Finding, Fix } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
-import type { Method } from './engine.ts';
+import type { Method } from './method.ts';
 
 /** What can be done with a row. The manifest's menus test for these words. */
 export const ROW_FLAGS = [

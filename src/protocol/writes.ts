@@ -1,7 +1,7 @@
 import type { Finding } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { JournalEntry, KubectlCommand, WritePlan, WriteRequest, WriteResult } from '../model/writes.ts';
-import type { Method } from './engine.ts';
+import type { Method } from './method.ts';
 
 interface Planning {
   source: string;

@@ -1,5 +1,5 @@
 import { matchesPattern, type FinalizerEntry } from '../model/settings.ts';
-import { escapeMarkdown } from '../text/format.ts';
+import { escapeMarkdown } from '../text/escape.ts';
 import { CATALOG } from './catalog-data.ts';
 
 export interface ControllerHints {

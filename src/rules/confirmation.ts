@@ -1,28 +1,31 @@
 // What the editor and the CLI show before a write. Every line is plain text from the cluster.
 import { labelOf } from '../model/objects.ts';
-import { count, shorten } from '../text/format.ts';
 import type { Stranded, WritePlan } from '../model/writes.ts';
+import { count, listNames, shorten } from '../text/format.ts';
 import { catalogFacts } from './catalog.ts';
 
 const LISTED = 6;
-
-/** The first few, and how many more there are. */
-export function few(items: readonly string[], total = items.length): string {
-  const shown = items.slice(0, LISTED);
-  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
-}
 
 function strandedLines({ objects, kinds, skipped }: Stranded): string[] {
   const total = kinds.reduce((sum, [, amount]) => sum + amount, 0);
   const lines = [];
   if (total > 0) {
     const names = objects.map((object) => labelOf({ ...object, namespace: '' }));
-    lines.push(`${count(total, 'object')} would be stranded: ${few(names, total)}.`);
-    if (total > LISTED) lines.push(`By kind: ${few(kinds.map(([kind, amount]) => `${kind} (${amount})`))}.`);
+    lines.push(`${count(total, 'object')} would be stranded: ${listNames(names, LISTED, total)}.`);
+    if (total > LISTED)
+      lines.push(
+        `By kind: ${listNames(
+          kinds.map(([kind, amount]) => `${kind} (${amount})`),
+          LISTED,
+        )}.`,
+      );
   } else lines.push(`Nothing ${skipped.length > 0 ? 'that could be listed ' : ''}would be stranded.`);
   const [first] = skipped;
   if (first) {
-    const kindsMissed = few(skipped.map(({ what }) => what));
+    const kindsMissed = listNames(
+      skipped.map(({ what }) => what),
+      LISTED,
+    );
     lines.push(
       `Could not be listed, so more may be stranded: ${kindsMissed}. ${first.what}: ${shorten(first.reason, 200)}`,
     );

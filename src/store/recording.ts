@@ -4,11 +4,11 @@ import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { applyDelta, deltaOf } from '../model/delta.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
 import type { Entry } from '../model/history.ts';
 import { at, isRecord } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Schema } from '../model/schema.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
 

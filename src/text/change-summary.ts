@@ -1,8 +1,10 @@
-import { beyond, holdsOf, isTimestamp, type Change } from '../model/change.ts';
+import { beyond, isTimestamp, type Change } from '../model/change.ts';
+import { conditionsOf, type Condition } from '../model/conditions.ts';
 import type { FieldChange } from '../model/diff.ts';
+import { allFinalizers } from '../model/finalizers.ts';
 import { categoryBit, type Category, type Mark, type Summary } from '../model/history.ts';
 import { same, textAt } from '../model/json.ts';
-import { conditionsOf, LAST_APPLIED, type Condition, type KubeObject } from '../model/objects.ts';
+import { LAST_APPLIED, type KubeObject } from '../model/objects.ts';
 import { count, duration, shorten, showValue } from './format.ts';
 
 type Phrase = [Category, string];
@@ -26,7 +28,7 @@ function lanesOf(object: KubeObject | undefined): Map<string, string> {
   const lanes = new Map<string, string>();
   if (!object) return lanes;
   lanes.set('life', object.metadata.deletionTimestamp ? 'terminating' : 'live');
-  for (const finalizer of holdsOf(object)) lanes.set(`finalizer:${finalizer}`, 'held');
+  for (const finalizer of allFinalizers(object)) lanes.set(`finalizer:${finalizer}`, 'held');
   for (const { type, status } of conditionsOf(object)) lanes.set(`condition:${type}`, status);
   const phase = textAt(object, 'status', 'phase');
   if (phase) lanes.set('phase', phase);
@@ -51,7 +53,7 @@ export function marksOf(
 }
 
 function lifePhrases({ before, object, event, whole, inferred }: Change): Phrase[] {
-  const [had, has] = [holdsOf(before, whole), holdsOf(object, whole)];
+  const [had, has] = [allFinalizers(before, whole), allFinalizers(object, whole)];
   if (event === 'deleted') {
     // The write that removes the last finalizer is never sent: the deleted object still lists it.
     const released = inferred || !object.metadata.deletionTimestamp ? [] : before ? had : has;

@@ -1,4 +1,4 @@
-// How values are worded, and how text from a cluster or a file is kept from becoming markup or a command.
+// How durations, amounts and values are worded.
 
 /** `45 s`, `4 min`, `2 h`, `3 d` */
 export function duration(milliseconds: number): string {
@@ -26,33 +26,12 @@ export function showValue(value: unknown, length = 60): string {
   return shorten(plain ? value : JSON.stringify(value), length);
 }
 
-/** One line with no control or direction characters, so that it cannot drive a terminal or reorder a prompt. */
-export function printable(text: string): string {
-  return text
-    .replace(/[\r\n\t]+/g, ' ')
-    .replace(
-      /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+/** `a, b, c and 4 more`. Give `total` where `names` are only the first of many. */
+export function listNames(names: readonly string[], max = 3, total = names.length): string {
+  const shown = names.slice(0, max);
+  return shown.join(', ') + (total > shown.length ? ` and ${total - shown.length} more` : '');
 }
 
-/** One line that Markdown shows as it is: no links, images, HTML or `$(icons)`. */
-export function escapeMarkdown(text: string): string {
-  return printable(text).replace(/[\\`*_[\]<>()#|~$&!@]|:(?=\/\/)|(?<=www)\.|^[-+=]/g, '\\$&');
-}
-
-/** For notifications and quick picks, where VS Code turns `[a](b)` into a link and `$(a)` into an icon. */
-export function inert(text: string): string {
-  return printable(text).replace(/([\]$])\(/g, '$1\u200b(');
-}
-
-export type Shell = 'posix' | 'powershell';
-
-/** An argument list as one line that the shell reads back as the same list. */
-export function shellCommand(words: readonly string[], shell: Shell = 'posix'): string {
-  const quote = (word: string): string =>
-    shell === 'posix'
-      ? `'${word.replaceAll("'", `'\\''`)}'`
-      : `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
-  return words.map((word) => (/^[\w./:=-]+$/.test(word) ? word : quote(printable(word)))).join(' ');
+export function capitalize(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -2,7 +2,8 @@
 import type { Explanation, Finding } from '../model/findings.ts';
 import { deletionOf, isStuck, labelOf, type ObjectMeta } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
-import { duration, escapeMarkdown, printable, shellCommand } from './format.ts';
+import { escapeMarkdown, printable, shellCommand } from './escape.ts';
+import { duration } from './format.ts';
 
 /** Relative to the root of the package. */
 export function ruleDoc(rule: string): string {

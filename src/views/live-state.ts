@@ -1,12 +1,13 @@
-import { textAt } from '../model/json.ts';
-import { conditionsOf, isStuck, kindKey, resourceName } from '../model/objects.ts';
-import { count, duration } from '../text/format.ts';
-import { typeOf } from '../kube/discovery.ts';
 import type { Host } from '../engine/host.ts';
-import { toRef, type Indexed } from '../watch/object-index.ts';
-import type { Source } from '../watch/source.ts';
 import { settled, writingTo } from '../engine/methods/writes.ts';
+import { typeOf } from '../kube/discovery.ts';
+import { conditionsOf } from '../model/conditions.ts';
+import { textAt } from '../model/json.ts';
+import { isStuck, kindKey, resourceName, toRef } from '../model/objects.ts';
 import type { LiveState, PreviewApi } from '../protocol/preview.ts';
+import { count, duration } from '../text/format.ts';
+import type { Indexed } from '../watch/object-index.ts';
+import type { Source } from '../watch/source.ts';
 import { dryApply } from '../writes/preview/dry-apply.ts';
 
 type Named = Parameters<PreviewApi['liveState']>[0];

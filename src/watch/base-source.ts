@@ -1,16 +1,17 @@
+import { CauseTracker } from '../explain/tracker.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import type { Explanation, Finding } from '../model/findings.ts';
 import type { Entry, Gap, Revision } from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Emit } from '../protocol/engine.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
 import { defaultsOnly } from '../rules/warnings/zero-defaults.ts';
 import { History } from '../store/history.ts';
-import { CauseTracker } from '../explain/tracker.ts';
-import type { Emit } from '../protocol/engine.ts';
-import type { Cluster } from '../kube/cluster.ts';
 import { ObjectIndex } from './object-index.ts';
+import type { Source, SourceChange } from './source.ts';
 import { Warnings } from './warning-tracker.ts';
-import type { Source, SourceChange, SourceStatus } from './source.ts';
 
 export interface SourceOptions {
   id: string;

@@ -3,14 +3,14 @@ import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Entry } from '../model/history.ts';
 import { parseJson } from '../model/json.ts';
-import { count } from '../text/format.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
 import { AuditReader, isAuditEvent } from '../store/audit/reader.ts';
 import type { EntryReader } from '../store/entry-reader.ts';
 import { History } from '../store/history.ts';
 import { LONGEST_LINE, readLines } from '../store/lines.ts';
 import { isRecordingHeader, RecordingReader } from '../store/recording.ts';
+import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
-import type { SourceStatus } from './source.ts';
 
 /** A file that gives no sign of being either format within this many lines is refused. */
 const LINES_TO_RECOGNISE = 100;

@@ -1,7 +1,6 @@
-import { LingerError } from '../model/errors.ts';
-import { groupOf, kindKey, type ObjectRef, type ResourceType } from '../model/objects.ts';
 import { resolveType } from '../kube/discovery.ts';
-import { toRef } from './object-index.ts';
+import { LingerError } from '../model/errors.ts';
+import { groupOf, kindKey, toRef, type ObjectRef, type ResourceType } from '../model/objects.ts';
 import type { Source } from './source.ts';
 
 /** A file has no discovery, so short names are known only for the common built-in kinds. */

@@ -1,17 +1,18 @@
 import { watch as watchFolder, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { kindKey } from '../model/objects.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
-import { count } from '../text/format.ts';
+import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import { journalPath, readJournal } from '../store/journal.ts';
-import { Cluster } from '../kube/cluster.ts';
+import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
 import { Keeper } from './history-storage.ts';
-import type { Source, SourceChange, SourceSpec, SourceStatus } from './source.ts';
+import type { Source, SourceChange } from './source.ts';
 import { watchStatus } from './watch-status.ts';
 import { Watcher } from './watcher.ts';
 

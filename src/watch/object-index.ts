@@ -23,10 +23,6 @@ export interface Indexed extends ObjectRef {
 
 const NONE: readonly never[] = [];
 
-export function toRef({ apiVersion, kind, namespace, name, uid }: ObjectRef): ObjectRef {
-  return { apiVersion, kind, namespace, name, uid };
-}
-
 /** The objects that exist, by UID, kind and owner. */
 export class ObjectIndex {
   private readonly byUid = new Map<string, Indexed>();

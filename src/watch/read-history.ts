@@ -1,10 +1,11 @@
-import type { Finding, Skipped } from '../model/findings.ts';
+import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
-import { keepHeapSmall } from './heap.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { FileSource } from './file-source.ts';
 import { namesakes } from './find.ts';
+import { keepHeapSmall } from './heap.ts';
 
 export interface ReadOptions {
   object: { type: string; name: string } | undefined;

@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
-import { messageOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
-import { resourceName, type ResourceType } from '../model/objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { messageOf } from '../model/errors.ts';
+import { resourceName, type ResourceType } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { Source } from './source.ts';
 
 /** A schema that could not be read is asked for again at the kind's next write after this long. */

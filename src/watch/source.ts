@@ -1,49 +1,10 @@
-import type { Problem } from '../model/errors.ts';
-import type { Explanation, Finding, Skipped } from '../model/findings.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Explanation, Finding } from '../model/findings.ts';
 import type { Entry, Gap, Subject } from '../model/history.ts';
 import type { Settings } from '../model/settings.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
-import type { Cluster } from '../kube/cluster.ts';
 import type { ObjectIndex } from './object-index.ts';
-
-export type SourceSpec =
-  | {
-      kind: 'cluster';
-      kubeconfig?: string;
-      /** The kubeconfig's current context when missing. */
-      context?: string;
-      /** Empty for all namespaces. When missing: all where the user may, else the context's own. */
-      namespace?: string;
-      /** When set, connecting fails unless the context still leads to this cluster. */
-      clusterId?: string;
-    }
-  /** A recording or an audit log. */
-  | { kind: 'file'; path: string };
-
-export interface SourceStatus {
-  /**
-   * `loading`: lists or a file are being read, and what is known so far can be shown.
-   * `reconnecting`: what is shown may be out of date since `staleSince`.
-   */
-  state: 'connecting' | 'loading' | 'live' | 'reconnecting' | 'recorded' | 'failed';
-  /** The context, or the file's name. */
-  name: string;
-  server?: string;
-  clusterId?: string;
-  /** The scope in force; empty for all namespaces. */
-  namespace: string;
-  /** Nothing may be written: a read-only context or a file. */
-  readOnly: boolean;
-  /** Every kind in scope has been listed or skipped, so "nothing is stuck" can be said. */
-  surveyed: boolean;
-  progress?: { done: number; total: number };
-  staleSince?: number;
-  /** Why it is `failed` or `reconnecting`. */
-  error?: { problem: Problem; message: string };
-  skipped: Skipped[];
-  /** Limits in force that the view must state, such as kinds past the budget or history that is not being saved. */
-  notices: string[];
-}
 
 /** One object changed (a revision, a note or its findings), or, with no `uid`, anything may have. */
 export interface SourceChange {

@@ -1,8 +1,8 @@
 import { problemOf } from '../model/errors.ts';
-import type { Skipped } from '../model/findings.ts';
 import { resourceName } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
 import type { KindWatch } from './kind-watch.ts';
-import type { SourceStatus } from './source.ts';
 
 type WatchStatus = Pick<
   SourceStatus,

@@ -1,8 +1,9 @@
 // What heads a timeline: why the object waits, its warnings, and what its finalizers are for.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { count, printable } from '../text/format.ts';
 import type { Head } from '../protocol/timeline-page.ts';
+import { printable } from '../text/escape.ts';
+import { count } from '../text/format.ts';
 import { Icon } from './controls.tsx';
 import { Findings } from './findings.tsx';
 import { ask } from './host.ts';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
-import { printable } from '../text/format.ts';
+import { printable } from '../text/escape.ts';
 import { ask } from './host.ts';
 
 export function classes(...names: (string | false | undefined)[]): string {

@@ -1,8 +1,8 @@
 // The pane that a row opens.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { printable } from '../text/format.ts';
 import type { Detail, FieldDiff, Head } from '../protocol/timeline-page.ts';
+import { printable } from '../text/escape.ts';
 import { Banner, classes, IconButton, ObjectLink } from './controls.tsx';
 import { Findings } from './findings.tsx';
 import { ask } from './host.ts';

@@ -2,8 +2,8 @@ import type { ComponentChild, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Finding, Fix } from '../model/findings.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
-import { printable, shellCommand } from '../text/format.ts';
 import { findingKey, fixKey, type FINDING_COMMANDS, type Head } from '../protocol/timeline-page.ts';
+import { printable, shellCommand } from '../text/escape.ts';
 import { classes, Icon, ObjectLink } from './controls.tsx';
 import { ask } from './host.ts';
 

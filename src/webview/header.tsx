@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { isStuck } from '../model/objects.ts';
-import { duration, printable } from '../text/format.ts';
 import type { TimeRange } from '../model/time-axis.ts';
 import type { Head, HEAD_COMMANDS } from '../protocol/timeline-page.ts';
+import { printable } from '../text/escape.ts';
+import { duration } from '../text/format.ts';
 import { Banner, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { useNow } from './hooks.ts';
 import { ask } from './host.ts';

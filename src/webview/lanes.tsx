@@ -1,9 +1,11 @@
 import { Fragment, type VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { isBadWhenTrue } from '../model/conditions.ts';
 import { labelOf } from '../model/objects.ts';
-import { count, printable } from '../text/format.ts';
 import { positionOf, type Axis, type TimeRange } from '../model/time-axis.ts';
 import type { Chart, Head, Lane, Pulse, Segment } from '../protocol/timeline-page.ts';
+import { printable } from '../text/escape.ts';
+import { count } from '../text/format.ts';
 import { classes, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { fullTime } from './time.ts';
 
@@ -11,9 +13,6 @@ interface Drawing {
   axis: Axis;
   onPick: (row: number) => void;
 }
-
-/** Conditions that are bad news when true, such as Degraded, DiskPressure and a Namespace's own. */
-const BAD_WHEN_TRUE = /Fail|Error|Degraded|Stalled|Pressure|Unavailable|Remaining|Disruption/;
 
 export function percent(position: number): string {
   return `${(position * 100).toFixed(3)}%`;
@@ -149,7 +148,7 @@ function toneOf(type: string, name: string, { value }: Segment): string {
   if (type === 'life') return 'alive';
   if (type === 'phase')
     return /fail|error|lost/i.test(value) ? 'bad' : /pending|unknown/i.test(value) ? 'neutral' : 'alive';
-  if (BAD_WHEN_TRUE.test(name)) return /^true$/i.test(value) ? 'bad' : 'neutral';
+  if (isBadWhenTrue(name)) return /^true$/i.test(value) ? 'bad' : 'neutral';
   return /^true$/i.test(value) ? 'good' : /^false$/i.test(value) ? 'bad' : 'neutral';
 }
 

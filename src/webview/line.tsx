@@ -2,8 +2,9 @@
 import type { VNode } from 'preact';
 import type { Writer } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
-import { duration, printable } from '../text/format.ts';
 import type { Item } from '../protocol/timeline-page.ts';
+import { printable } from '../text/escape.ts';
+import { duration } from '../text/format.ts';
 import { classes, Icon } from './controls.tsx';
 import { clock, day, fraction, fullTime } from './time.ts';
 

@@ -1,7 +1,8 @@
 // The request for each write, built so that the server refuses it unless the object is still as it was read.
 import { listKey } from '../model/diff.ts';
+import { specFinalizers } from '../model/finalizers.ts';
 import { at, listAt, pointer, textAt, type Path } from '../model/json.ts';
-import { kindKey, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { KubeObject, ResourceType } from '../model/objects.ts';
 import type { WriteRequest } from '../model/writes.ts';
 
 export interface GuardedWrite {
@@ -9,14 +10,6 @@ export interface GuardedWrite {
   subresource?: string;
   /** A JSON Patch, the object, or DeleteOptions. */
   body: object;
-}
-
-export function specFinalizers(object: KubeObject): string[] {
-  return kindKey(object) === 'Namespace' ? listAt(object, 'spec', 'finalizers').map(String) : [];
-}
-
-export function allFinalizers(object: KubeObject): string[] {
-  return [...(object.metadata.finalizers ?? []), ...specFinalizers(object)];
 }
 
 /** The name of each list item on the way to a field, so that a reordered list is not taken for the same. */

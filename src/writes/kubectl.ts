@@ -1,5 +1,4 @@
 import { resourceName, type ObjectRef, type ResourceType } from '../model/objects.ts';
-import { shellCommand, type Shell } from '../text/format.ts';
 import { FIELD_MANAGER, type KubectlCommand } from '../model/writes.ts';
 import type { GuardedWrite } from './guard.ts';
 
@@ -42,11 +41,4 @@ export function kubectlFor({ method, subresource, body }: GuardedWrite, to: Dest
       `--patch=${json}`,
     ],
   };
-}
-
-/** One line to paste. */
-export function kubectlText({ argv, input }: KubectlCommand, shell: Shell = 'posix'): string {
-  const command = shellCommand(argv, shell);
-  if (input === undefined) return command;
-  return `${shellCommand(shell === 'posix' ? ['printf', '%s', input] : [input], shell)} | ${command}`;
 }

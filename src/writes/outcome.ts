@@ -1,34 +1,12 @@
 // What a write will do, and what it did, in plain words.
 import { diff } from '../model/diff.ts';
-import { at, fieldName, type Path } from '../model/json.ts';
-import { labelOf, type KubeObject } from '../model/objects.ts';
-import { count, showValue } from '../text/format.ts';
+import { allFinalizers } from '../model/finalizers.ts';
+import { at, type Path } from '../model/json.ts';
+import type { KubeObject } from '../model/objects.ts';
 import type { WritePlan, WriteRequest, WriteResult } from '../model/writes.ts';
-import { allFinalizers } from './guard.ts';
+import { count, showValue } from '../text/format.ts';
+import { actionText, notDone } from '../text/write-text.ts';
 import { showsWrite } from './preconditions.ts';
-
-const VERBS: Record<WriteRequest['action'], [toDo: string, done: string]> = {
-  'remove-finalizer': ['Remove', 'Removed'],
-  'finalize-namespace': ['Finalize', 'Finalized'],
-  'force-delete-pod': ['Force-delete', 'Force-deleted'],
-  delete: ['Delete', 'Deleted'],
-  'restore-value': ['Restore', 'Restored'],
-};
-
-/** `Remove finalizer example.com/cleanup from Widget shop/checkout` */
-export function actionText(request: WriteRequest, done = false): string {
-  const verb = VERBS[request.action][done ? 1 : 0];
-  const label = labelOf(request.object);
-  if (request.action === 'remove-finalizer') return `${verb} finalizer ${request.finalizer} from ${label}`;
-  if (request.action !== 'restore-value') return `${verb} ${label}`;
-  return `${verb} ${fieldName(request.path)} of ${label} to ${showValue(request.value)}`;
-}
-
-/** For a write that was not made, or may not have been. */
-export function notDone(request: WriteRequest, outcome: WriteResult['outcome'], why: string): WriteResult {
-  const action = actionText(request).replace(/^./, (letter) => letter.toLowerCase());
-  return { outcome, text: `${outcome === 'unknown' ? 'Tried to' : 'Did not'} ${action}. ${why}` };
-}
 
 /** What becomes of the object, given what the dry run made of it. A deletion's dry run may return no object. */
 export function forecast(

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, problemOf } from '../model/errors.ts';
-import type { KubeObject } from '../model/objects.ts';
-import { guardedWrite } from './guard.ts';
-import { actionText, notDone, outcomeOf } from './outcome.ts';
-import { departureFrom, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
-import type { WritePlan, WriteResult } from '../model/writes.ts';
 import { ApiError } from '../kube/api.ts';
+import { messageOf, problemOf } from '../model/errors.ts';
+import { toRef, type KubeObject } from '../model/objects.ts';
+import type { WritePlan, WriteResult } from '../model/writes.ts';
 import { writeBackup } from '../store/backups.ts';
 import { appendJournal } from '../store/journal.ts';
-import { toRef } from '../watch/object-index.ts';
+import { actionText, notDone } from '../text/write-text.ts';
+import { guardedWrite } from './guard.ts';
+import { outcomeOf } from './outcome.ts';
+import { departureFrom, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
 import { risksOf } from './risks.ts';
 import { assertWritable, ATTEMPTS, Target, type Writing } from './target.ts';
 

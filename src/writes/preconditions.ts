@@ -1,9 +1,10 @@
 // Whether a write applies to an object as it is now.
+import { allFinalizers, copiesOf, specFinalizers } from '../model/finalizers.ts';
 import { at, fieldName, same } from '../model/json.ts';
 import { kindKey, labelOf, type KubeObject } from '../model/objects.ts';
-import { showValue } from '../text/format.ts';
 import type { Basis, WriteRequest } from '../model/writes.ts';
-import { allFinalizers, itemKeys, specFinalizers } from './guard.ts';
+import { showValue } from '../text/format.ts';
+import { itemKeys } from './guard.ts';
 
 export interface Obstacle {
   /** `not-needed`: what was asked for holds already. */
@@ -13,10 +14,6 @@ export interface Obstacle {
 
 const needless = (text: string): Obstacle => ({ outcome: 'not-needed', text });
 const unfit = (text: string): Obstacle => ({ outcome: 'changed', text });
-
-export function copiesOf(finalizer: string, finalizers: readonly string[] = []): number {
-  return finalizers.filter((name) => name === finalizer).length;
-}
 
 /** A Namespace's `spec.finalizers` look like the others to a user, but a patch leaves them in place. */
 export function routed(request: WriteRequest, object: KubeObject): WriteRequest {

@@ -1,15 +1,15 @@
 // What a write puts at stake beyond its own object.
+import type { Cluster } from '../kube/cluster.ts';
+import { discover } from '../kube/discovery.ts';
+import { conditionsOf } from '../model/conditions.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
+import { copiesOf, specFinalizers } from '../model/finalizers.ts';
 import { listAt, textAt } from '../model/json.ts';
-import { conditionsOf, kindKey, refOf, type KubeObject } from '../model/objects.ts';
-import { specFinalizers } from './guard.ts';
-import { copiesOf } from './preconditions.ts';
+import { kindKey, refOf, type KubeObject } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
 import type { Stranded, WritePlan, WriteRequest } from '../model/writes.ts';
-import { discover } from '../kube/discovery.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
-import { few } from '../rules/confirmation.ts';
-import type { Cluster } from '../kube/cluster.ts';
+import { listNames } from '../text/format.ts';
 import { typeAt, type Writing } from './target.ts';
 
 type Risks = Pick<WritePlan, 'catalog' | 'typeName' | 'warnings' | 'stranded'>;
@@ -123,7 +123,7 @@ async function claimUse(cluster: Cluster, claim: KubeObject, signal?: AbortSigna
   } catch (error) {
     return [`Could not check whether a Pod uses this claim: ${reasonOf(error)}`];
   }
-  return users.length > 0 ? [`The claim is in use by ${few(users)}.`] : [];
+  return users.length > 0 ? [`The claim is in use by ${listNames(users, 6)}.`] : [];
 }
 
 async function twoWriters(cluster: Cluster, pod: KubeObject, signal?: AbortSignal): Promise<string[]> {

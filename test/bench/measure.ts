@@ -5,9 +5,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator } from 'playwright-core';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { EngineProcess } from '../../src/editor/engine-process.ts';
-import type { SourceStatus } from '../../src/watch/source.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import type { SourceStatus } from '../../src/protocol/sources.ts';
 import { dist } from '../lab/cli.ts';
 import { removeScratchFolder, scratchFolder, waitFor } from '../lab/processes.ts';
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { escapeMarkdown, inert, printable, shellCommand } from '../../src/text/format.ts';
+import { escapeMarkdown, escapeUiText, printable, shellCommand } from '../../src/text/escape.ts';
 
 test('a shell reads a copied command back as the same words', () => {
   const words = ['plain', '', "it's", '$(echo no)', '`echo no`', 'a b;c|d', '*', '~', '[{"op":"test"}]'];
@@ -22,5 +22,5 @@ test('text cannot become a link, an image or an icon', () => {
   expect(escapeMarkdown('![x](https://a) <b> $(zap)')).toBe(
     '\\!\\[x\\]\\(https\\://a\\) \\<b\\> \\$\\(zap\\)',
   );
-  expect(inert('[x](command:y) $(zap)')).not.toMatch(/[\]$]\(/);
+  expect(escapeUiText('[x](command:y) $(zap)')).not.toMatch(/[\]$]\(/);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { runBulk } from '../../src/async/bulk.ts';
-import { kubectlText } from '../../src/writes/kubectl.ts';
 import { knownCause, waysOut } from '../../src/model/fixes.ts';
+import { kubectlText } from '../../src/text/write-text.ts';
 
 test('a bulk run is bounded, survives a failure, and on cancel finishes only what has begun', async () => {
   const abort = new AbortController();

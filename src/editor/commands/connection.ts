@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../../model/errors.ts';
-import { count, inert } from '../../text/format.ts';
+import { escapeUiText } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
 import type { Shell } from '../shell.ts';
@@ -34,8 +35,8 @@ async function selectContext({ engine, viewing }: Shell): Promise<void> {
     label: string,
     description: string,
   ): vscode.QuickPickItem & { context?: string } => ({
-    label: inert(label),
-    description: inert(description),
+    label: escapeUiText(label),
+    description: escapeUiText(description),
     iconPath: new vscode.ThemeIcon(context === viewing.pickedContext ? 'check' : 'blank'),
     context,
   });
@@ -63,7 +64,7 @@ async function selectNamespace(shell: Shell): Promise<void> {
     const unlisted = NAMESPACE_NAME.test(typed) && !names.includes(typed);
     pick.items = [
       { label: 'All namespaces', namespace: '' },
-      ...names.map((name) => ({ label: inert(name), namespace: name })),
+      ...names.map((name) => ({ label: escapeUiText(name), namespace: name })),
       // Matched by `alwaysShow` alone, so that it sorts after the listed names.
       ...(unlisted ? [{ label: 'Use', description: typed, alwaysShow: true, namespace: typed }] : []),
     ];
@@ -80,7 +81,7 @@ async function selectNamespace(shell: Shell): Promise<void> {
     .then((listed) => {
       if (abort.signal.aborted) return;
       names = listed.names;
-      if (listed.problem) pick.placeholder = inert(`Type a name. ${listed.problem}`);
+      if (listed.problem) pick.placeholder = escapeUiText(`Type a name. ${listed.problem}`);
       pick.busy = false;
       if (names.length > 0) fill();
     });
@@ -103,7 +104,7 @@ function registerFollowKind(shell: Shell): void {
     const kinds = followed.get(source) ?? new Set<string>();
     const choose = async (): Promise<string | undefined> => {
       const items = (await engine.listKinds({ source })).map(({ kind, count: objects }) => ({
-        label: inert(kind),
+        label: escapeUiText(kind),
         description: `${count(objects, 'object')}${kinds.has(kind) ? ' · followed, pick to stop' : ''}`,
         key: kind,
       }));

@@ -4,7 +4,8 @@ import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import type { Subject } from '../../model/history.ts';
 import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
-import { count, inert, printable } from '../../text/format.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import { RECORDING_EDITOR } from '../ids.ts';
 import { notify } from '../messages.ts';
@@ -66,18 +67,21 @@ async function pickExtent(
   const own = given && (kindKey(given) === 'Namespace' ? given.name : given.namespace);
   const ofNamespace = async (): Promise<Extent | undefined> => {
     const names = async (): Promise<(vscode.QuickPickItem & { name: string })[]> =>
-      (await context.engine.listNamespaces({ source })).names.map((name) => ({ label: inert(name), name }));
+      (await context.engine.listNamespaces({ source })).names.map((name) => ({
+        label: escapeUiText(name),
+        name,
+      }));
     const namespace = own || (await vscode.window.showQuickPick(names(), { title }))?.name;
     return namespace === undefined
       ? undefined
       : { subject: { scope: 'namespace', namespace } satisfies Subject };
   };
-  const label = given ? inert(labelOf(given)) : 'An object';
+  const label = given ? escapeUiText(labelOf(given)) : 'An object';
   const choice = await vscode.window.showQuickPick(
     [
       { label, run: ofObject('object') },
       { label: `${label} and its dependents`, run: ofObject('family') },
-      { label: own ? inert(`Everything in namespace ${own}`) : 'A namespace', run: ofNamespace },
+      { label: own ? escapeUiText(`Everything in namespace ${own}`) : 'A namespace', run: ofNamespace },
       { label: 'A time range', description: 'of all objects', run: pickRange },
       { label: 'Everything', run: () => Promise.resolve({}) },
     ],

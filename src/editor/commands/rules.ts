@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import type { Finding } from '../../model/findings.ts';
 import { kindKey, labelOf } from '../../model/objects.ts';
-import { inert, printable } from '../../text/format.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { manualPage } from './manual-page.ts';
@@ -23,7 +23,7 @@ export function registerRules(context: Context): void {
       const argument: Argument = { source, object, finding };
       notify('warning', `${labelOf(object)}: ${finding.message}`, {
         'Open Timeline': ['linger.openTimeline', argument],
-        [inert(`Mute for ${object.kind}`)]: ['linger.muteRule', argument],
+        [escapeUiText(`Mute for ${object.kind}`)]: ['linger.muteRule', argument],
       });
     }),
     context.on('alert', ({ message }) => notify('warning', message, { 'Show Log': ['linger.showLog'] })),
@@ -75,8 +75,8 @@ async function pickRule({ engine, sources }: Context): Promise<string | undefine
     return undefined;
   }
   const items = keys.map(({ rule, kind }) => ({
-    label: inert(rule),
-    description: inert(kind),
+    label: escapeUiText(rule),
+    description: escapeUiText(kind),
     key: `${rule}:${kind}`,
   }));
   return (

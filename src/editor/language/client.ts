@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { LanguageClient, RevealOutputChannelOn, TransportKind } from 'vscode-languageclient/node';
 import { messageOf } from '../../model/errors.ts';
-import { printable } from '../../text/format.ts';
 import type { EditorState, Folders, LanguageRequests, SchemaRequest } from '../../protocol/language.ts';
+import { printable } from '../../text/escape.ts';
 import type { Context } from '../context.ts';
 import { editorState, readOverwrites, SELECTOR } from './editor-state.ts';
 

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../model/errors.ts';
 import { isSecret } from '../../model/secrets.ts';
-import { inert, shorten } from '../../text/format.ts';
 import type { ManifestInfo } from '../../protocol/language.ts';
 import type { LiveState } from '../../protocol/preview.ts';
+import { escapeUiText } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
 import type { Context } from '../context.ts';
 import type { LanguageServer } from './client.ts';
 import { connectedCluster, SELECTOR } from './editor-state.ts';
@@ -36,7 +37,7 @@ export function registerLenses(context: Context, server: () => Promise<LanguageS
         .catch((error: unknown): LiveState => ({ summary: messageOf(error) }));
       const { line } = range.start;
       const commands: vscode.Command[] = [
-        { title: inert(shorten(`${cluster.name}: ${summary}`, 120)), command: '' },
+        { title: escapeUiText(shorten(`${cluster.name}: ${summary}`, 120)), command: '' },
       ];
       if (object)
         commands.push({

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import { parseJson, type JsonRecord } from '../../model/json.ts';
-import { count, printable } from '../../text/format.ts';
 import type { ApplyPreview, Callout } from '../../protocol/preview.ts';
+import { printable } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import type { LanguageServer } from './client.ts';
 

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { labelOf } from '../../model/objects.ts';
-import { count, printable } from '../../text/format.ts';
-import type { TreeCounts, FoundObject } from '../../protocol/tree.ts';
+import type { FoundObject, TreeCounts } from '../../protocol/tree.ts';
+import { printable } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import type { Argument } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 

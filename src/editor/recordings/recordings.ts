@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, problemOf } from '../../model/errors.ts';
-import { inert, printable } from '../../text/format.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
 import type { Shell } from '../shell.ts';
 import { PAGE_COMMANDS, recordingPage } from './page.ts';
@@ -75,7 +75,7 @@ async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): 
 async function read({ pool }: Shell, source: string, name: string): Promise<void> {
   const options = {
     location: vscode.ProgressLocation.Notification,
-    title: inert(`Reading ${name}`),
+    title: escapeUiText(`Reading ${name}`),
     cancellable: true,
   };
   await vscode.window.withProgress(options, async (progress, token) => {

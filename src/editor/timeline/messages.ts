@@ -1,8 +1,8 @@
 // Checks what comes from the page. It shows text from a cluster, so nothing that it says is taken on trust.
 import * as v from 'valibot';
 import type { Subject } from '../../model/history.ts';
+import type { SourceSpec } from '../../protocol/sources.ts';
 import { FINDING_COMMANDS, HEAD_COMMANDS, type Request } from '../../protocol/timeline-page.ts';
-import type { SourceSpec } from '../../watch/source.ts';
 
 const text = v.pipe(v.string(), v.maxLength(100_000));
 const whole = v.pipe(v.number(), v.safeInteger());

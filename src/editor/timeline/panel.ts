@@ -4,9 +4,9 @@ import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { Subject } from '../../model/history.ts';
-import { inert } from '../../text/format.ts';
+import type { SourceSpec } from '../../protocol/sources.ts';
 import { sourceOf, type Head, type Request, type ToPage } from '../../protocol/timeline-page.ts';
-import type { SourceSpec } from '../../watch/source.ts';
+import { escapeUiText } from '../../text/escape.ts';
 import type { Context } from '../context.ts';
 import { commandFor } from './actions.ts';
 import { readMessage, type Restore } from './messages.ts';
@@ -167,7 +167,7 @@ export class TimelinePanel {
           base: request.base,
         });
         const sides = [left, right].map(({ name, text }) => context.document(name, text));
-        await vscode.commands.executeCommand('vscode.diff', ...sides, inert(title));
+        await vscode.commands.executeCommand('vscode.diff', ...sides, escapeUiText(title));
         return undefined;
       }
       default:

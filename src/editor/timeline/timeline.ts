@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import type { Subject } from '../../model/history.ts';
 import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
-import { inert, shorten } from '../../text/format.ts';
+import { escapeUiText } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
 import type { Context } from '../context.ts';
 import { TIMELINE_PANEL } from '../ids.ts';
 import { readRestore, type Restore } from './messages.ts';
@@ -82,7 +83,7 @@ function keyOf(subject: Subject): string {
 }
 
 function titleOf(subject: Subject): string {
-  if (subject.scope === 'namespace') return inert(`All in ${subject.namespace}`);
+  if (subject.scope === 'namespace') return escapeUiText(`All in ${subject.namespace}`);
   const name = shorten(`${subject.object.kind} ${subject.object.name}`, 48);
-  return inert(subject.scope === 'family' ? `${name} and dependents` : name);
+  return escapeUiText(subject.scope === 'family' ? `${name} and dependents` : name);
 }

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../model/errors.ts';
-import { count, inert, printable } from '../../text/format.ts';
-import type { SourceStatus } from '../../watch/source.ts';
+import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify, showFailure } from '../messages.ts';
 import type { Shell } from '../shell.ts';
@@ -165,7 +166,9 @@ class View {
     if (tree.title !== title) tree.title = title;
     // Any message hides the welcome view.
     const trouble = shown?.trouble === undefined ? '' : `This view could not be updated: ${shown.trouble} `;
-    const message = inert(status && state === 'tree' ? trouble + messageFor(status, viewing.showsFile) : '');
+    const message = escapeUiText(
+      status && state === 'tree' ? trouble + messageFor(status, viewing.showsFile) : '',
+    );
     if ((tree.message ?? '') !== message) tree.message = message;
     const stuck = state === 'tree' ? (shown?.counts?.stuck ?? 0) : 0;
     // An undefined badge does not clear the last one.
@@ -174,7 +177,7 @@ class View {
 
     if (!shown || !status) return this.statusBar.hide();
     this.statusBar.text = statusBarText(status, shown.counts);
-    this.statusBar.tooltip = inert(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
+    this.statusBar.tooltip = escapeUiText(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
     this.statusBar.show();
     if (!viewing.showsFile) tellFailure(shown, status);
   }

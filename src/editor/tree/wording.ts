@@ -1,8 +1,8 @@
 // What the view and the status bar say about a source.
 import type { Problem } from '../../model/errors.ts';
-import { count } from '../../text/format.ts';
-import type { SourceStatus } from '../../watch/source.ts';
+import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
+import { count } from '../../text/format.ts';
 
 /** The values of the context key `linger.state`. Each but `tree` has a welcome view in the manifest. */
 export const VIEW_STATES = [

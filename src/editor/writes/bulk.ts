@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { runBulk, type BulkOptions } from '../../async/bulk.ts';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import { labelOf, type ObjectRef } from '../../model/objects.ts';
-import { runBulk, type BulkOptions } from '../../async/bulk.ts';
-import { notDone } from '../../writes/outcome.ts';
-import { count, inert, printable } from '../../text/format.ts';
 import { OUTCOMES, type WritePlan, type WriteRequest, type WriteResult } from '../../model/writes.ts';
-import { catalogLines, causeLines, destinationLine, few } from '../../rules/confirmation.ts';
+import { catalogLines, causeLines, destinationLine } from '../../rules/confirmation.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
+import { count, listNames } from '../../text/format.ts';
+import { notDone } from '../../text/write-text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { ask, perform, requireCluster, typed } from './flow.ts';
@@ -67,7 +68,7 @@ async function pickFinalizer(
   }
   if (groups.length === 1 && (named ?? argument?.objects)) return groups[0];
   const items = groups.map((group) => ({
-    label: inert(group.finalizer),
+    label: escapeUiText(group.finalizer),
     description: count(group.objects.length, 'terminating object'),
     group,
   }));
@@ -79,7 +80,11 @@ function withBulkProgress<Item, Result>(
   items: Item[],
   options: Omit<BulkOptions<Item, Result>, 'signal'>,
 ): Thenable<Result[]> {
-  const where = { location: vscode.ProgressLocation.Notification, title: inert(title), cancellable: true };
+  const where = {
+    location: vscode.ProgressLocation.Notification,
+    title: escapeUiText(title),
+    cancellable: true,
+  };
   return vscode.window.withProgress(where, (bar, token) => {
     const abort = new AbortController();
     token.onCancellationRequested(() => abort.abort());
@@ -96,16 +101,16 @@ async function review(
   refused: number,
 ): Promise<WritePlan[] | undefined> {
   const items = plans.map((plan) => ({
-    label: inert(labelOf(plan.request.object)),
-    description: inert(
+    label: escapeUiText(labelOf(plan.request.object)),
+    description: escapeUiText(
       `${plan.typeName ? 'Can destroy data. ' : ''}${plan.vanishes ? 'Will vanish.' : plan.effect}`,
     ),
-    detail: plan.warnings.length > 0 ? inert(plan.warnings.join(' ')) : undefined,
+    detail: plan.warnings.length > 0 ? escapeUiText(plan.warnings.join(' ')) : undefined,
     picked: !plan.typeName,
     plan,
   }));
   const chosen = await vscode.window.showQuickPick(items, {
-    title: inert(`Remove ${finalizer} from these objects`),
+    title: escapeUiText(`Remove ${finalizer} from these objects`),
     placeHolder:
       refused > 0
         ? `${count(refused, 'more object')} failed the check; the report will say why`
@@ -130,7 +135,10 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
     [
       [
         destinationLine(sample),
-        `${few(plans.map(({ request }) => labelOf(request.object)))}.`,
+        `${listNames(
+          plans.map(({ request }) => labelOf(request.object)),
+          6,
+        )}.`,
         `${vanishing} of them will then vanish. This cannot be undone.`,
         ...(refused > 0
           ? [`${count(refused, 'other object')} failed the check, and will be left alone.`]

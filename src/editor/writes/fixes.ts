@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { Finding, Fix } from '../../model/findings.ts';
-import { labelOf } from '../../model/objects.ts';
 import { isForcing, waysOut, type WayOut } from '../../model/fixes.ts';
-import { inert } from '../../text/format.ts';
+import { labelOf } from '../../model/objects.ts';
+import { escapeUiText } from '../../text/escape.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { ask, copyCommand, runWrite } from './flow.ts';
@@ -55,9 +55,9 @@ async function pickWay(title: string, ways: WayOut[]): Promise<Fix | undefined> 
   const items = ways.map(({ fix, finding }) => {
     const [icon, what] = kindOf(fix);
     return {
-      label: inert(fix.text),
+      label: escapeUiText(fix.text),
       iconPath: new vscode.ThemeIcon(icon),
-      detail: inert(`${what} · ${finding.message}`),
+      detail: escapeUiText(`${what} · ${finding.message}`),
       fix,
     };
   });

@@ -1,11 +1,8 @@
 // From a request to its outcome, for one object.
 import * as vscode from 'vscode';
 import { LingerError, messageOf, problemOf } from '../../model/errors.ts';
+import { copiesOf } from '../../model/finalizers.ts';
 import { labelOf } from '../../model/objects.ts';
-import { kubectlText } from '../../writes/kubectl.ts';
-import { actionText, notDone } from '../../writes/outcome.ts';
-import { copiesOf } from '../../writes/preconditions.ts';
-import { inert } from '../../text/format.ts';
 import {
   OUTCOMES,
   type KubectlCommand,
@@ -14,6 +11,8 @@ import {
   type WriteResult,
 } from '../../model/writes.ts';
 import { confirmationOf } from '../../rules/confirmation.ts';
+import { escapeUiText } from '../../text/escape.ts';
+import { actionText, kubectlText, notDone } from '../../text/write-text.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { requireTrust } from '../source-pool.ts';
@@ -48,19 +47,21 @@ export function ask(
 ): Thenable<string | undefined> {
   const detail = paragraphs
     .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(inert).join('\n'))
+    .map((lines) => lines.map(escapeUiText).join('\n'))
     .join('\n\n');
-  return vscode.window.showWarningMessage(inert(question), { modal: true, detail }, ...buttons);
+  return vscode.window.showWarningMessage(escapeUiText(question), { modal: true, detail }, ...buttons);
 }
 
 /** Whether the user typed exactly `expected`. */
 export async function typed(title: string, prompt: string, expected: string): Promise<boolean> {
   const answer = await vscode.window.showInputBox({
-    title: inert(title),
-    prompt: inert(prompt),
+    title: escapeUiText(title),
+    prompt: escapeUiText(prompt),
     ignoreFocusOut: true,
     validateInput: (text) =>
-      text === '' || text === expected ? undefined : inert(`Type "${expected}" exactly, or press Escape.`),
+      text === '' || text === expected
+        ? undefined
+        : escapeUiText(`Type "${expected}" exactly, or press Escape.`),
   });
   return answer === expected;
 }
@@ -92,7 +93,7 @@ export async function runWrite(context: Context, source: string, request: WriteR
   const options = {
     // Not a toast, which would compete with the outcome's.
     location: vscode.ProgressLocation.Window,
-    title: inert(`${actionText(plan.request)}…`),
+    title: escapeUiText(`${actionText(plan.request)}…`),
   };
   const result = await vscode.window.withProgress(options, () => perform(context, source, plan));
   const { backup, outcome, text } = result;
@@ -112,7 +113,7 @@ export async function perform(
     if (problemOf(error) === 'refused' || problemOf(error) === 'not-found') throw error;
     return notDone(plan.request, 'unknown', `${messageOf(error)} Look at the object before you try again.`);
   });
-  log.info(inert(`${plan.context}: ${result.text}`));
+  log.info(escapeUiText(`${plan.context}: ${result.text}`));
   return result;
 }
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import { labelOf } from '../../model/objects.ts';
-import { inert, printable } from '../../text/format.ts';
 import type { WriteRequest } from '../../model/writes.ts';
 import { lookupFinalizer } from '../../rules/catalog.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
 import type { Argument, Context, PickOptions } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 import { removeFromMany } from './bulk.ts';
@@ -91,14 +91,16 @@ async function pickRemoval(
     const items = names.map((name) => {
       const entry = lookupFinalizer(name, object.kind, context.setting('finalizerCatalog'));
       return {
-        label: inert(name),
-        description: entry && inert(entry.owner),
-        detail: entry && inert(`If forced: ${entry.ifForced}`),
+        label: escapeUiText(name),
+        description: entry && escapeUiText(entry.owner),
+        detail: entry && escapeUiText(`If forced: ${entry.ifForced}`),
         name,
       };
     });
     finalizer = (
-      await vscode.window.showQuickPick(items, { title: inert(`Which finalizer of ${labelOf(object)}?`) })
+      await vscode.window.showQuickPick(items, {
+        title: escapeUiText(`Which finalizer of ${labelOf(object)}?`),
+      })
     )?.name;
   }
   return finalizer === undefined

@@ -1,15 +1,14 @@
 import { LingerError } from '../../model/errors.ts';
-import { labelOf, type ObjectRef } from '../../model/objects.ts';
-import { allFinalizers } from '../../writes/guard.ts';
+import { allFinalizers } from '../../model/finalizers.ts';
 import { knownCause } from '../../model/fixes.ts';
-import { journalPath, readJournal } from '../../store/journal.ts';
-import type { Host } from '../host.ts';
-import { toRef } from '../../watch/object-index.ts';
-import type { Source } from '../../watch/source.ts';
+import { labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { WritesApi } from '../../protocol/writes.ts';
+import { journalPath, readJournal } from '../../store/journal.ts';
+import type { Source } from '../../watch/source.ts';
 import { performWrite } from '../../writes/perform.ts';
 import { planKubectl, planWrite } from '../../writes/plan.ts';
 import { Target, type Writing } from '../../writes/target.ts';
+import type { Host } from '../host.ts';
 
 /** Throws for a file, and for a cluster that is not connected. */
 export function writingTo(source: Source, kubeconfig?: string): Writing {

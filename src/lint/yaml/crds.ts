@@ -1,12 +1,11 @@
 import * as v from 'valibot';
 import { at, isRecord, listAt, textAt } from '../../model/json.ts';
+import type { TypeName } from '../../model/objects.ts';
 import { groupOf, kindKey } from '../../model/objects.ts';
 import type { KindSchema, Schema } from '../../model/schema.ts';
 import type { Span } from '../finding.ts';
 import { isCrd, readDocument, splitDocuments, type Manifest } from './documents.ts';
 import { toJson, type YamlError } from './tree.ts';
-
-export type TypeName = Pick<Manifest, 'apiVersion' | 'kind'>;
 
 export interface KnownSchema extends KindSchema {
   origin: { file: string } | { cluster: string };

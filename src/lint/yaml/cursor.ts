@@ -1,6 +1,6 @@
 // Where the cursor is, told by indentation alone: a document that is being typed seldom parses.
 import type { Path } from '../../model/json.ts';
-import type { TypeName } from './crds.ts';
+import type { TypeName } from '../../model/objects.ts';
 import { splitDocuments } from './documents.ts';
 
 export interface Cursor {

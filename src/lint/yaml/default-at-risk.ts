@@ -1,9 +1,9 @@
 import { fieldName, type Path } from '../../model/json.ts';
+import type { TypeName } from '../../model/objects.ts';
 import { showValue } from '../../text/format.ts';
 import type { LintFinding } from '../finding.ts';
 import type { GoFieldLocation } from '../go/workspace.ts';
 import type { Admitted } from './admit.ts';
-import type { TypeName } from './crds.ts';
 import type { Manifest } from './documents.ts';
 import { nodeAt, stringAt, type YamlNode } from './tree.ts';
 

@@ -1,6 +1,7 @@
 import { fieldName, type Path } from '../../model/json.ts';
 import type { Schema } from '../../model/schema.ts';
-import { escapeMarkdown, shorten } from '../../text/format.ts';
+import { escapeMarkdown } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
 import { hasDefault } from './admit.ts';
 import { schemaAt } from './metadata.ts';
 import { writeValue } from './scalars.ts';

@@ -1,6 +1,7 @@
 import { fieldName } from '../../model/json.ts';
 import type { KindSchema } from '../../model/schema.ts';
-import { printable, shorten } from '../../text/format.ts';
+import { printable } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
 import { admit } from './admit.ts';
 import type { Manifest } from './documents.ts';
 import { writeValue } from './scalars.ts';

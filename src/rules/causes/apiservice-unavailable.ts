@@ -1,10 +1,12 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
-import { conditionsOf, labelOf, refOf } from '../../model/objects.ts';
+import { labelOf, refOf } from '../../model/objects.ts';
+import { listNames } from '../../text/format.ts';
 import { backendOf } from './backend.ts';
 import type { Case } from './facts.ts';
 import { isDraining } from './namespace-content.ts';
-import { cause, kubectl, quoteCondition, some } from './phrases.ts';
+import { cause, kubectl, quoteCondition } from './phrases.ts';
 
 /** The namespace controller finishes only when every API has answered, related to the namespace or not. */
 export async function apiServiceUnavailable(subject: Case): Promise<Finding[]> {
@@ -25,7 +27,7 @@ export async function apiServiceUnavailable(subject: Case): Promise<Finding[]> {
     return [
       cause(subject, {
         rule: 'apiservice-unavailable',
-        message: `Discovery fails for ${some(groups) || 'an API group'}`,
+        message: `Discovery fails for ${listNames(groups) || 'an API group'}`,
         confidence: 'likely',
         evidence: said,
         fixes: [

@@ -1,9 +1,8 @@
 // Keeps an explanation small when an object waits for thousands of others.
 import type { Evidence } from '../../model/findings.ts';
-import { kindKey, labelOf } from '../../model/objects.ts';
-import { count } from '../../text/format.ts';
+import { kindKey, labelOf, toRef } from '../../model/objects.ts';
+import { count, listNames } from '../../text/format.ts';
 import type { Member } from './facts.ts';
-import { bareRef, some } from './phrases.ts';
 
 const MOST_GROUPS = 12;
 const MOST_ALIKE = 3;
@@ -30,7 +29,7 @@ export function sample(
     const named = group.slice(0, MOST_ALIKE);
     const rest = group.length - named.length;
     return [
-      ...named.map((member) => ({ text: `${labelOf(member)} ${stateOf(member)}`, object: bareRef(member) })),
+      ...named.map((member) => ({ text: `${labelOf(member)} ${stateOf(member)}`, object: toRef(member) })),
       ...(rest > 0
         ? [
             {
@@ -42,7 +41,7 @@ export function sample(
   });
   const others = groups.slice(MOST_GROUPS).flat();
   if (others.length > 0) {
-    const kinds = some([...new Set(others.map(({ kind }) => kind))]);
+    const kinds = listNames([...new Set(others.map(({ kind }) => kind))]);
     evidence.push({ text: `${count(others.length, 'more object')} (${kinds}), not examined` });
   }
   if (chosen.length < shown.filter(([first]) => first?.deletion).length)
@@ -52,5 +51,5 @@ export function sample(
 
 function stateOf({ deletion, finalizers }: Member): string {
   if (!deletion) return 'is not terminating';
-  return finalizers.length > 0 ? `is terminating, held by ${some(finalizers)}` : 'is terminating';
+  return finalizers.length > 0 ? `is terminating, held by ${listNames(finalizers)}` : 'is terminating';
 }

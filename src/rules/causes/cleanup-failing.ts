@@ -1,6 +1,7 @@
+import { conditionsOf, isErrorWhenTrue, type Condition } from '../../model/conditions.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, textAt } from '../../model/json.ts';
-import { conditionsOf, labelOf, refOf, timeOf, type Condition } from '../../model/objects.ts';
+import { labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
@@ -20,8 +21,6 @@ interface Failure {
 
 const FAILING =
   /(?<!no|without )(err(or)?\b|error|fail(?!over))|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
-const BAD_WHEN_TRUE =
-  /^(?!No[A-Z]).*(Errors?|Errored|Fail(ed|ure|ing)|Stalled|Degraded|Blocked|Terminal|Recoverable)(?![a-z])/;
 const DELETING = /delet|finaliz|clean|terminat|destroy|uninstall|teardown|detach|deprovision/i;
 const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
 /** What the kubelet and the scheduler say about a Pod has no bearing on its finalizers. */
@@ -83,7 +82,7 @@ async function eventFailures(hold: Hold): Promise<Failure[]> {
 }
 
 function isFailure({ type, status, reason = '', message = '' }: Condition): boolean {
-  if (BAD_WHEN_TRUE.test(type)) return status.toLowerCase() === 'true';
+  if (isErrorWhenTrue(type)) return status.toLowerCase() === 'true';
   return (status.toLowerCase() !== 'true' || DELETING.test(type)) && FAILING.test(`${reason} ${message}`);
 }
 

@@ -1,5 +1,6 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
-import { conditionsOf, timeOf } from '../../model/objects.ts';
+import { timeOf } from '../../model/objects.ts';
 import { isRecent, ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { eventsOf } from './events.ts';

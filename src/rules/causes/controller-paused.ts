@@ -1,15 +1,9 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
-import {
-  conditionsOf,
-  groupOf,
-  isCustomGroup,
-  labelOf,
-  refOf,
-  type KubeObject,
-} from '../../model/objects.ts';
-import type { Hold } from './facts.ts';
+import { groupOf, isCustomGroup, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import { isControlPlaneHold } from './controller/identify.ts';
+import type { Hold } from './facts.ts';
 import { cause, kubectl, quoteCondition } from './phrases.ts';
 
 type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { command?: string[] };

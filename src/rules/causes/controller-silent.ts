@@ -1,12 +1,13 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
-import { conditionsOf, kindKey, labelOf, refOf } from '../../model/objects.ts';
+import { kindKey, labelOf, refOf, toRef } from '../../model/objects.ts';
 import { finalizerOwners } from '../../model/ownership.ts';
-import { count } from '../../text/format.ts';
+import { count, listNames } from '../../text/format.ts';
 import { ownWrite } from './controller/activity.ts';
 import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
 import { logFixes } from './controller/workloads.ts';
 import type { Hold } from './facts.ts';
-import { bareRef, cause, quoteCondition, some, when } from './phrases.ts';
+import { cause, quoteCondition, when } from './phrases.ts';
 
 /** The last resort: nothing is seen to be wrong, and the finalizer stays. The evidence lists what narrows it down. */
 export async function controllerSilent(hold: Hold): Promise<Finding[]> {
@@ -70,7 +71,7 @@ function ownHints({ object: { metadata }, finalizer }: Hold): Evidence[] {
     );
   else if (owners.length > 1)
     hints.push(
-      `${some(owners.map(({ manager = '' }) => `"${manager}"`))} all own the finalizer, so no server-side apply drops it`,
+      `${listNames(owners.map(({ manager = '' }) => `"${manager}"`))} all own the finalizer, so no server-side apply drops it`,
     );
   return hints.map((text) => ({ text }));
 }
@@ -101,8 +102,8 @@ async function surroundings({ facts, ref, object, finalizer }: Hold): Promise<Ev
   if (renamed && !renamed.example.finalizers.some((name) => object.metadata.finalizers?.includes(name))) {
     const { example, amount } = renamed;
     evidence.push({
-      text: `No newer ${ref.kind} has this finalizer (${count(amount, 'object')}), and ${labelOf(example)} has ${some(example.finalizers)}: an upgrade may have renamed it`,
-      object: bareRef(example),
+      text: `No newer ${ref.kind} has this finalizer (${count(amount, 'object')}), and ${labelOf(example)} has ${listNames(example.finalizers)}: an upgrade may have renamed it`,
+      object: toRef(example),
     });
   }
   return evidence;

@@ -1,6 +1,7 @@
-import type { Confidence, Evidence, Finding, Skipped } from '../../model/findings.ts';
+import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { groupOf, labelOf, refOf, resourceName } from '../../model/objects.ts';
+import type { Skipped } from '../../model/skipped.ts';
 import { backendOf } from './backend.ts';
 import { KIND, type Case } from './facts.ts';
 import { cause, kubectl, quote } from './phrases.ts';

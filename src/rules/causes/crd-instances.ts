@@ -1,6 +1,6 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
-import { conditionsOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import { unconvertible } from './conversion-webhook-down.ts';
 import type { Hold } from './facts.ts';

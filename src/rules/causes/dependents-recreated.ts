@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/findings.ts';
-import { labelOf } from '../../model/objects.ts';
+import { labelOf, toRef } from '../../model/objects.ts';
 import { blocks, isRecreated } from './blocking-dependent.ts';
 import type { Hold } from './facts.ts';
-import { bareRef, cause, kubectl, when } from './phrases.ts';
+import { cause, kubectl, when } from './phrases.ts';
 
 /** A controller whose cache is behind may make one last dependent just after the deletion. */
 const LAG_MS = 5000;
@@ -22,7 +22,7 @@ export async function dependentsRecreated(hold: Hold): Promise<Finding[]> {
         : 'likely',
       evidence: fresh.slice(0, 5).map((dependent) => ({
         text: `${labelOf(dependent)} was created at ${when(dependent.created ?? 0)}, after the deletion at ${when(deletion.requested)}`,
-        object: bareRef(dependent),
+        object: toRef(dependent),
       })),
       fixes: [
         {

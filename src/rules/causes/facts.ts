@@ -1,8 +1,9 @@
 // What a cause rule may know. Rules do no I/O of their own, so they run alike on a cluster and on a file.
-import type { Evidence, Finding, Skipped } from '../../model/findings.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
 import type { Note } from '../../model/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../../model/objects.ts';
 import type { Settings } from '../../model/settings.ts';
+import type { Skipped } from '../../model/skipped.ts';
 import type { CatalogEntry } from '../catalog.ts';
 
 /** The `kindKey`s that more than one rule reads. */

@@ -1,9 +1,10 @@
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { isStuck, type KubeObject } from '../../model/objects.ts';
+import { listNames } from '../../text/format.ts';
 import { eventsOf } from './events.ts';
 import type { Case } from './facts.ts';
-import { cause, kubectl, some, when } from './phrases.ts';
+import { cause, kubectl, when } from './phrases.ts';
 
 /** The kubelet confirms that a Pod has stopped by deleting it again with no grace period. */
 export function awaitsKubelet({ kind, apiVersion, metadata }: KubeObject): boolean {
@@ -37,7 +38,7 @@ export async function gracePeriod(subject: Case): Promise<Finding[]> {
     {
       text: `It was given ${object.metadata.deletionGracePeriodSeconds ?? 0} s to stop, until ${when(deletion.deadline)}`,
     },
-    ...(hooked.length > 0 ? [{ text: `A preStop hook runs first in ${some(hooked)}` }] : []),
+    ...(hooked.length > 0 ? [{ text: `A preStop hook runs first in ${listNames(hooked)}` }] : []),
     ...(overdue ? await eventsOf(subject) : [])
       .filter(({ warning }) => warning)
       .slice(0, 2)

@@ -1,10 +1,11 @@
 // What is offered after every other fix, and what is said when no rule has anything to say.
 import type { Finding, Fix } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
+import { listNames } from '../../text/format.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
 import type { Case, Hold } from './facts.ts';
-import { cause, some, target, when } from './phrases.ts';
+import { cause, target, when } from './phrases.ts';
 
 export function removal({ ref, finalizer, entry }: Hold): Fix {
   const [name = '', ...scope] = target(ref);
@@ -30,7 +31,8 @@ export async function unexplained(subject: Case): Promise<Finding[]> {
   const ours = ref.kind === 'Namespace' && foreign.length === 0;
   const down = ours ? downFindings(subject, await controlPlane(facts)) : [];
   if (down.length > 0) return down;
-  const others = foreign.length > 0 ? `Nothing has released ${some(foreign)} in spec.finalizers` : undefined;
+  const others =
+    foreign.length > 0 ? `Nothing has released ${listNames(foreign)} in spec.finalizers` : undefined;
   return [
     cause(subject, {
       rule: 'controller-silent',

@@ -1,6 +1,7 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding, Fix } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
-import { conditionsOf, type KubeObject } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';

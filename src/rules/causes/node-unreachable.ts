@@ -1,6 +1,7 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { listAt, textAt } from '../../model/json.ts';
-import { conditionsOf, isStuck, refOf } from '../../model/objects.ts';
+import { isStuck, refOf } from '../../model/objects.ts';
 import type { Case } from './facts.ts';
 import { awaitsKubelet, forceDelete } from './grace-period.ts';
 import { cause, kubectl, quoteCondition } from './phrases.ts';

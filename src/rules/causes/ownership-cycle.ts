@@ -1,7 +1,8 @@
 import type { Finding } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
+import { listNames } from '../../text/format.ts';
 import type { Case } from './facts.ts';
-import { cause, kubectl, some } from './phrases.ts';
+import { cause, kubectl } from './phrases.ts';
 
 /** The chain of waiting has come back to an object that is already on it. */
 export function ownershipCycle(subject: Case): Finding[] {
@@ -17,7 +18,8 @@ export function ownershipCycle(subject: Case): Finding[] {
   return [
     cause(subject, {
       rule: 'ownership-cycle',
-      message: labels.length === 1 ? `${some(labels)} owns itself` : `${some(labels)} wait for each other`,
+      message:
+        labels.length === 1 ? `${listNames(labels)} owns itself` : `${listNames(labels)} wait for each other`,
       confidence: foreground.length === members.length ? 'confirmed' : 'likely',
       evidence: members.map((member, index) => ({
         text: `${labelOf(member)} waits for ${labelOf(members[index + 1] ?? ref)}`,

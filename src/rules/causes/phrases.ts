@@ -1,6 +1,7 @@
 // The pieces that rules build findings from.
+import type { Condition } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
-import { kindKey, type Condition, type ObjectRef } from '../../model/objects.ts';
+import { kindKey, type ObjectRef } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
 import type { Case, Hold } from './facts.ts';
 
@@ -31,12 +32,6 @@ export function quoteCondition({ type, status, reason, message }: Condition, obj
   return { text, ...(object && { object }) };
 }
 
-/** `a, b, c and 4 more` */
-export function some(names: readonly string[], most = 3): string {
-  const shown = names.slice(0, most).join(', ');
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
-}
-
 /** The arguments that name an object to kubectl and to linger. */
 export function target(ref: Omit<ObjectRef, 'uid'>): string[] {
   return [`${kindKey(ref).toLowerCase()}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
@@ -45,8 +40,4 @@ export function target(ref: Omit<ObjectRef, 'uid'>): string[] {
 /** The context is added once the explanation is whole. */
 export function kubectl(verb: string, ref: Omit<ObjectRef, 'uid'>, ...flags: string[]): string[] {
   return ['kubectl', verb, ...target(ref), ...flags];
-}
-
-export function bareRef({ apiVersion, kind, namespace, name, uid }: ObjectRef): ObjectRef {
-  return { apiVersion, kind, namespace, name, uid };
 }

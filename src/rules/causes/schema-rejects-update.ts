@@ -1,7 +1,8 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
+import { listNames } from '../../text/format.ts';
 import { KIND, type Hold, type Refusal } from './facts.ts';
-import { cause, kubectl, some } from './phrases.ts';
+import { cause, kubectl } from './phrases.ts';
 
 /** The removal touches only finalizers, so a complaint about another field is about what is already stored. */
 export async function schemaRejectsUpdate(hold: Hold, refusal: Refusal, said: Evidence): Promise<Finding[]> {
@@ -13,7 +14,7 @@ export async function schemaRejectsUpdate(hold: Hold, refusal: Refusal, said: Ev
   return [
     cause(hold, {
       rule: 'schema-rejects-update',
-      message: `The ${ref.kind} schema rejects ${some(fields) || 'the stored object'}, so no update passes`,
+      message: `The ${ref.kind} schema rejects ${listNames(fields) || 'the stored object'}, so no update passes`,
       confidence: 'confirmed',
       ...(fields[0] && { field: fields[0] }),
       evidence: [

@@ -1,12 +1,7 @@
+import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { at, listAt, numberAt } from '../../model/json.ts';
-import {
-  conditionsOf,
-  refOf,
-  timeOf,
-  type KubeObject,
-  type ManagedFieldsEntry,
-} from '../../model/objects.ts';
+import { refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
 import type { ObjectFacts } from './facts.ts';
 

@@ -1,5 +1,5 @@
 // What the server does with a request to delete, where its response does not spell that out.
-import { holdsOf } from '../../model/change.ts';
+import { allFinalizers } from '../../model/finalizers.ts';
 import { at, numberAt, textAt } from '../../model/json.ts';
 import { kindKey, type KubeObject } from '../../model/objects.ts';
 import { deleteOptionsOf } from './event.ts';
@@ -11,7 +11,7 @@ export function isGone(verb: string, { object, partial }: State): boolean {
   if (
     verb === 'deletecollection' ||
     verb === 'create' ||
-    holdsOf(object).length > 0 ||
+    allFinalizers(object).length > 0 ||
     deletionGracePeriodSeconds
   )
     return false;

@@ -1,11 +1,12 @@
 // A timeline as plain text, for a reader that must not see secrets.
 import { changeOf } from '../../model/change.ts';
-import { isSensitiveField, mask } from '../../text/mask.ts';
 import type { ObjectRef } from '../../model/objects.ts';
-import { summarize } from '../../text/change-summary.ts';
-import { count, printable } from '../../text/format.ts';
 import { ownerKey, type Item } from '../../protocol/timeline-page.ts';
 import type { History } from '../../store/history.ts';
+import { summarize } from '../../text/change-summary.ts';
+import { printable } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
+import { isSensitiveField, mask } from '../../text/mask.ts';
 import type { Source } from '../../watch/source.ts';
 import { Lines } from './lines.ts';
 import { Story } from './timeline-model.ts';

@@ -1,9 +1,8 @@
-import { holdsOf } from '../../model/change.ts';
-import { deletionOf, kindKey, timeOf, type ObjectRef } from '../../model/objects.ts';
-import { count } from '../../text/format.ts';
+import { allFinalizers } from '../../model/finalizers.ts';
+import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import { sourceOf, type Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
-import { toRef } from '../../watch/object-index.ts';
+import { count } from '../../text/format.ts';
 import { MOST_PASTS, type Story } from './timeline-model.ts';
 
 const MOST_WARNINGS = 100;
@@ -28,7 +27,7 @@ export function headOf(story: Story): Head {
     stuckAfterSeconds: source.settings.stuckAfterSeconds,
     source: sourceOf(source.status),
     now: source.now(),
-    finalizers: [...new Set(gone === undefined ? holdsOf(latest?.object) : [])].map((finalizer) => {
+    finalizers: [...new Set(gone === undefined ? allFinalizers(latest?.object) : [])].map((finalizer) => {
       const entry = lookupFinalizer(finalizer, object?.kind ?? '', source.settings.finalizerCatalog);
       return { name: finalizer, facts: entry ? catalogFacts(entry) : [] };
     }),

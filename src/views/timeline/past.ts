@@ -1,16 +1,11 @@
 // What an object's own timestamps tell of the time before it was first seen.
-import { holdsOf } from '../../model/change.ts';
+import { conditionsOf } from '../../model/conditions.ts';
+import { allFinalizers } from '../../model/finalizers.ts';
 import { categoryBit, type Mark, type Writer } from '../../model/history.ts';
 import { isRecord, listAt, textAt, type JsonRecord } from '../../model/json.ts';
-import {
-  conditionsOf,
-  deletionOf,
-  timeOf,
-  type KubeObject,
-  type ManagedFieldsEntry,
-} from '../../model/objects.ts';
+import { deletionOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { claimedFinalizers, fieldOwners } from '../../model/ownership.ts';
-import { duration } from '../../text/format.ts';
+import { duration, listNames } from '../../text/format.ts';
 
 export interface PastRow {
   time: number;
@@ -45,7 +40,7 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
     });
   }
 
-  const unplaced = new Set(holdsOf(object));
+  const unplaced = new Set(allFinalizers(object));
   const addFinalizers = (names: string[], time: number, basis: string, writer?: Writer): void => {
     if (names.length === 0) return;
     const phrases = names.map((name) => `+ finalizer ${name}`);
@@ -64,8 +59,7 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
       'managedFields keeps only the time of a writer’s latest change, so this happened then or earlier.';
     const fields = claimedFields(entry);
     if (fields.length > 0) {
-      const more = fields.length > FIELDS_NAMED ? ` and ${fields.length - FIELDS_NAMED} more` : '';
-      const phrases = [`set ${fields.slice(0, FIELDS_NAMED).join(', ')}${more}`];
+      const phrases = [`set ${listNames(fields, FIELDS_NAMED)}`];
       add(time, { inferred: 'before', phrases, categories: categoriesOf(fields), marks: [], basis }, writer);
     }
     // A claim made through /status may be all that is left of a finalizer that was never stored.

@@ -1,16 +1,15 @@
 // A subject's rows in time order, in outline: what is stored, the inferred past, and the gaps.
 import type { Finding } from '../../model/findings.ts';
 import type { Subject } from '../../model/history.ts';
-import type { ObjectRef } from '../../model/objects.ts';
+import { toRef, type ObjectRef } from '../../model/objects.ts';
 import type { TimeRange } from '../../model/time-axis.ts';
-import type { Moment } from './fold.ts';
-import { addSteps, mergeRanges, type Step } from './lanes.ts';
-import { inferPast, type PastRow } from './past.ts';
 import { isRevision } from '../../protocol/timeline-page.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import type { History, Outline } from '../../store/history.ts';
-import { toRef } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
+import type { Moment } from './fold.ts';
+import { addSteps, mergeRanges, type Step } from './lanes.ts';
+import { inferPast, type PastRow } from './past.ts';
 
 export interface Member {
   id: number;

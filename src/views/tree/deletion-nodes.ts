@@ -1,10 +1,10 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
+import { ADMISSION } from '../../explain/dry-run-results.ts';
 import type { Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
-import { isStuck, labelOf, type ObjectRef } from '../../model/objects.ts';
-import { count, escapeMarkdown } from '../../text/format.ts';
-import { ADMISSION } from '../../explain/dry-run-results.ts';
-import { toRef } from '../../watch/object-index.ts';
+import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
+import { escapeMarkdown } from '../../text/escape.ts';
+import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
 import { each, just, orElse, type Node } from './nodes.ts';
 import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';

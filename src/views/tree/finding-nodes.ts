@@ -1,8 +1,10 @@
 // What a cause and a warning have in common as rows.
-import type { Finding, Fix, Skipped } from '../../model/findings.ts';
+import type { Finding, Fix } from '../../model/findings.ts';
 import { labelOf } from '../../model/objects.ts';
-import { escapeMarkdown, shorten } from '../../text/format.ts';
+import type { Skipped } from '../../model/skipped.ts';
 import type { RowFlag } from '../../protocol/tree.ts';
+import { escapeMarkdown } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
 import { each, type Node } from './nodes.ts';
 import type { Scene } from './scene.ts';
 

@@ -1,8 +1,9 @@
 // The tree as lazy nodes, so that only what is unfolded is ever worked out.
 import { createHash } from 'node:crypto';
 import type { ObjectRef } from '../../model/objects.ts';
-import { count, printable, shorten } from '../../text/format.ts';
 import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
+import { printable } from '../../text/escape.ts';
+import { count, shorten } from '../../text/format.ts';
 
 export const PAGE = 50;
 

@@ -1,16 +1,11 @@
 // Rows for an object, its finalizers and its conditions.
-import {
-  conditionsOf,
-  kindKey,
-  labelOf,
-  timeOf,
-  type Condition,
-  type ObjectRef,
-} from '../../model/objects.ts';
-import { escapeMarkdown, shorten } from '../../text/format.ts';
-import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
-import { toRef, type Indexed } from '../../watch/object-index.ts';
+import { conditionsOf, type Condition } from '../../model/conditions.ts';
+import { kindKey, labelOf, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { RowFlag } from '../../protocol/tree.ts';
+import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
+import { escapeMarkdown } from '../../text/escape.ts';
+import { shorten } from '../../text/format.ts';
+import type { Indexed } from '../../watch/object-index.ts';
 import { just, orElse, type Node } from './nodes.ts';
 import type { Scene } from './scene.ts';
 

@@ -1,6 +1,6 @@
-import { groupOf, kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
-import { toRef, type Indexed } from '../../watch/object-index.ts';
+import { groupOf, kindKey, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
+import type { Indexed } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
 import type { Scene } from './scene.ts';
 

@@ -11,8 +11,9 @@ import {
   timeOf,
   type KubeObject,
 } from '../../../model/objects.ts';
+import { listNames } from '../../../text/format.ts';
 import { KIND, type Facts, type Hold } from '../facts.ts';
-import { some, when } from '../phrases.ts';
+import { when } from '../phrases.ts';
 import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
 import { isLeaseFor, leasesOf, releaseOf, TIED, type Wanted } from './clues.ts';
@@ -168,7 +169,7 @@ function withoutTie(facts: Facts, search: Search, examined: Examined[], lapsed: 
   const plausible = unused.length > 0 ? [] : examined.filter((each) => !has(each, 'reads'));
   const running = plausible.filter(({ outage }) => !outage);
   if (running.length > 0) {
-    const names = some(running.map(({ workload }) => labelOf(refOf(workload))));
+    const names = listNames(running.map(({ workload }) => labelOf(refOf(workload))));
     const clues = running.slice(0, 3).flatMap((each) => verdict(each, 'possible').evidence);
     return { ...UNKNOWN, evidence: [{ text: `It may be run by ${names}, but little shows that` }, ...clues] };
   }

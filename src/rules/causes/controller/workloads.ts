@@ -1,7 +1,8 @@
 // The workloads that may run a controller, and whether they do run.
+import { conditionsOf } from '../../../model/conditions.ts';
 import type { Confidence, Evidence, Fix } from '../../../model/findings.ts';
 import { at, isRecord, listAt, numberAt, textAt } from '../../../model/json.ts';
-import { conditionsOf, labelOf, refOf, type KubeObject } from '../../../model/objects.ts';
+import { labelOf, refOf, type KubeObject } from '../../../model/objects.ts';
 import { count } from '../../../text/format.ts';
 import type { Account, Facts, Found } from '../facts.ts';
 import { kubectl, quote, quoteCondition } from '../phrases.ts';

@@ -1,0 +1,33 @@
+/** Something that could not be checked, so that a partial answer never passes for a whole one. */
+export interface Skipped {
+  what: string;
+  reason: string;
+}
+
+const EXCLUDED =
+  'This kind is excluded (--exclude, or the setting linger.excludedKinds), so it was not read.';
+
+/** For a kind that the user chose to leave out. `resource` is its name for kubectl. */
+export function skippedAsExcluded(resource: string): Skipped {
+  return { what: resource, reason: EXCLUDED };
+}
+
+export function isExcluded({ reason }: Skipped): boolean {
+  return reason === EXCLUDED;
+}
+
+/** A user with few rights is refused most kinds, which is worth one entry. */
+export function foldSkipped(entries: Iterable<Skipped>): Skipped[] {
+  const all = [...new Map([...entries].map((entry) => [entry.what, entry])).values()];
+  const refused = all.filter(({ reason }) => /cannot (list|get) resource/.test(reason));
+  const folded = {
+    what: refused
+      .map(({ what }) => what)
+      .sort()
+      .join(', '),
+    reason:
+      'Forbidden: you may not read these. Ask for get and list on them, or use another context or namespace.',
+  };
+  const kept = refused.length > 3 ? [folded, ...all.filter((entry) => !refused.includes(entry))] : all;
+  return kept.sort((a, b) => a.what.localeCompare(b.what));
+}
