@@ -3,19 +3,19 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** What each folder of `src` may import at run time. Types may come from anywhere but a confined package. */
+/** A folder of `src` imports only from those before it, types included. docs/architecture.md says what each is for. */
+const engineLayers =
+  'model async text protocol rules lint kube store watch explain writes capture views'.split(' ');
 const layers = {
-  core: [],
-  rules: ['core'],
-  lint: ['core', 'rules'],
-  kube: ['core'],
-  store: ['core'],
-  engine: ['core', 'rules', 'lint', 'kube', 'store'],
-  cli: ['core', 'rules', 'lint', 'engine'],
-  editor: ['core', 'rules'],
-  webview: ['core'],
+  ...Object.fromEntries(engineLayers.map((layer, position) => [layer, engineLayers.slice(0, position)])),
+  engine: engineLayers,
+  cli: engineLayers,
+  // These run in processes of their own, which reach a cluster and the history only through the engine.
+  language: ['model', 'async', 'text', 'protocol', 'rules', 'lint'],
+  editor: ['model', 'async', 'text', 'protocol', 'rules'],
+  webview: ['model', 'text', 'protocol'],
 };
-const pure = ['core', 'rules', 'lint', 'webview'];
+const pure = ['model', 'text', 'protocol', 'rules', 'webview'];
 const confined = { vscode: 'editor', '@kubernetes/client-node': 'kube', 'node:sqlite': 'store' };
 
 const importRules = Object.entries(layers).map(([layer, allowed]) => ({
@@ -29,7 +29,6 @@ const importRules = Object.entries(layers).map(([layer, allowed]) => ({
             .filter((other) => other !== layer && !allowed.includes(other))
             .map((other) => ({
               regex: `^(\\.\\./)+${other}/`,
-              allowTypeImports: true,
               message: `${layer} may not import ${other}.`,
             })),
           ...Object.entries(confined)

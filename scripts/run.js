@@ -100,6 +100,8 @@ const tasks = {
     await all([
       ['tsc', () => attempt('node_modules/typescript/bin/tsc')],
       ['ESLint', () => attempt('node_modules/eslint/bin/eslint.js', '--max-warnings=0')],
+      ['Import cycles', () => attempt('node_modules/dependency-cruiser/bin/dependency-cruiser.mjs', 'src')],
+      ['Unused exports', () => attempt('node_modules/knip/bin/knip.js')],
       ['Prettier', () => attempt('node_modules/prettier/bin/prettier.cjs', '--check', '.')],
     ]);
   },

@@ -2,16 +2,16 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { renameSync, rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { evidenceFor } from '../explain/evidence.ts';
+import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
 import type { AuditedRequest, Entry, Row, Subject } from '../model/history.ts';
 import { at, type Path } from '../model/json.ts';
-import { mask } from '../text/mask.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { Schema } from '../model/schema.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
-import { evidenceFor } from '../explain/evidence.ts';
-import type { Source } from '../watch/source.ts';
+import { mask } from '../text/mask.ts';
 
 export interface ExportRequest {
   path: string;
@@ -65,11 +65,12 @@ function maskDefaults(schema: Schema, masker: ReturnType<typeof createMasker>, p
 
 /** Writes part of a history as a recording. The file appears whole or not at all. */
 export async function exportHistory(
-  source: Source,
+  explained: ExplainedSource,
   request: ExportRequest,
   onProgress: (rows: number) => void,
   signal?: AbortSignal,
 ): Promise<{ objects: number; changes: number }> {
+  const { source } = explained;
   const { history, status } = source;
   const { path, subject, from = 0, to = source.now() } = request;
   const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
@@ -127,7 +128,7 @@ export async function exportHistory(
       for (const row of earlier.values())
         if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
       const time = Math.min(to, source.now());
-      for (const object of reachesNow ? await evidenceFor(source, objects, signal) : [])
+      for (const object of reachesNow ? await evidenceFor(explained, objects, signal) : [])
         if (!whole.has(object.metadata.uid))
           write({ type: 'revision', event: 'listed', time, object, partial: false, inferred: false });
       const kindKeys = new Set(history.objectsOf(subject).map(kindKey));

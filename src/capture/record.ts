@@ -67,7 +67,6 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
       id: file,
       settings,
       recording: true,
-      causes: false,
       onEntry,
       emit: (_name, event) => 'status' in event && onStatus(event.status),
     },

@@ -1,16 +1,16 @@
-import type { Terminating } from '../explain/one-shot.ts';
+import { groupByFindings } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { shellCommand } from '../text/escape.ts';
-import { count, duration, listNames, shorten } from '../text/format.ts';
-import { everyFinding, ruleDoc } from '../text/report.ts';
+import { listNames, shorten } from '../text/format.ts';
+import { ruleDoc } from '../text/report.ts';
 
-const SHELL = process.platform === 'win32' ? 'powershell' : 'posix';
-const MOST_NAMED = 5;
+export const SHELL = process.platform === 'win32' ? 'powershell' : 'posix';
+const MAX_NAMED = 5;
 
 /**
- * Findings as a tree, each with its evidence and ways out. Findings about an object other than `subject`
+ * Findings as a tree, each with its evidence and fixes. Findings about an object other than `subject`
  * go under its name, and objects that have the same findings share one branch.
  */
 export function findingLines(findings: Finding[], subject?: ObjectRef): string[] {
@@ -19,32 +19,17 @@ export function findingLines(findings: Finding[], subject?: ObjectRef): string[]
   );
   const own = byObject.get(undefined) ?? [];
   byObject.delete(undefined);
-  const others = [...Map.groupBy(byObject.values(), likeness).values()].map((alike) => {
-    const [first = []] = alike;
-    const objects = alike.flatMap(([finding]) => finding?.object ?? []);
-    return [namesLine(objects), ...findingLines(first, objects[0])];
+  const others = groupByFindings(byObject.values(), (ofObject) => ofObject).map(({ members }) => {
+    const objects = members.flatMap(([finding]) => finding?.object ?? []);
+    return [namesLine(objects), ...findingLines(members[0], objects[0])];
   });
   const branches = [...own.map((finding) => branchOf(finding, subject)), ...others];
-  return subject ? drawn(branches) : branches.flat();
-}
-
-/** Equal for findings that say the same about different objects. */
-export function likeness(findings: Finding[]): string {
-  return JSON.stringify(
-    everyFinding(findings).map(({ rule, message, confidence, finalizer }) => [
-      rule,
-      message,
-      confidence,
-      finalizer,
-    ]),
-  );
+  return subject ? withTreeLines(branches) : branches.flat();
 }
 
 function namesLine(objects: ObjectRef[]): string {
-  const [first = '', ...rest] = objects.slice(0, MOST_NAMED).map(labelOf);
-  const more =
-    objects.length > MOST_NAMED ? ` and ${count(objects.length - MOST_NAMED, 'more', 'more')}` : '';
-  return rest.length > 0 ? `${first} (likewise ${rest.join(', ')}${more})` : first;
+  const [first = '', ...rest] = objects.map(labelOf);
+  return rest.length > 0 ? `${first} (the same for ${listNames(rest, MAX_NAMED - 1)})` : first;
 }
 
 function branchOf(finding: Finding, subject: ObjectRef | undefined): string[] {
@@ -64,25 +49,16 @@ function branchOf(finding: Finding, subject: ObjectRef | undefined): string[] {
   ];
 }
 
-function drawn(branches: string[][]): string[] {
+function withTreeLines(branches: string[][]): string[] {
   return branches.flatMap((lines, position) => {
     const [head, rest] = position === branches.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     return lines.map((line, index) => (index === 0 ? head : rest) + line);
   });
 }
 
-/** `stuck for 2 h, held by example.com/cleanup` */
-export function stateText({ stuck, since, deadline, finalizers }: Terminating): string {
-  const left = Date.parse(deadline) - Date.now();
-  return [
-    `${stuck ? 'stuck' : 'terminating'} for ${duration(Date.now() - Date.parse(since))}`,
-    ...(left > 0 && deadline !== since
-      ? [`grace period ends in ${duration(left)}`]
-      : stuck
-        ? []
-        : ['not overdue yet']),
-    ...(finalizers.length > 0 ? [`held by ${finalizers.join(', ')}`] : []),
-  ].join(', ');
+/** Follows the time that a deletion has taken. */
+export function holdersText(stuck: boolean, finalizers: readonly string[]): string {
+  return `${stuck ? '' : ', not overdue yet'}${finalizers.length > 0 ? `, held by ${finalizers.join(', ')}` : ''}`;
 }
 
 export function skippedLines(skipped: Skipped[]): string[] {

@@ -7,8 +7,9 @@ import { printable } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
 import type { FileHistory } from '../watch/read-history.ts';
 import { findingLines } from './findings-text.ts';
-import { settingsFrom, splitTypeName, withFlags, type Flags } from './options.ts';
+import { settingsFrom, withFlags, type Flags } from './options.ts';
 import { EXIT, print } from './output.ts';
+import { splitTypeName } from './type-name.ts';
 
 export function addHistoryCommand(program: Command): void {
   const command = program

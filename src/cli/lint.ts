@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { count } from '../text/format.ts';
 import type { LintReport } from '../lint/lint-files.ts';
+import { count } from '../text/format.ts';
 import { EXIT, print, printJson } from './output.ts';
 import { toSarif } from './sarif.ts';
 

@@ -4,10 +4,10 @@ import { messageOf } from '../model/errors.ts';
 import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';
-import { addScanCommand } from './scan.ts';
-import { addWhyCommand } from './why.ts';
 import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
+import { addScanCommand } from './scan.ts';
+import { addWhyCommand } from './why.ts';
 
 const program = new Command('linger')
   .description('Debug Kubernetes finalizers and status.')

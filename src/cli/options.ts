@@ -1,7 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { LingerError } from '../model/errors.ts';
-import { DEFAULT_SETTINGS, type Settings } from '../model/settings.ts';
 import { Cluster, type ClusterOptions } from '../kube/cluster.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../model/settings.ts';
 
 export interface Flags extends ClusterOptions {
   namespace?: string;
@@ -13,7 +12,7 @@ export interface Flags extends ClusterOptions {
   mute?: string[];
 }
 
-export function wholeNumber(least: number): (text: string) => number {
+function wholeNumber(least: number): (text: string) => number {
   return (text) => {
     if (!/^\d+$/.test(text) || Number(text) < least)
       throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
@@ -78,14 +77,4 @@ export async function withCluster<Result>(
   } finally {
     await cluster.close();
   }
-}
-
-export function splitTypeName(text: string): { type: string; name: string } {
-  const [type, name, ...rest] = text.split('/');
-  if (!type || !name || rest.length > 0)
-    throw new LingerError(
-      'bad-input',
-      `"${text}" is not TYPE/NAME. Write it like widget/checkout, and give the namespace with -n.`,
-    );
-  return { type, name };
 }

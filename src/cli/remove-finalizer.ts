@@ -1,15 +1,16 @@
-import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { LingerError } from '../model/errors.ts';
-import { labelOf, refOf } from '../model/objects.ts';
+import { refOf } from '../model/objects.ts';
 import { OUTCOMES, type WritePlan, type WriteResult } from '../model/writes.ts';
 import { confirmationOf } from '../rules/confirmation.ts';
 import { printable } from '../text/escape.ts';
 import { actionText, kubectlText } from '../text/write-text.ts';
 import { planWrite } from '../writes/plan.ts';
-import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
+import { SHELL } from './findings-text.ts';
+import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
+import { notFound, resolveObject, splitTypeName } from './type-name.ts';
 
 interface RemoveFlags extends Flags {
   dryRun?: boolean;
@@ -30,24 +31,14 @@ export function addRemoveFinalizerCommand(program: Command): void {
 }
 
 async function removeFinalizer(typeName: string, finalizer: string, flags: RemoveFlags): Promise<void> {
-  const { type: typeText, name } = splitTypeName(typeName);
-  await withCluster(flags, async (cluster, scope) => {
-    const type = cluster.resolve(typeText);
-    const namespace = type.namespaced ? scope : '';
-    const object = await cluster.client.get(type, namespace, name, { metadataOnly: true });
-    if (!object) {
-      throw new LingerError(
-        'not-found',
-        `There is no ${labelOf({ kind: type.kind, namespace, name })} in context "${cluster.client.context}". Check the name and the namespace (-n).`,
-      );
-    }
-    const writing = {
-      cluster,
-      settings: settingsFrom(flags),
-      kubeconfig: flags.kubeconfig && resolve(flags.kubeconfig),
-    };
+  const named = splitTypeName(typeName);
+  await withCluster(flags, async (cluster, namespace) => {
+    const { type, object: wanted } = resolveObject(cluster, named, namespace);
+    const object = await cluster.client.get(type, wanted.namespace, wanted.name, { metadataOnly: true });
+    if (!object) throw notFound(cluster, wanted);
+    const destination = { cluster, settings: settingsFrom(flags) };
     const { allowLive } = flags;
-    const plan = await planWrite(writing, {
+    const plan = await planWrite(destination, {
       action: 'remove-finalizer',
       object: refOf(object),
       finalizer,
@@ -56,18 +47,26 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
     const json = flags.output === 'json';
     const lines = [
       actionText(plan.request),
-      ...confirmationOf(plan).flatMap((paragraph) => ['', ...paragraph]),
+      ...confirmationOf(plan, SHELL).flatMap((paragraph) => ['', ...paragraph]),
       '',
     ];
     print(lines, json || !flags.dryRun ? process.stderr : process.stdout);
 
     const report = (result: Omit<WriteResult, 'outcome'> & { outcome: string }, more: string[]): void => {
       const { outcome, text: message, backup = null } = result;
-      if (json) printJson({ outcome, backup, message, object: refOf(object), warnings: plan.warnings });
+      if (json)
+        printJson({
+          outcome,
+          backup,
+          message,
+          object: refOf(object),
+          warnings: plan.warnings,
+          cause: plan.cause,
+        });
       else print([message, ...more]);
     };
     if (flags.dryRun) {
-      const kubectl = kubectlText(plan.kubectl, process.platform === 'win32' ? 'powershell' : 'posix');
+      const kubectl = kubectlText(plan.kubectl, SHELL);
       report({ outcome: 'dry-run', text: 'The dry run passed. Nothing was changed.' }, [
         'The same write with kubectl:',
         kubectl,
@@ -76,7 +75,7 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
     }
     if (!flags.yes) await confirm(plan);
     const { performWrite } = await import('../writes/perform.ts');
-    const result = await uninterrupted(() => performWrite(writing, plan));
+    const result = await uninterrupted(() => performWrite(destination, plan));
     report(result, result.backup ? [`Backup: ${result.backup}`] : []);
     process.exitCode = OUTCOMES[result.outcome] ? EXIT.ok : EXIT.failed;
   });

@@ -1,13 +1,17 @@
 import type { Command } from 'commander';
+import { listScope } from '../explain/list-scope.ts';
+import { scan, type ScanAnswer, type TerminatingObject } from '../explain/scan.ts';
+import type { ExplainScope } from '../explain/scope.ts';
+import { groupByFindings } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import { labelOf } from '../model/objects.ts';
+import { deletionText } from '../text/deletion-text.ts';
 import { withDocs } from '../text/report.ts';
-import { scan, type Scan, type Terminating } from '../explain/one-shot.ts';
-import { findingLines, likeness, skippedLines, stateText } from './findings-text.ts';
+import { findingLines, holdersText, skippedLines } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 export function addScanCommand(program: Command): void {
   const command = program
@@ -16,7 +20,7 @@ export function addScanCommand(program: Command): void {
     .description(
       'List what is terminating, and why, along with warnings. It covers one namespace and the Namespace itself; -A covers the whole cluster. It only reads.',
     )
-    .option('--deep', 'also read whole objects, which finds overwritten defaults and stale status');
+    .option('--deep', 'also read full objects, which finds overwritten defaults and stale status');
   withFlags(
     command,
     'namespace',
@@ -29,40 +33,54 @@ export function addScanCommand(program: Command): void {
     'mute',
   ).action((flags: Flags & { deep?: boolean }) =>
     withCluster(flags, async (cluster, namespace) => {
-      const asking = { cluster, namespace, settings: settingsFrom(flags), kubeconfig: flags.kubeconfig };
-      const result = await scan(asking, flags.deep ?? false);
+      const settings = settingsFrom(flags);
+      const scope = await listScope(cluster, { settings, namespace, deep: flags.deep ?? false });
+      const answer = await scan(scope);
       const wrong =
-        result.terminating.some(({ stuck }) => stuck) ||
-        result.findings.some(({ severity }) => severity === 'warning');
+        answer.terminating.some(({ stuck }) => stuck) ||
+        answer.warnings.some(({ severity }) => severity === 'warning');
       process.exitCode = wrong ? EXIT.findings : EXIT.ok;
-      if (flags.output === 'json') return printJson({ ...result, findings: withDocs(result.findings) });
-      print(
-        scanLines(
-          result,
-          `${namespace ? `namespace ${namespace} of ` : ''}context ${cluster.client.context}`,
-        ),
-      );
+      if (flags.output === 'json') return printJson(scanJson(answer));
+      const place = `${namespace ? `namespace ${namespace} of ` : ''}context ${cluster.client.context}`;
+      print(scanLines(answer, scope, place));
       if (namespace && !flags.namespace) print(['Use -A for all namespaces and for cluster-scoped objects.']);
     }),
   );
 }
 
-function scanLines({ terminating, findings, skipped }: Scan, place: string): string[] {
+function scanJson({ terminating, warnings, skipped }: ScanAnswer): object {
+  return {
+    terminating: terminating.map(({ object, finalizers, deletion, stuck }) => ({
+      ...object,
+      finalizers,
+      since: new Date(deletion.requested).toISOString(),
+      deadline: new Date(deletion.deadline).toISOString(),
+      stuck,
+    })),
+    findings: withDocs([...terminating.flatMap(({ causes }) => causes), ...warnings]),
+    skipped,
+  };
+}
+
+function scanLines(
+  { terminating, warnings, skipped }: ScanAnswer,
+  { now, settings }: ExplainScope,
+  place: string,
+): string[] {
   const of = (severity: Finding['severity']): Finding[] =>
-    findings.filter((finding) => finding.severity === severity);
-  const causes = Map.groupBy(of('cause'), ({ object }) => object?.uid);
-  const deletions = (objects: Terminating[]): string[] =>
-    [...Map.groupBy(objects, ({ uid }) => likeness(causes.get(uid) ?? [])).values()].flatMap(
-      (alike, position) => [
-        ...(position > 0 ? [''] : []),
-        ...alike.slice(0, MOST_LISTED).map((object) => `${labelOf(object)}  ${stateText(object)}`),
-        ...(alike.length > MOST_LISTED
-          ? [`and ${alike.length - MOST_LISTED} more with the same cause (-o json lists them)`]
-          : []),
-        ...(alike[0] && alike.length > 1 ? [`All alike; for ${labelOf(alike[0])}:`] : []),
-        ...findingLines(causes.get(alike[0]?.uid) ?? [], alike[0]),
-      ],
-    );
+    warnings.filter((finding) => finding.severity === severity);
+  const objectLine = ({ object, deletion, stuck, finalizers }: TerminatingObject): string =>
+    `${labelOf(object)}  ${deletionText(deletion, now, settings.stuckAfterSeconds)}${holdersText(stuck, finalizers)}`;
+  const deletions = (objects: TerminatingObject[]): string[] =>
+    groupByFindings(objects, ({ causes }) => causes).flatMap(({ members }, position) => [
+      ...(position > 0 ? [''] : []),
+      ...members.slice(0, MAX_LISTED).map(objectLine),
+      ...(members.length > MAX_LISTED
+        ? [`and ${members.length - MAX_LISTED} more with the same cause (-o json lists them)`]
+        : []),
+      ...(members.length > 1 ? [`All have the same cause. For ${labelOf(members[0].object)}:`] : []),
+      ...findingLines(members[0].causes, members[0].object),
+    ]);
   const section = <Item>(title: string, items: Item[], lines: (items: Item[]) => string[]): string[] =>
     items.length > 0
       ? [`${title} (${items.length})`, ...lines(items).map((line) => line && `  ${line}`), '']

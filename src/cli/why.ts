@@ -1,10 +1,15 @@
 import type { Command } from 'commander';
-import { labelOf } from '../model/objects.ts';
-import { withDocs } from '../text/report.ts';
-import { why } from '../explain/one-shot.ts';
-import { findingLines, skippedLines, stateText } from './findings-text.ts';
-import { settingsFrom, splitTypeName, withCluster, withFlags, type Flags } from './options.ts';
+import { scopeOfCluster, type ExplainScope } from '../explain/scope.ts';
+import { why, type WhyAnswer } from '../explain/why.ts';
+import { deletionOf, isStuck, labelOf } from '../model/objects.ts';
+import { stateText, withDocs } from '../text/report.ts';
+import { dryRunRemoval } from '../writes/dry-run-removal.ts';
+import { findingLines, holdersText, skippedLines } from './findings-text.ts';
+import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
+import { notFound, resolveObject, splitTypeName } from './type-name.ts';
+
+type WhyFlags = Flags & { probe: boolean };
 
 export function addWhyCommand(program: Command): void {
   const command = program
@@ -16,27 +21,34 @@ export function addWhyCommand(program: Command): void {
     .argument('<TYPE/NAME>', 'the object, such as widget/checkout or ns/shop')
     .option('--no-probe', 'make no dry run, which leaves webhooks, policies and schemas unchecked');
   withFlags(command, 'namespace', 'context', 'kubeconfig', 'output', 'stuckAfter', 'mute').action(
-    async (text: string, flags: Flags & { probe: boolean }) => {
-      const target = { ...splitTypeName(text), probe: flags.probe };
-      const { object, terminating, findings, skipped, unreadable } = await withCluster(
-        flags,
-        (cluster, namespace) =>
-          why({ cluster, namespace, settings: settingsFrom(flags), kubeconfig: flags.kubeconfig }, target),
-      );
-      const wrong =
-        unreadable ?? (terminating?.stuck || findings.some(({ severity }) => severity === 'warning'));
-      process.exitCode = wrong ? EXIT.findings : EXIT.ok;
-      if (flags.output === 'json') return printJson({ object, findings: withDocs(findings), skipped });
-      const state = unreadable
-        ? 'cannot be read'
-        : terminating
-          ? stateText(terminating)
-          : 'is not terminating';
-      print([
-        `${labelOf(object)}  ${state}${findings.length === 0 ? ', and has no warnings' : ''}`,
-        ...findingLines(findings, object),
-        ...skippedLines(skipped),
-      ]);
+    (text: string, flags: WhyFlags) => {
+      const typeName = splitTypeName(text);
+      return withCluster(flags, async (cluster, namespace) => {
+        const { type, object } = resolveObject(cluster, typeName, namespace);
+        const scope = scopeOfCluster(cluster, settingsFrom(flags));
+        const answer = await why(scope, { object, type, dryRun: flags.probe ? dryRunRemoval : undefined });
+        if (answer.state === 'gone') throw notFound(cluster, object);
+        printAnswer(answer, scope, flags);
+      });
     },
   );
+}
+
+function printAnswer(answer: WhyAnswer, { now, settings }: ExplainScope, flags: Flags): void {
+  const { object, state, metadata, findings, skipped } = answer;
+  const deletion = metadata && deletionOf(metadata);
+  const stuck = deletion !== undefined && isStuck(deletion, now, settings.stuckAfterSeconds);
+  const wrong = state === 'unreadable' || stuck || findings.some(({ severity }) => severity === 'warning');
+  process.exitCode = wrong ? EXIT.findings : EXIT.ok;
+  if (flags.output === 'json') return printJson({ object, findings: withDocs(findings), skipped });
+  const rest = deletion
+    ? holdersText(stuck, metadata.finalizers ?? [])
+    : findings.length === 0
+      ? ', and has no warnings'
+      : '';
+  print([
+    `${labelOf(object)} ${stateText(answer, now, settings)}${rest}`,
+    ...findingLines(findings, object),
+    ...skippedLines(skipped),
+  ]);
 }

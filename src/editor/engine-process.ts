@@ -14,8 +14,8 @@ import {
 } from 'vscode-jsonrpc/node';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { parseJson, textAt } from '../model/json.ts';
-import type { Engine, EngineEvents } from '../protocol/engine.ts';
 import type { EventName, Failure, Packed } from '../protocol/engine-process.ts';
+import type { Engine, EngineEvents } from '../protocol/engine.ts';
 
 const FIRST_RESTART_MS = 250;
 const SLOWEST_RESTART_MS = 30_000;

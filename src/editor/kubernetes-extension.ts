@@ -3,8 +3,8 @@ import * as vscode from 'vscode';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import type { Target } from './context.ts';
+import type { Shell } from './services.ts';
 import { requireTrust } from './source-pool.ts';
-import type { Shell } from './shell.ts';
 
 const EXTENSION = 'ms-kubernetes-tools.vscode-kubernetes-tools';
 

@@ -6,7 +6,7 @@ import type { ObjectRef } from '../model/objects.ts';
 import { shorten } from '../text/format.ts';
 import { LANGUAGE_MODEL_TOOLS } from './ids.ts';
 import { redact } from './redact-answer.ts';
-import type { Shell } from './shell.ts';
+import type { Shell } from './services.ts';
 import { requireTrust } from './source-pool.ts';
 
 const LONGEST_ANSWER = 40_000;
@@ -22,7 +22,7 @@ export function registerLanguageModelTools(shell: Shell): void {
     return engine.find({ source, type, name, namespace: textAt(input, 'namespace') ?? '' });
   };
   const tools: Record<(typeof LANGUAGE_MODEL_TOOLS)[number], Tool> = {
-    linger_scan_cluster: (source, _input, signal) => engine.scanReport({ source }, signal),
+    linger_scan_cluster: (source, _input, signal) => engine.scanSummary({ source }, signal),
     linger_explain_object: async (source, input, signal) =>
       engine.why({ source, object: await find(source, input), probe: false }, signal),
     linger_get_history: async (source, input, signal) =>

@@ -1,6 +1,6 @@
 // VS Code hands over whatever settings.json holds, of any type.
-import { isAbsolute, join, delimiter } from 'node:path';
 import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join } from 'node:path';
 import * as v from 'valibot';
 import { isList, isRecord } from '../model/json.ts';
 import { DEFAULT_SETTINGS } from '../model/settings.ts';

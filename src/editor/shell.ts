@@ -10,18 +10,12 @@ import type { EditorSettings } from './ids.ts';
 import { resolveKubernetesNode } from './kubernetes-extension.ts';
 import { notify, showFailure } from './messages.ts';
 import { pickObject } from './pick-object.ts';
+import type { Shell } from './services.ts';
 import { readSettings } from './settings.ts';
 import { SourcePool } from './source-pool.ts';
 import { Viewing } from './viewing.ts';
 
 /** The context, and what only the view and the commands that steer it may use. */
-export interface Shell extends Context {
-  readonly pool: SourcePool;
-  readonly viewing: Viewing;
-  /** Resolves once the engine has saved what was pending. */
-  stop(): Promise<void>;
-}
-
 /** Starts no process and contacts nothing. */
 export function createShell(extension: vscode.ExtensionContext): Shell {
   const { subscriptions } = extension;

@@ -1,20 +1,20 @@
+import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Emit, Engine } from '../protocol/engine.ts';
-import { createCausesApi } from './methods/explain.ts';
 import type { Host } from './host.ts';
-import { createPreviewApi } from '../views/live-state.ts';
-import { createSchemasApi } from './methods/schemas.ts';
-import { createSourcesApi } from './methods/sources.ts';
-import type { Source } from '../watch/source.ts';
-import { createTimelineApi } from './methods/timeline.ts';
-import { createTreeApi } from '../views/tree/tree.ts';
-import { createWritesApi } from './methods/writes.ts';
+import { explainMethods } from './methods/explain.ts';
+import { previewMethods } from './methods/preview.ts';
+import { schemaMethods } from './methods/schemas.ts';
+import { sourceMethods } from './methods/sources.ts';
+import { timelineMethods } from './methods/timeline.ts';
+import { treeMethods } from './methods/tree.ts';
+import { writeMethods } from './methods/writes.ts';
 
 export function createEngine(emit: Emit): Engine {
-  const sources = new Map<string, Source>();
+  const sources = new Map<string, ExplainedSource>();
   const host: Host = {
     emit,
-    source: (id) => {
+    get: (id) => {
       const source = sources.get(id);
       if (!source)
         throw new LingerError(
@@ -25,12 +25,12 @@ export function createEngine(emit: Emit): Engine {
     },
   };
   return {
-    ...createSourcesApi(host, sources),
-    ...createCausesApi(host),
-    ...createSchemasApi(host),
-    ...createTreeApi(host),
-    ...createTimelineApi(host),
-    ...createWritesApi(host),
-    ...createPreviewApi(host),
+    ...sourceMethods(host, sources),
+    ...explainMethods(host),
+    ...schemaMethods(host),
+    ...treeMethods(host),
+    ...timelineMethods(host),
+    ...writeMethods(host),
+    ...previewMethods(host),
   };
 }

@@ -1,9 +1,9 @@
+import type { ExplainedSource } from '../explain/tracker.ts';
 import type { Emit } from '../protocol/engine.ts';
-import type { Source } from '../watch/source.ts';
 
-/** What each part of the engine's interface is built on. */
+/** What each group of the engine's methods is built on. */
 export interface Host {
   /** Throws when no such source is open. */
-  source(id: string): Source;
+  get(id: string): ExplainedSource;
   emit: Emit;
 }

@@ -1,117 +1,140 @@
-// Dry runs of a removal, and the memory of what they found.
+// What the API server answered to dry runs of a finalizer's removal, and for how long each answer holds.
 import { ApiError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { everyFinding } from '../model/causes.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { listAt, textAt } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
 import type { Refusal } from '../rules/causes/facts.ts';
-import { everyFinding } from '../text/report.ts';
-import { probeRemoval } from '../writes/dry-run-removal.ts';
+import { dependencyKey } from './trace.ts';
 
-export type Prober = (
+/** Rejects with the server's error if something would block the removal. `writes/` provides it. */
+export type DryRunRemoval = (
+  cluster: Cluster,
   object: KubeObject,
   finalizer: string,
-) => Promise<{ refusal?: Refusal; skipped?: Skipped }>;
+  signal: AbortSignal,
+) => Promise<void>;
 
+export type DryRunResult =
+  | { type: 'passed'; validUntil: number }
+  | { type: 'refused'; refusal: Refusal }
+  | { type: 'unknown'; reason: string };
+
+/** What goes unchecked without a dry run. */
 export const ADMISSION = 'Admission webhooks, policies and schemas';
+
 /** A webhook gets 10 s unless it asks for more, and the server then names it. */
-const DEADLINE_MS = 15_000;
-const MOST_PROBES = 20;
-const PROBE_RULES = ['admission-blocks', 'schema-rejects-update', 'conversion-webhook-down'];
+const TIMEOUT_MS = 15_000;
+const MAX_DRY_RUNS = 20;
+/** A webhook's server can go down at any time, and no watch shows that. */
+const PASS_VALID_MINUTES = 5;
+const REFUSAL_RULES = ['admission-blocks', 'schema-rejects-update', 'conversion-webhook-down'];
+const ADMISSION_CONFIGURATION = [
+  'ValidatingWebhookConfiguration',
+  'MutatingWebhookConfiguration',
+  'ValidatingAdmissionPolicy',
+  'ValidatingAdmissionPolicyBinding',
+].map((kind) => dependencyKey(`${kind}.admissionregistration.k8s.io`));
 
-export const NOT_PROBED = {
-  unasked:
-    'They are checked by a dry run of the removal, which is made only when you ask why an object is stuck.',
-  readOnly: 'They are checked by a dry run of the removal, which is never made in a read-only context.',
-  file: 'They are checked by a dry run of the removal, which needs the cluster.',
-};
-
-interface Remembered {
-  refusal: Refusal;
-  /** The object as admission saw it. */
-  stamp: string;
-  /** The UIDs of what refused: a change to one voids the answer. */
-  basis: string[];
-  /** It was put down to a workload that is down. */
+interface StoredResult {
+  result: DryRunResult;
+  /** The parts of the object that admission looks at, as they were. */
+  fingerprint: string;
+  /** A change to one of these makes the result void. */
+  dependencies: string[];
+  /** The refusal was traced to a workload that is down. */
   outage: boolean;
 }
 
-function stampOf({ metadata }: KubeObject): string {
+function fingerprintOf({ metadata }: KubeObject): string {
   return JSON.stringify([metadata.generation, metadata.labels, metadata.annotations]);
 }
 
-export class Probes {
+export class DryRunResults {
   /** By UID and finalizer. */
-  private readonly refusals = new Map<string, Remembered>();
+  private readonly stored = new Map<string, StoredResult>();
 
-  /** Makes no request: gives what an earlier dry run found, or else says why admission went unchecked. */
-  recalling(reason: string): Prober {
-    return (object, finalizer) => {
-      const known = this.refusals.get(`${object.metadata.uid} ${finalizer}`);
-      const current = known?.stamp === stampOf(object);
-      return Promise.resolve(current ? { refusal: known.refusal } : { skipped: { what: ADMISSION, reason } });
-    };
+  /** The last result for this finalizer, unless the object has changed since. It sends no request. */
+  recall(object: KubeObject, finalizer: string): DryRunResult | undefined {
+    const { result, fingerprint } = this.stored.get(`${object.metadata.uid} ${finalizer}`) ?? {};
+    if (fingerprint !== fingerprintOf(object)) return undefined;
+    if (result?.type !== 'passed' || Date.now() < result.validUntil) return result;
+    const reason = `A dry run of the removal passed more than ${PASS_VALID_MINUTES} minutes ago. Ask why again to repeat it.`;
+    return { type: 'unknown', reason };
   }
 
-  probing(cluster: Cluster, signal?: AbortSignal): Prober {
+  /** A function that makes a limited number of dry runs, and stores each result. */
+  runner(
+    dryRunRemoval: DryRunRemoval,
+    cluster: Cluster,
+    signal?: AbortSignal,
+  ): (object: KubeObject, finalizer: string) => Promise<DryRunResult> {
     let made = 0;
     return async (object, finalizer) => {
-      const skip = (reason: string): { skipped: Skipped } => ({ skipped: { what: ADMISSION, reason } });
-      if (++made > MOST_PROBES)
-        return skip(`Only the first ${MOST_PROBES} finalizers were tried with a dry run.`);
-      const key = `${object.metadata.uid} ${finalizer}`;
-      const deadline = AbortSignal.timeout(DEADLINE_MS);
-      try {
-        await probeRemoval(
-          cluster,
-          object,
-          finalizer,
-          AbortSignal.any(signal ? [signal, deadline] : [deadline]),
-        );
-        this.refusals.delete(key);
-        return {};
-      } catch (error) {
-        const refusal = refusalIn(error);
-        if (refusal) this.refusals.set(key, { refusal, stamp: stampOf(object), basis: [], outage: false });
-        if (refusal) return { refusal };
-        return skip(
-          deadline.aborted
-            ? `The dry run got no answer in ${DEADLINE_MS / 1000} s, so a webhook may be hanging.`
-            : `The dry run could not be made. ${messageOf(error)}`,
-        );
-      }
+      if (++made > MAX_DRY_RUNS)
+        return { type: 'unknown', reason: `Only the first ${MAX_DRY_RUNS} finalizers got a dry run.` };
+      const timeout = AbortSignal.timeout(TIMEOUT_MS);
+      const either = AbortSignal.any(signal ? [signal, timeout] : [timeout]);
+      const result = await dryRunRemoval(cluster, object, finalizer, either).then(
+        passedNow,
+        (error: unknown) => resultOfError(error, timeout.aborted),
+      );
+      if (!signal?.aborted)
+        this.stored.set(`${object.metadata.uid} ${finalizer}`, {
+          result,
+          fingerprint: fingerprintOf(object),
+          dependencies: result.type === 'refused' ? [] : ADMISSION_CONFIGURATION,
+          outage: false,
+        });
+      return result;
     };
   }
 
-  /** Notes what each refusal rests on. True if one has lapsed since its workload is back, which voids these findings. */
+  /**
+   * Notes which objects each refusal depends on. A refusal whose workload is back is dropped:
+   * then the result is true, and these findings are out of date.
+   */
   review(findings: Finding[]): boolean {
-    let lapsed = false;
+    let dropped = false;
     for (const { rule, object, finalizer = '', evidence, causes } of everyFinding(findings)) {
       const key = `${object?.uid ?? ''} ${finalizer}`;
-      const known = PROBE_RULES.includes(rule) ? this.refusals.get(key) : undefined;
-      if (!known) continue;
-      if (known.outage && !causes) lapsed = this.refusals.delete(key);
-      known.outage = causes !== undefined;
-      known.basis = evidence.flatMap((each) => each.object?.uid ?? []);
+      const stored = REFUSAL_RULES.includes(rule) ? this.stored.get(key) : undefined;
+      if (stored?.result.type !== 'refused') continue;
+      if (stored.outage && !causes) dropped = this.stored.delete(key);
+      stored.outage = causes !== undefined;
+      stored.dependencies = evidence.flatMap((each) => each.object?.uid ?? []);
     }
-    return lapsed;
+    return dropped;
   }
 
-  /** Forgets refusals whose basis changed or whose object went, and returns the UIDs of those objects. */
+  /** Drops the results whose dependencies changed or whose object is gone, and returns the UIDs of those objects. */
   invalidate(changed: ReadonlySet<string>, exists: (uid: string) => boolean): string[] {
-    return [...this.refusals].flatMap(([key, { basis }]) => {
+    return [...this.stored].flatMap(([key, { dependencies }]) => {
       const uid = key.slice(0, key.indexOf(' '));
-      if (exists(uid) && !basis.some((each) => changed.has(each))) return [];
-      this.refusals.delete(key);
+      if (exists(uid) && !dependencies.some((each) => changed.has(each))) return [];
+      this.stored.delete(key);
       return uid;
     });
   }
 
-  needs(): string[] {
-    return [...this.refusals.values()].flatMap(({ basis }) => basis);
+  dependencies(): string[] {
+    return [...this.stored.values()].flatMap(({ dependencies }) => dependencies);
   }
+}
+
+export function passedNow(): DryRunResult {
+  return { type: 'passed', validUntil: Date.now() + PASS_VALID_MINUTES * 60_000 };
+}
+
+function resultOfError(error: unknown, timedOut: boolean): DryRunResult {
+  const refusal = refusalIn(error);
+  if (refusal) return { type: 'refused', refusal };
+  const reason = timedOut
+    ? `The dry run got no answer in ${TIMEOUT_MS / 1000} s, so a webhook may be hanging.`
+    : `The dry run could not be made. ${messageOf(error)}`;
+  return { type: 'unknown', reason };
 }
 
 /** Undefined for a failure that says nothing about the object, such as the user's own lack of rights. */
@@ -120,9 +143,9 @@ function refusalIn(error: unknown): Refusal | undefined {
   const { status, body } = error;
   const message = textAt(body, 'message') ?? error.message;
   const admission = /webhook|AdmissionPolicy/.test(message) && !message.includes('does not support dry run');
-  const stranded = status === 404 && textAt(body, 'details', 'kind') === 'namespaces';
+  const namespaceGone = status === 404 && textAt(body, 'details', 'kind') === 'namespaces';
   const denied = status === 422 || (status === 403 && !/cannot \w+ resource/.test(message));
-  if (!admission && !stranded && !denied) return undefined;
+  if (!admission && !namespaceGone && !denied) return undefined;
   const fields = listAt(body, 'details', 'causes').flatMap((cause) => textAt(cause, 'field') ?? []);
   return { status, message, fields };
 }

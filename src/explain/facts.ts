@@ -14,33 +14,39 @@ import type { Skipped } from '../model/skipped.ts';
 import type { Account, Facts, Found, Member, Refusal } from '../rules/causes/facts.ts';
 import { eventNote } from '../text/event-note.ts';
 import { ObjectIndex } from '../watch/object-index.ts';
-import type { Round } from './pass.ts';
-import { UNWATCHED_MS, type Answer, type Want } from './reads.ts';
+import { survey } from '../watch/survey.ts';
+import { ADMISSION } from './dry-run-results.ts';
+import type { ExplainPass } from './pass.ts';
+import { expireIn, UNWATCHED_READ_MS, type ReadRequest, type ReadResult } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
-import { survey } from './survey.ts';
-import { needKey, type Trace } from './trace.ts';
+import { dependencyKey, type Trace } from './trace.ts';
 
-const FILE: Skipped = {
+const NOT_IN_FILE: Skipped = {
   what: 'Whatever the file does not hold',
   reason: 'A file may hold only part of a cluster, so nothing follows from what is not in it.',
 };
-const LISTING: Skipped = { what: 'Kinds that have not answered yet', reason: 'They are still being listed.' };
+const STILL_LISTING: Skipped = {
+  what: 'Kinds that have not answered yet',
+  reason: 'They are still being listed.',
+};
 
-export class RoundFacts implements Facts {
+export class PassFacts implements Facts {
   readonly now: number;
   readonly settings: Settings;
   readonly background: boolean;
-  private readonly round: Round;
+  private readonly pass: ExplainPass;
   private readonly trace: Trace;
 
-  constructor(round: Round, trace: Trace) {
-    ({ now: this.now, settings: this.settings, background: this.background } = round.setting);
-    this.round = round;
+  constructor(pass: ExplainPass, trace: Trace) {
+    this.now = pass.scope.now;
+    this.settings = pass.scope.settings;
+    this.background = pass.options.background ?? false;
+    this.pass = pass;
     this.trace = trace;
   }
 
   typeOf(kind: string): ResourceType | undefined {
-    return this.round.types.get(kind);
+    return this.pass.types.get(kind);
   }
 
   async get(
@@ -58,9 +64,9 @@ export class RoundFacts implements Facts {
   }
 
   async objectOf(ref: ObjectRef): Promise<KubeObject | undefined> {
-    const { known, reads } = this.round.setting;
+    const { known, reads } = this.pass.scope;
     const { apiVersion, kind, namespace, name, uid } = ref;
-    this.trace.need(uid);
+    this.trace.dependOn(uid);
     const indexed = known?.index.get(uid);
     const stored = indexed && known?.latest?.(uid);
     if (stored && (!reads || !stored.partial)) return stored.object;
@@ -87,57 +93,57 @@ export class RoundFacts implements Facts {
 
   peers(object: ObjectRef): ReturnType<Facts['peers']> {
     const kind = kindKey(object);
-    const { known } = this.round.setting;
+    const { known } = this.pass.scope;
     const everywhere = isCustomGroup(groupOf(object.apiVersion)) && !known;
-    const namespace = everywhere || this.round.covering(kind, '') ? '' : object.namespace;
-    return this.within(`peers ${kind} ${namespace}`, async (facts) => {
+    const namespace = everywhere || this.pass.completeIndex(kind, '') ? '' : object.namespace;
+    return this.once(`peers ${kind} ${namespace}`, async (facts) => {
       const { index } = await facts.indexOf(kind, namespace);
       return { items: index.ofKind(kind), lastWrites: (manager) => index.lastWrites(manager) };
     });
   }
 
   async hasNamespace(name: string): Promise<boolean | undefined> {
-    const listed = await this.within('namespaces', (facts) => {
-      facts.trace.need('any Namespace');
+    const listed = await this.once('namespaces', (facts) => {
+      facts.trace.dependOn('any Namespace');
       return Promise.resolve(
-        new Map(this.round.setting.known?.index.ofKind('Namespace').map((each) => [each.name, each.uid])),
+        new Map(this.pass.scope.known?.index.ofKind('Namespace').map((each) => [each.name, each.uid])),
       );
     });
     const uid = listed.get(name);
-    if (uid) this.trace.need(uid);
+    if (uid) this.trace.dependOn(uid);
     // The index can lag behind a new Namespace, so only the server can say that there is none.
     const namespace = uid ?? (await this.getMetadata('Namespace', '', name));
     return namespace === undefined ? undefined : namespace !== null;
   }
 
   async contents(namespace: string): Promise<Found<Member>> {
-    this.trace.need(needKey('', namespace));
-    const { index, ...rest } = await this.census(namespace);
-    const key = index === this.round.setting.known?.index ? '' : namespace;
-    const grouped = await this.within(`contents ${key}`, () =>
+    this.trace.dependOn(dependencyKey('', namespace));
+    const { index, ...rest } = await this.allObjects(namespace);
+    const key = index === this.pass.scope.known?.index ? '' : namespace;
+    const grouped = await this.once(`contents ${key}`, () =>
       Promise.resolve(Map.groupBy(index.all(), (each) => each.namespace)),
     );
     return { ...rest, items: grouped.get(namespace) ?? [] };
   }
 
   async dependents({ namespace, uid }: ObjectRef): Promise<Found<Member>> {
-    this.trace.need(`owner ${uid}`);
-    const { index, ...rest } = await this.census(namespace);
+    this.trace.dependOn(`owner ${uid}`);
+    const { index, ...rest } = await this.allObjects(namespace);
     const items = index.dependentsOf(uid);
-    for (const dependent of items) this.trace.need(dependent.uid);
+    for (const dependent of items) this.trace.dependOn(dependent.uid);
     return { ...rest, items };
   }
 
   async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<Facts['events']> {
-    const { reads, known } = this.round.setting;
+    const { reads, known } = this.pass.scope;
     if (!reads) return known?.events?.(uid) ?? [];
     // The server reads all of a namespace's Events for each selector, so many kinds share one list with none.
-    const many = await this.within(
+    const many = await this.once(
       'many kinds',
       async () => new Set(known?.index.terminating().map(kindKey)).size > 3,
     );
     const selector = many ? undefined : `involvedObject.kind=${kind}`;
-    const byObject = await this.within(`events ${selector ?? ''} ${namespace}`, async (facts) => {
+    const byObject = await this.once(`events ${selector ?? ''} ${namespace}`, async (facts) => {
       const { items } = await facts.list('Event', namespace, selector);
       return Map.groupBy(
         items.map((event) => eventNote(event)),
@@ -148,24 +154,39 @@ export class RoundFacts implements Facts {
   }
 
   async mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined> {
-    const { reads, readOnly } = this.round.setting;
+    const { reads, readOnly } = this.pass.scope;
     if (!reads || readOnly) return undefined;
     const key = ['may', account.namespace, account.name, kindKey(type), namespace].join(' ');
-    const needs = ['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) =>
-      needKey(`${kind}.rbac.authorization.k8s.io`),
+    const dependencies = ['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) =>
+      dependencyKey(`${kind}.rbac.authorization.k8s.io`),
     );
-    return reads.remember(key, needs, this.trace, () => mayAccountWrite(reads, account, type, namespace));
+    return reads.remember(key, dependencies, this.trace, async (entry) => {
+      const allowed = await mayAccountWrite(reads, account, type, namespace);
+      if (allowed === undefined) expireIn(entry, 4 * UNWATCHED_READ_MS);
+      return allowed;
+    });
   }
 
   async probe(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined> {
-    const { refusal, skipped } = await this.round.setting.probe(object, finalizer);
-    if (!skipped) return refusal ?? null;
-    this.trace.skip(skipped);
+    const { scope, options } = this.pass;
+    const result = (await options.dryRun?.(object, finalizer)) ?? scope.dryRuns.recall(object, finalizer);
+    if (result?.type === 'refused') return result.refusal;
+    if (result?.type === 'passed') {
+      this.trace.recheckAt(result.validUntil);
+      return null;
+    }
+    const when = !scope.reads
+      ? 'needs the cluster'
+      : scope.readOnly
+        ? 'is never made in a read-only context'
+        : 'is made only when you ask why an object is stuck';
+    const reason = result?.reason ?? `They are checked by a dry run of the removal, which ${when}.`;
+    this.trace.skip({ what: ADMISSION, reason });
     return undefined;
   }
 
   warnings(uid: string): Finding[] {
-    return this.round.setting.warnings?.(uid) ?? [];
+    return this.pass.scope.warnings(uid);
   }
 
   recheckAt(time: number): void {
@@ -173,40 +194,44 @@ export class RoundFacts implements Facts {
   }
 
   shared<Value>(key: string, compute: (facts: Facts) => Promise<Value>): Promise<Value> {
-    return this.within(`rule ${key}`, compute);
+    return this.once(`rule ${key}`, compute);
   }
 
-  private async within<Value>(key: string, compute: (facts: RoundFacts) => Promise<Value>): Promise<Value> {
-    let result = this.round.results.get(key);
+  /** Works a value out once for the whole pass. Each user of it gets its dependencies and its skipped reads. */
+  private async once<Value>(key: string, compute: (facts: PassFacts) => Promise<Value>): Promise<Value> {
+    let result = this.pass.results.get(key);
     if (!result) {
       const trace = this.trace.branch();
-      this.round.results.set(key, (result = { trace, value: compute(new RoundFacts(this.round, trace)) }));
+      this.pass.results.set(key, (result = { trace, value: compute(new PassFacts(this.pass, trace)) }));
     }
     const value = await result.value;
     this.trace.merge(result.trace);
     return value as Value;
   }
 
-  private async read(kind: string, want: Omit<Want, 'type'>): Promise<Answer> {
-    const { reads, known } = this.round.setting;
-    if (!reads) return this.recorded(kind, want);
+  private async read(kind: string, request: Omit<ReadRequest, 'type'>): Promise<ReadResult> {
+    const { reads, known } = this.pass.scope;
+    if (!reads) return this.recorded(kind, request);
     const type = this.typeOf(kind);
     if (!type) {
-      const group = kind.replace(/^\w+\.?/, '');
-      const failure = reads.cluster.undiscovered.find(({ what }) => group !== '' && what.includes(group));
+      const failure = reads.cluster.discoveryFailureOf(kind);
       if (failure) this.trace.skip(failure);
       return { items: [], failure };
     }
-    return reads.read({ ...want, type, namespace: type.namespaced ? want.namespace : '' }, this.trace, known);
+    return reads.read(
+      { ...request, type, namespace: type.namespaced ? request.namespace : '' },
+      this.trace,
+      known,
+    );
   }
 
   private async recorded(
     kind: string,
-    { namespace, name, metadataOnly }: Omit<Want, 'type'>,
-  ): Promise<Answer> {
-    const { known } = this.round.setting;
-    this.trace.skip(FILE);
-    const items = await this.within(`file ${kind} ${namespace} ${name ?? ''} ${metadataOnly ?? false}`, () =>
+    { namespace, name, metadataOnly }: Omit<ReadRequest, 'type'>,
+  ): Promise<ReadResult> {
+    const { known } = this.pass.scope;
+    this.trace.skip(NOT_IN_FILE);
+    const items = await this.once(`file ${kind} ${namespace} ${name ?? ''} ${metadataOnly ?? false}`, () =>
       Promise.resolve(
         (known?.index.ofKind(kind) ?? [])
           .filter((each) => (!namespace || each.namespace === namespace) && (!name || each.name === name))
@@ -214,19 +239,19 @@ export class RoundFacts implements Facts {
           .flatMap(({ object, partial }) => (partial && !metadataOnly ? [] : [object])),
       ),
     );
-    return { items, failure: FILE };
+    return { items, failure: NOT_IN_FILE };
   }
 
   private indexOf(
     kind: string,
     namespace: string,
   ): Promise<Omit<Found<never>, 'items'> & { index: ObjectIndex }> {
-    return this.within(`index ${kind} ${namespace}`, async (facts) => {
-      facts.trace.need(needKey(kind, namespace), `any ${kind}`);
-      const { known, reads } = this.round.setting;
-      if (known && !reads) return { index: known.index, complete: false, failed: [FILE] };
-      const covering = this.round.covering(kind, namespace);
-      if (covering) return { index: covering, complete: true, failed: [] };
+    return this.once(`index ${kind} ${namespace}`, async (facts) => {
+      facts.trace.dependOn(dependencyKey(kind, namespace), `any ${kind}`);
+      const { known, reads } = this.pass.scope;
+      if (known && !reads) return { index: known.index, complete: false, failed: [NOT_IN_FILE] };
+      const complete = this.pass.completeIndex(kind, namespace);
+      if (complete) return { index: complete, complete: true, failed: [] };
       const { items, ...rest } = found(await facts.read(kind, { namespace, metadataOnly: true }));
       const index = new ObjectIndex();
       for (const object of items) index.set(object);
@@ -235,25 +260,26 @@ export class RoundFacts implements Facts {
   }
 
   /** Every object in a namespace, or in the cluster. */
-  private census(namespace: string): Promise<Omit<Found<never>, 'items'> & { index: ObjectIndex }> {
-    const { known, reads, settings } = this.round.setting;
+  private allObjects(namespace: string): Promise<Omit<Found<never>, 'items'> & { index: ObjectIndex }> {
+    const { known, reads, settings } = this.pass.scope;
     const covered = known && (!reads || [namespace, ''].includes(known.namespace));
-    return this.within(`census ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
+    return this.once(`all objects ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
       const taken =
         covered || !reads
           ? known
-          : await reads.remember(`census ${namespace}`, [], trace, async (entry) => {
+          : await reads.remember(`all objects ${namespace}`, [], trace, async (entry) => {
               const { cluster, signal } = reads;
               const onSilence = reads.giveUpOn.bind(reads);
-              entry.expires = Date.now() + 3 * UNWATCHED_MS;
+              expireIn(entry, 3 * UNWATCHED_READ_MS);
               return survey(cluster, { types: cluster.listable(settings), namespace, signal, onSilence });
             });
       const outside = new Set(
-        [...this.round.types.values()].filter((type) => namespace && !type.namespaced).map(resourceName),
+        [...this.pass.types.values()].filter((type) => namespace && !type.namespaced).map(resourceName),
       );
       const failed = [
         ...(taken?.failed ?? []).filter(({ what }) => !outside.has(what)),
-        ...(taken?.settled ? [] : [reads ? LISTING : FILE]),
+        ...(reads?.cluster.excluded(settings, namespace) ?? []),
+        ...(taken?.settled ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
       ];
       for (const entry of failed) trace.skip(entry);
       return { index: taken?.index ?? new ObjectIndex(), complete: failed.length === 0, failed };
@@ -261,6 +287,6 @@ export class RoundFacts implements Facts {
   }
 }
 
-function found({ items, failure }: Answer): Found<KubeObject> {
+function found({ items, failure }: ReadResult): Found<KubeObject> {
   return { items, complete: !failure, failed: failure ? [failure] : [] };
 }

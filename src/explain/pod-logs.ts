@@ -6,14 +6,17 @@ import { labelOf, type ObjectRef } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
 
 const LINES = 100;
-const MOST_BYTES = 256 * 1024;
+const MAX_BYTES = 256 * 1024;
 const COLOURS = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*m`, 'g');
 
 export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSignal): Promise<string> {
   const type = cluster.resolve('pods');
   const pod = await cluster.client.get(type, ref.namespace, ref.name, { signal });
   if (!pod)
-    throw new LingerError('not-found', `${labelOf(ref)} is gone. Ask why again to find its successor.`);
+    throw new LingerError(
+      'not-found',
+      `${labelOf(ref)} is gone. Ask why again to find the Pod that replaced it.`,
+    );
   const statusOf = (name: string): unknown =>
     ['containerStatuses', 'initContainerStatuses']
       .flatMap((key) => listAt(pod, 'status', key))
@@ -31,7 +34,7 @@ export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSi
       cluster.client.request({
         path: resourcePath(type, ref.namespace, ref.name, 'log'),
         // With timestamps a log of one JSON line is not taken for a JSON answer.
-        query: { ...run, tailLines: String(LINES), limitBytes: String(MOST_BYTES), timestamps: 'true' },
+        query: { ...run, tailLines: String(LINES), limitBytes: String(MAX_BYTES), timestamps: 'true' },
         accept: '*/*',
         signal,
         timeoutMs: 15_000,

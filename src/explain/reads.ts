@@ -1,15 +1,16 @@
 // The requests behind the cause rules: made once, merged where many are alike, and repeated only after a change.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { Backoff } from '../async/backoff.ts';
 import { ANY_REVISION, SilenceError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { DEADLINE_MS, type Known } from './survey.ts';
-import { needKey, type Trace } from './trace.ts';
+import { READ_TIMEOUT_MS, type KnownObjects } from '../watch/survey.ts';
+import { dependencyKey, type Trace } from './trace.ts';
 
-export interface Want {
+export interface ReadRequest {
   type: ResourceType;
   namespace: string;
   /** One object rather than a list. */
@@ -18,37 +19,48 @@ export interface Want {
   fieldSelector?: string;
 }
 
-export interface Answer {
+export interface ReadResult {
   items: KubeObject[];
   failure?: Skipped;
   forbidden?: boolean;
 }
 
-interface Entry {
+interface CacheEntry {
   value: Promise<unknown>;
-  needs: string[];
-  made: number;
+  dependencies: string[];
   expires: number;
+  /** A dependency has changed since the read. */
   stale: boolean;
-  /** How long it is served even when stale. Doubles while its objects keep changing. */
-  rest: number;
+  /** It is served until then even when stale, so that busy objects do not cause a read for each change. */
+  keepUntil: number;
+  /** Gives that time. It grows while the objects keep changing. */
+  keep: Backoff;
+  /** No watch reports when it goes out of date. */
+  needsPolling: boolean;
 }
 
-const LEAST_REST_MS = 1000;
-const MOST_REST_MS = 16_000;
-/** How long a read is trusted when no change to it would be announced. */
-export const UNWATCHED_MS = 20_000;
-const LONGEST_MS = 10 * 60_000;
+const KEEP_WHEN_STALE = { firstMs: 1000, maxMs: 16_000 };
+/** How long a read is trusted when no watch would report a change to it. */
+export const UNWATCHED_READ_MS = 20_000;
+const MAX_AGE_MS = 10 * 60_000;
 /** About as many listed objects cost the server as much as one more request. */
 const OBJECTS_PER_REQUEST = 100;
+
+type LoadingEntry = Pick<CacheEntry, 'dependencies' | 'expires' | 'needsPolling'>;
+
+/** For a read that failed, or whose changes no watch reports: whatever used it is worked out again later. */
+export function expireIn(entry: LoadingEntry, milliseconds: number): void {
+  entry.expires = Date.now() + milliseconds;
+  entry.needsPolling = true;
+}
 
 export class Reads {
   readonly cluster: Cluster;
   readonly signal: AbortSignal | undefined;
-  private readonly entries = new Map<string, Entry>();
-  private readonly batches = new Map<string, { wants: Want[]; answers: Promise<Answer[]> }>();
+  private readonly entries = new Map<string, CacheEntry>();
+  private readonly batches = new Map<string, { requests: ReadRequest[]; answers: Promise<ReadResult[]> }>();
   /** Kinds that did not answer, so that each further read does not wait again. */
-  private readonly silent = new Map<string, { until: number; error: unknown }>();
+  private readonly timedOut = new Map<string, { until: number; error: unknown }>();
   private readonly limit = pLimit(12);
 
   constructor(cluster: Cluster, signal?: AbortSignal) {
@@ -56,48 +68,61 @@ export class Reads {
     this.signal = signal;
   }
 
-  async read(want: Want, trace: Trace, known: Known | undefined): Promise<Answer> {
-    const { type, namespace, name, metadataOnly, fieldSelector } = want;
+  async read(request: ReadRequest, trace: Trace, known: KnownObjects | undefined): Promise<ReadResult> {
+    const { type, namespace, name, metadataOnly, fieldSelector } = request;
     const kind = kindKey(type);
-    const needs = [needKey(kind, namespace, name), `any ${kind}`];
+    const dependencies = [dependencyKey(kind, namespace, name), `any ${kind}`];
     const inScope = [namespace, ''].includes(known?.namespace ?? '');
+    // The renewals of a Lease are not reported.
     const watched = inScope && type.kind !== 'Lease';
     const answer = await this.remember(
-      [needs[0], metadataOnly, fieldSelector].join(' '),
-      needs,
+      [dependencies[0], metadataOnly, fieldSelector].join(' '),
+      dependencies,
       trace,
       async (entry) => {
-        const fetched = await this.batched(want, known);
-        // A deletion is announced by UID alone.
-        if (name && fetched.items[0]) entry.needs.push(fetched.items[0].metadata.uid);
-        if (!fetched.forbidden && (fetched.failure || !watched)) entry.expires = Date.now() + UNWATCHED_MS;
+        const fetched = await this.batched(request, known);
+        // A deletion is reported by UID alone.
+        if (name && fetched.items[0]) entry.dependencies.push(fetched.items[0].metadata.uid);
+        // Rights rarely change, and each refusal is a line in the cluster's audit log.
+        if (fetched.forbidden) expireIn(entry, 4 * UNWATCHED_READ_MS);
+        else if (fetched.failure || !watched) expireIn(entry, UNWATCHED_READ_MS);
         return fetched;
       },
     );
     if (answer.failure) trace.skip(answer.failure);
-    trace.unwatched ||= !inScope && !answer.forbidden;
     return answer;
   }
 
+  /** Loads a value once, and again only after a dependency has changed or the value has expired. */
   async remember<Value>(
     key: string,
-    needs: string[],
+    dependencies: string[],
     trace: Trace,
-    load: (entry: Pick<Entry, 'needs' | 'expires'>) => Promise<Value>,
+    load: (entry: LoadingEntry) => Promise<Value>,
   ): Promise<Value> {
     const now = Date.now();
     let entry = this.entries.get(key);
-    if (!entry || now >= entry.expires || (entry.stale && now >= entry.made + entry.rest)) {
-      const restless = entry?.stale && now < entry.made + 2 * entry.rest + LEAST_REST_MS;
-      const rest = restless && entry ? Math.min(2 * entry.rest, MOST_REST_MS) : LEAST_REST_MS;
-      entry = { value: Promise.resolve(), needs, made: now, expires: now + LONGEST_MS, stale: false, rest };
+    if (!entry || now >= entry.expires || (entry.stale && now >= entry.keepUntil)) {
+      const keepsChanging = entry?.stale && now < entry.keepUntil + 2 * KEEP_WHEN_STALE.firstMs;
+      const keep = entry && keepsChanging ? entry.keep : new Backoff(KEEP_WHEN_STALE);
+      entry = {
+        value: Promise.resolve(),
+        dependencies,
+        expires: now + MAX_AGE_MS,
+        stale: false,
+        keepUntil: now + keep.next(),
+        keep,
+        needsPolling: false,
+      };
       entry.value = load(entry);
       this.entries.set(key, entry);
     }
-    if (entry.stale) trace.recheckAt(entry.made + entry.rest);
-    trace.need(...entry.needs);
+    if (entry.stale) trace.recheckAt(entry.keepUntil);
+    trace.dependOn(...entry.dependencies);
     const value = await entry.value;
-    trace.need(...entry.needs);
+    // Loading may have added some.
+    trace.dependOn(...entry.dependencies);
+    trace.needsPolling ||= entry.needsPolling;
     return value as Value;
   }
 
@@ -106,65 +131,80 @@ export class Reads {
     const now = Date.now();
     for (const [key, entry] of this.entries) {
       if (now >= entry.expires) this.entries.delete(key);
-      else entry.stale ||= entry.needs.some((need) => changed.has(need));
+      else entry.stale ||= entry.dependencies.some((key) => changed.has(key));
     }
   }
 
-  needs(): string[] {
-    return [...this.entries.values()].flatMap(({ needs }) => needs);
+  dependencies(): string[] {
+    return [...this.entries.values()].flatMap(({ dependencies }) => dependencies);
   }
 
   /** Reads of one kind that are asked for in the same turn go out together. */
-  private async batched(want: Want, known: Known | undefined): Promise<Answer> {
-    if (!want.name && !want.namespace) return this.fetch(want);
-    const key = [kindKey(want.type), Boolean(want.name), want.metadataOnly, want.fieldSelector].join(' ');
+  private async batched(request: ReadRequest, known: KnownObjects | undefined): Promise<ReadResult> {
+    if (!request.name && !request.namespace) return this.fetch(request);
+    const key = [
+      kindKey(request.type),
+      Boolean(request.name),
+      request.metadataOnly,
+      request.fieldSelector,
+    ].join(' ');
     let batch = this.batches.get(key);
     if (!batch) {
-      const wants: Want[] = [];
+      const requests: ReadRequest[] = [];
       const answers = nextTurn().then(() => {
         this.batches.delete(key);
-        return this.fetchAll(wants, want, known);
+        return this.fetchAll(requests, request, known);
       });
-      this.batches.set(key, (batch = { wants, answers }));
+      this.batches.set(key, (batch = { requests, answers }));
     }
-    const position = batch.wants.push(want) - 1;
+    const position = batch.requests.push(request) - 1;
     return (await batch.answers)[position] ?? { items: [] };
   }
 
-  private async fetchAll(wants: Want[], first: Want, known: Known | undefined): Promise<Answer[]> {
-    const namespace = wants.every((want) => want.namespace === first.namespace) ? first.namespace : '';
+  private async fetchAll(
+    requests: ReadRequest[],
+    first: ReadRequest,
+    known: KnownObjects | undefined,
+  ): Promise<ReadResult[]> {
+    const namespace = requests.every((request) => request.namespace === first.namespace)
+      ? first.namespace
+      : '';
     const counted = known && [namespace, ''].includes(known.namespace);
     const worthOneList =
-      wants.length >= (counted ? 3 : 10) &&
-      (!counted || known.index.ofKind(kindKey(first.type)).length <= wants.length * OBJECTS_PER_REQUEST);
+      requests.length >= (counted ? 3 : 10) &&
+      (!counted || known.index.ofKind(kindKey(first.type)).length <= requests.length * OBJECTS_PER_REQUEST);
     if (worthOneList) {
       const place = (of: { namespace?: string; name?: string }): string =>
         `${of.namespace ?? ''}/${first.name ? (of.name ?? '') : ''}`;
-      const places = new Set(wants.map(place));
+      const places = new Set(requests.map(place));
       const all = await this.fetch({ ...first, namespace, name: undefined }, (item) =>
         places.has(place(item.metadata)),
       );
       const found = Map.groupBy(all.items, (item) => place(item.metadata));
-      if (!all.forbidden) return wants.map((want) => ({ ...all, items: found.get(place(want)) ?? [] }));
+      if (!all.forbidden)
+        return requests.map((request) => ({ ...all, items: found.get(place(request)) ?? [] }));
     }
-    return Promise.all(wants.map((want) => this.fetch(want)));
+    return Promise.all(requests.map((request) => this.fetch(request)));
   }
 
-  private async fetch(want: Want, keep: (item: KubeObject) => boolean = () => true): Promise<Answer> {
-    const { type, namespace, name, metadataOnly, fieldSelector } = want;
+  private async fetch(
+    request: ReadRequest,
+    keep: (item: KubeObject) => boolean = () => true,
+  ): Promise<ReadResult> {
+    const { type, namespace, name, metadataOnly, fieldSelector } = request;
     const { client } = this.cluster;
     const what = resourceName(type);
-    const options = { metadataOnly, signal: this.signal, timeoutMs: DEADLINE_MS };
-    const heard = (): void => {
-      const silence = this.silent.get(what);
-      if (silence && Date.now() < silence.until) throw silence.error;
+    const options = { metadataOnly, signal: this.signal, timeoutMs: READ_TIMEOUT_MS };
+    const throwIfTimedOut = (): void => {
+      const timeout = this.timedOut.get(what);
+      if (timeout && Date.now() < timeout.until) throw timeout.error;
     };
     const items: KubeObject[] = [];
     try {
-      heard();
+      throwIfTimedOut();
       if (name) {
         const object = await this.limit(() => {
-          heard();
+          throwIfTimedOut();
           return client.get(type, namespace, name, options);
         });
         return { items: object ? [object] : [] };
@@ -174,7 +214,8 @@ export class Reads {
         items.push(...page.items.filter(keep));
       return { items };
     } catch (error) {
-      if (error instanceof SilenceError && this.silent.get(what)?.error !== error) this.giveUpOn(what, error);
+      if (error instanceof SilenceError && this.timedOut.get(what)?.error !== error)
+        this.giveUpOn(what, error);
       return {
         items,
         failure: { what, reason: messageOf(error) },
@@ -185,6 +226,6 @@ export class Reads {
 
   /** For a resource that has kept a request waiting to its deadline. */
   giveUpOn(resource: string, error: unknown): void {
-    this.silent.set(resource, { until: Date.now() + UNWATCHED_MS, error });
+    this.timedOut.set(resource, { until: Date.now() + UNWATCHED_READ_MS, error });
   }
 }

@@ -1,8 +1,8 @@
 import { at, textAt } from '../model/json.ts';
 import type { ResourceType } from '../model/objects.ts';
 import type { Account } from '../rules/causes/facts.ts';
+import { READ_TIMEOUT_MS } from '../watch/survey.ts';
 import type { Reads } from './reads.ts';
-import { DEADLINE_MS } from './survey.ts';
 
 /** Asks the server's authorizers about a service account. A review stores nothing. Undefined when it cannot be told. */
 export async function mayAccountWrite(
@@ -29,7 +29,7 @@ export async function mayAccountWrite(
         },
       },
       signal,
-      timeoutMs: DEADLINE_MS,
+      timeoutMs: READ_TIMEOUT_MS,
     });
     if (at(body, 'status', 'allowed') === true) return true;
     // A binding to a role that is gone is reported as an error too, and is a plain denial.

@@ -1,33 +1,34 @@
 import type { Skipped } from '../model/skipped.ts';
 
 /** Names what a read depends on: a kind, a namespace's content, a kind in a namespace, or one name. */
-export function needKey(kind: string, namespace = '', name = ''): string {
+export function dependencyKey(kind: string, namespace = '', name = ''): string {
   return `${kind} ${namespace} ${name}`;
 }
 
-/** What an answer rests on: what could not be read, and what would make it out of date. */
+/** Collects, while an explanation is made, what could not be read and what would make it out of date. */
 export class Trace {
   readonly skipped = new Map<string, Skipped>();
-  /** `needKey`s, UIDs, `owner UID`, and `any KIND` for a change that names no object. */
-  readonly needs = new Set<string>();
-  recheck = Infinity;
-  /** It rests on something outside the watched namespace, where no change is announced. */
-  unwatched = false;
-  /** Hears of each need at once, so that a change during the read is not missed. */
-  private readonly wanted: Set<string> | undefined;
+  /** `dependencyKey`s, UIDs, `owner UID`, and `any KIND` for a change that names no object. */
+  readonly dependencies = new Set<string>();
+  /** When the explanation may change although the cluster does not. */
+  recheckTime = Infinity;
+  /** It used a read that failed, or one whose changes no watch reports. Only reading again shows a change. */
+  needsPolling = false;
+  /** Gets each dependency at once, so that a change during the read is not missed. */
+  private readonly watched: Set<string> | undefined;
 
-  constructor(wanted?: Set<string>) {
-    this.wanted = wanted;
+  constructor(watched?: Set<string>) {
+    this.watched = watched;
   }
 
   branch(): Trace {
-    return new Trace(this.wanted);
+    return new Trace(this.watched);
   }
 
-  need(...keys: string[]): void {
+  dependOn(...keys: string[]): void {
     for (const key of keys) {
-      this.needs.add(key);
-      this.wanted?.add(key);
+      this.dependencies.add(key);
+      this.watched?.add(key);
     }
   }
 
@@ -36,13 +37,13 @@ export class Trace {
   }
 
   recheckAt(time: number): void {
-    this.recheck = Math.min(this.recheck, time);
+    this.recheckTime = Math.min(this.recheckTime, time);
   }
 
   merge(other: Trace): void {
-    for (const key of other.needs) this.needs.add(key);
+    for (const key of other.dependencies) this.dependencies.add(key);
     for (const entry of other.skipped.values()) this.skip(entry);
-    this.recheckAt(other.recheck);
-    this.unwatched ||= other.unwatched;
+    this.recheckAt(other.recheckTime);
+    this.needsPolling ||= other.needsPolling;
   }
 }

@@ -1,222 +1,239 @@
+import { Backoff } from '../async/backoff.ts';
+import { Throttle } from '../async/throttle.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Explanation } from '../model/findings.ts';
 import { same } from '../model/json.ts';
-import { isStuck, toRef } from '../model/objects.ts';
-import type { Indexed } from '../watch/object-index.ts';
+import { toRef, type ObjectRef } from '../model/objects.ts';
 import type { Source, SourceChange } from '../watch/source.ts';
-import { Probes } from './dry-run-results.ts';
-import { explainRef } from './explain.ts';
-import { roundOf, type Round } from './pass.ts';
-import { Reads, UNWATCHED_MS } from './reads.ts';
-import { needKey, Trace } from './trace.ts';
+import { DryRunResults } from './dry-run-results.ts';
+import { explainAfterRead, explainRef } from './explain-object.ts';
+import { ExplainPass } from './pass.ts';
+import { Reads, UNWATCHED_READ_MS } from './reads.ts';
+import { scopeOfSource } from './scope.ts';
+import { dependencyKey, Trace } from './trace.ts';
 
 const DEBOUNCE_MS = 250;
 /** Most deletions are over by then, and never cost a request. */
-const SETTLE_MS = 3000;
+const NEW_DELETION_WAIT_MS = 3000;
 /** How long the first explanations wait for the index, which saves most of their reads. */
 const SURVEY_WAIT_MS = 8000;
-/** A pass is followed by a pause this many times its CPU time, up to the most. */
+/** A pass is followed by a pause this many times its CPU time, up to the maximum. */
 const PAUSE_FACTOR = 10;
-const MOST_PAUSE_MS = 10_000;
+const MAX_PAUSE_MS = 10_000;
 /** Objects are started this many at a time, so that watches and the editor's calls get their turn. */
-const SLICE = 500;
-const SLICE_PAUSE_MS = 50;
-const LONGEST_REREAD_MS = 80_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const BATCH_SIZE = 500;
+const BATCH_PAUSE_MS = 50;
+const POLLING = { firstMs: UNWATCHED_READ_MS, maxMs: 4 * UNWATCHED_READ_MS };
 
 interface Tracked {
+  object: ObjectRef;
   explanation?: Explanation;
-  needs: ReadonlySet<string>;
+  dependencies: ReadonlySet<string>;
   /** When it must be explained, or explained again, even if nothing changes. */
   due: number;
-  /** The wait before unwatched evidence is read again. Doubles while the answer stays the same. */
-  reread?: number;
+  /** The wait before what no watch reports is read again. It grows while the answer stays the same. */
+  polling?: Backoff;
 }
 
-const trackers = new WeakMap<Source, CauseTracker>();
-
-export function trackerOf(source: Source): CauseTracker | undefined {
-  return trackers.get(source);
+/** An open source, with the causes of its terminating objects. */
+export interface ExplainedSource {
+  source: Source;
+  causes: CauseTracker;
 }
 
-/** Keeps an explanation of every terminating object fresh. It wakes only for a change that one rests on, or for a deadline. */
+/** Keeps an explanation of every terminating object up to date. It runs only for a change that one depends on, or at a deadline. */
 export class CauseTracker {
-  readonly probes = new Probes();
   private readonly source: Source;
+  private readonly dryRuns = new DryRunResults();
   private readonly tracked = new Map<string, Tracked>();
   private readonly stopping = new AbortController();
+  private readonly throttle = new Throttle(
+    () => this.run(),
+    () => Math.min(PAUSE_FACTOR * this.lastCpuMs, MAX_PAUSE_MS),
+  );
   private readonly unsubscribe: () => void;
-  private readonly started = Date.now();
   private reads: Reads | undefined;
-  /** Everything that an explanation or a kept read rests on, and those of them that have changed. */
-  private wanted = new Set<string>();
+  /** The object that the user last asked about, where only a read of its own shows what is wrong with it. */
+  private asked: ObjectRef | undefined;
+  /** Everything that an explanation or a cached read depends on, and those of them that have changed. */
+  private watched = new Set<string>();
   private changed = new Set<string>();
-  private everything = true;
-  private timer: NodeJS.Timeout | undefined;
-  private wakeAt = Infinity;
-  private notBefore = 0;
-  private running = false;
-  private announcing = false;
+  private allChanged = true;
+  private firstPassAt: number | undefined;
+  private lastCpuMs = 0;
+  private notifying = false;
 
   constructor(source: Source) {
     this.source = source;
-    trackers.set(source, this);
     this.unsubscribe = source.subscribe((change) => this.onChange(change));
-    this.onChange({});
+    this.onChange({ type: 'all' });
   }
 
+  /** Why a terminating object waits. Undefined until that has been worked out. */
   of(uid: string): Explanation | undefined {
     return this.tracked.get(uid)?.explanation;
   }
 
-  /** Reads everything again, as is right once the user has asked. */
-  refresh(): void {
-    this.onChange({});
+  /** The source as it is now, for `why` and `scan`. Its reads are new ones, not the tracker's cached ones. */
+  scope(signal?: AbortSignal): ReturnType<typeof scopeOfSource> {
+    const { source } = this;
+    const reads = source.cluster && new Reads(source.cluster, signal);
+    return { ...scopeOfSource(source, reads, this.dryRuns), explanation: (uid) => this.of(uid) };
+  }
+
+  /** Reads everything again, after the user has asked why. `asked` is then explained too, even if it is not terminating. */
+  refresh(asked?: ObjectRef): void {
+    this.asked = asked;
+    this.onChange({ type: 'all' });
   }
 
   dispose(): void {
     this.unsubscribe();
     this.stopping.abort();
-    clearTimeout(this.timer);
+    this.throttle.dispose();
     this.tracked.clear();
   }
 
-  private onChange({ uid, kind, namespace = '', causes }: SourceChange): void {
-    if (causes) return;
+  private onChange(change: SourceChange): void {
+    // A file is explained once it has been read to its end.
+    if (!this.source.cluster && !this.source.status.surveyed) return;
+    if (this.affectsCauses(change)) this.throttle.request(DEBOUNCE_MS);
+  }
+
+  /** Notes which dependencies the change touches. */
+  private affectsCauses(change: SourceChange): boolean {
     const { index } = this.source;
-    let relevant: boolean;
-    if (uid === undefined) {
-      this.everything ||= kind === undefined;
-      relevant =
-        kind === undefined ? index.terminating().length + this.tracked.size > 0 : this.mark(`any ${kind}`);
-    } else {
-      const object = index.get(uid);
-      const dying = object?.deletion !== undefined;
-      relevant = this.mark(uid) || dying !== this.tracked.has(uid);
-      // An Event is announced under the UID of the object that it is about.
-      if (kind !== undefined && this.wanted.size > 0 && (kind !== 'Event' || dying)) {
-        const keys = [
-          needKey(kind),
-          needKey(kind, namespace),
-          needKey(kind, namespace, object?.name),
-          needKey('', namespace),
-        ];
-        for (const key of keys) relevant = this.mark(key) || relevant;
-        for (const owner of object?.owners ?? []) relevant = this.mark(`owner ${owner.uid}`) || relevant;
+    switch (change.type) {
+      case 'findings':
+        return false;
+      case 'all':
+      case 'history-reset':
+        this.allChanged = true;
+        return this.tracked.size > 0 || this.asked !== undefined || index.terminating().length > 0;
+      case 'kind':
+        return this.markChanged([`any ${change.kind}`]) && this.tracked.size > 0;
+      case 'full-object':
+        return this.markChanged([change.uid]);
+      case 'note': {
+        const isEvidence = change.note === 'event' && this.tracked.has(change.uid);
+        return this.markChanged([change.uid, ...(isEvidence ? keysOf('Event', change.namespace) : [])]);
       }
-      relevant &&= dying || this.tracked.size > 0;
+      case 'object': {
+        const { uid, kind, namespace } = change;
+        const object = index.get(uid);
+        const startsOrEnds = (object?.deletion !== undefined) !== this.tracked.has(uid);
+        if (this.watched.size === 0) return startsOrEnds;
+        const owners = object?.owners.map((owner) => `owner ${owner.uid}`) ?? [];
+        const touched = this.markChanged([uid, ...keysOf(kind, namespace, object?.name), ...owners]);
+        return startsOrEnds || (touched && this.tracked.size > 0);
+      }
     }
-    if (relevant && (uid !== undefined || kind === undefined || this.tracked.size > 0))
-      this.wake(Date.now() + DEBOUNCE_MS);
   }
 
-  private mark(key: string): boolean {
-    if (!this.wanted.has(key)) return false;
-    this.changed.add(key);
-    return true;
-  }
-
-  private wake(time: number): void {
-    if (time >= this.wakeAt || this.stopping.signal.aborted) return;
-    this.wakeAt = time;
-    if (this.running) return;
-    clearTimeout(this.timer);
-    const delay = Math.min(Math.max(time, this.notBefore) - Date.now(), LONGEST_TIMER_MS);
-    this.timer = setTimeout(() => void this.run(), Math.max(0, delay)).unref();
+  private markChanged(keys: string[]): boolean {
+    const touched = keys.filter((key) => this.watched.has(key));
+    for (const key of touched) this.changed.add(key);
+    return touched.length > 0;
   }
 
   private async run(): Promise<void> {
-    this.running = true;
-    this.wakeAt = Infinity;
     const before = process.cpuUsage();
-    await this.pass();
+    await this.explainAll(this.takeDue());
     const { user, system } = process.cpuUsage(before);
-    this.notBefore = Date.now() + Math.min((PAUSE_FACTOR * (user + system)) / 1000, MOST_PAUSE_MS);
-    let next = this.wakeAt;
-    for (const { due } of this.tracked.values()) next = Math.min(next, due);
-    this.running = false;
-    this.wakeAt = Infinity;
-    this.wake(next);
+    this.lastCpuMs = (user + system) / 1000;
+    this.watched = new Set([...(this.reads?.dependencies() ?? []), ...this.dryRuns.dependencies()]);
+    let next = Infinity;
+    for (const { dependencies, due } of this.tracked.values()) {
+      for (const key of dependencies) this.watched.add(key);
+      next = Math.min(next, due);
+    }
+    this.throttle.request(next - Date.now());
   }
 
-  private async pass(): Promise<void> {
-    const { source, changed, everything, probes, tracked } = this;
-    const { cluster, index, status } = source;
+  /** Applies the changes since the last pass, and returns the objects to explain now. */
+  private takeDue(): Tracked[] {
+    const { changed, allChanged, tracked, asked } = this;
+    const { cluster, index, status } = this.source;
     this.changed = new Set();
-    this.everything = false;
-    if (everything || this.reads?.cluster !== cluster)
+    this.allChanged = false;
+    if (allChanged || this.reads?.cluster !== cluster)
       this.reads = cluster && new Reads(cluster, this.stopping.signal);
     this.reads?.invalidate(changed);
-    for (const uid of probes.invalidate(changed, (each) => index.get(each) !== undefined)) changed.add(uid);
-    for (const uid of tracked.keys()) if (!index.get(uid)?.deletion) tracked.delete(uid);
+    for (const uid of this.dryRuns.invalidate(changed, (each) => index.get(each) !== undefined))
+      changed.add(uid);
+    for (const uid of tracked.keys())
+      if (!index.get(uid)?.deletion && uid !== asked?.uid) tracked.delete(uid);
 
     const now = Date.now();
-    const earliest = status.surveyed || status.state === 'recorded' ? 0 : this.started + SURVEY_WAIT_MS;
-    const due = index.terminating().filter((object) => {
-      const entry = tracked.get(object.uid) ?? { needs: new Set<string>(), due: Infinity };
-      tracked.set(object.uid, entry);
+    this.firstPassAt ??= now;
+    for (const object of [...index.terminating(), ...(asked ? [asked] : [])]) {
+      if (!tracked.has(object.uid))
+        tracked.set(object.uid, { object: toRef(object), dependencies: new Set(), due: Infinity });
+    }
+    const earliest = status.surveyed ? 0 : this.firstPassAt + SURVEY_WAIT_MS;
+    return [...tracked.values()].filter((entry) => {
       if (!entry.explanation) {
+        const { requested = 0 } = index.get(entry.object.uid)?.deletion ?? {};
         // The server's clock may be ahead of this one.
-        const settled = cluster ? Math.min(object.deletion?.requested ?? now, now) + SETTLE_MS : now;
-        entry.due = Math.max(Math.min(entry.due, settled), earliest);
-      } else if (everything || touches(entry.needs, changed)) entry.due = now;
+        const oldEnough = cluster ? Math.min(requested, now) + NEW_DELETION_WAIT_MS : now;
+        entry.due = Math.max(Math.min(entry.due, oldEnough), earliest);
+      } else if (allChanged || !entry.dependencies.isDisjointFrom(changed)) entry.due = now;
       return entry.due <= now;
     });
-
-    if (due.length > 0) {
-      const round = roundOf(source, { reads: this.reads, probes, background: true });
-      const slices: Promise<unknown>[] = [];
-      for (let start = 0; start < due.length; start += SLICE) {
-        if (start > 0) await new Promise((resume) => setTimeout(resume, SLICE_PAUSE_MS));
-        if (this.stopping.signal.aborted) return;
-        slices.push(
-          Promise.all(due.slice(start, start + SLICE).map((object) => this.explain(round, object))),
-        );
-      }
-      await Promise.all(slices);
-    }
-    this.wanted = new Set([...(this.reads?.needs() ?? []), ...probes.needs()]);
-    for (const { needs } of tracked.values()) for (const key of needs) this.wanted.add(key);
   }
 
-  private async explain(round: Round, object: Indexed): Promise<void> {
-    const trace = new Trace(this.wanted);
-    const found = await explainRef(round, object, { trace }).catch((error: unknown) => ({
-      findings: [],
-      skipped: [{ what: 'Its causes', reason: messageOf(error) }],
-    }));
-    const entry = this.tracked.get(object.uid);
-    if (!entry) return;
-    const explanation = {
-      object: toRef(object),
-      findings: found?.findings ?? [],
-      skipped: found?.skipped ?? [],
-    };
-    const differs = !same(entry.explanation, explanation);
-    const { now, settings } = round.setting;
-    if (trace.unwatched && object.deletion && isStuck(object.deletion, now, settings.stuckAfterSeconds)) {
-      entry.reread = differs || !entry.reread ? UNWATCHED_MS : Math.min(2 * entry.reread, LONGEST_REREAD_MS);
-      trace.recheckAt(Date.now() + entry.reread);
+  private async explainAll(due: Tracked[]): Promise<void> {
+    if (due.length === 0) return;
+    const scope = scopeOfSource(this.source, this.reads, this.dryRuns);
+    const pass = new ExplainPass(scope, { background: this.reads !== undefined });
+    const started: Promise<void>[] = [];
+    for (const [position, entry] of due.entries()) {
+      if (position > 0 && position % BATCH_SIZE === 0)
+        await new Promise((resume) => setTimeout(resume, BATCH_PAUSE_MS));
+      if (this.stopping.signal.aborted) break;
+      started.push(this.explain(pass, entry));
     }
+    await Promise.all(started);
+  }
+
+  private async explain(pass: ExplainPass, entry: Tracked): Promise<void> {
+    const { object } = entry;
+    const trace = new Trace(this.watched);
+    const explaining = object.uid === this.asked?.uid ? explainAfterRead : explainRef;
+    const found = await explaining(pass, object, trace).catch((error: unknown) => {
+      trace.needsPolling = true;
+      return { object, findings: [], skipped: [{ what: 'Its causes', reason: messageOf(error) }] };
+    });
+    const explanation = found ?? { object, findings: [], skipped: [] };
+    const differs = !same(entry.explanation, explanation);
+    if (differs) entry.polling = undefined;
+    if (trace.needsPolling) trace.recheckAt(Date.now() + (entry.polling ??= new Backoff(POLLING)).next());
+    if (this.dryRuns.review(explanation.findings)) trace.recheckAt(Date.now());
+    entry.dependencies = trace.dependencies;
     // A file's clock stands still.
-    const due = this.probes.review(explanation.findings) ? Date.now() : this.reads ? trace.recheck : Infinity;
-    Object.assign(entry, { needs: trace.needs, due }, differs && { explanation });
-    if (differs) this.announce();
+    entry.due = this.reads ? trace.recheckTime : Infinity;
+    if (!differs) return;
+    entry.explanation = explanation;
+    this.notifySoon();
   }
 
   /** Once for all that finish together, without waiting for one that a slow API holds up. */
-  private announce(): void {
-    if (this.announcing) return;
-    this.announcing = true;
+  private notifySoon(): void {
+    if (this.notifying) return;
+    this.notifying = true;
     setImmediate(() => {
-      this.announcing = false;
-      if (!this.stopping.signal.aborted) this.source.notify({ causes: true });
+      this.notifying = false;
+      if (!this.stopping.signal.aborted) this.source.notify({ type: 'findings' });
     });
   }
 }
 
-function touches(needs: ReadonlySet<string>, changed: ReadonlySet<string>): boolean {
-  const [few, many] = needs.size < changed.size ? [needs, changed] : [changed, needs];
-  for (const key of few) if (many.has(key)) return true;
-  return false;
+/** The reads that a change to one object of this kind can affect. */
+function keysOf(kind: string, namespace: string, name?: string): string[] {
+  return [
+    dependencyKey(kind),
+    dependencyKey(kind, namespace),
+    dependencyKey(kind, namespace, name),
+    dependencyKey('', namespace),
+  ];
 }

@@ -1,6 +1,6 @@
+import type { Clock } from '../async/clock.ts';
 import type { LingerError } from '../model/errors.ts';
 import { ApiError } from './api.ts';
-import type { Clock } from '../async/clock.ts';
 
 type Trouble = 'outage' | 'refusal' | 'ended' | 'relist';
 

@@ -4,9 +4,11 @@ import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType }
 import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
+import { skippedAsExcluded } from '../model/skipped.ts';
 import type { KubeClient } from './api.ts';
 import { connect } from './client.ts';
 import { discover, resolveType, typeOf } from './discovery.ts';
+import { absolutePath } from './kubeconfig.ts';
 import { readSchemas } from './openapi.ts';
 
 export interface ClusterOptions {
@@ -15,20 +17,23 @@ export interface ClusterOptions {
 }
 
 /** Kinds that repeat another kind's objects, or are computed on each read. */
-const ECHOES = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
+const DUPLICATE_KINDS = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
 
 /** A connection, and what it serves. */
 export class Cluster {
   readonly client: KubeClient;
   /** Tells a rebuilt cluster from the one that had its name and address before. Safe as a file name. */
   readonly id: string;
+  /** The kubeconfig that the user named, as an absolute path. Undefined for `KUBECONFIG` and the default file. */
+  readonly kubeconfig: string | undefined;
   types: ResourceType[] = [];
   /** API groups that discovery could not read. */
   undiscovered: Skipped[] = [];
   private readonly schemas = new Map<string, Promise<KindSchema[]>>();
   private mayReadCrds = true;
 
-  private constructor(client: KubeClient, id: string) {
+  private constructor(client: KubeClient, id: string, kubeconfig: string | undefined) {
+    this.kubeconfig = kubeconfig ? absolutePath(kubeconfig) : undefined;
     this.client = client;
     this.id = id;
   }
@@ -37,11 +42,22 @@ export class Cluster {
     const client = connect(options);
     try {
       const [id, { types, failed }] = await Promise.all([identify(client, signal), discover(client, signal)]);
-      return Object.assign(new Cluster(client, id), { types, undiscovered: failed });
+      return Object.assign(new Cluster(client, id, options.kubeconfig), { types, undiscovered: failed });
     } catch (error) {
       await client.close();
       throw error;
     }
+  }
+
+  /** The flags that make a kubectl or linger command reach this cluster, from any folder. */
+  get contextFlags(): string[] {
+    return ['--context', this.client.context, ...(this.kubeconfig ? ['--kubeconfig', this.kubeconfig] : [])];
+  }
+
+  /** Why discovery could not read the API group of a `kindKey`, if it could not. */
+  discoveryFailureOf(kind: string): Skipped | undefined {
+    const group = kind.replace(/^\w+\.?/, '');
+    return this.undiscovered.find(({ what }) => group !== '' && what.includes(group));
   }
 
   async rediscover(signal?: AbortSignal): Promise<void> {
@@ -59,23 +75,17 @@ export class Cluster {
     return resolveType(this.types, name);
   }
 
-  /** The kinds whose stored objects can be listed, less those that the user excludes. */
+  /** The kinds whose stored objects can be listed, without those that the user excludes. */
   listable(settings: Pick<Settings, 'excludedKinds'>): ResourceType[] {
-    const excluded = new Set(settings.excludedKinds.map((name) => name.toLowerCase()));
-    const names = (type: ResourceType): string[] => [
-      type.plural,
-      type.singular,
-      type.kind,
-      kindKey(type),
-      resourceName(type),
-      ...type.shortNames,
-    ];
-    return this.types.filter(
-      (type) =>
-        type.verbs.includes('list') &&
-        !ECHOES.test(kindKey(type)) &&
-        !names(type).some((name) => excluded.has(name.toLowerCase())),
-    );
+    return this.types.filter((type) => holdsStoredObjects(type) && !isExcludedKind(type, settings));
+  }
+
+  /** The kinds that the user excludes, and that a namespace (or, with none, the cluster) can hold. */
+  excluded(settings: Pick<Settings, 'excludedKinds'>, namespace: string): Skipped[] {
+    return this.types
+      .filter((type) => holdsStoredObjects(type) && isExcludedKind(type, settings))
+      .filter((type) => type.namespaced || !namespace)
+      .map((type) => skippedAsExcluded(resourceName(type)));
   }
 
   /**
@@ -126,6 +136,21 @@ export class Cluster {
       return [];
     }
   }
+}
+
+function holdsStoredObjects(type: ResourceType): boolean {
+  return type.verbs.includes('list') && !DUPLICATE_KINDS.test(kindKey(type));
+}
+
+/** Every name by which a user can exclude a kind, in lower case. */
+function namesOfKind(type: ResourceType): string[] {
+  return [type.plural, type.singular, type.kind, kindKey(type), resourceName(type), ...type.shortNames].map(
+    (name) => name.toLowerCase(),
+  );
+}
+
+function isExcludedKind(type: ResourceType, { excludedKinds }: Pick<Settings, 'excludedKinds'>): boolean {
+  return excludedKinds.some((name) => namesOfKind(type).includes(name.toLowerCase()));
 }
 
 /** The UID of `kube-system` lasts as long as the cluster. A user who may not read it gets the next best thing. */

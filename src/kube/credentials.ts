@@ -1,16 +1,11 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import { systemClock, type Clock } from '../async/clock.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, isRecord, listAt, same } from '../model/json.ts';
-import { systemClock, type Clock } from '../async/clock.ts';
-import type { ClientCertificate } from './dial.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
+import type { Credential } from './exec-plugin.ts';
 import { LoginTimeout, runExecPlugin } from './exec-plugin.ts';
 import { field, material, type Entry, type Selection } from './kubeconfig.ts';
-
-export interface Credential extends ClientCertificate {
-  authorization?: string;
-  expires?: number;
-}
 
 /** How long a token or certificate from a file is used before the file is read again, as in kubectl. */
 const REREAD_MS = 60_000;

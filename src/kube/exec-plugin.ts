@@ -8,8 +8,13 @@ import { at, listAt, textAt } from '../model/json.ts';
 import { timeOf } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
 import { duration } from '../text/format.ts';
-import type { Credential } from './credentials.ts';
+import type { ClientCertificate } from './dial.ts';
 import { field, flag, material, type Selection } from './kubeconfig.ts';
+
+export interface Credential extends ClientCertificate {
+  authorization?: string;
+  expires?: number;
+}
 
 /** Long enough for a login in the browser. */
 const TIMEOUT_MS = 120_000;

@@ -109,10 +109,15 @@ export function material(
   }
 }
 
+/** A leading `~` is the home folder, since no shell expands it in a setting. */
+export function absolutePath(file: string): string {
+  return resolve(file.replace(/^~(?=[\\/])/, homedir));
+}
+
 function candidates(path: string | undefined): string[] {
   const listed = path ? [path] : (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   const files = listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
-  return [...new Set(files.map((file) => resolve(file.replace(/^~(?=[\\/])/, homedir))))];
+  return [...new Set(files.map(absolutePath))];
 }
 
 /** kubectl's rule: the first file to set a name, or the current context, wins. */

@@ -1,9 +1,9 @@
+import { systemClock, type Clock } from '../async/clock.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
 import { ANY_REVISION, ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
 import { Backoff } from './backoff.ts';
-import { systemClock, type Clock } from '../async/clock.ts';
 import { inTurn } from './turns.ts';
 
 /** Calls are synchronous, and the stream is read no faster than they return. If one throws, the kind is listed again. */

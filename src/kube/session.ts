@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import manifest from '../../package.json' with { type: 'json' };
+import { abortable } from '../async/clock.ts';
 import { LingerError } from '../model/errors.ts';
 import {
   acceptForSecret,
@@ -13,9 +14,9 @@ import {
 } from './answers.ts';
 import { ApiError, type ApiRequest, type ApiResponse } from './api.ts';
 import { Call, cancelled } from './call.ts';
-import { abortable } from '../async/clock.ts';
-import { Credentials, type Credential } from './credentials.ts';
+import { Credentials } from './credentials.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
+import type { Credential } from './exec-plugin.ts';
 import type { Selection } from './kubeconfig.ts';
 import { Transport, type RawResponse } from './transport.ts';
 

@@ -5,8 +5,8 @@ import type { Socket } from 'node:net';
 import type { Duplex, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TLSSocket } from 'node:tls';
-import { SilenceError } from './api.ts';
 import { abortable } from '../async/clock.ts';
+import { SilenceError } from './api.ts';
 import { connectionError, dial, type ClientCertificate } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
 

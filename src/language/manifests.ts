@@ -1,10 +1,10 @@
 // The objects of a file, for the CodeLens and Preview Apply.
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { labelOf } from '../model/objects.ts';
 import { isToolFile } from '../lint/yaml/documents.ts';
 import { stringAt, toJson } from '../lint/yaml/tree.ts';
-import { rangeOf, type Analysis } from './analysis.ts';
+import { labelOf } from '../model/objects.ts';
 import type { LanguageRequests, ManifestInfo } from '../protocol/language.ts';
+import { rangeOf, type Analysis } from './analysis.ts';
 
 export function listManifests(analysis: Analysis, document: TextDocument): ManifestInfo[] {
   const { patch } = analysis.factsFor(document);

@@ -3,9 +3,6 @@ import { posix } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import pLimit from 'p-limit';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { messageOf } from '../model/errors.ts';
-import { textAt } from '../model/json.ts';
-import { isGo, LintWorkspace } from '../lint/workspace.ts';
 import {
   fileKey,
   filesUnder,
@@ -14,6 +11,9 @@ import {
   SKIPPED_FOLDERS,
   SOURCE_NAME,
 } from '../lint/source-files.ts';
+import { isGo, LintWorkspace } from '../lint/workspace.ts';
+import { messageOf } from '../model/errors.ts';
+import { textAt } from '../model/json.ts';
 
 /** These declare no API types, and are much of a Go repository. They are still checked while open. */
 const NO_TYPES = /_test\.go$|\/zz_generated\.deepcopy\.go$/;

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
+import { loadGoParser } from './go/parser.ts';
 import { GoWorkspace } from './go/workspace.ts';
 import type { YamlFacts } from './yaml/check.ts';
 import { CrdIndex } from './yaml/crds.ts';
 import { KUSTOMIZATIONS, looksLikePatch, patchPaths } from './yaml/patches.ts';
-import { loadGoParser } from './go/parser.ts';
 
 export const isGo = (file: string): boolean => /\.go$/i.test(file);
 

@@ -1,5 +1,5 @@
 import type { Path } from './json.ts';
-import type { ObjectRef } from './objects.ts';
+import type { ObjectMeta, ObjectRef } from './objects.ts';
 import type { Skipped } from './skipped.ts';
 import type { WriteRequest } from './writes.ts';
 
@@ -49,4 +49,11 @@ export interface Explanation {
   object: ObjectRef;
   findings: Finding[];
   skipped: Skipped[];
+}
+
+/** What a read of one object showed. */
+export interface ObjectState {
+  state: 'exists' | 'gone' | 'unreadable';
+  /** Only for an object that exists. */
+  metadata?: ObjectMeta;
 }

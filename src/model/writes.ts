@@ -69,7 +69,7 @@ export interface WritePlan {
   warnings: string[];
   stranded?: Stranded;
   /** Why the object is stuck, and the fix for that, where known. */
-  cause?: { message: string; saferFix?: string };
+  cause?: { message: string; saferFix?: string; saferCommand?: string[] };
   kubectl: KubectlCommand;
 }
 

@@ -1,6 +1,6 @@
 // The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../model/findings.ts';
-import type { CausesApi } from './explain.ts';
+import type { ExplainApi } from './explain.ts';
 import type { PreviewApi } from './preview.ts';
 import type { SchemasApi } from './schemas.ts';
 import type { SourcesApi, SourceStatus } from './sources.ts';
@@ -9,7 +9,7 @@ import type { TimelineApi } from './timeline.ts';
 import type { TreeApi } from './tree.ts';
 import type { WritesApi } from './writes.ts';
 
-export type Engine = SourcesApi & CausesApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
+export type Engine = SourcesApi & ExplainApi & SchemasApi & TreeApi & TimelineApi & WritesApi & PreviewApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };

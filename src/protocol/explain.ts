@@ -4,7 +4,7 @@ import type { Skipped } from '../model/skipped.ts';
 import type { Method } from './method.ts';
 
 /** What is terminating in a source, bounded so that it fits in a language model's context. */
-export interface ScanReport {
+export interface ScanSummary {
   context: string;
   /** Empty for all namespaces. */
   namespace: string;
@@ -12,7 +12,7 @@ export interface ScanReport {
   complete: boolean;
   terminating: number;
   stuck: number;
-  /** Objects that share their root causes are one group. Those with stuck objects come first. */
+  /** Objects that have the same causes are one group. Those with stuck objects come first. */
   groups: { rootCauses: string[]; objects: number; stuck: number; examples: ObjectRef[] }[];
   warnings: { rule: string; message: string; objects: number; examples: ObjectRef[] }[];
   /** How many groups and warnings were left out. */
@@ -20,12 +20,12 @@ export interface ScanReport {
   skipped: Skipped[];
 }
 
-export interface CausesApi {
+export interface ExplainApi {
   /** Reads afresh: an object's causes, then its warnings. `probe` adds a dry run of each removal, except in a read-only context. */
   why: Method<{ source: string; object: ObjectRef; probe: boolean }, Explanation>;
   /** The last lines of each container, and of its previous run where it has crashed. */
   podLogs: Method<{ source: string; pod: ObjectRef }, string>;
-  scanReport: Method<{ source: string }, ScanReport>;
+  scanSummary: Method<{ source: string }, ScanSummary>;
   /** Markdown for an incident ticket. It makes no dry run, but includes what an earlier one found. */
   report: Method<{ source: string; object: ObjectRef }, string>;
 }

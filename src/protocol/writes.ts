@@ -6,8 +6,6 @@ import type { Method } from './method.ts';
 interface Planning {
   source: string;
   request: WriteRequest;
-  /** The kubeconfig that the user named, for the kubectl command. */
-  kubeconfig?: string;
 }
 
 export interface WritesApi {

@@ -1,5 +1,5 @@
 // Well-known finalizers. Workload names are those of a default install, so they are hints and never proof.
-import type { CatalogEntry, ControllerHints } from './catalog.ts';
+import type { CatalogEntry, ControllerHints } from './catalog-entry.ts';
 
 type Owner = Pick<CatalogEntry, 'owner' | 'controller' | 'restartDeletes'>;
 type Row = Omit<CatalogEntry, 'name' | keyof Owner> & { names: string[] };

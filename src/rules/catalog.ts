@@ -1,23 +1,7 @@
 import { matchesPattern, type FinalizerEntry } from '../model/settings.ts';
 import { escapeMarkdown } from '../text/escape.ts';
 import { CATALOG } from './catalog-data.ts';
-
-export interface ControllerHints {
-  /** Part of the control plane, so there is no workload to look for. */
-  builtIn?: boolean;
-  /** Often runs outside the cluster, so finding no workload proves nothing. */
-  offCluster?: boolean;
-  /** Conventional names, without a namespace; `*` stands for any text. An install may use others. */
-  workloads?: string[];
-  /** Names of its leader Leases; `*` stands for any text. */
-  leases?: string[];
-}
-
-export interface CatalogEntry extends FinalizerEntry {
-  controller?: ControllerHints;
-  /** Starting the controller again carries out a deletion that destroys something. */
-  restartDeletes?: boolean;
-}
+import type { CatalogEntry } from './catalog-entry.ts';
 
 /** The user's entries come first; then an exact name beats a pattern, and an entry for the kind beats one for any. */
 export function lookupFinalizer(

@@ -86,7 +86,7 @@ async function explain(
   // Nothing can be written to a stranded object, so no other fix would work.
   if (stranded.length > 0) return stranded;
   const findings = own.length > 0 || held.flat().length > 0 ? own : await unexplained(subject);
-  const force = object.kind === 'Namespace' && overdue ? finalization(subject) : undefined;
+  const force = object.kind === 'Namespace' && overdue ? await finalization(subject) : undefined;
   return distinct([...findings.map((finding) => withFix(finding, force)), ...held.flat()]);
 }
 

@@ -1,6 +1,7 @@
 // What the editor and the CLI show before a write. Every line is plain text from the cluster.
 import { labelOf } from '../model/objects.ts';
 import type { Stranded, WritePlan } from '../model/writes.ts';
+import { shellCommand, type Shell } from '../text/escape.ts';
 import { count, listNames, shorten } from '../text/format.ts';
 import { catalogFacts } from './catalog.ts';
 
@@ -37,12 +38,14 @@ export function destinationLine({ context, server }: WritePlan): string {
   return `Context: ${context} (${server})`;
 }
 
-export function causeLines({ cause, catalog }: WritePlan): string[] {
+/** With `shell`, the fix's command too. A dialog leaves it out, since its text cannot be copied. */
+export function causeLines({ cause, catalog }: WritePlan, shell?: Shell): string[] {
   if (!cause) return [];
   const isNews = cause.saferFix !== catalog?.saferWay;
   return [
     `Why it is stuck: ${cause.message}`,
     ...(cause.saferFix && isNews ? [`Try this first: ${cause.saferFix}`] : []),
+    ...(cause.saferCommand && shell ? [`  ${shellCommand(cause.saferCommand, shell)}`] : []),
   ];
 }
 
@@ -55,12 +58,12 @@ export function catalogLines({ catalog, request, typeName }: WritePlan): string[
 }
 
 /** Paragraphs of lines. */
-export function confirmationOf(plan: WritePlan): string[][] {
+export function confirmationOf(plan: WritePlan, shell?: Shell): string[][] {
   return [
     [destinationLine(plan), plan.effect],
     plan.warnings.map((warning) => `Warning: ${warning}`),
     plan.stranded ? strandedLines(plan.stranded) : [],
-    causeLines(plan),
+    causeLines(plan, shell),
     catalogLines(plan),
   ].filter((lines) => lines.length > 0);
 }

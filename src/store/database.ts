@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { LingerError, messageOf } from '../model/errors.ts';
 
-export const HISTORY_FORMAT = 1;
+const HISTORY_FORMAT = 1;
 /** "Lngr" */
 const APPLICATION_ID = 0x4c6e6772;
 

@@ -13,7 +13,7 @@ import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
 
 const FORMAT = 'linger-recording';
-export const RECORDING_VERSION = 1;
+const RECORDING_VERSION = 1;
 
 export interface Header {
   context: string;

@@ -1,9 +1,10 @@
 // Findings for readers outside the editor: where a rule is documented, and a report for an incident ticket.
-import type { Explanation, Finding } from '../model/findings.ts';
-import { deletionOf, isStuck, labelOf, type ObjectMeta } from '../model/objects.ts';
+import { rootCauses } from '../model/causes.ts';
+import type { Explanation, Finding, ObjectState } from '../model/findings.ts';
+import { deletionOf, labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
+import { deletionText } from './deletion-text.ts';
 import { escapeMarkdown, printable, shellCommand } from './escape.ts';
-import { duration } from './format.ts';
 
 /** Relative to the root of the package. */
 export function ruleDoc(rule: string): string {
@@ -20,46 +21,31 @@ export function withDocs(findings: Finding[]): Documented[] {
   }));
 }
 
-/** Each finding, followed by its causes at any depth. */
-export function everyFinding(findings: Finding[]): Finding[] {
-  return findings.flatMap((finding) => [finding, ...everyFinding(finding.causes ?? [])]);
-}
-
-/** The causes that have no cause of their own, each once. */
-export function rootCauses(findings: Finding[]): Finding[] {
-  const roots = everyFinding(findings).filter(
-    ({ severity, causes }) => severity === 'cause' && !causes?.length,
-  );
-  return [...Map.groupBy(roots, ({ rule, message }) => `${rule} ${message}`).values()].flatMap(
-    ([first]) => first ?? [],
-  );
-}
-
 export interface ReportFacts {
-  /** Undefined for an object that is gone. */
-  metadata: ObjectMeta | undefined;
   /** The context, or the file's name. */
   place: string;
   now: number;
   settings: Settings;
 }
 
-export function markdownReport({ object, findings, skipped }: Explanation, facts: ReportFacts): string {
-  const { metadata, place, now, settings } = facts;
+/** Follows the object's name: `is not terminating`, `has been stuck for 2 h`. */
+export function stateText({ state, metadata }: ObjectState, now: number, settings: Settings): string {
   const deletion = metadata && deletionOf(metadata);
-  const state = !deletion
-    ? metadata
-      ? 'is not terminating'
-      : 'is gone'
-    : `is ${isStuck(deletion, now, settings.stuckAfterSeconds) ? 'stuck' : 'terminating'}`;
+  if (deletion) return `has been ${deletionText(deletion, now, settings.stuckAfterSeconds)}`;
+  return { exists: 'is not terminating', gone: 'is gone', unreadable: 'cannot be read' }[state];
+}
+
+export function markdownReport(
+  { object, findings, skipped, state, metadata }: Explanation & ObjectState,
+  { place, now, settings }: ReportFacts,
+): string {
+  const deletion = metadata && deletionOf(metadata);
   const details = {
     Source: place,
     Time: new Date(now).toISOString(),
     'API version': object.apiVersion,
     UID: object.uid,
-    'Deletion requested':
-      deletion &&
-      `${new Date(deletion.requested).toISOString()}, ${duration(now - deletion.requested)} before`,
+    'Deletion requested': deletion && new Date(deletion.requested).toISOString(),
     Finalizers: metadata?.finalizers?.join(', '),
   };
   const section = (title: string, lines: string[]): string[] =>
@@ -69,7 +55,7 @@ export function markdownReport({ object, findings, skipped }: Explanation, facts
       .filter(({ severity }) => (severity === 'cause') === severe)
       .flatMap((finding) => outline(finding, object.uid));
   return [
-    `## ${escapeMarkdown(labelOf(object))} ${state}`,
+    `## ${escapeMarkdown(labelOf(object))} ${stateText({ state, metadata }, now, settings)}`,
     '',
     ...Object.entries(details).flatMap(([name, value]) =>
       value ? `- **${name}:** ${escapeMarkdown(value)}` : [],

@@ -1,26 +1,16 @@
-import type { Host } from '../engine/host.ts';
-import { settled, writingTo } from '../engine/methods/writes.ts';
 import { typeOf } from '../kube/discovery.ts';
 import { conditionsOf } from '../model/conditions.ts';
 import { textAt } from '../model/json.ts';
-import { isStuck, kindKey, resourceName, toRef } from '../model/objects.ts';
+import { kindKey, resourceName, toRef } from '../model/objects.ts';
 import type { LiveState, PreviewApi } from '../protocol/preview.ts';
-import { count, duration } from '../text/format.ts';
+import { deletionText } from '../text/deletion-text.ts';
+import { capitalize, count } from '../text/format.ts';
 import type { Indexed } from '../watch/object-index.ts';
 import type { Source } from '../watch/source.ts';
-import { dryApply } from '../writes/preview/dry-apply.ts';
 
 type Named = Parameters<PreviewApi['liveState']>[0];
 
-export function createPreviewApi(host: Host): PreviewApi {
-  return {
-    liveState: (named) => settled(() => liveState(host.source(named.source), named)),
-    previewApply: async ({ source, manifest }, signal) =>
-      dryApply(writingTo(host.source(source)), manifest, signal),
-  };
-}
-
-function liveState(source: Source, named: Named): LiveState {
+export function liveState(source: Source, named: Named): LiveState {
   const { cluster, status } = source;
   const namespace = named.namespace || (cluster?.client.namespace ?? 'default');
   const object = source.index
@@ -37,9 +27,8 @@ function stateOf(source: Source, { uid, deletion, finalizers }: Indexed): string
   const object = source.history.latest(uid)?.object;
   const main = conditionsOf(object).find(({ type }) => type === 'Ready' || type === 'Available');
   const warnings = source.warnings(uid).filter(({ severity }) => severity === 'warning').length;
-  const now = source.now();
   const life = deletion
-    ? `${isStuck(deletion, now, source.settings.stuckAfterSeconds) ? 'Stuck' : 'Terminating'} for ${duration(now - deletion.requested)}`
+    ? capitalize(deletionText(deletion, source.now(), source.settings.stuckAfterSeconds))
     : 'Live';
   return [
     life,

@@ -1,7 +1,7 @@
-import { CauseTracker } from '../explain/tracker.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { Explanation, Finding } from '../model/findings.ts';
+import type { Finding } from '../model/findings.ts';
 import type { Entry, Gap, Revision } from '../model/history.ts';
+import { same } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
@@ -17,8 +17,6 @@ export interface SourceOptions {
   id: string;
   settings: Settings;
   emit: Emit;
-  /** False where nobody will ask why an object waits, so that nothing is read to find out. */
-  causes: boolean;
   /** Gets each entry that was new, and for a revision the one before it. */
   onEntry?: (entry: Entry, before?: KubeObject) => void;
 }
@@ -36,7 +34,6 @@ export abstract class BaseSource implements Source {
   protected readonly options: SourceOptions;
   protected readonly stopping = new AbortController();
   protected judge: Warnings;
-  private causes: CauseTracker | undefined;
   private readonly listeners = new Set<(change: SourceChange) => void>();
   private batch: NodeJS.Timeout | undefined;
 
@@ -50,10 +47,6 @@ export abstract class BaseSource implements Source {
   abstract now(): number;
   abstract warnings(uid?: string): Finding[];
   abstract follow(...parameters: Parameters<Source['follow']>): () => void;
-
-  explanation(uid: string): Explanation | undefined {
-    return this.causes?.of(uid);
-  }
 
   openGaps(): Gap[] {
     return [];
@@ -80,16 +73,13 @@ export abstract class BaseSource implements Source {
       if (row === undefined) return;
       this.judge.observeNote(entry, row);
       this.options.onEntry?.(entry);
-      return this.notify({
-        uid: entry.object.uid,
-        kind: entry.kind === 'event' ? 'Event' : undefined,
-        namespace: entry.object.namespace,
-      });
+      const { uid, namespace } = entry.object;
+      return this.notify({ type: 'note', uid, namespace, note: entry.kind });
     }
     if (entry.type === 'gap') {
       this.history.coverage.addGap(entry);
       this.options.onEntry?.(entry);
-      return this.notify({ kind: entry.kind });
+      return this.notify({ type: 'kind', kind: entry.kind });
     }
     const slim = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
     this.history.saveSchema(slim);
@@ -99,40 +89,37 @@ export abstract class BaseSource implements Source {
       this.index.ofKind(kindKey(entry)).map(({ uid }) => uid),
       this.now(),
     );
-    this.notify({ kind: kindKey(entry) });
+    this.notify({ type: 'kind', kind: kindKey(entry) });
   }
 
   configure(settings: Settings): void {
     this.settings = settings;
-    this.notify({});
+    this.notify({ type: 'all' });
   }
 
   close(): Promise<void> {
     this.stopping.abort();
-    this.causes?.dispose();
     clearTimeout(this.batch);
     this.history.close();
     return Promise.resolve();
-  }
-
-  protected trackCauses(): void {
-    if (this.options.causes) this.causes ??= new CauseTracker(this);
   }
 
   protected useHistory(history: History): void {
     this.judge = this.createJudge(history);
     this.history.close();
     this.history = history;
-    this.notify({ reset: true });
+    this.notify({ type: 'history-reset' });
   }
 
   protected setStatus(changes: Partial<SourceStatus>): void {
     const status = { ...this.status, ...changes };
     if (this.stopping.signal.aborted || JSON.stringify(status) === JSON.stringify(this.status)) return;
-    const surveyed = status.surveyed !== this.status.surveyed;
+    const coverageChanged =
+      status.surveyed !== this.status.surveyed ||
+      (status.surveyed && !same(status.skipped, this.status.skipped));
     this.status = status;
     this.options.emit('status', { source: this.id, status });
-    if (surveyed) this.notify({});
+    if (coverageChanged) this.notify({ type: 'all' });
   }
 
   /** A later revision of this object had been stored first, by another window's list. */
@@ -151,7 +138,7 @@ export abstract class BaseSource implements Source {
   private recordRevision(entry: Revision): void {
     const object = withoutSecretData(entry.object);
     const revision = object === entry.object ? entry : { ...entry, object, partial: true };
-    const { uid, namespace } = object.metadata;
+    const { uid, namespace = '' } = object.metadata;
     if (revision.event === 'deleted') this.index.delete(uid);
     else this.index.set(object);
     const appended = this.history.revisions.append(revision, () =>
@@ -163,6 +150,6 @@ export abstract class BaseSource implements Source {
     } else if (revision.event === 'listed') {
       this.judge.judgeObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
     } else if (revision.event !== 'deleted') this.onOvertaken?.(revision);
-    this.notify({ uid, kind: kindKey(object), namespace });
+    this.notify({ type: 'object', uid, kind: kindKey(object), namespace });
   }
 }

@@ -96,7 +96,6 @@ export class FileSource extends BaseSource {
       skipped: end?.skipped ?? [],
       notices: [...reader.notices(), ...notices, ...this.judge.notices()],
     });
-    this.trackCauses();
   }
 
   private take(line: string | undefined, number: number): void {

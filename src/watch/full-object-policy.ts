@@ -1,8 +1,8 @@
+import type { KubeClient } from '../kube/api.ts';
 import type { Revision } from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
-import type { KubeClient } from '../kube/api.ts';
-import type { Indexed } from './object-index.ts';
 import type { KindWatch } from './kind-watch.ts';
+import type { Indexed } from './object-index.ts';
 import type { Source } from './source.ts';
 
 type Followed = Parameters<Source['follow']>[0];
@@ -160,7 +160,7 @@ export class Depths {
         partial: false,
         inferred: false,
       });
-      this.source.notify({ uid: object.metadata.uid, reset: true });
+      this.source.notify({ type: 'full-object', uid: object.metadata.uid });
     };
     if (objects.length <= FEW) {
       for (const { namespace, name } of objects)

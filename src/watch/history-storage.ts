@@ -1,12 +1,12 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { matchesPattern } from '../model/settings.ts';
 import { History } from '../store/history.ts';
 import { lingerHome, privateFolder } from '../store/home.ts';
 import { clear, prune } from '../store/retention.ts';
-import type { Cluster } from '../kube/cluster.ts';
 import type { Source } from './source.ts';
 
 export interface KeeperHooks {
@@ -168,7 +168,7 @@ export class Keeper {
       if (!current()) return;
       const size = history.db.size();
       this.floor = size > this.limit ? size : 0;
-      if (removed) this.source.notify({ reset: true });
+      if (removed) this.source.notify({ type: 'history-reset' });
       this.hooks.pruned();
     } catch (error) {
       if (current()) this.fallBack(error);

@@ -1,10 +1,10 @@
+import { ApiError, type KubeClient } from '../kube/api.ts';
+import { reflect, type Reflector, type ReflectorSink } from '../kube/reflector.ts';
 import type { LingerError } from '../model/errors.ts';
-import { eventNote } from '../text/event-note.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
 import { isCustomGroup, kindKey, metadataOf, type KubeObject, type ResourceType } from '../model/objects.ts';
-import { ApiError, type KubeClient } from '../kube/api.ts';
-import { reflect, type Reflector, type ReflectorSink } from '../kube/reflector.ts';
+import { eventNote } from '../text/event-note.ts';
 import type { Source } from './source.ts';
 
 export interface KindHooks {
@@ -170,7 +170,7 @@ export class KindWatch implements ReflectorSink {
     for (const { uid, namespace } of index.ofKind(this.kind)) {
       if (seen.has(uid)) continue;
       index.delete(uid);
-      this.source.notify({ uid, kind: this.kind, namespace });
+      this.source.notify({ type: 'object', uid, kind: this.kind, namespace });
     }
   }
 

@@ -94,7 +94,7 @@ export class LiveSource extends BaseSource {
 
   override notify(change: SourceChange): void {
     super.notify(change);
-    if (change.uid === undefined) return;
+    if (!('uid' in change)) return;
     this.keeper?.grew();
     if (this.judge.hasLags && !this.lagTimer) this.judgeLags(1000);
   }
@@ -174,7 +174,6 @@ export class LiveSource extends BaseSource {
       },
     });
     this.keeper.open();
-    this.trackCauses();
     if (!this.recording) this.followJournal(cluster.id);
   }
 
@@ -238,7 +237,7 @@ export class LiveSource extends BaseSource {
       try {
         const { next, judged } = this.judge.judgeLags(Date.now());
         if (next !== undefined) this.judgeLags(Math.max(1000, next - Date.now()));
-        if (judged) this.notify({ causes: true });
+        if (judged) this.notify({ type: 'findings' });
       } catch (error) {
         this.log(error);
       }

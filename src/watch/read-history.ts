@@ -35,7 +35,6 @@ export async function readHistory(
   const source = new FileSource(path, {
     id: path,
     settings,
-    causes: false,
     emit: (_name, event) => 'status' in event && onProgress(event.status.progress?.done),
   });
   try {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourceName } from '../model/objects.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { resourceName } from '../model/objects.ts';
 
 /** Discovery lags behind a CRD that comes or goes, so it is read again after each of these waits until it agrees. */
 const WAITS_MS = [20, 50, 100, 250, 500, 1000, 2000, 5000];

@@ -1,22 +1,27 @@
 import type { Cluster } from '../kube/cluster.ts';
-import type { Explanation, Finding } from '../model/findings.ts';
-import type { Entry, Gap, Subject } from '../model/history.ts';
+import type { Finding } from '../model/findings.ts';
+import type { Entry, Gap, Note, Subject } from '../model/history.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
 import type { ObjectIndex } from './object-index.ts';
 
-/** One object changed (a revision, a note or its findings), or, with no `uid`, anything may have. */
-export interface SourceChange {
-  uid?: string;
-  /** A `kindKey`. Lease heartbeats are not announced. */
-  kind?: string;
-  namespace?: string;
-  /** Only causes changed; the cluster and the history did not. */
-  causes?: boolean;
-  /** Rows were removed or renumbered, so cached row ids are void. */
-  reset?: boolean;
-}
+/** What a source tells its listeners. `kind` is a `kindKey`, and `namespace` is empty for a cluster-scoped object. */
+export type SourceChange =
+  /** An object was added, changed or deleted. Lease renewals are not reported. */
+  | { type: 'object'; uid: string; kind: string; namespace: string }
+  /** An object got a note, such as an Event. */
+  | { type: 'note'; uid: string; namespace: string; note: Note['kind'] }
+  /** The full object was read for a revision that was stored as metadata, so its rows were rewritten. */
+  | { type: 'full-object'; uid: string }
+  /** A kind got a gap or a schema, or is no longer watched. */
+  | { type: 'kind'; kind: string }
+  /** Rows were removed or renumbered, so row ids that a listener holds are void. */
+  | { type: 'history-reset' }
+  /** Only causes or warnings changed. The cluster and the history did not. */
+  | { type: 'findings' }
+  /** Anything may have changed: the settings did, or which kinds can be read. */
+  | { type: 'all' };
 
 /** A watched cluster or an opened file. */
 export interface Source {
@@ -33,8 +38,6 @@ export interface Source {
   now(): number;
   /** Warnings and hints that are not muted, for one object or for all. */
   warnings(uid?: string): Finding[];
-  /** Why a terminating object waits; undefined until that has been worked out. */
-  explanation(uid: string): Explanation | undefined;
   /** Listeners run synchronously, thousands of times a second: only mark what is dirty. Returns the way to stop. */
   subscribe(listener: (change: SourceChange) => void): () => void;
   notify(change: SourceChange): void;

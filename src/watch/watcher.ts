@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { ANY_REVISION } from '../kube/api.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Revision } from '../model/history.ts';
 import { kindKey, resourceName, timeOf, type ResourceType } from '../model/objects.ts';
-import { ANY_REVISION } from '../kube/api.ts';
-import type { Cluster } from '../kube/cluster.ts';
 import { Depths, type DepthOptions } from './full-object-policy.ts';
 import { KindWatch, type KindHooks } from './kind-watch.ts';
 import { Rediscovery } from './rediscovery.ts';
@@ -189,7 +189,12 @@ export class Watcher implements KindHooks {
           if (!watch.covers(item)) continue;
           this.source.index.set(item);
           if (item.metadata.deletionTimestamp)
-            this.source.notify({ uid: item.metadata.uid, kind, namespace: item.metadata.namespace });
+            this.source.notify({
+              type: 'object',
+              uid: item.metadata.uid,
+              kind,
+              namespace: item.metadata.namespace ?? '',
+            });
         }
       }
       watch.surveyed = true;
@@ -243,7 +248,7 @@ export class Watcher implements KindHooks {
   /** Drops a kind that is no longer watched from the index; its objects still exist. */
   private forget({ kind }: KindWatch): void {
     for (const { uid } of this.source.index.ofKind(kind)) this.source.index.delete(uid);
-    this.source.notify({ kind });
+    this.source.notify({ type: 'kind', kind });
   }
 
   private report({ kind, namespace, heardAt }: KindWatch, running: boolean, heard = heardAt): void {

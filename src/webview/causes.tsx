@@ -11,7 +11,7 @@ import { ask } from './host.ts';
 export function Causes({ head }: { head: Head }): VNode | null {
   const { explanation, warnings, finalizers, life } = head;
   const terminating = life?.deletion !== undefined && life.gone === undefined;
-  if (!terminating && warnings.length === 0 && finalizers.length === 0) return null;
+  if (!terminating && !explanation && warnings.length === 0 && finalizers.length === 0) return null;
   const skipped = explanation?.skipped ?? [];
   return (
     <section class="causes" aria-label="Causes and warnings">

@@ -1,7 +1,6 @@
 // The lanes, with their axis and zoom.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { count, duration } from '../text/format.ts';
 import {
   moveZoom,
   positionOf,
@@ -11,6 +10,7 @@ import {
   type TimeRange,
 } from '../model/time-axis.ts';
 import type { Chart, Head } from '../protocol/timeline-page.ts';
+import { count, duration } from '../text/format.ts';
 import { IconButton } from './controls.tsx';
 import { useNow, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';

@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import { isStuck } from '../model/objects.ts';
 import type { TimeRange } from '../model/time-axis.ts';
 import type { Head, HEAD_COMMANDS } from '../protocol/timeline-page.ts';
+import { deletionText } from '../text/deletion-text.ts';
 import { printable } from '../text/escape.ts';
-import { duration } from '../text/format.ts';
+import { capitalize, duration } from '../text/format.ts';
 import { Banner, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { useNow } from './hooks.ts';
 import { ask } from './host.ts';
@@ -135,9 +136,8 @@ function State({ head: { life, stuckAfterSeconds }, now }: { head: Head; now: nu
   if (gone !== undefined) return pill('gone', 'trash', `Deleted ${duration(now - gone)} ago`);
   if (!deletion)
     return pill('live', 'pass', created === undefined ? 'Live' : `Live for ${duration(now - created)}`);
-  const waited = duration(now - deletion.requested);
-  if (isStuck(deletion, now, stuckAfterSeconds))
-    return pill('stuck', 'error', `Stuck · terminating for ${waited}`);
-  const grace = now < deletion.deadline ? ` · grace period ends in ${duration(deletion.deadline - now)}` : '';
-  return pill('terminating', 'watch', `Terminating for ${waited}${grace}`);
+  const text = capitalize(deletionText(deletion, now, stuckAfterSeconds));
+  return isStuck(deletion, now, stuckAfterSeconds)
+    ? pill('stuck', 'error', text)
+    : pill('terminating', 'watch', text);
 }

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { count } from '../text/format.ts';
 import { isRevision, ownerKey, type Head, type Item } from '../protocol/timeline-page.ts';
+import { count } from '../text/format.ts';
 import { classes, Icon } from './controls.tsx';
 import { Line } from './line.tsx';
 import { NO_FILTER, type ListState } from './list-state.ts';

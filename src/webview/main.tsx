@@ -1,9 +1,4 @@
 import '@vscode/codicons/dist/codicon.css';
-import './styles/page.css';
-import './styles/head.css';
-import './styles/chart.css';
-import './styles/list.css';
-import './styles/detail.css';
 import { render, type VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Head } from '../protocol/timeline-page.ts';
@@ -16,6 +11,11 @@ import { useSaved } from './hooks.ts';
 import { listen, save, sayReady } from './host.ts';
 import { useList } from './list-state.ts';
 import { List } from './list.tsx';
+import './styles/chart.css';
+import './styles/detail.css';
+import './styles/head.css';
+import './styles/list.css';
+import './styles/page.css';
 import { Toolbar } from './toolbar.tsx';
 
 function Page(): VNode {

@@ -1,14 +1,14 @@
+import type { Cluster } from '../kube/cluster.ts';
 import { refOf, type KubeObject } from '../model/objects.ts';
 import { guardedWrite } from './guard.ts';
 import { obstacleTo, routed } from './preconditions.ts';
-import type { Cluster } from '../kube/cluster.ts';
 import { ATTEMPTS, Target } from './target.ts';
 
 /**
  * A dry run of the guarded removal, which rejects with the server's `ApiError` if something would block it.
  * An object or finalizer that has gone meanwhile is no refusal. The caller checks that the context is not read-only.
  */
-export async function probeRemoval(
+export async function dryRunRemoval(
   cluster: Cluster,
   object: KubeObject,
   finalizer: string,

@@ -7,26 +7,27 @@ import type { WritePlan, WriteResult } from '../model/writes.ts';
 import { writeBackup } from '../store/backups.ts';
 import { appendJournal } from '../store/journal.ts';
 import { actionText, notDone } from '../text/write-text.ts';
+import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { outcomeOf } from './outcome.ts';
 import { departureFrom, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
 import { risksOf } from './risks.ts';
-import { assertWritable, ATTEMPTS, Target, type Writing } from './target.ts';
+import { ATTEMPTS, Target } from './target.ts';
 
 /** Time for a controller to undo the write, or for one whose answer was lost to land. */
 const SETTLE_MS = 1000;
 const LOOKS = 3;
 
 /** Makes a confirmed write: backup, guarded write, check, journal. Every failure is a result, never an exception. */
-export async function performWrite(writing: Writing, plan: WritePlan): Promise<WriteResult> {
-  const { cluster } = writing;
+export async function performWrite(destination: WriteDestination, plan: WritePlan): Promise<WriteResult> {
+  const { cluster } = destination;
   const { context, server } = cluster.client;
   const { request } = plan;
   let backup: string | undefined;
   let result: WriteResult;
   let time = Date.now();
   try {
-    result = await attempt(writing, plan, async (object) => {
+    result = await attempt(destination, plan, async (object) => {
       backup = await writeBackup(cluster.id, object, { context, server, before: actionText(request) });
       time = Date.now();
     });
@@ -52,20 +53,20 @@ export async function performWrite(writing: Writing, plan: WritePlan): Promise<W
 
 /** Throws only where the write has surely not been made. */
 async function attempt(
-  writing: Writing,
+  destination: WriteDestination,
   plan: WritePlan,
   backUp: (object: KubeObject) => Promise<void>,
 ): Promise<WriteResult> {
   const { request } = plan;
-  assertWritable(writing);
-  const target = await Target.of(writing.cluster, request.object);
+  assertWritable(destination);
+  const target = await Target.of(destination.cluster, request.object);
   let object = await target.read();
   for (let tries = 1; tries <= ATTEMPTS; tries++) {
     if (!object) return notDone(request, 'not-needed', goneObstacle(request).text);
     const obstacle = obstacleTo(request, object) ?? departureFrom(plan.basis, request, object);
     if (obstacle) return notDone(request, obstacle.outcome, obstacle.text);
     if (tries === 1 && request.action === 'remove-finalizer' && !plan.typeName) {
-      const { typeName, warnings } = await risksOf(writing, request, object);
+      const { typeName, warnings } = await risksOf(destination, request, object);
       if (typeName)
         return notDone(
           request,
@@ -74,7 +75,7 @@ async function attempt(
         );
     }
     await backUp(object);
-    assertWritable(writing);
+    assertWritable(destination);
     try {
       await target.write(guardedWrite(request, object, target.type));
     } catch (error) {

@@ -1,16 +1,17 @@
-import { delimiter } from 'node:path';
+import { mayI } from '../kube/access.ts';
+import { ApiError } from '../kube/api.ts';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import { labelOf, resourceName, type KubeObject } from '../model/objects.ts';
+import type { KubectlCommand, WritePlan, WriteRequest } from '../model/writes.ts';
+import { causeOf } from './cause.ts';
+import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { kubectlFor } from './kubectl.ts';
 import { forecast, sideEffects } from './outcome.ts';
 import { basisOf, goneObstacle, obstacleTo, routed } from './preconditions.ts';
-import type { KubectlCommand, WritePlan, WriteRequest } from '../model/writes.ts';
-import { mayI } from '../kube/access.ts';
-import { ApiError } from '../kube/api.ts';
 import { risksOf } from './risks.ts';
-import { assertWritable, ATTEMPTS, Target, type Writing } from './target.ts';
+import { ATTEMPTS, Target } from './target.ts';
 
 const VERBS = { PATCH: 'patch', PUT: 'update', DELETE: 'delete' };
 /** Dry runs tried for a clean comparison, on an object that others keep writing. */
@@ -18,16 +19,19 @@ const COMPARISONS = 3;
 
 /** Checks a write and has the server dry-run it. Throws, with the reason, if it cannot be made. */
 export async function planWrite(
-  writing: Writing,
+  destination: WriteDestination,
   asked: WriteRequest,
   signal?: AbortSignal,
 ): Promise<WritePlan> {
-  assertWritable(writing);
-  const { target, request, found } = await locate(writing, asked, signal);
+  assertWritable(destination);
+  const { target, request, found } = await locate(destination, asked, signal);
   await assertAllowed(target, request, found);
   const { object, after, warnings } = await dryRun(target, request, found, signal);
-  const risks = await risksOf(writing, request, object, signal);
-  const { context, server } = writing.cluster.client;
+  const [risks, cause] = await Promise.all([
+    risksOf(destination, request, object, signal),
+    causeOf(destination, request, object, signal),
+  ]);
+  const { context, server } = destination.cluster.client;
   return {
     request,
     context,
@@ -36,22 +40,23 @@ export async function planWrite(
     ...forecast(request, after),
     ...risks,
     warnings: [...risks.warnings, ...warnings],
-    kubectl: commandFor(writing, target, request, object),
+    cause,
+    kubectl: commandFor(target, request, object),
   };
 }
 
 /** The guarded write for the user to run. This only reads, so a read-only context allows it. */
 export async function planKubectl(
-  writing: Writing,
+  destination: WriteDestination,
   asked: WriteRequest,
   signal?: AbortSignal,
 ): Promise<KubectlCommand> {
-  const { target, request, found } = await locate(writing, asked, signal);
-  return commandFor(writing, target, request, found);
+  const { target, request, found } = await locate(destination, asked, signal);
+  return commandFor(target, request, found);
 }
 
 async function locate(
-  { cluster }: Writing,
+  { cluster }: WriteDestination,
   asked: WriteRequest,
   signal?: AbortSignal,
 ): Promise<{ target: Target; request: WriteRequest; found: KubeObject }> {
@@ -126,19 +131,11 @@ async function dryRun(
   throw target.contended();
 }
 
-function commandFor(
-  { kubeconfig }: Writing,
-  target: Target,
-  request: WriteRequest,
-  object: KubeObject,
-): KubectlCommand {
+function commandFor(target: Target, request: WriteRequest, object: KubeObject): KubectlCommand {
   const { context, server } = target.cluster.client;
   const write = guardedWrite(request, object, target.type);
   // `--raw` drops a path in the server's address, as Rancher and other proxies have.
   const path = new URL(server).pathname.replace(/\/+$/, '') + target.path(write);
-  const to = { context, type: target.type, object: target.ref, path };
-  if (!kubeconfig?.includes(delimiter)) return kubectlFor(write, { ...to, kubeconfig });
-  // The flag takes one file only. Windows has no `env`, so there the context's name and the UID must do.
-  const { argv, input } = kubectlFor(write, to);
-  return { argv: process.platform === 'win32' ? argv : ['env', `KUBECONFIG=${kubeconfig}`, ...argv], input };
+  const { kubeconfig } = target.cluster;
+  return kubectlFor(write, { context, kubeconfig, type: target.type, object: target.ref, path });
 }

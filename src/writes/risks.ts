@@ -10,7 +10,8 @@ import { isSecret } from '../model/secrets.ts';
 import type { Stranded, WritePlan, WriteRequest } from '../model/writes.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
 import { listNames } from '../text/format.ts';
-import { typeAt, type Writing } from './target.ts';
+import type { WriteDestination } from './destination.ts';
+import { typeAt } from './target.ts';
 
 type Risks = Pick<WritePlan, 'catalog' | 'typeName' | 'warnings' | 'stranded'>;
 
@@ -29,18 +30,18 @@ const DELETION_DESTROYS = new Map([
 ]);
 
 export async function risksOf(
-  writing: Writing,
+  destination: WriteDestination,
   request: WriteRequest,
   object: KubeObject,
   signal?: AbortSignal,
 ): Promise<Risks> {
-  const risks = await risksByAction(writing, request, object, signal);
+  const risks = await risksByAction(destination, request, object, signal);
   if (isSecret(object)) risks.warnings.push('The backup of a Secret holds its metadata, not its data.');
   return risks;
 }
 
 async function risksByAction(
-  { cluster, settings }: Writing,
+  { cluster, settings }: WriteDestination,
   request: WriteRequest,
   object: KubeObject,
   signal?: AbortSignal,

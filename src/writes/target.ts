@@ -1,35 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError, resourcePath, type ApiResponse } from '../kube/api.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { typeOf } from '../kube/discovery.ts';
 import { LingerError } from '../model/errors.ts';
 import { same, textAt } from '../model/json.ts';
 import { groupOf, labelOf, type KubeObject, type ObjectRef, type ResourceType } from '../model/objects.ts';
+import { FIELD_MANAGER, type WriteRequest } from '../model/writes.ts';
 import { guardedWrite, type GuardedWrite } from './guard.ts';
 import { obstacleTo } from './preconditions.ts';
-import { isReadOnly, type Settings } from '../model/settings.ts';
-import { FIELD_MANAGER, type WriteRequest } from '../model/writes.ts';
-import { ApiError, resourcePath, type ApiResponse } from '../kube/api.ts';
-import { typeOf } from '../kube/discovery.ts';
-import type { Cluster } from '../kube/cluster.ts';
-
-/** Where writes go, and under which rules. */
-export interface Writing {
-  readonly cluster: Cluster;
-  /** Read again at each step, so that marking a context read-only stops what is under way. */
-  readonly settings: Settings;
-  /** The kubeconfig that the user named, for kubectl commands. */
-  readonly kubeconfig?: string;
-}
 
 /** How often a write is tried while other clients keep winning the race. */
 export const ATTEMPTS = 10;
-
-export function assertWritable({ cluster, settings }: Writing): void {
-  const { context } = cluster.client;
-  if (!isReadOnly(settings, context)) return;
-  throw new LingerError(
-    'refused',
-    `Context "${context}" is read-only, so Linger sends it no write and no dry run. The setting linger.readOnlyContexts decides that (LINGER_READ_ONLY_CONTEXTS for the CLI).`,
-  );
-}
 
 /** The kind at the version asked for, since a field's path means something only in that version. */
 export async function typeAt(

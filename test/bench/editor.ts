@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createVSIX } from '@vscode/vsce';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
 import { startEditor } from '../lab/start-editor.ts';
-import { type BenchCluster, STUCK } from './dataset.ts';
+import { STUCK, type BenchCluster } from './dataset.ts';
 import { report, seconds, shown } from './measure.ts';
 import { churn } from './watching.ts';
 

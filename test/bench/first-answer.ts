@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { cliPath } from '../lab/cli.ts';
 import { waitFor } from '../lab/processes.ts';
-import { type BenchCluster, KINDS, NAMESPACES, STUCK, typeAt } from './dataset.ts';
+import { KINDS, NAMESPACES, STUCK, typeAt, type BenchCluster } from './dataset.ts';
 import { check, megabytes, percentile, report, seconds, start, startEngine, timed } from './measure.ts';
 
 const RUNS = 5;

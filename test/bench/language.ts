@@ -3,8 +3,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseAllDocuments, stringify } from 'yaml';
-import { startServer } from '../language/client.ts';
 import { crd, type Json } from '../lab/api.ts';
+import { startServer } from '../language/client.ts';
 import { generator } from '../lint/yaml/generate.ts';
 
 const LINES = 1000;

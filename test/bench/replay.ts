@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
-import { type BenchCluster, KINDS, objectAt, statusAt, typeAt } from './dataset.ts';
+import { KINDS, objectAt, statusAt, typeAt, type BenchCluster } from './dataset.ts';
 import { check, megabytes, report, seconds, startEngine } from './measure.ts';
 import { stored } from './watching.ts';
 
@@ -22,10 +22,7 @@ export async function capture(cluster: BenchCluster) {
   return { object, cert: cluster.ca, key: readFileSync(cluster.caFile.replace(/crt$/, 'key')) };
 }
 
-export async function startReplay(
-  { object, cert, key }: Awaited<ReturnType<typeof capture>>,
-  objects: number,
-) {
+async function startReplay({ object, cert, key }: Awaited<ReturnType<typeof capture>>, objects: number) {
   const perKind = objects / KINDS;
   const spec = JSON.stringify(object.spec);
   const metadataAt = (index: number, version: number) =>

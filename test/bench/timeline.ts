@@ -5,7 +5,7 @@ import type { KubeObject } from '../../src/model/objects.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
 import { apiOf } from '../lab/api.ts';
 import { startControlPlane } from '../lab/control-plane.ts';
-import { type Editor, startEditor } from '../lab/start-editor.ts';
+import { startEditor, type Editor } from '../lab/start-editor.ts';
 import { percentile, report, shown } from './measure.ts';
 
 const WRITES = 100;

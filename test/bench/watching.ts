@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cliPath } from '../lab/cli.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
-import { type BenchCluster, KINDS, OBJECTS, objectAt, statusAt } from './dataset.ts';
+import { KINDS, objectAt, OBJECTS, statusAt, type BenchCluster } from './dataset.ts';
 import { resourceAt } from './first-answer.ts';
 import { check, cpuMs, megabytes, report, seconds, start, startEngine } from './measure.ts';
 

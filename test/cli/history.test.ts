@@ -4,8 +4,8 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { privateFolder } from '../../src/store/home.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
-import { revision, widget } from '../model/objects.ts';
 import { linger } from '../lab/cli.ts';
+import { revision, widget } from '../model/objects.ts';
 
 const newFile = () => join(privateFolder('files'), `${crypto.randomUUID()}.linger`);
 

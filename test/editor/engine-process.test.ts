@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { EngineProcess } from '../../src/editor/engine-process.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'linger-engine-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));

@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isReadOnly } from '../../src/model/settings.ts';
 import { DEFAULT_EDITOR_SETTINGS, readSettings } from '../../src/editor/settings.ts';
+import { isReadOnly } from '../../src/model/settings.ts';
 
 const read = (values) => readSettings((key) => values[key]);
 

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { SourcePool } from '../../src/editor/source-pool.ts';
 import { Viewing } from '../../src/editor/viewing.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 
 vi.mock('vscode', async () => ({
   EventEmitter: (await import('vscode-jsonrpc')).Emitter,

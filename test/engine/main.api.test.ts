@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { EngineProcess } from '../../src/editor/engine-process.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { dist } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { watching } from '../watch/watching.ts';

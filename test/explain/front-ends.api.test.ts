@@ -3,12 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { refOf } from '../../src/model/objects.ts';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
-import { createCausesApi } from '../../src/engine/methods/explain.ts';
-import { createSourcesApi } from '../../src/engine/methods/sources.ts';
 import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
+import { open } from './open-source.ts';
 import { evidence, POD_SPEC, RBAC, roots, rules, stageOn } from './stage.ts';
 
 const cluster = useCluster();
@@ -19,25 +17,6 @@ async function proxied() {
   const proxy = await startFaultProxy(cluster);
   onTestFinished(() => proxy.stop());
   return proxy;
-}
-
-async function open(spec, settings = {}) {
-  const sources = new Map();
-  const host = { emit: () => {}, source: (id) => sources.get(id) };
-  const engine = { ...createSourcesApi(host, sources), ...createCausesApi(host) };
-  await engine.open({
-    source: 's',
-    spec,
-    settings: { ...DEFAULT_SETTINGS, memoryOnlyContexts: ['*'], ...settings },
-  });
-  onTestFinished(() => engine.close({ source: 's' }));
-  const source = sources.get('s');
-  await expect.poll(() => source.status.state).toMatch(/^(live|recorded)$/);
-  return {
-    engine,
-    source,
-    rootsOf: (object) => roots(source.explanation(object.metadata.uid) ?? { findings: [] }),
-  };
 }
 
 describe('scan and why', () => {
@@ -70,7 +49,7 @@ describe('scan and why', () => {
     const { code, stdout } = await run(['why', 'ns/shop', '--stuck-after', '0']);
     expect(code).toBe(1);
     expect(stdout).toMatch(
-      /^Namespace shop {2}stuck[^]*\n└─ Waiting on 1 object[^]*\n {3}└─ Widget shop\/checkout\n {6}└─ Deployment shop-ops\/zebra is scaled to 0/,
+      /^Namespace shop has been stuck for [^]*\n└─ Waiting on 1 object[^]*\n {3}└─ Widget shop\/checkout\n {6}└─ Deployment shop-ops\/zebra is scaled to 0/,
     );
     expect(stdout).toContain('kubectl scale deployment.apps/zebra -n shop-ops --replicas=1 --context lab');
   });
@@ -220,7 +199,7 @@ describe('a live source', () => {
     const { operator, stuck } = await scene('heal');
     const deployment = await operator({ replicas: 0 });
     const object = await stuck();
-    const { rootsOf, source } = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig });
+    const { rootsOf, causes } = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig });
     await expect
       .poll(() => rootsOf(object))
       .toEqual(['controller-down: Deployment heal-ops/zebra is scaled to 0']);
@@ -235,7 +214,7 @@ describe('a live source', () => {
       .poll(() => rootsOf(object))
       .toEqual(['cleanup-failing: Cleanup for heal.test/cleanup fails (BucketNotEmpty)']);
     await cluster.patch(object, { metadata: { finalizers: null } });
-    await expect.poll(() => source.explanation(object.metadata.uid)).toBeUndefined();
+    await expect.poll(() => causes.of(object.metadata.uid)).toBeUndefined();
   });
 
   it('reads a controller in an unwatched namespace again', async () => {
@@ -315,11 +294,11 @@ describe('a live source', () => {
     const path = join(cluster.folder, 'taped.linger');
     await live.engine.exportHistory({ source: 's', path, mask: false });
 
-    const { rootsOf, source } = await open({ kind: 'file', path });
+    const { rootsOf, causes } = await open({ kind: 'file', path });
     await expect
       .poll(() => rootsOf(quiet))
       .toEqual(['controller-silent: Nothing has released taped.test/cleanup']);
-    expect(evidence(source.explanation(failing.metadata.uid))).toContain('access denied');
+    expect(evidence(causes.of(failing.metadata.uid))).toContain('access denied');
   });
 
   it('exports an object with the controller that lives elsewhere, so that its cause is the same offline', async () => {
@@ -333,10 +312,10 @@ describe('a live source', () => {
     const subject = { scope: 'object', object: refOf(object) };
     await live.engine.exportHistory({ source: 's', path, subject, mask: true });
 
-    const { rootsOf, source } = await open({ kind: 'file', path });
+    const { rootsOf, causes } = await open({ kind: 'file', path });
     await expect.poll(() => rootsOf(object)).toEqual(down);
-    const sureness = (from) => from.explanation(object.metadata.uid).findings[0].confidence;
-    expect(sureness(source)).toBe(sureness(live.source));
+    const sureness = (from) => from.of(object.metadata.uid).findings[0].confidence;
+    expect(sureness(causes)).toBe(sureness(live.causes));
   });
 });
 
@@ -379,7 +358,7 @@ it('500 objects behind one dead controller are one cause, and cost no more reque
   expect(await scanWith(1, 500)).toBeLessThanOrEqual(one);
 
   const { engine } = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace: 'many' });
-  const { groups } = await engine.scanReport({ source: 's' });
+  const { groups } = await engine.scanSummary({ source: 's' });
   expect(groups).toMatchObject([{ objects: 500, rootCauses: [expect.stringContaining('scaled to 0')] }]);
   expect(groups[0].examples).toHaveLength(5);
 });

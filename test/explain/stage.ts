@@ -1,9 +1,11 @@
 // Builders for stuck objects and their controllers on a real control plane.
 import { expect } from 'vitest';
-import { everyFinding, rootCauses } from '../../src/text/report.ts';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
-import { why } from '../../src/explain/one-shot.ts';
+import { scopeOfCluster } from '../../src/explain/scope.ts';
+import { why } from '../../src/explain/why.ts';
 import { Cluster as Connection } from '../../src/kube/cluster.ts';
+import { everyFinding, rootCauses } from '../../src/model/causes.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import type { Cluster } from '../lab/cluster.ts';
 
 export const RBAC = 'rbac.authorization.k8s.io';
@@ -27,16 +29,10 @@ export function stageOn(cluster: Cluster) {
   async function explain(object, { kubeconfig = cluster.kubeconfig, probe = true, settings = {} } = {}) {
     const connection = await Connection.open({ kubeconfig });
     const { apiVersion, kind, metadata } = object;
-    const type = apiVersion.includes('/') ? `${kind}.${apiVersion.split('/')[0]}` : kind;
     try {
-      return await why(
-        {
-          cluster: connection,
-          namespace: metadata.namespace ?? '',
-          settings: { ...DEFAULT_SETTINGS, ...settings },
-        },
-        { type, name: metadata.name, probe },
-      );
+      const scope = scopeOfCluster(connection, { ...DEFAULT_SETTINGS, ...settings });
+      const ref = { apiVersion, kind, namespace: metadata.namespace ?? '', name: metadata.name, uid: '' };
+      return await why(scope, { object: ref, dryRun: probe ? dryRunRemoval : undefined });
     } finally {
       await connection.close();
     }

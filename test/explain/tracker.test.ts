@@ -1,10 +1,10 @@
 // The tracker and the rules over objects that are given, as a file gives them.
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { findingLines } from '../../src/cli/findings-text.ts';
-import { kindKey, refOf } from '../../src/model/objects.ts';
-import { everyFinding } from '../../src/text/report.ts';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { CauseTracker } from '../../src/explain/tracker.ts';
+import { everyFinding } from '../../src/model/causes.ts';
+import { kindKey, refOf } from '../../src/model/objects.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { ObjectIndex } from '../../src/watch/object-index.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -39,7 +39,7 @@ function track(objects, warnings = []) {
     const { uid, namespace } = object.metadata;
     stored.set(uid, object);
     index.set(object);
-    for (const listener of listeners) listener({ uid, namespace, kind: kindKey(object) });
+    for (const listener of listeners) listener({ type: 'object', uid, namespace, kind: kindKey(object) });
   };
   objects.forEach(put);
   const tracker = new CauseTracker(source);
@@ -57,7 +57,7 @@ it('sets no timer while nothing is terminating', () => {
 it('sleeps through changes that no explanation rests on, and announces only a difference', async () => {
   const { put, source, findingsOf } = track([waiting('owner'), waiting('child', 'owner')]);
   await findingsOf('owner');
-  expect(source.notify).toHaveBeenCalledExactlyOnceWith({ causes: true });
+  expect(source.notify).toHaveBeenCalledExactlyOnceWith({ type: 'findings' });
   put(thing('unrelated'));
   expect(vi.getTimerCount()).toBe(0);
   put(waiting('child', 'owner'));
@@ -111,7 +111,7 @@ it('draws alike dependents as one branch', async () => {
   const lines = findingLines(await findingsOf('owner'), refOf(thing('owner')));
   expect(lines.filter((line) => /[├└]/.test(line)).map((line) => line.split('  [')[0])).toEqual([
     '└─ Waiting on 2 dependents',
-    '   └─ ConfigMap a/a (likewise ConfigMap a/b)',
+    '   └─ ConfigMap a/a (the same for ConfigMap a/b)',
     '      └─ The control plane has not released foregroundDeletion',
   ]);
 });

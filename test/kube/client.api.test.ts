@@ -1,13 +1,13 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { exactDigits } from '../../src/model/json.ts';
-import { resourceName } from '../../src/model/objects.ts';
 import { mayI } from '../../src/kube/access.ts';
 import { resourcePath } from '../../src/kube/api.ts';
 import { connect } from '../../src/kube/client.ts';
 import { discover, resolveType, typeOf } from '../../src/kube/discovery.ts';
 import { readSchemas } from '../../src/kube/openapi.ts';
+import { exactDigits } from '../../src/model/json.ts';
+import { resourceName } from '../../src/model/objects.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
-import { type FaultProxyOptions, startFaultProxy } from '../lab/fault-proxy.ts';
+import { startFaultProxy, type FaultProxyOptions } from '../lab/fault-proxy.ts';
 import { waitFor } from '../lab/processes.ts';
 
 const cluster = useCluster({ audit: false });

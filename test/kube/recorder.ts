@@ -1,6 +1,6 @@
+import type { ReflectorSink } from '../../src/kube/reflector.ts';
 import type { LingerError } from '../../src/model/errors.ts';
 import type { KubeObject } from '../../src/model/objects.ts';
-import type { ReflectorSink } from '../../src/kube/reflector.ts';
 
 /** A sink that keeps all it is told. */
 export function recorder() {

@@ -3,7 +3,7 @@ import { connect } from '../../src/kube/client.ts';
 import { discover, typeOf } from '../../src/kube/discovery.ts';
 import { reflect } from '../../src/kube/reflector.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
-import { type FaultProxyOptions, type SeenRequest, startFaultProxy } from '../lab/fault-proxy.ts';
+import { startFaultProxy, type FaultProxyOptions, type SeenRequest } from '../lab/fault-proxy.ts';
 import { recorder } from './recorder.ts';
 
 const cluster = useCluster({ audit: false });

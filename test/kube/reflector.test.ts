@@ -1,8 +1,8 @@
 // The waits and decisions of the reflector, on a scripted client and a clock that never waits.
 import { expect, test } from 'vitest';
-import { LingerError } from '../../src/model/errors.ts';
 import { ApiError } from '../../src/kube/api.ts';
 import { reflect } from '../../src/kube/reflector.ts';
+import { LingerError } from '../../src/model/errors.ts';
 import { recorder } from './recorder.ts';
 
 const type = { group: '', version: 'v1', kind: 'Pod', plural: 'pods' };

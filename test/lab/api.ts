@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane } from './control-plane.ts';
-import { type Json, open, type Reply, send, type SendOptions } from './http.ts';
-import { type Output, run, waitFor } from './processes.ts';
+import { open, send, type Json, type Reply, type SendOptions } from './http.ts';
+import { run, waitFor, type Output } from './processes.ts';
 
 export type { Json, Reply };
 
@@ -29,7 +29,7 @@ export interface WriteOptions {
 
 export type Api = ReturnType<typeof apiOf>;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   readonly status: number;
   readonly body: Json;
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import type { Json } from './http.ts';
-import { type Output, waitFor } from './processes.ts';
+import { waitFor, type Output } from './processes.ts';
 
 export const dist = resolve(process.env.LINGER_DIST ?? join(import.meta.dirname, '../../dist'));
 export const cliPath = join(dist, 'cli.js');

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from 'vitest';
-import { type Api, apiOf } from './api.ts';
-import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from './control-plane.ts';
+import { apiOf, type Api } from './api.ts';
+import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './control-plane.ts';
 
-export { ApiError, crd } from './api.ts';
+export { crd } from './api.ts';
 
 export type Cluster = ControlPlane & Api;
 

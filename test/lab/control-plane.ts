@@ -1,14 +1,14 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Endpoint, send } from './http.ts';
+import { send, type Endpoint } from './http.ts';
 import {
-  type Daemon,
   freePorts,
   removeScratchFolder,
   scratchFolder,
   startDaemon,
   waitFor,
+  type Daemon,
 } from './processes.ts';
 
 export interface ControlPlaneOptions {

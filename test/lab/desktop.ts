@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { succeeds } from '../../scripts/setup/programs.js';
-import { editorEnv, type Profile, vsixPath } from './code-server.ts';
+import { editorEnv, vsixPath, type Profile } from './code-server.ts';
 import { adopt, waitFor } from './processes.ts';
 
 /** Opens a separate instance of desktop VS Code with the extension installed, and returns what closes it. */

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { type Editor, type EditorOptions, startEditor } from './start-editor.ts';
+import { startEditor, type Editor, type EditorOptions } from './start-editor.ts';
 
-export { type Editor, type EditorOptions, startEditor };
+export { type Editor, type EditorOptions };
 
 /**
  * An editor for the calling file or suite, filled in by `beforeAll`. Options that come from an earlier

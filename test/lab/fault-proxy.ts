@@ -6,7 +6,7 @@ import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse }
 import https from 'node:https';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { type ControlPlane, kubeconfigText } from './control-plane.ts';
+import { kubeconfigText, type ControlPlane } from './control-plane.ts';
 
 export interface SeenRequest {
   method: string;
@@ -42,8 +42,6 @@ export interface FaultProxyOptions {
   /** The token in the kubeconfig. Default: admin's. */
   token?: string;
 }
-
-export type FaultProxy = Awaited<ReturnType<typeof startFaultProxy>>;
 
 type Handler = (response: Http2ServerResponse) => void;
 

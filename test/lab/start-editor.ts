@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
-import { type CodeServer, createProfile, startCodeServer, vsixPath } from './code-server.ts';
+import { createProfile, startCodeServer, vsixPath, type CodeServer } from './code-server.ts';
 import { removeScratchFolder, scratchFolder } from './processes.ts';
 import { launchBrowser, logIn, THEMES, workbenchOf } from './workbench.ts';
 

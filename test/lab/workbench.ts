@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type Browser, chromium, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import { chromium, type Browser, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { findBrowser } from '../../scripts/setup/browser.js';
 
 const SCREENSHOTS = join(import.meta.dirname, '../../.lab/screenshots');

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { crd, useCluster } from '../lab/cluster.ts';
 import {
   evidence,
   pastSecondOf,
@@ -13,6 +12,7 @@ import {
   rules,
   stageOn,
 } from '../explain/stage.ts';
+import { crd, useCluster } from '../lab/cluster.ts';
 
 const cluster = useCluster({
   controllerManager: true,

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { privateFolder } from '../../src/store/home.ts';
-import { startWatching } from '../watch/watching.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
+import { startWatching } from '../watch/watching.ts';
 
 const cluster = useCluster({ controllerManager: true, audit: false });
 const on = { type: 'boolean', default: true };

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
-import { FileSource } from '../../src/watch/file-source.ts';
 import { History } from '../../src/store/history.ts';
 import { privateFolder } from '../../src/store/home.ts';
+import { FileSource } from '../../src/watch/file-source.ts';
 
 const fixture = (name) => join(import.meta.dirname, 'fixtures', name);
 
@@ -28,7 +28,6 @@ test('a recording of format 1 opens', async () => {
   const source = new FileSource(fixture('format-1.linger'), {
     id: 'file',
     settings: DEFAULT_SETTINGS,
-    causes: false,
     emit() {},
   });
   onTestFinished(() => source.close());

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { markdownReport, rootCauses, withDocs } from '../../src/text/report.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { markdownReport, withDocs } from '../../src/text/report.ts';
 
 const object = { apiVersion: 'v1', kind: 'Namespace', namespace: '', name: 'shop', uid: 'n' };
 const finding = (rule, message, more = {}) => ({
@@ -15,10 +15,6 @@ const finding = (rule, message, more = {}) => ({
 const down = finding('controller-down', 'Scaled to 0');
 const chain = [finding('namespace-content', 'Waiting on 2 objects', { causes: [down, down] })];
 
-it('names a shared root cause once', () => {
-  expect(rootCauses([...chain, finding('field-fight', 'x', { severity: 'warning' })])).toEqual([down]);
-});
-
 it('links nested findings to their rule', () => {
   expect(withDocs(chain)[0].causes[0].doc).toBe('docs/rules.md#controller-down');
 });
@@ -30,13 +26,13 @@ it('keeps text from the cluster from becoming Markdown', () => {
   });
   const metadata = { deletionTimestamp: '2025-01-01T00:00:00Z', finalizers: ['*x*'] };
   const report = markdownReport(
-    { object, findings: [hostile], skipped: [{ what: 'pods', reason: '_no_' }] },
-    { metadata, place: 'prod', now: Date.parse('2025-01-01T02:00:00Z'), settings: DEFAULT_SETTINGS },
+    { object, state: 'exists', metadata, findings: [hostile], skipped: [{ what: 'pods', reason: '_no_' }] },
+    { place: 'prod', now: Date.parse('2025-01-01T02:00:00Z'), settings: DEFAULT_SETTINGS },
   );
   expect(report.split('\n')).toEqual(
     expect.arrayContaining([
-      '## Namespace shop is stuck',
-      '- **Deletion requested:** 2025-01-01T00:00:00.000Z, 2 h before',
+      '## Namespace shop has been stuck for 2 h',
+      '- **Deletion requested:** 2025-01-01T00:00:00.000Z',
       '- **Finalizers:** \\*x\\*',
       '- \\[click\\]\\(http\\://a.invalid\\) \\# title (likely)',
       '  - Evidence: \\<img src=x\\> \\@team',

@@ -2,12 +2,12 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { exportHistory } from '../../src/capture/export.ts';
 import { refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
-import { exportHistory } from '../../src/capture/export.ts';
-import { FileSource } from '../../src/watch/file-source.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { appendJournal } from '../../src/store/journal.ts';
+import { FileSource } from '../../src/watch/file-source.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { watching } from './watching.ts';
@@ -318,7 +318,6 @@ describe('an export', () => {
     const file = new FileSource(path, {
       id: 'file',
       settings: DEFAULT_SETTINGS,
-      causes: false,
       emit: () => {},
     });
     onTestFinished(() => file.close());

@@ -10,7 +10,6 @@ export async function startWatching(kubeconfig, { settings = {}, state = 'live',
     {
       id: 'test',
       settings: { ...DEFAULT_SETTINGS, ...settings },
-      causes: false,
       emit: (name, event) => events.push({ name, ...event }),
     },
   );

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { runBulk } from '../../src/async/bulk.ts';
-import { knownCause, waysOut } from '../../src/model/fixes.ts';
+import { waysOut } from '../../src/model/fixes.ts';
 import { kubectlText } from '../../src/text/write-text.ts';
+import { describeCause } from '../../src/writes/cause.ts';
 
 test('a bulk run is bounded, survives a failure, and on cancel finishes only what has begun', async () => {
   const abort = new AbortController();
@@ -52,12 +53,13 @@ test('the root cause’s fixes come first, forcing last, and each once', () => {
 
 test('a confirmation names the root cause of its own finalizer', () => {
   const removing = (finalizer) => ({ action: 'remove-finalizer', object: { uid: 'stuck' }, finalizer });
-  expect(knownCause(findings, removing('a'))).toEqual({
+  expect(describeCause(findings, removing('a'))).toEqual({
     message: 'Widget shop/child: Scaled to 0 (likely).',
     saferFix: 'Scale up.',
+    saferCommand: ['kubectl'],
   });
-  expect(knownCause(findings, removing('b'))).toEqual({ message: 'Held by b (likely).' });
-  expect(knownCause(findings, removing('c'))).toBeUndefined();
+  expect(describeCause(findings, removing('b'))).toEqual({ message: 'Held by b (likely).' });
+  expect(describeCause(findings, removing('c'))).toBeUndefined();
 });
 
 test('standard input is piped in each shell’s way', () => {

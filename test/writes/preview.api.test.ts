@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { createEngine } from '../../src/engine/engine.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { waitFor } from '../lab/processes.ts';
 

@@ -16,7 +16,7 @@ import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { confirmationOf } from '../../src/rules/confirmation.ts';
 import { readJournal } from '../../src/store/journal.ts';
 import { kubectlText } from '../../src/text/write-text.ts';
-import { probeRemoval } from '../../src/writes/dry-run-removal.ts';
+import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import { performWrite } from '../../src/writes/perform.ts';
 import { planKubectl, planWrite } from '../../src/writes/plan.ts';
 import { cliPath, linger } from '../lab/cli.ts';
@@ -36,7 +36,7 @@ let serial = 0;
 beforeAll(async () => {
   await lab.installCrd({ kind: 'Widget' });
   cluster = await Cluster.open({ kubeconfig: lab.kubeconfig });
-  writing = { cluster, settings: DEFAULT_SETTINGS, kubeconfig: lab.kubeconfig };
+  writing = { cluster, settings: DEFAULT_SETTINGS };
 });
 afterAll(() => cluster.close());
 afterEach(() => {
@@ -436,7 +436,7 @@ describe('the dry run', () => {
     const planned = await plan(removal(object));
     await webhook('Validating', 'dead', { service: { namespace: 'default', name: 'nobody' } });
     await expect.poll(() => refusalOf(removal(object))).toMatch(/dry run failed.*dead\.example\.com/);
-    await expect(probeRemoval(cluster, object, A)).rejects.toMatchObject({ status: 500 });
+    await expect(dryRunRemoval(cluster, object, A)).rejects.toMatchObject({ status: 500 });
     expect(await performWrite(writing, planned)).toMatchObject({
       outcome: 'failed',
       text: expect.stringContaining('dead.example.com'),
@@ -492,7 +492,7 @@ describe('the dry run', () => {
       () => lab.patch(object, { status: { beat: ++serial } }, { subresource: 'status' }),
       Infinity,
     );
-    await expect(probeRemoval(cluster, object, A)).rejects.toMatchObject({
+    await expect(dryRunRemoval(cluster, object, A)).rejects.toMatchObject({
       status: 422,
       message: expect.stringContaining('keep-finalizers'),
     });
@@ -502,10 +502,10 @@ describe('the dry run', () => {
   test('as a probe, changes nothing and passes over a stale or vanished object', async () => {
     const object = await stuck([B, A]);
     const newer = await setFinalizers(object, [A]);
-    await probeRemoval(cluster, object, A);
+    await dryRunRemoval(cluster, object, A);
     expect(await lab.get(object)).toEqual(newer);
     await setFinalizers(object, []);
-    await probeRemoval(cluster, object, A);
+    await dryRunRemoval(cluster, object, A);
   });
 });
 
@@ -528,7 +528,7 @@ describe('the other ways out', () => {
     expect((await performWrite(writing, planned)).outcome).toBe('deleted');
 
     await expect.poll(() => refusalOf(removal(widget))).toMatch(/still stored, but its namespace .* is gone/);
-    await expect(probeRemoval(cluster, widget, A)).rejects.toMatchObject({ status: 404 });
+    await expect(dryRunRemoval(cluster, widget, A)).rejects.toMatchObject({ status: 404 });
     await lab.namespace(namespace.metadata.name);
     expect((await carryOut(removal(widget))).outcome).toBe('deleted');
   });
@@ -765,17 +765,6 @@ describe('the copied command, pasted into a shell', () => {
     const request = await arrange();
     await pasted(await planKubectl(writing, request));
     expect(await lab.find(request.object)).toBeUndefined();
-  });
-
-  test('works with a list of kubeconfigs', async () => {
-    const object = await stuck([A]);
-    await pasted(
-      await planKubectl(
-        { ...writing, kubeconfig: `${lab.kubeconfig}:${lab.limitedKubeconfig}` },
-        removal(object),
-      ),
-    );
-    expect(await lab.find(object)).toBeUndefined();
   });
 });
 

@@ -4,7 +4,7 @@ import { escapeUiText } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
-import type { Shell } from '../shell.ts';
+import type { Shell } from '../services.ts';
 import { requireTrust } from '../source-pool.ts';
 
 export function registerConnection(shell: Shell): void {

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { messageOf, problemOf } from '../../model/errors.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
-import type { Shell } from '../shell.ts';
+import type { Shell } from '../services.ts';
 import { PAGE_COMMANDS, recordingPage } from './page.ts';
 
 const LISTED_OBJECTS = 20;

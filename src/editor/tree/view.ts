@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { Throttle } from '../../async/throttle.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
@@ -6,8 +7,7 @@ import { escapeUiText, printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify, showFailure } from '../messages.ts';
-import type { Shell } from '../shell.ts';
-import { Pacer } from './pacer.ts';
+import type { Shell } from '../services.ts';
 import { Provider } from './provider.ts';
 import { Rows, type Element } from './rows.ts';
 import { messageFor, statusBarText, titleOf, viewState, type ViewState } from './wording.ts';
@@ -50,9 +50,10 @@ class View {
     'linger.status',
     vscode.StatusBarAlignment.Left,
   );
-  private readonly pacer = new Pacer(
+  private readonly throttle = new Throttle(
     () => this.refresh(),
-    () => (this.tree.visible ? VISIBLE_REST_MS : HIDDEN_REST_MS),
+    (elapsedMs) =>
+      Math.max(this.tree.visible ? VISIBLE_REST_MS : HIDDEN_REST_MS, Math.min(3 * elapsedMs, 2000)),
   );
   private readonly keys = new Map<string, unknown>();
   private shown: Shown | undefined;
@@ -64,16 +65,16 @@ class View {
     shell.extension.subscriptions.push(
       this.tree,
       this.statusBar,
-      this.pacer,
+      this.throttle,
       this.tree.onDidChangeVisibility(() => this.opened()),
       this.tree.onDidExpandElement(({ element }) => this.unfold(element, true)),
       this.tree.onDidCollapseElement(({ element }) => this.unfold(element, false)),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.opened()),
       vscode.workspace.onDidChangeConfiguration(
-        (event) => event.affectsConfiguration('linger') && this.pacer.soon(),
+        (event) => event.affectsConfiguration('linger') && this.throttle.request(),
       ),
       shell.sources.onDidChange(() => this.sourcesChanged()),
-      shell.on('changed', ({ source }) => source === this.shown?.rows.source && this.pacer.soon()),
+      shell.on('changed', ({ source }) => source === this.shown?.rows.source && this.throttle.request()),
     );
     this.opened();
   }
@@ -87,7 +88,7 @@ class View {
     const pages = this.shown?.rows.unfolded.pages ?? {};
     const parent = row.slice(0, row.lastIndexOf('/'));
     pages[parent] = (pages[parent] ?? 1) + 1;
-    this.pacer.now();
+    this.throttle.requestNow();
   }
 
   private opened(): void {
@@ -95,19 +96,19 @@ class View {
     if (this.tree.visible && viewing.shown === undefined && !viewing.paused && vscode.workspace.isTrusted)
       viewing.liveCluster().catch((error: unknown) => showFailure(log, error));
     this.draw();
-    this.pacer.now();
+    this.throttle.requestNow();
   }
 
   private unfold({ row }: Element, expanded: boolean): void {
     if (this.shown) this.shown.rows.unfolded.expanded[row] = expanded;
-    this.pacer.now();
+    this.throttle.requestNow();
   }
 
   private sourcesChanged(): void {
     const { shown: source, showsFile } = this.shell.viewing;
     if (source === this.shown?.rows.source) {
       this.draw();
-      this.pacer.soon();
+      this.throttle.request();
     } else {
       this.shown = source === undefined ? undefined : { rows: new Rows(source), browsing: showsFile };
       this.opened();
@@ -118,7 +119,6 @@ class View {
     const { shown } = this;
     const { engine, sources, log } = this.shell;
     const status = shown && sources.status(shown.rows.source);
-    this.pacer.after(undefined);
     if (!shown || !status || status.state === 'connecting' || status.state === 'failed') return;
     // A restarted engine starts empty. The old rows stay, marked as stale, until it has caught up.
     if (status.staleSince !== undefined && !status.surveyed && !shown.rows.isEmpty) return;
@@ -131,13 +131,13 @@ class View {
         shown.counts = counts;
       } else shown.counts = await engine.treeCounts({ source });
       shown.trouble = undefined;
-      this.pacer.after(shown.counts.changesIn);
+      this.throttle.request(shown.counts.changesIn ?? Infinity);
     } catch (error) {
       if (shown !== this.shown) return;
       if (shown.trouble !== messageOf(error)) log.error(error instanceof Error ? error : messageOf(error));
       shown.trouble = messageOf(error);
       shown.browsing = true;
-      this.pacer.after(RETRY_MS);
+      this.throttle.request(RETRY_MS);
     }
     if (shown !== this.shown) return;
     const [selected] = this.tree.selection;

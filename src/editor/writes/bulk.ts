@@ -14,7 +14,7 @@ import { ask, perform, requireCluster, typed } from './flow.ts';
 const WARNINGS_SHOWN = 4;
 
 export async function removeFromMany(context: Context, source: string, argument?: Argument): Promise<void> {
-  const kubeconfig = requireCluster(context, source);
+  requireCluster(context, source);
   if (context.sources.status(source)?.readOnly)
     throw new LingerError(
       'refused',
@@ -33,7 +33,7 @@ export async function removeFromMany(context: Context, source: string, argument?
     'Checking with a dry run',
     requests,
     {
-      run: (request) => context.engine.planWrite({ source, request, kubeconfig }),
+      run: (request) => context.engine.planWrite({ source, request }),
       failed: (request, error) => notDone(request, 'failed', messageOf(error)),
       cancelled: (request) => notDone(request, 'cancelled', 'Cancelled.'),
     },

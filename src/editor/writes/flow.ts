@@ -27,8 +27,8 @@ const BUTTONS: Record<WriteRequest['action'], string> = {
   'restore-value': 'Restore Value',
 };
 
-/** Hidden commands can still be called, so each one checks. Returns the kubeconfig that the user named, if any. */
-export function requireCluster({ sources }: Context, source: string): string | undefined {
+/** Hidden commands can still be called, so each one checks. */
+export function requireCluster({ sources }: Context, source: string): void {
   const spec = sources.spec(source);
   if (spec.kind === 'file')
     throw new LingerError(
@@ -36,7 +36,6 @@ export function requireCluster({ sources }: Context, source: string): string | u
       'A recording or an audit log cannot be changed. Connect to the cluster, and act on the object there.',
     );
   requireTrust();
-  return spec.kubeconfig || undefined;
 }
 
 /** A modal whose paragraphs stay text. */
@@ -77,8 +76,8 @@ export async function copyCommand(command: KubectlCommand, purpose = ''): Promis
 }
 
 export async function copyWrite(context: Context, source: string, request: WriteRequest): Promise<void> {
-  const kubeconfig = requireCluster(context, source);
-  await copyCommand(await context.engine.planKubectl({ source, request, kubeconfig }));
+  requireCluster(context, source);
+  await copyCommand(await context.engine.planKubectl({ source, request }));
 }
 
 export function overrideLive({ object }: WriteRequest): Thenable<boolean> {
@@ -123,10 +122,10 @@ async function planOrOfferCommand(
   source: string,
   request: WriteRequest,
 ): Promise<WritePlan | undefined> {
-  const kubeconfig = requireCluster(context, source);
+  requireCluster(context, source);
   try {
     return await context.withProgress(`Checking ${labelOf(request.object)} with a dry run`, (_task, signal) =>
-      context.engine.planWrite({ source, request, kubeconfig }, signal),
+      context.engine.planWrite({ source, request }, signal),
     );
   } catch (error) {
     const readOnly = problemOf(error) === 'refused' && context.sources.status(source)?.readOnly;

@@ -1,12 +1,12 @@
 import { problemOf } from '../../model/errors.ts';
 import { groupOf, kindKey } from '../../model/objects.ts';
-import type { Host } from '../host.ts';
 import type { SchemasApi } from '../../protocol/schemas.ts';
+import type { Host } from '../host.ts';
 
-export function createSchemasApi(host: Host): SchemasApi {
+export function schemaMethods(host: Host): SchemasApi {
   return {
     async clusterSchema({ source, apiVersion, kind }) {
-      const { cluster } = host.source(source);
+      const { cluster } = host.get(source).source;
       // A kind that is half typed should cost the cluster no request.
       if (!cluster?.types.some((type) => kindKey(type) === kindKey({ apiVersion, kind }))) return null;
       const group = groupOf(apiVersion);

@@ -1,22 +1,24 @@
-import { LingerError } from '../../model/errors.ts';
-import { count } from '../../text/format.ts';
-import { loadKubeconfig, watchKubeconfig } from '../../kube/kubeconfig.ts';
-import type { Host } from '../host.ts';
-import type { SourcesApi } from '../../protocol/sources.ts';
 import { exportHistory } from '../../capture/export.ts';
+import { CauseTracker, type ExplainedSource } from '../../explain/tracker.ts';
+import { loadKubeconfig, watchKubeconfig } from '../../kube/kubeconfig.ts';
+import { LingerError } from '../../model/errors.ts';
+import type { SourcesApi } from '../../protocol/sources.ts';
+import { count } from '../../text/format.ts';
 import { FileSource } from '../../watch/file-source.ts';
 import { namesakes } from '../../watch/find.ts';
 import { LiveSource } from '../../watch/live-source.ts';
 import type { Source } from '../../watch/source.ts';
+import type { Host } from '../host.ts';
 
-export function createSourcesApi(host: Host, sources: Map<string, Source>): SourcesApi {
+export function sourceMethods(host: Host, sources: Map<string, ExplainedSource>): SourcesApi {
   const { emit } = host;
   const followedKinds = new WeakMap<Source, Map<string, () => void>>();
   let watched: { kubeconfig: string | undefined; stop: () => void } | undefined;
 
   const close = async (id: string): Promise<void> => {
-    const source = sources.get(id);
+    const { source, causes } = sources.get(id) ?? {};
     sources.delete(id);
+    causes?.dispose();
     await source?.close();
   };
 
@@ -33,19 +35,19 @@ export function createSourcesApi(host: Host, sources: Map<string, Source>): Sour
 
     open: async ({ source: id, spec, settings }) => {
       if (sources.has(id)) await close(id);
-      const options = { id, settings, emit, causes: true };
+      const options = { id, settings, emit };
       const source =
         spec.kind === 'file' ? new FileSource(spec.path, options) : new LiveSource(spec, options);
-      sources.set(id, source);
+      sources.set(id, { source, causes: new CauseTracker(source) });
       return source.status;
     },
 
     close: ({ source }) => close(source),
 
-    configure: async ({ settings }) => sources.forEach((source) => source.configure(settings)),
+    configure: async ({ settings }) => sources.forEach(({ source }) => source.configure(settings)),
 
     followKind: async ({ source: id, kind, follow }) => {
-      const source = host.source(id);
+      const { source } = host.get(id);
       const kinds = followedKinds.get(source) ?? new Map<string, () => void>();
       followedKinds.set(source, kinds);
       kinds.get(kind)?.();
@@ -53,12 +55,12 @@ export function createSourcesApi(host: Host, sources: Map<string, Source>): Sour
     },
 
     find: async ({ source, type, namespace, name }) =>
-      namesakes(host.source(source), type, namespace, name)[0],
+      namesakes(host.get(source).source, type, namespace, name)[0],
 
-    warnings: async ({ source, uid }) => host.source(source).warnings(uid),
+    warnings: async ({ source, uid }) => host.get(source).source.warnings(uid),
 
     clearHistory: async ({ source: id }) => {
-      const source = host.source(id);
+      const { source } = host.get(id);
       if (!(source instanceof LiveSource))
         throw new LingerError(
           'refused',
@@ -69,7 +71,7 @@ export function createSourcesApi(host: Host, sources: Map<string, Source>): Sour
 
     exportHistory: async ({ source, task, ...request }, signal) =>
       exportHistory(
-        host.source(source),
+        host.get(source),
         request,
         (rows) => task && emit('progress', { task, message: count(rows, 'change') }),
         signal,

@@ -1,12 +1,12 @@
 import { LingerError } from '../../model/errors.ts';
-import type { Host } from '../host.ts';
-import type { Source } from '../../watch/source.ts';
 import type { TimelineApi } from '../../protocol/timeline.ts';
 import { compare, detailOf } from '../../views/timeline/detail.ts';
 import { digestOf } from '../../views/timeline/digest.ts';
 import { View } from '../../views/timeline/view.ts';
+import type { Source } from '../../watch/source.ts';
+import type { Host } from '../host.ts';
 
-export function createTimelineApi(host: Host): TimelineApi {
+export function timelineMethods(host: Host): TimelineApi {
   const open = new Map<string, { source: Source; unfollow: () => void; view?: View }>();
   const viewOf = (id: string): View => {
     const view = open.get(id)?.view;
@@ -24,27 +24,22 @@ export function createTimelineApi(host: Host): TimelineApi {
     open.delete(id);
   };
   return {
-    timelineOpen: method(({ view: id, source: sourceId, subject }) => {
-      const source = host.source(sourceId);
+    timelineOpen: async ({ view: id, source: sourceId, subject }) => {
+      const explained = host.get(sourceId);
+      const { source } = explained;
       if (open.get(id)?.source !== source) close(id);
       const entry = open.get(id) ?? { source, unfollow: source.follow(subject) };
       open.set(id, entry);
-      entry.view ??= new View(source, subject, (update) => host.emit('timeline', { view: id, ...update }));
+      entry.view ??= new View(explained, subject, (update) => host.emit('timeline', { view: id, ...update }));
       return entry.view.head();
-    }),
-    timelineList: method(({ view, query, reveal }) => viewOf(view).list(query, reveal)),
-    timelineChart: method(({ view, query }) => viewOf(view).chart(query)),
-    timelineDetail: method(({ view, key }) => detailOf(viewOf(view).lines(), key)),
-    timelineCompare: method(({ view, ...comparison }) =>
+    },
+    timelineList: async ({ view, query, reveal }) => viewOf(view).list(query, reveal),
+    timelineChart: async ({ view, query }) => viewOf(view).chart(query),
+    timelineDetail: async ({ view, key }) => detailOf(viewOf(view).lines(), key),
+    timelineCompare: async ({ view, ...comparison }) =>
       compare(viewOf(view).lines().story.history, comparison),
-    ),
-    timelineHide: method(({ view }) => hide(view)),
-    timelineClose: method(({ view }) => close(view)),
-    historyDigest: method(({ source, object, limit }) => digestOf(host.source(source), object, limit)),
+    timelineHide: async ({ view }) => hide(view),
+    timelineClose: async ({ view }) => close(view),
+    historyDigest: async ({ source, object, limit }) => digestOf(host.get(source).source, object, limit),
   };
-}
-
-/** A throw becomes a rejection. */
-function method<Params, Result>(run: (params: Params) => Result): (params: Params) => Promise<Result> {
-  return (params) => new Promise((resolve) => resolve(run(params)));
 }

@@ -1,7 +1,7 @@
 import { LingerError } from '../../model/errors.ts';
+import type { Call, Change } from './calls.ts';
 import { assignedChange, calledChange, handOver, STATUS_WRITER } from './calls.ts';
 import { assignments, objectOf, objectsIn, partsOf, passedIn } from './expressions.ts';
-import type { Call, Change } from './calls.ts';
 import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
 
 type Action =

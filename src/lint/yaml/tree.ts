@@ -24,7 +24,7 @@ export interface YamlEntry {
   node: YamlNode;
 }
 
-export const MAX_ALIASED_VALUES = 100_000;
+const MAX_ALIASED_VALUES = 100_000;
 export const MAX_DEPTH = 200;
 
 export class YamlError extends Error {

@@ -4,7 +4,7 @@ import type { Note } from '../../model/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../../model/objects.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Skipped } from '../../model/skipped.ts';
-import type { CatalogEntry } from '../catalog.ts';
+import type { CatalogEntry } from '../catalog-entry.ts';
 
 /** The `kindKey`s that more than one rule reads. */
 export const KIND = {

@@ -1,6 +1,7 @@
 // What is offered after every other fix, and what is said when no rule has anything to say.
 import type { Finding, Fix } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
+import { isExcluded } from '../../model/skipped.ts';
 import { listNames } from '../../text/format.ts';
 import { downFindings } from './controller-down.ts';
 import { controlPlane } from './controller/identify.ts';
@@ -17,7 +18,9 @@ export function removal({ ref, finalizer, entry }: Hold): Fix {
   };
 }
 
-export function finalization({ ref }: Case): Fix {
+/** Not offered while the user has kinds left out: what holds the namespace may be among them. */
+export async function finalization({ facts, ref }: Case): Promise<Fix | undefined> {
+  if ((await facts.contents(ref.name)).failed.some(isExcluded)) return undefined;
   return {
     text: 'As a last resort, finalize the Namespace. Whatever is left in it is stranded in storage',
     write: { action: 'finalize-namespace', object: ref },
@@ -31,6 +34,7 @@ export async function unexplained(subject: Case): Promise<Finding[]> {
   const ours = ref.kind === 'Namespace' && foreign.length === 0;
   const down = ours ? downFindings(subject, await controlPlane(facts)) : [];
   if (down.length > 0) return down;
+  const unread = ours ? (await facts.contents(ref.name)).failed.map(({ what }) => what) : [];
   const others =
     foreign.length > 0 ? `Nothing has released ${listNames(foreign)} in spec.finalizers` : undefined;
   return [
@@ -43,9 +47,12 @@ export async function unexplained(subject: Case): Promise<Finding[]> {
       evidence: [
         { text: `It was deleted at ${when(deletion.requested)}` },
         {
-          text: ours
-            ? 'No content was found in it; the controller starts about 5 s after a deletion'
-            : 'It has no metadata.finalizers',
+          text:
+            unread.length > 0
+              ? `It may still have content, since this was not read: ${listNames(unread)}`
+              : ours
+                ? 'No content was found in it; the controller starts about 5 s after a deletion'
+                : 'It has no metadata.finalizers',
         },
       ],
       fixes:

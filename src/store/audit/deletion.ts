@@ -3,7 +3,7 @@ import { allFinalizers } from '../../model/finalizers.ts';
 import { at, numberAt, textAt } from '../../model/json.ts';
 import { kindKey, type KubeObject } from '../../model/objects.ts';
 import { deleteOptionsOf } from './event.ts';
-import type { State, Write } from './writes.ts';
+import type { State, Write } from './write.ts';
 
 /** Whether this response is the object's last. The write that releases an object gets it back as if nothing had happened. */
 export function isGone(verb: string, { object, partial }: State): boolean {

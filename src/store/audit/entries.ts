@@ -3,7 +3,7 @@ import type { AuditedRequest, Entry, Revision } from '../../model/history.ts';
 import { isRecord } from '../../model/json.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import { outlineOf, type Life } from './identities.ts';
-import type { State, Write } from './writes.ts';
+import type { State, Write } from './write.ts';
 
 export function action({ request: { verb, writer } }: Write): string {
   if (writer.subresource === undefined) return verb;

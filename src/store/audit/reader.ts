@@ -7,9 +7,9 @@ import type { EntryReader } from '../entry-reader.ts';
 import type { History } from '../history.ts';
 import { checkDepth, parseEvent, type AuditEvent } from './event.ts';
 import { Kinds } from './kinds.ts';
+import { writesOf } from './parse-write.ts';
 import { Replay } from './replay.ts';
 import { ReorderWindow } from './window.ts';
-import { writesOf } from './writes.ts';
 
 /** An Event, or the EventList that the webhook backend sends. The events in such a list have no `apiVersion`. */
 export function isAuditEvent(line: unknown): boolean {

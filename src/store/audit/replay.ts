@@ -1,15 +1,16 @@
 import { LRUCache } from 'lru-cache';
 import { compareVersions } from '../../model/change.ts';
-import { eventNote } from '../../text/event-note.ts';
 import type { Entry } from '../../model/history.ts';
 import { isRecord, numberAt, textAt } from '../../model/json.ts';
 import { isCustomGroup, refOf, type ObjectRef } from '../../model/objects.ts';
+import { eventNote } from '../../text/event-note.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
 import { action, deduced, note, outline, revision, withSpec } from './entries.ts';
 import { hasRealUid, Identities, outlineOf, type Life, type Name } from './identities.ts';
 import type { Kinds } from './kinds.ts';
-import { isEventResource, type Refusal, type State, type Write } from './writes.ts';
+import { isEventResource } from './parse-write.ts';
+import type { Refusal, State, Write } from './write.ts';
 
 type Entries = Generator<Entry, void, undefined>;
 

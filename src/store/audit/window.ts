@@ -1,6 +1,6 @@
 import { compareVersions } from '../../model/change.ts';
 import { textAt } from '../../model/json.ts';
-import type { Write } from './writes.ts';
+import type { Write } from './write.ts';
 
 const MOST_WRITES = 2000;
 const MOST_CHARACTERS = 16 * 2 ** 20;

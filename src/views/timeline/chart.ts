@@ -1,6 +1,6 @@
 import { buildAxis, positionOf } from '../../model/time-axis.ts';
-import { lanesOf, mergeRanges, pulsesOf, type Step } from './lanes.ts';
 import type { Chart, ChartQuery } from '../../protocol/timeline-page.ts';
+import { lanesOf, mergeRanges, pulsesOf, type Step } from './lanes.ts';
 import type { Member, Story } from './timeline-model.ts';
 
 const MOST_OBJECTS = 12;

@@ -4,12 +4,12 @@ import { diff, type FieldChange } from '../../model/diff.ts';
 import { LingerError } from '../../model/errors.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
-import { count, shorten } from '../../text/format.ts';
 import { isRevision, type Comparison, type Detail, type FieldDiff } from '../../protocol/timeline-page.ts';
-import { toYaml } from '../../text/yaml.ts';
+import type { Sides } from '../../protocol/timeline.ts';
 import type { History } from '../../store/history.ts';
 import type { Stored } from '../../store/revisions.ts';
-import type { Sides } from '../../protocol/timeline.ts';
+import { count, shorten } from '../../text/format.ts';
+import { toYaml } from '../../text/yaml.ts';
 import type { Lines } from './lines.ts';
 
 const MOST_FIELDS = 200;

@@ -1,3 +1,4 @@
+import type { CauseTracker } from '../../explain/tracker.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import { sourceOf, type Head } from '../../protocol/timeline-page.ts';
@@ -7,7 +8,7 @@ import { MOST_PASTS, type Story } from './timeline-model.ts';
 
 const MOST_WARNINGS = 100;
 
-export function headOf(story: Story): Head {
+export function headOf(story: Story, causes: CauseTracker): Head {
   const { source, subject, history } = story;
   const object = topOf(story);
   const stored = object && history.object(object.uid);
@@ -31,7 +32,7 @@ export function headOf(story: Story): Head {
       const entry = lookupFinalizer(finalizer, object?.kind ?? '', source.settings.finalizerCatalog);
       return { name: finalizer, facts: entry ? catalogFacts(entry) : [] };
     }),
-    explanation: object && gone === undefined ? source.explanation(object.uid) : undefined,
+    explanation: object && gone === undefined ? causes.of(object.uid) : undefined,
     warnings: warnings.slice(0, MOST_WARNINGS),
     namesakes: object && subject.scope !== 'namespace' ? namesakesOf(story, object, stored?.id ?? 0) : [],
     notes: [

@@ -1,8 +1,8 @@
 // Turns marks into what is drawn. However many rows there are, the result is bounded by the width in pixels.
 import type { Mark } from '../../model/history.ts';
 import { positionOf, timeAt, type Axis, type TimeRange } from '../../model/time-axis.ts';
-import type { Moment } from './fold.ts';
 import type { Lane, Pulse, Segment } from '../../protocol/timeline-page.ts';
+import type { Moment } from './fold.ts';
 
 /** A lane takes a value at a row; null ends it. */
 export interface Step {

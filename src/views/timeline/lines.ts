@@ -1,8 +1,6 @@
 // The list: a story filtered and folded into lines, of which the page gets a range at a time.
 import type { Finding } from '../../model/findings.ts';
 import type { Row } from '../../model/history.ts';
-import { duration, shorten } from '../../text/format.ts';
-import { foldLoops, type Fold, type Moment } from './fold.ts';
 import {
   findingKey,
   type Filter,
@@ -10,6 +8,8 @@ import {
   type ListPage,
   type ListQuery,
 } from '../../protocol/timeline-page.ts';
+import { duration, shorten } from '../../text/format.ts';
+import { foldLoops, type Fold, type Moment } from './fold.ts';
 import type { Story } from './timeline-model.ts';
 
 /** A finding, or its fix, on a line of its own under its row. */

@@ -1,4 +1,6 @@
 // One open timeline: answers its page, and tells it when an answer has changed.
+import { Throttle } from '../../async/throttle.ts';
+import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Subject } from '../../model/history.ts';
 import { kindKey } from '../../model/objects.ts';
@@ -7,25 +9,30 @@ import type { Source, SourceChange } from '../../watch/source.ts';
 import { chartOf } from './chart.ts';
 import { headOf } from './head.ts';
 import { Lines } from './lines.ts';
-import { Pacer } from './pacer.ts';
 import { Story } from './timeline-model.ts';
 
 const LIST_PAUSE_MS = 25;
 const CHART_PAUSE_MS = 200;
 
+/** A job may take at most a quarter of the engine's time, however often it is requested. */
+function throttled(pauseMs: number, job: () => void): Throttle {
+  return new Throttle(job, (elapsedMs) => Math.max(pauseMs, 3 * elapsedMs));
+}
+
 export class View {
+  private readonly causes: CauseTracker;
   private readonly source: Source;
   private readonly subject: Subject;
   private readonly push: (update: Update) => void;
   private readonly unsubscribe: () => void;
-  private readonly pacers = {
-    list: new Pacer(LIST_PAUSE_MS, () =>
+  private readonly throttles = {
+    list: throttled(LIST_PAUSE_MS, () =>
       this.send('list', () => this.asked.list && this.list(this.asked.list)),
     ),
-    chart: new Pacer(CHART_PAUSE_MS, () =>
+    chart: throttled(CHART_PAUSE_MS, () =>
       this.send('chart', () => this.asked.chart && this.chart(this.asked.chart)),
     ),
-    head: new Pacer(CHART_PAUSE_MS, () => this.send('head', () => this.head())),
+    head: throttled(CHART_PAUSE_MS, () => this.send('head', () => this.head())),
   };
   private readonly asked: { list?: ListQuery; chart?: ChartQuery } = {};
   /** What the page was last given, less the clock. */
@@ -35,7 +42,8 @@ export class View {
   private changed: Set<string> | undefined;
   private rebuild = false;
 
-  constructor(source: Source, subject: Subject, push: (update: Update) => void) {
+  constructor({ source, causes }: ExplainedSource, subject: Subject, push: (update: Update) => void) {
+    this.causes = causes;
     this.source = source;
     this.subject = subject;
     this.push = push;
@@ -44,7 +52,7 @@ export class View {
 
   stop(): void {
     this.unsubscribe();
-    for (const pacer of Object.values(this.pacers)) pacer.stop();
+    for (const throttle of Object.values(this.throttles)) throttle.dispose();
   }
 
   /** Up to date with the history. */
@@ -62,7 +70,7 @@ export class View {
   }
 
   head(): Head {
-    const head = headOf(this.lines().story);
+    const head = headOf(this.lines().story, this.causes);
     this.given.head = JSON.stringify({ ...head, now: head.source.state === 'recorded' ? head.now : 0 });
     return head;
   }
@@ -94,22 +102,24 @@ export class View {
   }
 
   private onChange(change: SourceChange): void {
-    const { uid, causes, reset } = change;
-    const covered = uid === undefined || this.covers(uid, change);
-    if (covered || causes || this.mayBeNamesake(change)) this.pacers.head.ask();
-    if (!covered || causes) return;
-    this.rebuild ||= reset === true;
+    if (change.type === 'findings') return this.throttles.head.request();
+    if ('uid' in change && !this.covers(change)) {
+      if (change.type === 'object' && this.mayBeNamesake(change)) this.throttles.head.request();
+      return;
+    }
+    this.rebuild ||= change.type === 'history-reset' || change.type === 'full-object';
     this.changed ??= new Set();
-    if (uid !== undefined) this.changed.add(uid);
-    this.pacers.list.ask();
-    this.pacers.chart.ask();
+    if ('uid' in change) this.changed.add(change.uid);
+    for (const throttle of [this.throttles.head, this.throttles.list, this.throttles.chart])
+      throttle.request();
   }
 
-  private covers(uid: string, { kind, namespace }: SourceChange): boolean {
+  private covers(change: Extract<SourceChange, { uid: string }>): boolean {
+    const { uid } = change;
     const { subject } = this;
     const members = this.current?.story.members;
     if (subject.scope === 'namespace')
-      return namespace === undefined || namespace === subject.namespace || kind === 'Namespace';
+      return change.type === 'full-object' || [subject.namespace, ''].includes(change.namespace);
     const belongs = (other: string): boolean => other === subject.object.uid || members?.has(other) === true;
     if (belongs(uid)) return true;
     return (
@@ -118,7 +128,7 @@ export class View {
     );
   }
 
-  private mayBeNamesake({ uid = '', kind }: SourceChange): boolean {
+  private mayBeNamesake({ uid, kind }: { uid: string; kind: string }): boolean {
     const { subject } = this;
     return (
       subject.scope !== 'namespace' &&

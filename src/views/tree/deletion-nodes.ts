@@ -1,8 +1,10 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
 import { ADMISSION } from '../../explain/dry-run-results.ts';
+import { everyFinding, groupByFindings, rootCauses, type Group } from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
 import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
+import { gracePeriodText } from '../../text/deletion-text.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
@@ -15,12 +17,7 @@ const SHARED_FROM = 4;
 /** Rows start expanded only among this many siblings or fewer, so that the list still fits on a screen. */
 const OPEN_UP_TO = 6;
 
-interface Shared {
-  key: string;
-  members: Dying[];
-  /** The root cause as it was found for each member. */
-  roots: Finding[];
-}
+type Shared = Group<Dying>;
 
 export function stuckNode(scene: Scene): Node {
   const { surveyed, skipped, staleSince } = scene.source.status;
@@ -67,38 +64,29 @@ export function terminatingNode(scene: Scene): Node {
   };
 }
 
-/** The stuck objects in their order, with those that share a root cause gathered where the first of them was. */
+/** The stuck objects in their order, with those that have the same causes gathered where the first of them was. */
 function shareCauses(scene: Scene): (Dying | Shared)[] {
-  const groups = new Map<string, Shared>();
-  const groupOf = new Map<Dying, Shared>();
-  for (const object of scene.stuck) {
-    const root = rootCause(scene, object);
-    if (!root) continue;
-    const key = [root.rule, root.message, root.finalizer].join(' ');
-    const group = groups.get(key) ?? { key, roots: [], members: [] };
-    group.roots.push(root);
-    group.members.push(object);
-    groups.set(key, group);
-    groupOf.set(object, group);
-  }
+  // An object that waits for another deletion keeps its own row: the root cause holds that other object.
+  const heldDirectly = scene.stuck.filter((object) => rootCause(scene, object)?.object?.uid === object.uid);
+  const groups = groupByFindings(heldDirectly, ({ uid }) => scene.causes.of(uid)?.findings ?? []).filter(
+    ({ members }) => members.length >= SHARED_FROM,
+  );
+  const groupOf = new Map(groups.flatMap((group) => group.members.map((member) => [member, group] as const)));
   return scene.stuck.flatMap((object): (Dying | Shared)[] => {
     const group = groupOf.get(object);
-    if (!group || group.members.length < SHARED_FROM) return [object];
-    return group.members[0] === object ? [group] : [];
+    return !group ? [object] : group.members[0] === object ? [group] : [];
   });
 }
 
 /** The stuck objects that need no row of their own, since they show under one that they hold up. */
-function nestedIn({ source }: Scene, entries: (Dying | Shared)[]): Set<string> {
-  const waitedFor = (causes: Finding[] = []): string[] =>
-    causes.flatMap((cause) => [cause.object?.uid ?? '', ...waitedFor(cause.causes)]);
+function nestedIn(scene: Scene, entries: (Dying | Shared)[]): Set<string> {
   const below = new Map<string, string[]>();
   for (const entry of entries) {
     if ('members' in entry) continue;
-    const causes = source.explanation(entry.uid)?.findings.filter(({ severity }) => severity === 'cause');
+    const findings = everyFinding(scene.causes.of(entry.uid)?.findings ?? []);
     below.set(
       entry.uid,
-      waitedFor(causes).filter((uid) => uid !== entry.uid),
+      findings.map(({ object }) => object?.uid ?? '').filter((uid) => uid !== entry.uid),
     );
   }
   const holding = new Set([...below.values()].flat());
@@ -112,15 +100,12 @@ function nestedIn({ source }: Scene, entries: (Dying | Shared)[]): Set<string> {
   return nested;
 }
 
-/** Undefined where the first cause leads on to another deletion: it is that object which the root cause holds. */
-function rootCause({ source }: Scene, { uid }: Dying): Finding | undefined {
-  let cause = source.explanation(uid)?.findings.find(({ severity }) => severity === 'cause');
-  while (cause?.causes?.[0]) cause = cause.causes[0];
-  return cause?.object?.uid === uid ? cause : undefined;
+function rootCause({ causes }: Scene, { uid }: Dying): Finding | undefined {
+  return rootCauses(causes.of(uid)?.findings ?? [])[0];
 }
 
-function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
-  const [first, second] = roots as [Finding, Finding, ...Finding[]];
+function sharedNode(scene: Scene, { key, members }: Shared): Node {
+  const [first, second] = members.slice(0, 2).map((member) => rootCause(scene, member)) as [Finding, Finding];
   // What was said of the first member alone does not belong on a row for all of them.
   const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
     own.filter((item) => others.some((other) => same(item, other)));
@@ -150,8 +135,7 @@ function sharedNode(scene: Scene, { key, roots, members }: Shared): Node {
 
 /** `given` are the causes that were found for it on behalf of an object that it holds up. */
 function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, given?: Finding[]): Node {
-  const { requested, deadline } = object.deletion;
-  const explanation = scene.source.explanation(object.uid);
+  const explanation = scene.causes.of(object.uid);
   const node = objectNode(scene, object);
   // Admission is unchecked for every object until the user asks why, so that goes in the hover and not in a row.
   const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
@@ -173,14 +157,16 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     ...node,
     tooltip: [node.tooltip, ...unchecked].join('\n\n'),
     description: (expanded) =>
-      deadline > requested && deadline > scene.now
-        ? `grace period ends in ${scene.until(deadline, expanded)}`
-        : [
-            scene.since(requested, expanded),
-            object.finalizers.join(', ') || explanation?.findings[0]?.message,
-          ]
-            .filter(Boolean)
-            .join(' · '),
+      gracePeriodText(object.deletion, scene.now, {
+        since: (time) => scene.since(time, expanded),
+        until: (time) => scene.until(time, expanded),
+      }) ??
+      [
+        scene.since(object.deletion.requested, expanded),
+        object.finalizers.join(', ') || explanation?.findings[0]?.message,
+      ]
+        .filter(Boolean)
+        .join(' · '),
     icon: stuck ? 'error' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,

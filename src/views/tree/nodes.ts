@@ -5,7 +5,7 @@ import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
 import { printable } from '../../text/escape.ts';
 import { count, shorten } from '../../text/format.ts';
 
-export const PAGE = 50;
+const PAGE = 50;
 
 export interface Node extends Omit<TreeRow, 'id' | 'description' | 'flags' | 'expanded' | 'children'> {
   /** Tells the node from its siblings. */

@@ -1,3 +1,4 @@
+import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { isStuck, type Deletion } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
 import type { Indexed } from '../../watch/object-index.ts';
@@ -9,13 +10,15 @@ export type Dying = Indexed & { deletion: Deletion };
 /** A source at one moment. It notes when what was said of that moment stops being true, so that nothing has to poll. */
 export class Scene {
   readonly source: Source;
+  readonly causes: CauseTracker;
   readonly now: number;
   /** Longest waiting first. */
   readonly stuck: Dying[] = [];
   readonly terminating: Dying[] = [];
   private lasts = Infinity;
 
-  constructor(source: Source) {
+  constructor({ source, causes }: ExplainedSource) {
+    this.causes = causes;
     this.source = source;
     this.now = source.now();
     const { stuckAfterSeconds } = source.settings;

@@ -1,5 +1,6 @@
 import { groupOf, kindKey, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
+import { deletionText } from '../../text/deletion-text.ts';
 import type { Indexed } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
 import type { Scene } from './scene.ts';
@@ -49,7 +50,11 @@ export function search(
     ...liveShown.map((object) => {
       if (!object.deletion) return describe(object, 'live');
       const state = stuck.has(object.uid) ? 'stuck' : 'terminating';
-      return describe(object, state, `${state} for ${scene.since(object.deletion.requested)}`);
+      return describe(
+        object,
+        state,
+        deletionText(object.deletion, scene.now, scene.source.settings.stuckAfterSeconds, scene),
+      );
     }),
     ...deleted
       .slice(0, LIMIT - liveShown.length)

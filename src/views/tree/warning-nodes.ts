@@ -1,5 +1,6 @@
+import { groupWarnings, withoutListItems } from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
-import { kindKey, labelOf } from '../../model/objects.ts';
+import { labelOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import { findingNode } from './finding-nodes.ts';
 import { byName, compare, each, just, orElse, type Node } from './nodes.ts';
@@ -28,21 +29,18 @@ export function warningsNode(scene: Scene, findings: Finding[]): Node {
 
 /** One row for each kind and cause. */
 function grouped(scene: Scene, findings: Finding[]): Node[] {
-  const groups = Map.groupBy(findings, ({ object, rule, field = '', finalizer = '' }) =>
-    [object && kindKey(object), rule, anyItem(field), finalizer].join(' '),
-  );
-  return [...groups]
-    .sort(([a], [b]) => compare(a, b))
-    .flatMap(([key, members]) => {
+  return groupWarnings(findings)
+    .sort((a, b) => compare(a.key, b.key))
+    .map(({ key, members }): Node => {
       const [first] = members;
-      if (!first) return [];
       const single = warningNode(scene, first);
       if (members.length === 1) return single;
       const { icon, tone, finding } = single;
       const objects = new Set(members.map(({ object }) => object?.uid)).size;
       return {
         key,
-        label: `${first.object?.kind ?? 'Cluster'} ${anyItem(first.field ?? first.finalizer ?? '')}`.trim(),
+        label:
+          `${first.object?.kind ?? 'Cluster'} ${withoutListItems(first.field ?? first.finalizer ?? '')}`.trim(),
         description: `${count(objects, 'object')} · ${first.rule}`,
         flags: ['rule', 'mutable'],
         ...{ icon, tone, finding },
@@ -52,11 +50,6 @@ function grouped(scene: Scene, findings: Finding[]): Node[] {
         ),
       };
     });
-}
-
-/** `spec.ports[0].name` and `spec.ports[1].name` are one field of the kind. */
-function anyItem(field: string): string {
-  return field.replace(/\[[^\]"]*\]/g, '[]');
 }
 
 function warningNode(scene: Scene, finding: Finding): Node {

@@ -3,8 +3,8 @@ import { at, fieldStep, isList, isRecord, same, type JsonRecord, type Path } fro
 import { LAST_APPLIED, type KubeObject } from '../../model/objects.ts';
 import { fieldOwners } from '../../model/ownership.ts';
 import { childSchema, type Schema } from '../../model/schema.ts';
-import { showValue } from '../../text/format.ts';
 import type { Callout } from '../../protocol/preview.ts';
+import { showValue } from '../../text/format.ts';
 
 export interface Applied {
   manifest: JsonRecord;

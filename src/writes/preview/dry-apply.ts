@@ -1,7 +1,14 @@
+import { resourcePath, type ApiRequest } from '../../kube/api.ts';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import { isList, isRecord, parseJson, textAt, type JsonRecord, type Path } from '../../model/json.ts';
 import { isCustomGroup, LAST_APPLIED, type KubeObject, type ResourceType } from '../../model/objects.ts';
 import { claims, isDeployTool } from '../../model/ownership.ts';
+import type { Schema } from '../../model/schema.ts';
+import { isSecret } from '../../model/secrets.ts';
+import type { ApplyPreview, Callout } from '../../protocol/preview.ts';
+import { toYaml } from '../../text/yaml.ts';
+import { assertWritable, type WriteDestination } from '../destination.ts';
+import { typeAt } from '../target.ts';
 import {
   recordOr,
   threeWayPatch,
@@ -9,12 +16,6 @@ import {
   withoutNulls,
   withPatchStrategies,
 } from './apply-patch.ts';
-import { isSecret } from '../../model/secrets.ts';
-import type { Schema } from '../../model/schema.ts';
-import { toYaml } from '../../text/yaml.ts';
-import { resourcePath, type ApiRequest } from '../../kube/api.ts';
-import { assertWritable, typeAt, type Writing } from '../target.ts';
-import type { ApplyPreview, Callout } from '../../protocol/preview.ts';
 import { calloutsOf, prunedIn, withoutUnknown } from './callouts.ts';
 
 const CLIENT_SIDE = 'kubectl-client-side-apply';
@@ -28,12 +29,12 @@ interface Way extends Pick<ApiRequest, 'body' | 'contentType'> {
 }
 
 export async function dryApply(
-  writing: Writing,
+  destination: WriteDestination,
   given: JsonRecord,
   signal?: AbortSignal,
 ): Promise<ApplyPreview> {
-  assertWritable(writing);
-  const { cluster } = writing;
+  assertWritable(destination);
+  const { cluster } = destination;
   const [apiVersion, kind, name] = [
     textAt(given, 'apiVersion'),
     textAt(given, 'kind'),

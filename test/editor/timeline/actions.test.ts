@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { findingKey, fixKey } from '../../../src/protocol/timeline-page.ts';
 import { commandFor } from '../../../src/editor/timeline/actions.ts';
 import { readMessage, readRestore } from '../../../src/editor/timeline/messages.ts';
+import { findingKey, fixKey } from '../../../src/protocol/timeline-page.ts';
 
 const object = { apiVersion: 'example.com/v1', kind: 'Widget', namespace: 'shop', name: 'a', uid: '1' };
 const fix = { text: 'Remove it.', write: { action: 'remove-finalizer', object, finalizer: 'a.io/x' } };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { apiOf, type Json } from '../api.ts';
-import { type Client, clientOf, MANAGER } from './client.ts';
+import { clientOf, MANAGER, type Client } from './client.ts';
 import { ensureNode, isReady, POD } from './kubelet.ts';
 import { microNow, type Stage } from './stage.ts';
 

@@ -69,7 +69,7 @@ async function removeIfThere(stage: Stage, object: Target): Promise<void> {
 }
 
 /** Database default/orders never gets the finalizer that its controller believes it added. */
-export async function finalizerSentToStatus(stage: Stage): Promise<void> {
+async function finalizerSentToStatus(stage: Stage): Promise<void> {
   await manage(stage, definitionOf(CAST.database), reconcileDatabase);
   await createReady(stage, CAST.database, { engine: 'postgres', sizeGiB: 20 });
 }
@@ -98,7 +98,7 @@ export async function forgottenFinalizer(stage: Stage): Promise<void> {
 }
 
 /** Pod default/web-0 has an hour to shut down, on a healthy Node. */
-export async function longGracePeriod(stage: Stage): Promise<void> {
+async function longGracePeriod(stage: Stage): Promise<void> {
   await createReady(stage, CAST.pod, {
     nodeName: await ensureNode(stage),
     terminationGracePeriodSeconds: 3600,
@@ -132,7 +132,7 @@ export async function heldNamespace(stage: Stage): Promise<void> {
 }
 
 /** Bucket default/invoices cannot lose its finalizer: a webhook with nothing behind it must approve each update. */
-export async function deadWebhook(stage: Stage): Promise<void> {
+async function deadWebhook(stage: Stage): Promise<void> {
   const { api } = stage;
   await manage(stage, definitionOf(CAST.bucket), withFinalizer('storage.example.com/empty-bucket'));
   await createReady(stage, CAST.bucket, { region: 'eu-west' });
@@ -166,7 +166,7 @@ export async function deadWebhook(stage: Stage): Promise<void> {
 }
 
 /** The status of Feed default/prices is rewritten every second, with nothing new but the time. */
-export async function statusHotLoop(stage: Stage): Promise<void> {
+async function statusHotLoop(stage: Stage): Promise<void> {
   await manage(stage, definitionOf(CAST.feed), reconcileFeed(stage));
   await createReady(stage, CAST.feed, { source: 'https://example.com/prices.json' });
 }
@@ -187,7 +187,7 @@ export async function replayHealthyLife(stage: Stage): Promise<void> {
 }
 
 /** Resolves before the first life starts. With `repeat` off, only `replayHealthyLife` starts one. */
-export async function healthyLife(stage: Stage): Promise<void> {
+async function healthyLife(stage: Stage): Promise<void> {
   await manage(stage, definitionOf(CAST.environment), reconcileEnvironment(stage));
   stage.recur(3, () => replayHealthyLife(stage));
 }

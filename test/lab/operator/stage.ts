@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, apiOf } from '../api.ts';
+import { apiOf, type Api } from '../api.ts';
 import type { ControlPlane } from '../control-plane.ts';
 
 export interface StageOptions {

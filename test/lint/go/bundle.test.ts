@@ -11,7 +11,7 @@ test('a bundle loads the parser from the files beside it, and says so when they 
   const outfile = join(folder, 'parser.cjs');
   await build({
     stdin: {
-      contents: `import { loadGoParser } from './src/engine/go-parser.ts';
+      contents: `import { loadGoParser } from './src/lint/go/parser.ts';
         loadGoParser().then((go) => go.parse('package a').children[0].type, (error) => error.message).then(console.log);`,
       resolveDir: process.cwd(),
     },

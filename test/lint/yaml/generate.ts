@@ -112,24 +112,7 @@ export const STRINGS = [
   ],
 ];
 const raw = (JSON as Json).rawJSON;
-export const NUMBERS = [
-  0,
-  1,
-  2,
-  3,
-  10,
-  11,
-  80,
-  -1,
-  0.5,
-  0.3,
-  2.5,
-  2 ** 31 - 1,
-  2 ** 31,
-  -(2 ** 31) - 1,
-  1e30,
-  1e39,
-];
+const NUMBERS = [0, 1, 2, 3, 10, 11, 80, -1, 0.5, 0.3, 2.5, 2 ** 31 - 1, 2 ** 31, -(2 ** 31) - 1, 1e30, 1e39];
 export const ODD_VALUES = [
   ...[null, true, false, '', 'a', 'abc', '1', ...NUMBERS, raw('9223372036854775807')],
   ...[

@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
-import { FileSource } from '../../../src/watch/file-source.ts';
 import { privateFolder } from '../../../src/store/home.ts';
+import { FileSource } from '../../../src/watch/file-source.ts';
 import type { Json } from '../../lab/http.ts';
 
 let clock = Date.UTC(2026, 0, 1);
@@ -68,7 +68,6 @@ export async function open(lines: Json[]): Promise<FileSource> {
   const source = new FileSource(path, {
     id: path,
     settings: DEFAULT_SETTINGS,
-    causes: false,
     emit: () => {},
   });
   await source.loaded;

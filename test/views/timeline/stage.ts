@@ -1,11 +1,11 @@
-import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { timelineMethods } from '../../../src/engine/methods/timeline.ts';
 import { kindKey, refOf } from '../../../src/model/objects.ts';
-import { ObjectIndex } from '../../../src/watch/object-index.ts';
-import { createTimelineApi } from '../../../src/engine/methods/timeline.ts';
+import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
 import { History } from '../../../src/store/history.ts';
+import { ObjectIndex } from '../../../src/watch/object-index.ts';
 
 export const T0 = Date.parse('2026-03-01T10:00:00Z');
-export const ALL = { categories: 0, flagged: false, search: '', expanded: [], start: 0, count: 100 };
+const ALL = { categories: 0, flagged: false, search: '', expanded: [], start: 0, count: 100 };
 
 export const iso = (time) => new Date(time).toISOString();
 
@@ -32,12 +32,14 @@ export function stage() {
     followers: 0,
     now: () => source.clock,
     warnings: () => [],
-    explanation: () => undefined,
     subscribe: (listener) => (listeners.add(listener), () => listeners.delete(listener)),
     notify: (change) => listeners.forEach((listener) => listener(change)),
     follow: () => (source.followers++, () => source.followers--),
   };
-  const api = createTimelineApi({ source: () => source, emit: (_name, update) => updates.push(update) });
+  const api = timelineMethods({
+    get: () => ({ source, causes: { of: () => undefined } }),
+    emit: (_name, update) => updates.push(update),
+  });
   const view = 'view';
 
   return {
@@ -59,9 +61,10 @@ export function stage() {
         ...rest,
       });
       source.notify({
+        type: 'object',
         uid: object.metadata.uid,
         kind: kindKey(object),
-        namespace: object.metadata.namespace,
+        namespace: object.metadata.namespace ?? '',
       });
       return stored?.row;
     },
@@ -76,7 +79,7 @@ export function stage() {
         ...rest,
       };
       source.history.revisions.note({ ...note, object: refOf(object) });
-      source.notify({ uid: object.metadata.uid });
+      source.notify({ ...refOf(object), type: 'note', note: note.kind });
     },
     flag(object, row, finding) {
       const whole = {
@@ -92,11 +95,11 @@ export function stage() {
         time: source.clock,
         finding: whole,
       });
-      source.notify({ uid: object.metadata.uid });
+      source.notify({ ...refOf(object), type: 'object' });
     },
     gap(kind, from, to) {
       source.history.coverage.addGap({ kind, namespace: '', from, to, reason: 'the watch expired' });
-      source.notify({ kind });
+      source.notify({ type: 'kind', kind });
     },
     open: (object, scope = 'object') =>
       api.timelineOpen({

@@ -91,7 +91,7 @@ describe('the list', () => {
       'Use a pointer.',
     ]);
     s.source.settings = { ...s.source.settings, mutedRules: ['default-overwrite'] };
-    s.source.notify({});
+    s.source.notify({ type: 'all' });
     expect(words(await s.list())).not.toContain('reset');
   });
 
@@ -244,7 +244,7 @@ test('a view follows its subject until it is closed, and survives a replaced his
   const s = await life();
   await s.list();
   s.source.history = new History('memory');
-  s.source.notify({ reset: true });
+  s.source.notify({ type: 'history-reset' });
   await expect.poll(() => s.updates.slice(0, 3)).toContainEqual(expect.objectContaining({ reset: true }));
   expect((await s.list()).total).toBe(0);
   await s.api.timelineHide({ view: 'view' });

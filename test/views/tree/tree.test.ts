@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { treeMethods } from '../../../src/engine/methods/tree.ts';
 import { refOf } from '../../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
-import { ObjectIndex } from '../../../src/watch/object-index.ts';
-import { createTreeApi } from '../../../src/views/tree/tree.ts';
 import { History } from '../../../src/store/history.ts';
+import { ObjectIndex } from '../../../src/watch/object-index.ts';
 
 const NOW = Date.parse('2026-01-01T12:00:00Z');
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -41,10 +41,10 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
     time: NOW,
     now: () => source.time,
     warnings: () => warnings,
-    explanation(uid) {
-      const findings = causes(source.index.get(uid));
-      return findings && { findings, skipped: [] };
-    },
+  };
+  const of = (uid) => {
+    const findings = causes(source.index.get(uid));
+    return findings && { findings, skipped: [] };
   };
   const write = (event, item) => {
     if (event === 'deleted') source.index.delete(item.metadata.uid);
@@ -58,7 +58,7 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
     });
   };
   for (const item of objects) write('added', item);
-  const api = createTreeApi({ source: () => source });
+  const api = treeMethods({ get: () => ({ source, causes: { of } }) });
   async function tree(open = [], pages = {}) {
     const expanded = Object.fromEntries(open.map((id) => [id, true]));
     const { rows, counts } = await api.tree({ source: 's', expanded, pages });

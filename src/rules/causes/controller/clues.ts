@@ -10,7 +10,7 @@ import {
   type ResourceType,
 } from '../../../model/objects.ts';
 import { matchesPattern } from '../../../model/settings.ts';
-import type { ControllerHints } from '../../catalog.ts';
+import type { ControllerHints } from '../../catalog-entry.ts';
 import { holderOf, isHeldBy } from './leases.ts';
 import { accessOf, appliesIn, grantsTo, groupsOf, isStockRole, type Grant, type Rbac } from './rbac.ts';
 import { runsAs, templateOf } from './workloads.ts';

@@ -1,51 +1,13 @@
 // From an audit event to the writes that it stands for. Secret data stops here.
-import type { AuditedRequest } from '../../model/history.ts';
 import { at, isList, isRecord, listAt, numberAt, textAt } from '../../model/json.ts';
-import { apiVersionOf, metadataOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { apiVersionOf, metadataOf, timeOf } from '../../model/objects.ts';
 import { isSecret, withoutSecretData } from '../../model/secrets.ts';
 import { shorten } from '../../text/format.ts';
 import { parseObject } from '../entry-reader.ts';
 import { isGone } from './deletion.ts';
 import { checkDepth, isDryRun, queryOf, timeOfEvent, writerOfEvent, type AuditEvent } from './event.ts';
 import type { Kinds, Resource } from './kinds.ts';
-
-export interface State {
-  object: KubeObject;
-  /** Only its metadata is known. */
-  partial: boolean;
-}
-
-/** One request's effect on one object. */
-export interface Write {
-  /** The same for an event that was logged twice. */
-  key: string;
-  time: number;
-  resource: Resource;
-  apiVersion: string;
-  namespace: string;
-  /** Empty where the server chose it, or for a whole collection, and the log has no response. */
-  name: string;
-  /** Empty where the event does not give it. */
-  uid: string;
-  request: AuditedRequest;
-  query: URLSearchParams;
-  refusal?: Refusal;
-  /** The response. A deletecollection shows each object as it was before. */
-  state?: State;
-  /** The object's resourceVersion in the response. */
-  version?: string;
-  /** For `/scale`. */
-  replicas?: number;
-  /** The response shows that the object is no more. */
-  gone: boolean;
-}
-
-export interface Refusal {
-  code: number;
-  text: string;
-  /** If it says that this very object is not there: the earliest time at which that may have been seen. */
-  missingAt?: number;
-}
+import type { Refusal, Write } from './write.ts';
 
 const VERBS = /^(create|update|patch|delete|deletecollection)$/;
 /** The others store nothing, and `token`, `exec` and `proxy` carry credentials. */

@@ -4,13 +4,13 @@ import { messageOf, problemOf } from '../model/errors.ts';
 import type { Note } from '../model/history.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { ObjectIndex } from '../watch/object-index.ts';
+import { ObjectIndex } from './object-index.ts';
 
 /** The longest wait for one object or one page, so that a hanging API is skipped in good time. */
-export const DEADLINE_MS = 8000;
+export const READ_TIMEOUT_MS = 8000;
 
 /** Objects that are known without asking the server. */
-export interface Known {
+export interface KnownObjects {
   index: ObjectIndex;
   /** What the index covers; empty for the whole cluster. */
   namespace: string;
@@ -38,7 +38,7 @@ export interface SurveyOptions {
 export async function survey(
   cluster: Cluster,
   options: SurveyOptions,
-): Promise<Known & { listed: ResourceType[] }> {
+): Promise<KnownObjects & { listed: ResourceType[] }> {
   const { types, namespace, fallback, whole, signal } = options;
   const index = new ObjectIndex();
   const failed: Skipped[] = [];
@@ -51,7 +51,7 @@ export async function survey(
         metadataOnly: !whole,
         notOlderThan: ANY_REVISION,
         signal,
-        timeoutMs: DEADLINE_MS,
+        timeoutMs: READ_TIMEOUT_MS,
       });
       for await (const { items } of pages) {
         // Some aggregated APIs make objects up on each read, with no identity.

@@ -1,0 +1,35 @@
+// The TYPE/NAME argument.
+import type { Cluster } from '../kube/cluster.ts';
+import { LingerError } from '../model/errors.ts';
+import { apiVersionOf, labelOf, type ObjectRef, type ResourceType } from '../model/objects.ts';
+
+export function splitTypeName(text: string): { type: string; name: string } {
+  const [type, name, ...rest] = text.split('/');
+  if (!type || !name || rest.length > 0)
+    throw new LingerError(
+      'bad-input',
+      `"${text}" is not TYPE/NAME. Write it like widget/checkout, and give the namespace with -n.`,
+    );
+  return { type, name };
+}
+
+/** The object's UID is left empty: it stands for whichever object has the name. */
+export function resolveObject(
+  cluster: Cluster,
+  { type: typeText, name }: { type: string; name: string },
+  namespace: string,
+): { type: ResourceType; object: ObjectRef } {
+  const type = cluster.resolve(typeText);
+  const { kind, namespaced } = type;
+  return {
+    type,
+    object: { apiVersion: apiVersionOf(type), kind, namespace: namespaced ? namespace : '', name, uid: '' },
+  };
+}
+
+export function notFound(cluster: Cluster, object: ObjectRef): LingerError {
+  return new LingerError(
+    'not-found',
+    `There is no ${labelOf(object)} in context "${cluster.client.context}". It may be gone already. Check the name${object.namespace ? ' and the namespace (-n)' : ''}.`,
+  );
+}

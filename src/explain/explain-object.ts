@@ -1,0 +1,104 @@
+// Runs the cause rules on one object. `why`, `scan`, the tree and a write's confirmation all get their causes here.
+import type { Explanation, Finding } from '../model/findings.ts';
+import { kindKey, refOf, toRef, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { foldSkipped } from '../model/skipped.ts';
+import { causesOf } from '../rules/causes.ts';
+import { conversionWebhookDown } from '../rules/causes/conversion-webhook-down.ts';
+import { namespaceMissing } from '../rules/causes/namespace-missing.ts';
+import { isMuted } from '../rules/warnings.ts';
+import { PassFacts } from './facts.ts';
+import type { ExplainPass } from './pass.ts';
+import type { ExplainScope } from './scope.ts';
+import { Trace } from './trace.ts';
+
+/** Takes the object from the history where it can, and reads it otherwise. Undefined for one that is gone. */
+export async function explainRef(
+  pass: ExplainPass,
+  ref: ObjectRef,
+  trace = new Trace(),
+): Promise<Explanation | undefined> {
+  const object = await new PassFacts(pass, trace).objectOf(ref);
+  return object && { ...(await explainObject(pass, object, trace)), object: toRef(ref) };
+}
+
+/** As `explainRef`, but always asks the server, and so also finds why an object cannot be read. */
+export async function explainAfterRead(
+  pass: ExplainPass,
+  ref: ObjectRef,
+  trace: Trace,
+): Promise<Explanation | undefined> {
+  const read = trace.branch();
+  await new PassFacts(pass, read).get(kindKey(ref), ref.namespace, ref.name);
+  trace.merge(read);
+  const [failure] = read.skipped.values();
+  const unreadable = failure && (await explainUnreadable(pass, ref, failure.reason, trace));
+  return unreadable ?? explainRef(pass, ref, trace);
+}
+
+export async function explainObject(
+  pass: ExplainPass,
+  object: KubeObject,
+  trace = new Trace(),
+): Promise<Explanation> {
+  const ref = refOf(object);
+  if (!object.metadata.deletionTimestamp) return explainLive(pass, ref, trace);
+  return explanationOf(pass, ref, await causesOf(new PassFacts(pass, trace), object), trace);
+}
+
+/** A live object waits for nothing. But if its namespace is gone, nothing can change or delete it properly. */
+export async function explainLive(pass: ExplainPass, ref: ObjectRef, trace: Trace): Promise<Explanation> {
+  const warnings = (await namespaceMissing({ facts: new PassFacts(pass, trace), ref }))
+    .map((finding): Finding => ({ ...finding, severity: 'warning' }))
+    .filter((finding) => !isMuted(finding, pass.scope.settings));
+  return explanationOf(pass, ref, warnings, trace);
+}
+
+/** What stops a read can also stop the deletion. Undefined if `error` points to no such cause. */
+export async function explainUnreadable(
+  pass: ExplainPass,
+  ref: ObjectRef,
+  error: string,
+  trace: Trace,
+): Promise<Explanation | undefined> {
+  const subject = { facts: new PassFacts(pass, trace), ref };
+  const findings = await conversionWebhookDown(subject, error, { text: `Reading it fails. ${error}` });
+  if (findings.length === 0) return undefined;
+  trace.skip({
+    what: 'The object itself',
+    reason: 'It cannot be read, so whether it is terminating is not known.',
+  });
+  return explanationOf(pass, ref, findings, trace);
+}
+
+function explanationOf(
+  { scope }: ExplainPass,
+  ref: ObjectRef,
+  findings: Finding[],
+  trace: Trace,
+): Explanation {
+  return {
+    object: toRef(ref),
+    findings: withUsableFixes(findings, scope),
+    skipped: foldSkipped(trace.skipped.values()),
+  };
+}
+
+/** Points each command at this cluster, and takes out what cannot be done in a file or a read-only context. */
+function withUsableFixes(findings: Finding[], scope: ExplainScope): Finding[] {
+  const { reads, readOnly } = scope;
+  const flags = reads?.cluster.contextFlags;
+  return findings.map((finding) => ({
+    ...finding,
+    ...(finding.fixes && {
+      fixes: finding.fixes.map(({ text, command, write, logs }) => ({
+        text,
+        ...(command &&
+          flags &&
+          !(readOnly && command[0] === 'linger') && { command: [...command, ...flags] }),
+        ...(write && !readOnly && { write }),
+        ...(logs && reads && { logs }),
+      })),
+    }),
+    ...(finding.causes && { causes: withUsableFixes(finding.causes, scope) }),
+  }));
+}

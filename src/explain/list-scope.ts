@@ -1,0 +1,74 @@
+import type { Cluster } from '../kube/cluster.ts';
+import { LingerError } from '../model/errors.ts';
+import type { Finding } from '../model/findings.ts';
+import { labelOf, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { Settings } from '../model/settings.ts';
+import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
+import { survey, type KnownObjects } from '../watch/survey.ts';
+import { checkObjects } from './object-warnings.ts';
+import { scopeOfCluster, type ExplainScope } from './scope.ts';
+import { Trace } from './trace.ts';
+
+export interface ListScopeOptions {
+  settings: Settings;
+  /** Empty for all namespaces. */
+  namespace: string;
+  /** Reads full objects, which some warnings need. */
+  deep: boolean;
+}
+
+/** Lists a cluster once, so that `scan` can work on it as on one that is being watched. */
+export async function listScope(
+  cluster: Cluster,
+  { settings, namespace, deep }: ListScopeOptions,
+): Promise<ExplainScope & { known: KnownObjects }> {
+  const scope = scopeOfCluster(cluster, settings);
+  const { reads } = scope;
+  const trace = new Trace();
+  const found: Finding[] = [];
+  const onPage = async (objects: KubeObject[], type: ResourceType): Promise<void> => {
+    found.push(...(await checkObjects(scope, { type, objects, partial: !deep }, trace)));
+  };
+  const types = cluster.listable(settings);
+  const namespaces = types.find((type) => resourceName(type) === 'namespaces');
+  const fallback = cluster.client.namespace;
+  const onSilence = reads.giveUpOn.bind(reads);
+  const [known, ownNamespace] = await Promise.all([
+    survey(cluster, { types, namespace, fallback, whole: deep, onPage, onSilence }),
+    namespace && namespaces
+      ? reads.read({ type: namespaces, namespace: '', name: namespace }, trace, undefined)
+      : undefined,
+  ]);
+  const { index, failed, listed } = known;
+  if (!listed.some((type) => type.namespaced) && index.size === 0) {
+    const where = namespace ? `namespace "${namespace}"` : `the cluster, nor in namespace "${fallback}"`;
+    const reason =
+      (failed.find(({ what }) => what === 'pods') ?? failed[0])?.reason ?? 'Every kind is excluded.';
+    throw new LingerError(
+      'forbidden',
+      `Nothing could be read in ${where}. ${reason}\nName a namespace that you may read with -n.`,
+    );
+  }
+  if (ownNamespace && !ownNamespace.failure && ownNamespace.items.length === 0 && index.size === 0)
+    throw new LingerError(
+      'not-found',
+      `There is no namespace "${namespace}". Check the name, or scan all of them with -A.`,
+    );
+  for (const object of ownNamespace?.items ?? []) index.set(object);
+  if (ownNamespace && namespaces) await onPage(ownNamespace.items, namespaces);
+
+  const warnings = raiseAllAtRisk(found).sort(byObject);
+  return {
+    ...scope,
+    now: Date.now(),
+    known,
+    skipped: [...trace.skipped.values()],
+    // The cause rules trust a warning as a write that was seen, and a list shows no writes.
+    warnings: (uid) => (uid === undefined ? warnings : []),
+  };
+}
+
+function byObject(a: Finding, b: Finding): number {
+  const [first = '', second = ''] = [a, b].map(({ object }) => object && labelOf(object));
+  return first < second ? -1 : Number(first > second);
+}

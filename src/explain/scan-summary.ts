@@ -1,0 +1,48 @@
+import { groupByFindings, groupWarnings, rootCauses } from '../model/causes.ts';
+import type { ScanSummary } from '../protocol/explain.ts';
+import type { SourceStatus } from '../protocol/sources.ts';
+import { shorten } from '../text/format.ts';
+import type { ScanAnswer } from './scan.ts';
+
+const MAX_ENTRIES = 25;
+const MAX_EXAMPLES = 5;
+
+export function summarizeScan(
+  { terminating, warnings, skipped }: ScanAnswer,
+  status: SourceStatus,
+): ScanSummary {
+  const groups = groupByFindings(terminating, ({ causes }) => causes)
+    .map(({ members }) => ({
+      rootCauses: rootCauses(members[0].causes)
+        .slice(0, MAX_EXAMPLES)
+        .map(({ rule, message, confidence }) => `${rule} (${confidence}): ${shorten(message, 200)}`),
+      objects: members.length,
+      stuck: members.filter(({ stuck }) => stuck).length,
+      examples: members.slice(0, MAX_EXAMPLES).map(({ object }) => object),
+    }))
+    .sort((a, b) => b.stuck - a.stuck || b.objects - a.objects);
+  const warningGroups = groupWarnings(warnings.filter(({ severity }) => severity === 'warning')).map(
+    ({ members }) => ({
+      rule: members[0].rule,
+      message: shorten(members[0].message, 200),
+      objects: members.length,
+      examples: members.slice(0, MAX_EXAMPLES).flatMap(({ object }) => object ?? []),
+    }),
+  );
+  return {
+    context: status.name,
+    namespace: status.namespace,
+    complete: status.surveyed && status.staleSince === undefined,
+    terminating: terminating.length,
+    stuck: terminating.filter(({ stuck }) => stuck).length,
+    groups: groups.slice(0, MAX_ENTRIES),
+    warnings: warningGroups.slice(0, MAX_ENTRIES),
+    omitted: [groups, warningGroups, skipped].reduce(
+      (sum, list) => sum + Math.max(0, list.length - MAX_ENTRIES),
+      0,
+    ),
+    skipped: skipped
+      .slice(0, MAX_ENTRIES)
+      .map(({ what, reason }) => ({ what: shorten(what, 300), reason: shorten(reason, 300) })),
+  };
+}

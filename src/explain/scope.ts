@@ -1,0 +1,76 @@
+import type { Cluster } from '../kube/cluster.ts';
+import type { Explanation, Finding } from '../model/findings.ts';
+import { isReadOnly, type Settings } from '../model/settings.ts';
+import type { Skipped } from '../model/skipped.ts';
+import type { Source } from '../watch/source.ts';
+import type { KnownObjects } from '../watch/survey.ts';
+import { DryRunResults } from './dry-run-results.ts';
+import { Reads } from './reads.ts';
+
+const MAX_EVENTS = 50;
+
+/** What `why` and `scan` work on, at one moment: a bare connection, a watched cluster or a file. */
+export interface ExplainScope {
+  now: number;
+  settings: Settings;
+  readOnly: boolean;
+  /** Undefined for a file. */
+  reads: Reads | undefined;
+  /** Undefined where nothing has been listed. */
+  known: KnownObjects | undefined;
+  dryRuns: DryRunResults;
+  /** What could not be read while the scope was made, besides the kinds in `known.failed`. */
+  skipped?: Skipped[];
+  /** The warnings that have been found so far, for one object or for all. */
+  warnings(uid?: string): Finding[];
+  /** An explanation that is already at hand, and up to date. */
+  explanation?(uid: string): Explanation | undefined;
+}
+
+export function scopeOfCluster(
+  cluster: Cluster,
+  settings: Settings,
+  signal?: AbortSignal,
+): ExplainScope & { reads: Reads } {
+  return {
+    now: Date.now(),
+    settings,
+    readOnly: isReadOnly(settings, cluster.client.context),
+    reads: new Reads(cluster, signal),
+    known: undefined,
+    dryRuns: new DryRunResults(),
+    warnings: () => [],
+  };
+}
+
+export function scopeOfSource(
+  source: Source,
+  reads: Reads | undefined,
+  dryRuns: DryRunResults,
+): ExplainScope & { known: KnownObjects } {
+  const { namespace, skipped, surveyed, readOnly } = source.status;
+  return {
+    now: source.now(),
+    settings: source.settings,
+    readOnly,
+    reads,
+    known: {
+      index: source.index,
+      namespace,
+      failed: skipped,
+      settled: surveyed && reads !== undefined,
+      latest: (uid) => source.history.latest(uid),
+      events: (uid) => {
+        const { history } = source;
+        const object = history.object(uid);
+        const rows = object ? history.outline({ scope: 'object', object }) : [];
+        return rows
+          .filter(({ type }) => type === 'event')
+          .slice(-MAX_EVENTS)
+          .map(({ id, time }) => ({ time, detail: history.detail(id) }));
+      },
+    },
+    dryRuns,
+    warnings: (uid) => source.warnings(uid),
+  };
+}

@@ -1,0 +1,117 @@
+// The one `why`, for the CLI, the editor and recordings.
+import { typeOf } from '../kube/discovery.ts';
+import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import type { Explanation, Finding, ObjectState } from '../model/findings.ts';
+import {
+  kindKey,
+  labelOf,
+  toRef,
+  type KubeObject,
+  type ObjectRef,
+  type ResourceType,
+} from '../model/objects.ts';
+import { foldSkipped } from '../model/skipped.ts';
+import type { DryRunRemoval } from './dry-run-results.ts';
+import { explainObject, explainUnreadable } from './explain-object.ts';
+import { PassFacts } from './facts.ts';
+import { checkObjects } from './object-warnings.ts';
+import { ExplainPass } from './pass.ts';
+import type { ExplainScope } from './scope.ts';
+import { Trace } from './trace.ts';
+
+export interface WhyQuery {
+  /** With an empty UID, whichever object has the name. */
+  object: ObjectRef;
+  /** To read the object in one version of its kind. The default is the server's preferred one. */
+  type?: ResourceType;
+  /** Given to have each removal tried as a dry run. A read-only context ignores it. */
+  dryRun?: DryRunRemoval;
+}
+
+/** The object's causes, then its warnings. */
+export interface WhyAnswer extends Explanation, ObjectState {
+  /** Watching terminating objects would not find these causes: the object is live, or cannot be read. */
+  needsOwnRead?: boolean;
+}
+
+export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnswer> {
+  const { reads, readOnly, dryRuns } = scope;
+  const dryRun =
+    reads && !readOnly && query.dryRun && dryRuns.runner(query.dryRun, reads.cluster, reads.signal);
+  const pass = new ExplainPass(scope, { dryRun: dryRun || undefined });
+  const type = query.type ?? (reads && typeOf(reads.cluster.types, query.object));
+  const trace = new Trace();
+
+  let object: KubeObject | undefined;
+  try {
+    object = await readObject(pass, query.object, type, trace);
+  } catch (error) {
+    const explanation = await explainUnreadable(pass, query.object, messageOf(error), trace);
+    if (!explanation) throw error;
+    return { ...explanation, state: 'unreadable', needsOwnRead: true };
+  }
+  if (!object)
+    return {
+      object: toRef(query.object),
+      findings: scope.warnings(query.object.uid),
+      skipped: [],
+      state: 'gone',
+    };
+
+  const [explanation, warnings] = await Promise.all([
+    explainObject(pass, object, trace),
+    warningsOf(scope, object, type, trace),
+  ]);
+  if (reads?.signal?.aborted) throw new LingerError('cancelled', 'Cancelled.');
+  dryRuns.review(explanation.findings);
+  const isCause = ({ rule, finalizer }: Finding): boolean =>
+    explanation.findings.some((cause) => cause.rule === rule && cause.finalizer === finalizer);
+  return {
+    object: explanation.object,
+    findings: [...explanation.findings, ...warnings.filter((warning) => !isCause(warning))],
+    skipped: foldSkipped(trace.skipped.values()),
+    state: 'exists',
+    metadata: object.metadata,
+    needsOwnRead: !object.metadata.deletionTimestamp && explanation.findings.length > 0,
+  };
+}
+
+/** Undefined when the object is gone. It rejects when that cannot be told. */
+async function readObject(
+  pass: ExplainPass,
+  ref: ObjectRef,
+  type: ResourceType | undefined,
+  trace: Trace,
+): Promise<KubeObject | undefined> {
+  const { reads, known } = pass.scope;
+  if (!reads) return new PassFacts(pass, trace).objectOf(ref);
+  if (!type) {
+    const failure = reads.cluster.discoveryFailureOf(kindKey(ref));
+    if (failure) throw new LingerError('api', `${labelOf(ref)} cannot be read. ${failure.reason}`);
+    return undefined;
+  }
+  try {
+    const object = await reads.cluster.client.get(type, ref.namespace, ref.name, { signal: reads.signal });
+    return ref.uid === '' || object?.metadata.uid === ref.uid ? object : undefined;
+  } catch (error) {
+    // A user may have the right to list and watch a kind, but not to get one object of it.
+    if (problemOf(error) !== 'forbidden' || !known?.index.get(ref.uid)) throw error;
+    return new PassFacts(pass, trace).objectOf(ref);
+  }
+}
+
+/** A history that holds the full object has checked it already, and knows more: it saw the writes. */
+async function warningsOf(
+  scope: ExplainScope,
+  object: KubeObject,
+  type: ResourceType | undefined,
+  trace: Trace,
+): Promise<Finding[]> {
+  const { uid } = object.metadata;
+  const known = scope.warnings(uid);
+  if (!type || scope.known?.latest?.(uid)?.partial === false) return known;
+  const found = await checkObjects(scope, { type, objects: [object], partial: false }, trace);
+  const isNew = ({ rule, field, finalizer }: Finding): boolean =>
+    !known.some((other) => other.rule === rule && other.field === field && other.finalizer === finalizer);
+  return [...known, ...found.filter(isNew)];
+}

@@ -1,0 +1,45 @@
+// Why the object of a write is stuck, and the better fix, for the confirmation.
+import { passedNow } from '../explain/dry-run-results.ts';
+import { explainObject } from '../explain/explain-object.ts';
+import { ExplainPass } from '../explain/pass.ts';
+import { scopeOfCluster } from '../explain/scope.ts';
+import { rootCauses } from '../model/causes.ts';
+import type { Finding } from '../model/findings.ts';
+import { isForcing } from '../model/fixes.ts';
+import { labelOf, type KubeObject } from '../model/objects.ts';
+import type { WritePlan, WriteRequest } from '../model/writes.ts';
+import type { WriteDestination } from './destination.ts';
+
+/** Call it after the write's dry run has passed. */
+export async function causeOf(
+  destination: WriteDestination,
+  request: WriteRequest,
+  object: KubeObject,
+  signal?: AbortSignal,
+): Promise<WritePlan['cause']> {
+  if (!object.metadata.deletionTimestamp || request.action === 'restore-value') return undefined;
+  const scope =
+    destination.scope?.(signal) ?? scopeOfCluster(destination.cluster, destination.settings, signal);
+  const { findings } =
+    scope.explanation?.(object.metadata.uid) ??
+    (await explainObject(new ExplainPass(scope, { dryRun: async () => passedNow() }), object));
+  return describeCause(findings, request);
+}
+
+/** The root cause behind the request's finalizer, or else behind its object, with the first fix that forces nothing. */
+export function describeCause(findings: readonly Finding[], request: WriteRequest): WritePlan['cause'] {
+  const finalizer = 'finalizer' in request ? request.finalizer : undefined;
+  const [root] = rootCauses(
+    findings.filter((finding) => finalizer === undefined || (finding.finalizer ?? finalizer) === finalizer),
+  );
+  if (!root) return undefined;
+  const withoutPeriod = (text: string): string => text.replace(/\.$/, '');
+  const other = root.object && root.object.uid !== request.object.uid ? labelOf(root.object) : '';
+  const about = root.message.includes(other) ? '' : `${other}: `;
+  const fix = root.fixes?.find((candidate) => !isForcing(candidate) && !candidate.logs);
+  return {
+    message: `${about}${withoutPeriod(root.message)} (${root.confidence}).`,
+    saferFix: fix && `${withoutPeriod(fix.text)}.`,
+    saferCommand: fix?.command,
+  };
+}

@@ -1,0 +1,41 @@
+import type { ExplainScope } from '../explain/scope.ts';
+import type { ExplainedSource } from '../explain/tracker.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { LingerError } from '../model/errors.ts';
+import { isReadOnly, type Settings } from '../model/settings.ts';
+
+/** Where writes go, and under which settings. */
+export interface WriteDestination {
+  readonly cluster: Cluster;
+  /** Read again at each step, so that marking a context read-only stops what is under way. */
+  readonly settings: Settings;
+  /** For a cluster that is being watched: what is known of it already, which saves reads. */
+  scope?(signal?: AbortSignal): ExplainScope;
+}
+
+/** Throws for a file, and for a cluster that is not connected. */
+export function destinationOf({ source, causes }: ExplainedSource): WriteDestination {
+  const { cluster, status } = source;
+  if (!cluster) {
+    throw new LingerError(
+      'refused',
+      `"${status.name}" is not a connected cluster, and a recording or an audit log cannot be changed. Connect to the cluster first.`,
+    );
+  }
+  return {
+    cluster,
+    scope: (signal) => causes.scope(signal),
+    get settings() {
+      return source.settings;
+    },
+  };
+}
+
+export function assertWritable({ cluster, settings }: WriteDestination): void {
+  const { context } = cluster.client;
+  if (!isReadOnly(settings, context)) return;
+  throw new LingerError(
+    'refused',
+    `Context "${context}" is read-only, so Linger sends it no write and no dry run. The setting linger.readOnlyContexts decides that (LINGER_READ_ONLY_CONTEXTS for the CLI).`,
+  );
+}
