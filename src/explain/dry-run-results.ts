@@ -6,7 +6,7 @@ import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { listAt, textAt } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
-import type { Refusal } from '../rules/causes/facts.ts';
+import type { Refusal } from '../rules/cause-context.ts';
 import { dependencyKey } from './trace.ts';
 
 /** Rejects with the server's error if something would block the removal. `writes/` provides it. */

@@ -11,7 +11,7 @@ import {
 } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
-import type { Account, Facts, Found, Member, Refusal } from '../rules/causes/facts.ts';
+import type { Account, ClusterFacts, ListResult, ObjectSummary, Refusal } from '../rules/cause-context.ts';
 import { eventNote } from '../text/event-note.ts';
 import { ObjectIndex } from '../watch/object-index.ts';
 import { survey } from '../watch/survey.ts';
@@ -30,7 +30,7 @@ const STILL_LISTING: Skipped = {
   reason: 'They are still being listed.',
 };
 
-export class PassFacts implements Facts {
+export class PassFacts implements ClusterFacts {
   readonly now: number;
   readonly settings: Settings;
   readonly background: boolean;
@@ -79,11 +79,11 @@ export class PassFacts implements Facts {
     return object?.metadata.uid === uid ? object : undefined;
   }
 
-  async list(kind: string, namespace: string, fieldSelector?: string): Promise<Found<KubeObject>> {
+  async list(kind: string, namespace: string, fieldSelector?: string): Promise<ListResult<KubeObject>> {
     return found(await this.read(kind, { namespace, fieldSelector }));
   }
 
-  async members(kind: string, namespace: string): Promise<Found<Member>> {
+  async listSummaries(kind: string, namespace: string): Promise<ListResult<ObjectSummary>> {
     const { index, ...rest } = await this.indexOf(kind, namespace);
     return {
       ...rest,
@@ -91,7 +91,7 @@ export class PassFacts implements Facts {
     };
   }
 
-  peers(object: ObjectRef): ReturnType<Facts['peers']> {
+  peers(object: ObjectRef): ReturnType<ClusterFacts['peers']> {
     const kind = kindKey(object);
     const { known } = this.pass.scope;
     const everywhere = isCustomGroup(groupOf(object.apiVersion)) && !known;
@@ -116,7 +116,7 @@ export class PassFacts implements Facts {
     return namespace === undefined ? undefined : namespace !== null;
   }
 
-  async contents(namespace: string): Promise<Found<Member>> {
+  async contents(namespace: string): Promise<ListResult<ObjectSummary>> {
     this.trace.dependOn(dependencyKey('', namespace));
     const { index, ...rest } = await this.allObjects(namespace);
     const key = index === this.pass.scope.known?.index ? '' : namespace;
@@ -126,7 +126,7 @@ export class PassFacts implements Facts {
     return { ...rest, items: grouped.get(namespace) ?? [] };
   }
 
-  async dependents({ namespace, uid }: ObjectRef): Promise<Found<Member>> {
+  async dependents({ namespace, uid }: ObjectRef): Promise<ListResult<ObjectSummary>> {
     this.trace.dependOn(`owner ${uid}`);
     const { index, ...rest } = await this.allObjects(namespace);
     const items = index.dependentsOf(uid);
@@ -134,7 +134,7 @@ export class PassFacts implements Facts {
     return { ...rest, items };
   }
 
-  async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<Facts['events']> {
+  async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<ClusterFacts['events']> {
     const { reads, known } = this.pass.scope;
     if (!reads) return known?.events?.(uid) ?? [];
     // The server reads all of a namespace's Events for each selector, so many kinds share one list with none.
@@ -167,7 +167,7 @@ export class PassFacts implements Facts {
     });
   }
 
-  async probe(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined> {
+  async dryRunRemoval(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined> {
     const { scope, options } = this.pass;
     const result = (await options.dryRun?.(object, finalizer)) ?? scope.dryRuns.recall(object, finalizer);
     if (result?.type === 'refused') return result.refusal;
@@ -193,7 +193,7 @@ export class PassFacts implements Facts {
     this.trace.recheckAt(time);
   }
 
-  shared<Value>(key: string, compute: (facts: Facts) => Promise<Value>): Promise<Value> {
+  cached<Value>(key: string, compute: (facts: ClusterFacts) => Promise<Value>): Promise<Value> {
     return this.once(`rule ${key}`, compute);
   }
 
@@ -245,7 +245,7 @@ export class PassFacts implements Facts {
   private indexOf(
     kind: string,
     namespace: string,
-  ): Promise<Omit<Found<never>, 'items'> & { index: ObjectIndex }> {
+  ): Promise<Omit<ListResult<never>, 'items'> & { index: ObjectIndex }> {
     return this.once(`index ${kind} ${namespace}`, async (facts) => {
       facts.trace.dependOn(dependencyKey(kind, namespace), `any ${kind}`);
       const { known, reads } = this.pass.scope;
@@ -260,7 +260,7 @@ export class PassFacts implements Facts {
   }
 
   /** Every object in a namespace, or in the cluster. */
-  private allObjects(namespace: string): Promise<Omit<Found<never>, 'items'> & { index: ObjectIndex }> {
+  private allObjects(namespace: string): Promise<Omit<ListResult<never>, 'items'> & { index: ObjectIndex }> {
     const { known, reads, settings } = this.pass.scope;
     const covered = known && (!reads || [namespace, ''].includes(known.namespace));
     return this.once(`all objects ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
@@ -287,6 +287,6 @@ export class PassFacts implements Facts {
   }
 }
 
-function found({ items, failure }: ReadResult): Found<KubeObject> {
+function found({ items, failure }: ReadResult): ListResult<KubeObject> {
   return { items, complete: !failure, failed: failure ? [failure] : [] };
 }

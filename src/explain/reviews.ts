@@ -1,6 +1,6 @@
 import { at, textAt } from '../model/json.ts';
 import type { ResourceType } from '../model/objects.ts';
-import type { Account } from '../rules/causes/facts.ts';
+import type { Account } from '../rules/cause-context.ts';
 import { READ_TIMEOUT_MS } from '../watch/survey.ts';
 import type { Reads } from './reads.ts';
 

@@ -2,8 +2,8 @@
 import type { Finding, Fix } from '../model/findings.ts';
 import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
 import { lookupFinalizer } from './catalog.ts';
+import type { ClusterFacts, FinalizerContext, ObjectContext, ObjectSummary, Rule } from './cause-context.ts';
 import { apiServiceUnavailable } from './causes/apiservice-unavailable.ts';
-import { sample } from './causes/blockers.ts';
 import { awaitedDependents, blockingDependent } from './causes/blocking-dependent.ts';
 import { cleanupFailing } from './causes/cleanup-failing.ts';
 import { cleanupInProgress } from './causes/cleanup-in-progress.ts';
@@ -14,10 +14,8 @@ import { controllerPaused } from './causes/controller-paused.ts';
 import { controllerSilent } from './causes/controller-silent.ts';
 import { crdInstances } from './causes/crd-instances.ts';
 import { dependentsRecreated } from './causes/dependents-recreated.ts';
-import type { Case, Facts, Hold, Member, Rule } from './causes/facts.ts';
 import { finalizerSentToStatus } from './causes/finalizer-sent-to-status.ts';
 import { awaitsKubelet, gracePeriod, isInGrace } from './causes/grace-period.ts';
-import { finalization, removal, unexplained } from './causes/last-resort.ts';
 import { namespaceContent } from './causes/namespace-content.ts';
 import { namespaceMissing } from './causes/namespace-missing.ts';
 import { nodeUnreachable } from './causes/node-unreachable.ts';
@@ -25,14 +23,19 @@ import { ownershipCycle } from './causes/ownership-cycle.ts';
 import { refusedRemoval } from './causes/refusals.ts';
 import { stillInUse } from './causes/still-in-use.ts';
 import { volumeInUse } from './causes/volume-in-use.ts';
+import { finalization, removal, unexplained } from './shared/forcing-fixes.ts';
+import { sample } from './shared/sample-blockers.ts';
 
 /** The rules of one tier run together. A later tier is asked only when the earlier ones found nothing. */
 type Tiers<Subject> = Rule<Subject>[][];
 
 /** What holds an object apart from its finalizers. */
-const OBJECT_RULES: Tiers<Case> = [[namespaceContent, apiServiceUnavailable, nodeUnreachable], [gracePeriod]];
+const OBJECT_RULES: Tiers<ObjectContext> = [
+  [namespaceContent, apiServiceUnavailable, nodeUnreachable],
+  [gracePeriod],
+];
 
-const FINALIZER_RULES: Tiers<Hold> = [
+const FINALIZER_RULES: Tiers<FinalizerContext> = [
   [crdInstances, dependentsRecreated, blockingDependent, volumeInUse, stillInUse],
   [
     controllerPaused,
@@ -51,12 +54,12 @@ const FINALIZER_RULES: Tiers<Hold> = [
 const BUDGET = 60;
 
 /** The causes of a terminating object, at least one, each nested down to its root. None for any other object. */
-export function causesOf(facts: Facts, object: KubeObject): Promise<Finding[]> {
+export function causesOf(facts: ClusterFacts, object: KubeObject): Promise<Finding[]> {
   return explain(facts, object, [], BUDGET);
 }
 
 async function explain(
-  facts: Facts,
+  facts: ClusterFacts,
   object: KubeObject,
   waiting: KubeObject[],
   budget: number,
@@ -66,13 +69,13 @@ async function explain(
   const overdue = isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds);
   if (!overdue) facts.recheckAt(deletion.deadline + facts.settings.stuckAfterSeconds * 1000);
   const finalizers = [...new Set(object.metadata.finalizers)];
-  const subject: Case = {
+  const subject: ObjectContext = {
     facts,
     object,
     ref: refOf(object),
     deletion,
     waiting,
-    descend: (blockers) => descend(facts, blockers, [...waiting, object], budget - 1),
+    explainBlockers: (blockers) => descend(facts, blockers, [...waiting, object], budget - 1),
   };
 
   const cycle = ownershipCycle(subject);
@@ -90,12 +93,12 @@ async function explain(
   return distinct([...findings.map((finding) => withFix(finding, force)), ...held.flat()]);
 }
 
-async function holdCauses(subject: Case, finalizer: string): Promise<Finding[]> {
+async function holdCauses(subject: ObjectContext, finalizer: string): Promise<Finding[]> {
   const { facts, ref } = subject;
-  const entry = await facts.shared(`catalog ${ref.kind} ${finalizer}`, () =>
+  const entry = await facts.cached(`catalog ${ref.kind} ${finalizer}`, () =>
     Promise.resolve(lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)),
   );
-  const hold: Hold = { ...subject, finalizer, entry };
+  const hold: FinalizerContext = { ...subject, finalizer, entry };
   const [refused, found] = await Promise.all([refusedRemoval(hold), firstOf(FINALIZER_RULES, hold)]);
   const all = [...refused, ...found].filter(
     ({ rule }) => rule !== 'controller-silent' || !awaitsKubelet(hold.object),
@@ -120,11 +123,11 @@ async function firstOf<Subject>(tiers: Tiers<Subject>, subject: Subject): Promis
 }
 
 async function descend(
-  facts: Facts,
-  blockers: readonly Member[],
+  facts: ClusterFacts,
+  blockers: readonly ObjectSummary[],
   waiting: KubeObject[],
   budget: number,
-): ReturnType<Case['descend']> {
+): ReturnType<ObjectContext['explainBlockers']> {
   const { chosen, evidence } = sample(blockers, Math.max(0, budget));
   const causes = await Promise.all(
     chosen.map(async (member) => {

@@ -2,15 +2,15 @@
 import type { Finding } from '../model/findings.ts';
 import { kindKey } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
+import type { RequestInput } from './shared/audited-request.ts';
+import type { ObjectInput, RepeatsInput, WriteInput } from './warning-inputs.ts';
 import { auditedFinalizers } from './warnings/audited-finalizers.ts';
 import { auditedOverwrite } from './warnings/audited-overwrite.ts';
-import { fieldPruned } from './warnings/audited-pruning.ts';
-import type { RequestFacts } from './warnings/audited-request.ts';
 import { conditionFlapping } from './warnings/condition-flapping.ts';
 import { defaultAtRisk } from './warnings/default-at-risk.ts';
 import { defaultOverwrite, defaultOverwriteAfterwards } from './warnings/default-overwrite.ts';
-import type { ObjectFacts, PatternFacts, WriteFacts } from './warnings/facts.ts';
 import { fieldFight } from './warnings/field-fight.ts';
+import { fieldPruned } from './warnings/field-pruned.ts';
 import { finalizerDuplicate } from './warnings/finalizer-duplicate.ts';
 import { addSentToStatus, removalSentToStatus } from './warnings/finalizer-sent-to-status.ts';
 import { finalizerWiped } from './warnings/finalizer-wiped.ts';
@@ -28,23 +28,23 @@ const WRITE_RULES = [defaultOverwrite, removalSentToStatus, finalizerWiped];
 const REQUEST_RULES = [auditedFinalizers, fieldPruned, auditedOverwrite];
 
 /** The warnings and hints that one revision shows by itself. */
-export function objectWarnings(facts: ObjectFacts): Finding[] {
+export function objectWarnings(facts: ObjectInput): Finding[] {
   return OBJECT_RULES.flatMap((rule) => rule(facts));
 }
 
 /** The warnings that only the step from one revision to the next shows. */
-export function writeWarnings(facts: WriteFacts): Finding[] {
+export function writeWarnings(facts: WriteInput): Finding[] {
   return WRITE_RULES.flatMap((rule) => rule(facts));
 }
 
 /** The warnings that an audit log shows, by having what was sent beside what was stored. */
-export function requestWarnings(facts: RequestFacts): Finding[] {
+export function requestWarnings(facts: RequestInput): Finding[] {
   const { verb, sent } = facts.request;
   return sent === undefined || verb.startsWith('delete') ? [] : REQUEST_RULES.flatMap((rule) => rule(facts));
 }
 
 /** The warnings that a minute of writes shows. */
-export function patternWarnings(facts: PatternFacts): Finding[] {
+export function patternWarnings(facts: RepeatsInput): Finding[] {
   const found = [...fieldFight(facts), ...conditionFlapping(facts)];
   return [
     ...found,

@@ -7,11 +7,11 @@ import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Emit } from '../protocol/engine.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
-import { defaultsOnly } from '../rules/warnings/zero-defaults.ts';
+import { defaultsOnly } from '../rules/shared/zero-defaults.ts';
 import { History } from '../store/history.ts';
 import { ObjectIndex } from './object-index.ts';
 import type { Source, SourceChange } from './source.ts';
-import { Warnings } from './warning-tracker.ts';
+import { WarningTracker } from './warning-tracker.ts';
 
 export interface SourceOptions {
   id: string;
@@ -33,7 +33,7 @@ export abstract class BaseSource implements Source {
   abstract status: SourceStatus;
   protected readonly options: SourceOptions;
   protected readonly stopping = new AbortController();
-  protected judge: Warnings;
+  protected judge: WarningTracker;
   private readonly listeners = new Set<(change: SourceChange) => void>();
   private batch: NodeJS.Timeout | undefined;
 
@@ -127,8 +127,8 @@ export abstract class BaseSource implements Source {
 
   protected onNewOverwrite?(finding: Finding): void;
 
-  private createJudge(history: History): Warnings {
-    return new Warnings(
+  private createJudge(history: History): WarningTracker {
+    return new WarningTracker(
       history,
       () => this.settings,
       (finding) => this.onNewOverwrite?.(finding),
@@ -148,7 +148,7 @@ export abstract class BaseSource implements Source {
       if (appended.fresh) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
       this.judge.observe(appended.change, appended.row);
     } else if (revision.event === 'listed') {
-      this.judge.judgeObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
+      this.judge.checkObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
     } else if (revision.event !== 'deleted') this.onOvertaken?.(revision);
     this.notify({ type: 'object', uid, kind: kindKey(object), namespace });
   }

@@ -83,7 +83,7 @@ export class FileSource extends BaseSource {
     for (const entry of reader.finish()) this.attempt(number, () => this.replay(entry));
     const { end } = reader instanceof RecordingReader ? reader : {};
     this.end = Math.max(this.end, end?.time ?? 0);
-    this.judge.judgeLags(this.end);
+    this.judge.checkLags(this.end);
     const { count: bad, first } = this.badLines;
     if (bad > 0)
       notices.push(

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { isTimestamp, type Change } from '../model/change.ts';
-import type { RecentWrite } from '../rules/warnings/facts.ts';
+import type { RecentWrite } from '../rules/warning-inputs.ts';
 
 const WINDOW_MS = 60_000;
 /** Writes kept over all objects. The objects written least recently go first, and those are not looping. */

@@ -5,6 +5,8 @@ import { at, same, textAt } from '../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, type KubeObject } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
+import type { RequestInput } from '../rules/shared/audited-request.ts';
+import { isZero } from '../rules/shared/zero-defaults.ts';
 import {
   isMuted,
   objectWarnings,
@@ -12,10 +14,8 @@ import {
   requestWarnings,
   writeWarnings,
 } from '../rules/warnings.ts';
-import type { RequestFacts } from '../rules/warnings/audited-request.ts';
 import { kindField, raiseAtRisk } from '../rules/warnings/default-at-risk.ts';
 import { laggingGeneration } from '../rules/warnings/stale-generation.ts';
-import { isZero } from '../rules/warnings/zero-defaults.ts';
 import type { History } from '../store/history.ts';
 import { RecentWrites } from './recent-writes.ts';
 
@@ -37,7 +37,7 @@ const MOST_HINTS = 500;
 const MOST_WAITING = 1000;
 
 /** Runs the warning rules on each change, stores what they find, and knows which findings still stand. */
-export class Warnings {
+export class WarningTracker {
   readonly recent = new RecentWrites();
   private hintsCut = false;
   private readonly history: History;
@@ -108,7 +108,7 @@ export class Warnings {
     if (event === 'modified' && !change.inferred) this.judgePatterns(change, row);
     if (event === 'modified' && generation !== before?.metadata.generation)
       this.lagging.set(uid, { since: time, rose: time, checked: false });
-    this.judgeObject(object, change.partial, row, time);
+    this.checkObject(object, change.partial, row, time);
   }
 
   /** An audited write that stored nothing may have been meant to. */
@@ -121,7 +121,7 @@ export class Warnings {
   }
 
   /** For a revision that the history already held, such as after a restart. */
-  judgeObject(object: KubeObject, partial: boolean, row: number, now: number): void {
+  checkObject(object: KubeObject, partial: boolean, row: number, now: number): void {
     const { uid } = object.metadata;
     if (laggingGeneration(object) === undefined) this.lagging.delete(uid);
     else if (!this.lagging.has(uid)) this.lagging.set(uid, { since: now, rose: undefined, checked: false });
@@ -146,7 +146,7 @@ export class Warnings {
   }
 
   /** Judges the lags that have lasted long enough, and returns when the next one will have. */
-  judgeLags(now: number): { judged: boolean; next: number | undefined } {
+  checkLags(now: number): { judged: boolean; next: number | undefined } {
     let next: number | undefined;
     let judged = false;
     for (const [uid, lag] of this.lagging) {
@@ -198,7 +198,7 @@ export class Warnings {
 
   private judgeAgain(uid: string, now: number): void {
     const latest = this.history.latest(uid);
-    if (latest) this.judgeObject(latest.object, latest.partial, latest.row, now);
+    if (latest) this.checkObject(latest.object, latest.partial, latest.row, now);
   }
 
   private judgeWrite(change: Change, row: number): void {
@@ -213,7 +213,7 @@ export class Warnings {
     }
   }
 
-  private judgeRequest(facts: Omit<RequestFacts, 'schema'>, row: number, time: number): void {
+  private judgeRequest(facts: Omit<RequestInput, 'schema'>, row: number, time: number): void {
     const { uid, resourceVersion } = facts.object.metadata;
     for (const finding of requestWarnings({ ...facts, schema: this.schemas.get(schemaKey(facts.object)) })) {
       // A controller repeats its fault on every reconcile.

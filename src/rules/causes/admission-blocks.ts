@@ -1,11 +1,11 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { labelOf, refOf, type ObjectRef } from '../../model/objects.ts';
-import { backendOf } from './backend.ts';
-import { KIND, type Case, type Facts } from './facts.ts';
-import { cause, kubectl } from './phrases.ts';
+import { KIND, type ClusterFacts, type ObjectContext } from '../cause-context.ts';
+import { cause, kubectl } from '../shared/finding-parts.ts';
+import { backendOf } from '../shared/service-backend.ts';
 
-type Subject = Pick<Case, 'facts' | 'ref'>;
+type Subject = Pick<ObjectContext, 'facts' | 'ref'>;
 
 /** Reads a refusal by a webhook or an admission policy. `said` is the evidence that quotes it. */
 export async function admissionBlocks(subject: Subject, message: string, said: Evidence): Promise<Finding[]> {
@@ -17,7 +17,7 @@ export async function admissionBlocks(subject: Subject, message: string, said: E
 }
 
 /** Every admission webhook, with the configuration that it is in. */
-export async function webhooksOf(facts: Facts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
+export async function webhooksOf(facts: ClusterFacts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
   const lists = await Promise.all(
     [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')),
   );
@@ -32,7 +32,7 @@ export async function byWebhook(
   dead: boolean,
   said: Evidence,
 ): Promise<Finding> {
-  const webhooks = await subject.facts.shared('webhooks', webhooksOf);
+  const webhooks = await subject.facts.cached('webhooks', webhooksOf);
   const found = webhooks.find(({ webhook }) => textAt(webhook, 'name') === name);
   const backend = await backendOf(subject, dead ? at(found?.webhook, 'clientConfig', 'service') : undefined);
   return cause(subject, {
@@ -67,7 +67,7 @@ async function byPolicy(
   binding: string | undefined,
   said: Evidence,
 ): Promise<Finding> {
-  const read = (kind: string, name = ''): ReturnType<Case['facts']['getMetadata']> =>
+  const read = (kind: string, name = ''): ReturnType<ObjectContext['facts']['getMetadata']> =>
     subject.facts.getMetadata(`${kind}.admissionregistration.k8s.io`, '', name);
   const found = await Promise.all([
     read('ValidatingAdmissionPolicy', name),

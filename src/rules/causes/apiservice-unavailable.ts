@@ -3,13 +3,13 @@ import type { Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
-import { backendOf } from './backend.ts';
-import type { Case } from './facts.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
+import { backendOf } from '../shared/service-backend.ts';
 import { isDraining } from './namespace-content.ts';
-import { cause, kubectl, quoteCondition } from './phrases.ts';
 
 /** The namespace controller finishes only when every API has answered, related to the namespace or not. */
-export async function apiServiceUnavailable(subject: Case): Promise<Finding[]> {
+export async function apiServiceUnavailable(subject: ObjectContext): Promise<Finding[]> {
   if (!isDraining(subject.object)) return [];
   const reported = conditionsOf(subject.object).find(
     ({ type, status }) => type === 'NamespaceDeletionDiscoveryFailure' && status === 'True',

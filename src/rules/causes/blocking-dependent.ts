@@ -1,27 +1,27 @@
 import type { Finding } from '../../model/findings.ts';
 import { groupOf, isCustomGroup, labelOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
+import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
+import { controlPlane } from '../controller/identify.ts';
+import { cause, kubectl } from '../shared/finding-parts.ts';
 import { downFindings } from './controller-down.ts';
-import { controlPlane } from './controller/identify.ts';
 import { unconvertible } from './conversion-webhook-down.ts';
-import type { Hold, Member } from './facts.ts';
-import { cause, kubectl } from './phrases.ts';
 
-export function blocks(dependent: Member, { ref }: Hold): boolean {
+export function blocks(dependent: ObjectSummary, { ref }: FinalizerContext): boolean {
   return dependent.owners.some(({ uid, blockOwnerDeletion }) => uid === ref.uid && blockOwnerDeletion);
 }
 
-export function isRecreated({ created = 0 }: Member, { deletion }: Hold): boolean {
+export function isRecreated({ created = 0 }: ObjectSummary, { deletion }: FinalizerContext): boolean {
   return created > deletion.requested;
 }
 
-function waitingOn(members: Member[]): string {
+function waitingOn(members: ObjectSummary[]): string {
   const [only] = members;
   return `Waiting on ${only && members.length === 1 ? `its dependent ${labelOf(only)}` : count(members.length, 'dependent')}`;
 }
 
 /** The garbage collector's two finalizers. */
-export async function blockingDependent(hold: Hold): Promise<Finding[]> {
+export async function blockingDependent(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, finalizer } = hold;
   const orphaning = finalizer === 'orphan';
   if (!orphaning && finalizer !== 'foregroundDeletion') return [];
@@ -32,7 +32,7 @@ export async function blockingDependent(hold: Hold): Promise<Finding[]> {
   if (blockers.length === 0) return stalled();
   if (!orphaning && blockers.every((each) => !each.deletion && isRecreated(each, hold))) return [];
 
-  const { evidence, causes } = await hold.descend(blockers);
+  const { evidence, causes } = await hold.explainBlockers(blockers);
   if (orphaning || blockers.some((each) => !each.deletion && !isRecreated(each, hold))) {
     const task = orphaning ? 'taken this owner out of their ownerReferences' : 'deleted all of them';
     evidence.push({
@@ -65,12 +65,12 @@ export async function blockingDependent(hold: Hold): Promise<Finding[]> {
 }
 
 /** An operator often keeps its own finalizer until what it made is gone. */
-export async function awaitedDependents(hold: Hold): Promise<Finding[]> {
+export async function awaitedDependents(hold: FinalizerContext): Promise<Finding[]> {
   if (!isCustomGroup(groupOf(hold.ref.apiVersion)) || /^(orphan|foregroundDeletion)$/.test(hold.finalizer))
     return [];
   const leaving = (await hold.facts.dependents(hold.ref)).items.filter((dependent) => dependent.deletion);
   if (leaving.length === 0) return [];
-  const { evidence, causes } = await hold.descend(leaving);
+  const { evidence, causes } = await hold.explainBlockers(leaving);
   return [
     cause(hold, {
       rule: 'blocking-dependent',

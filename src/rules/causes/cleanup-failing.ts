@@ -3,12 +3,12 @@ import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, textAt } from '../../model/json.ts';
 import { labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
-import { ownWrite } from './controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
-import { logFixes } from './controller/workloads.ts';
-import { eventsOf } from './events.ts';
-import type { Hold } from './facts.ts';
-import { cause, quote, quoteCondition } from './phrases.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { ownWrite } from '../controller/activity.ts';
+import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import { logFixes } from '../controller/workloads.ts';
+import { eventsOf } from '../shared/events.ts';
+import { cause, quote, quoteCondition } from '../shared/finding-parts.ts';
 import { quotedCauses } from './refusals.ts';
 
 interface Failure {
@@ -26,7 +26,7 @@ const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'err
 /** What the kubelet and the scheduler say about a Pod has no bearing on its finalizers. */
 const POD_NOISE = /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
 
-export async function cleanupFailing(hold: Hold): Promise<Finding[]> {
+export async function cleanupFailing(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer } = hold;
   const controller = await controllerOf(hold);
   // What a controller said before it went down is no longer the cause.
@@ -67,7 +67,7 @@ export async function cleanupFailing(hold: Hold): Promise<Finding[]> {
   ];
 }
 
-async function eventFailures(hold: Hold): Promise<Failure[]> {
+async function eventFailures(hold: FinalizerContext): Promise<Failure[]> {
   const events = (await eventsOf(hold)).filter(
     ({ warning, reason, message }) =>
       warning &&
@@ -86,7 +86,7 @@ function isFailure({ type, status, reason = '', message = '' }: Condition): bool
   return (status.toLowerCase() !== 'true' || DELETING.test(type)) && FAILING.test(`${reason} ${message}`);
 }
 
-function statusFailures(hold: Hold): Failure[] {
+function statusFailures(hold: FinalizerContext): Failure[] {
   const { object, deletion, ref } = hold;
   // The conditions of these are the control plane's, and have rules of their own.
   if (/^(Pod|Node|Namespace|CustomResourceDefinition)$/.test(ref.kind)) return [];
@@ -116,7 +116,7 @@ function statusFailures(hold: Hold): Failure[] {
 }
 
 /** Checks an error such as `Secret "creds" not found` against the cluster. */
-async function lostReference({ facts, ref }: Hold, message: string): Promise<string | undefined> {
+async function lostReference({ facts, ref }: FinalizerContext, message: string): Promise<string | undefined> {
   const [, word = '', path = ''] = /(\w+) \\?"([\w./-]+)\\?" not found/.exec(message) ?? [];
   const kind = ['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolume'].find(
     (each) => each.toLowerCase() === word.toLowerCase().replace(/s$/, ''),

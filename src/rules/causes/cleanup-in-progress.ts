@@ -1,14 +1,14 @@
 import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { timeOf } from '../../model/objects.ts';
-import { isRecent, ownWrite } from './controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
-import { eventsOf } from './events.ts';
-import type { Hold } from './facts.ts';
-import { cause, quoteCondition, when } from './phrases.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { isRecent, ownWrite } from '../controller/activity.ts';
+import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import { eventsOf } from '../shared/events.ts';
+import { cause, quoteCondition, when } from '../shared/finding-parts.ts';
 
 /** Slow is not dead: the controller has worked on this object lately, and reports no failure. */
-export async function cleanupInProgress(hold: Hold): Promise<Finding[]> {
+export async function cleanupInProgress(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, object, deletion, finalizer } = hold;
   if (isControlPlaneHold(hold)) return [];
   const write = ownWrite(hold);

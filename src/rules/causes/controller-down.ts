@@ -1,11 +1,11 @@
 import type { Confidence, Finding } from '../../model/findings.ts';
-import { controllerOf, type Controller } from './controller/identify.ts';
-import type { Case, Hold } from './facts.ts';
-import { cause } from './phrases.ts';
+import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
+import { controllerOf, type Controller } from '../controller/identify.ts';
+import { cause } from '../shared/finding-parts.ts';
 
 const SUREST_FIRST: Confidence[] = ['confirmed', 'likely', 'possible'];
 
-export async function controllerDown(hold: Hold): Promise<Finding[]> {
+export async function controllerDown(hold: FinalizerContext): Promise<Finding[]> {
   const { entry } = hold;
   const caution = entry?.restartDeletes
     ? '. Once it runs it carries out the deletion, so be sure that you want that'
@@ -17,7 +17,7 @@ export async function controllerDown(hold: Hold): Promise<Finding[]> {
 }
 
 export function downFindings(
-  subject: Pick<Case, 'ref'>,
+  subject: Pick<ObjectContext, 'ref'>,
   { outage, confidence, evidence }: Controller,
 ): Finding[] {
   if (!outage) return [];

@@ -1,15 +1,15 @@
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
-import { controllerOf } from './controller/identify.ts';
-import { accessOf, appliesIn, grantsTo, isForPeople, readRbac } from './controller/rbac.ts';
-import { runsAs } from './controller/workloads.ts';
-import type { Account, Hold } from './facts.ts';
-import { cause } from './phrases.ts';
+import type { Account, FinalizerContext } from '../cause-context.ts';
+import { controllerOf } from '../controller/identify.ts';
+import { accessOf, appliesIn, grantsTo, isForPeople, readRbac } from '../controller/rbac.ts';
+import { runsAs } from '../controller/workloads.ts';
+import { cause } from '../shared/finding-parts.ts';
 
 const FROM_OUTSIDE = 'A terminating namespace takes no new objects, so use a ClusterRoleBinding there';
 
-export async function controllerForbidden(hold: Hold): Promise<Finding[]> {
+export async function controllerForbidden(hold: FinalizerContext): Promise<Finding[]> {
   return [...(await ownAccount(hold)), ...(await borrowedAccount(hold))];
 }
 
@@ -18,7 +18,7 @@ function nameOf({ namespace, name }: Account): string {
 }
 
 /** The controller runs, but as an account that may no longer write this object. */
-async function ownAccount(hold: Hold): Promise<Finding[]> {
+async function ownAccount(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, ref } = hold;
   const controller = await controllerOf(hold);
   const workload = controller.state === 'running' ? controller.workload : controller.suspect;
@@ -29,14 +29,14 @@ async function ownAccount(hold: Hold): Promise<Finding[]> {
   if (!controller.suspect && (await isGone(hold, account))) return [gone(hold, account, runs)];
 
   const rbac = await readRbac(facts, ref.namespace);
-  const writing = await facts.shared(
+  const writing = await facts.cached(
     `writing ${nameOf(account)} ${kindKey(ref)} ${rbac.complete || ref.namespace}`,
     () => Promise.resolve(grantsTo(rbac, account).filter(({ role }) => accessOf(role, type).writes)),
   );
   if (writing.some((grant) => appliesIn(grant, ref.namespace))) return [];
   // RBAC is not the only authorizer, so the server has the last word. One answer stands for an account with no binding at all.
   const scope = writing.length > 0 ? ref.namespace : '';
-  const allowed = await facts.shared(`may ${nameOf(account)} ${kindKey(ref)} ${scope}`, (facts) =>
+  const allowed = await facts.cached(`may ${nameOf(account)} ${kindKey(ref)} ${scope}`, (facts) =>
     facts.mayWrite(account, type, ref.namespace),
   );
   if (allowed === true || (allowed === undefined && !rbac.complete)) return [];
@@ -77,7 +77,7 @@ async function ownAccount(hold: Hold): Promise<Finding[]> {
 }
 
 /** Flux, kapp-controller and their like clean up as an account that the object names. */
-async function borrowedAccount(hold: Hold): Promise<Finding[]> {
+async function borrowedAccount(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, object } = hold;
   const name = textAt(object, 'spec', 'serviceAccountName');
   if (!name || !ref.namespace || !isCustomGroup(groupOf(ref.apiVersion))) return [];
@@ -98,11 +98,11 @@ async function borrowedAccount(hold: Hold): Promise<Finding[]> {
   ];
 }
 
-async function isGone({ facts }: Hold, { namespace, name }: Account): Promise<boolean> {
+async function isGone({ facts }: FinalizerContext, { namespace, name }: Account): Promise<boolean> {
   return name !== 'default' && (await facts.getMetadata('ServiceAccount', namespace, name)) === null;
 }
 
-function gone(hold: Hold, account: Account, use: Evidence): Finding {
+function gone(hold: FinalizerContext, account: Account, use: Evidence): Finding {
   return cause(hold, {
     rule: 'controller-forbidden',
     message: `${nameOf(account)} is gone`,

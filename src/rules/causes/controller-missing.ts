@@ -1,10 +1,10 @@
 import type { Finding } from '../../model/findings.ts';
-import { managersOf } from './controller/activity.ts';
-import { controllerOf } from './controller/identify.ts';
-import type { Hold } from './facts.ts';
-import { cause } from './phrases.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { managersOf } from '../controller/activity.ts';
+import { controllerOf } from '../controller/identify.ts';
+import { cause } from '../shared/finding-parts.ts';
 
-export async function controllerMissing(hold: Hold): Promise<Finding[]> {
+export async function controllerMissing(hold: FinalizerContext): Promise<Finding[]> {
   const { finalizer, entry } = hold;
   const { state, confidence, evidence } = await controllerOf(hold);
   if (state !== 'missing') return [];

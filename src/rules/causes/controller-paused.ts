@@ -2,9 +2,9 @@ import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
-import { isControlPlaneHold } from './controller/identify.ts';
-import type { Hold } from './facts.ts';
-import { cause, kubectl, quoteCondition } from './phrases.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { isControlPlaneHold } from '../controller/identify.ts';
+import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
 
 type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { command?: string[] };
 
@@ -13,7 +13,7 @@ const KNOWN = ['crossplane.io/paused', 'cluster.x-k8s.io/paused'];
 const PAUSING =
   /(^|[/._-])(paused?|suspend(ed)?|(pause|skip|ignore|disable|stop)[._-]?reconcil\w*|reconcil\w*[._-]?(paused?|disabled?))$/i;
 
-export async function controllerPaused(hold: Hold): Promise<Finding[]> {
+export async function controllerPaused(hold: FinalizerContext): Promise<Finding[]> {
   if (isControlPlaneHold(hold)) return [];
   const pause = pauseOf(hold.object) ?? (await clusterPause(hold));
   const condition = conditionsOf(hold.object).find(
@@ -76,7 +76,7 @@ function pauseOf(object: KubeObject): Pause | undefined {
 }
 
 /** Pausing a Cluster API cluster pauses everything that belongs to it. */
-async function clusterPause({ object, ref, facts }: Hold): Promise<Pause | undefined> {
+async function clusterPause({ object, ref, facts }: FinalizerContext): Promise<Pause | undefined> {
   const name = object.metadata.labels?.['cluster.x-k8s.io/cluster-name'];
   if (!name || !ref.namespace || !groupOf(ref.apiVersion).endsWith('cluster.x-k8s.io')) return undefined;
   const cluster = await facts.get('Cluster.cluster.x-k8s.io', ref.namespace, name);

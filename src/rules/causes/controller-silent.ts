@@ -3,14 +3,14 @@ import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { kindKey, labelOf, refOf, toRef } from '../../model/objects.ts';
 import { finalizerOwners } from '../../model/ownership.ts';
 import { count, listNames } from '../../text/format.ts';
-import { ownWrite } from './controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from './controller/identify.ts';
-import { logFixes } from './controller/workloads.ts';
-import type { Hold } from './facts.ts';
-import { cause, quoteCondition, when } from './phrases.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { ownWrite } from '../controller/activity.ts';
+import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import { logFixes } from '../controller/workloads.ts';
+import { cause, quoteCondition, when } from '../shared/finding-parts.ts';
 
 /** The last resort: nothing is seen to be wrong, and the finalizer stays. The evidence lists what narrows it down. */
-export async function controllerSilent(hold: Hold): Promise<Finding[]> {
+export async function controllerSilent(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer, entry, object } = hold;
   const { state, workload, evidence } = await controllerOf(hold);
 
@@ -54,7 +54,7 @@ export async function controllerSilent(hold: Hold): Promise<Finding[]> {
   ];
 }
 
-function ownHints({ object: { metadata }, finalizer }: Hold): Evidence[] {
+function ownHints({ object: { metadata }, finalizer }: FinalizerContext): Evidence[] {
   const hints: string[] = [];
   if ((metadata.finalizers ?? []).filter((name) => name === finalizer).length > 1)
     hints.push('The finalizer is listed more than once, and a controller may remove only one copy');
@@ -76,7 +76,7 @@ function ownHints({ object: { metadata }, finalizer }: Hold): Evidence[] {
   return hints.map((text) => ({ text }));
 }
 
-async function surroundings({ facts, ref, object, finalizer }: Hold): Promise<Evidence[]> {
+async function surroundings({ facts, ref, object, finalizer }: FinalizerContext): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const namespace = ref.namespace ? await facts.getMetadata('Namespace', '', ref.namespace) : undefined;
   if (namespace?.metadata.deletionTimestamp) {
@@ -84,7 +84,7 @@ async function surroundings({ facts, ref, object, finalizer }: Hold): Promise<Ev
       'Its namespace is terminating and refuses new objects, so cleanup that needs a Job or a Pod cannot start';
     evidence.push({ text, object: refOf(namespace) });
   }
-  const renamed = await facts.shared(
+  const renamed = await facts.cached(
     `renamed ${kindKey(ref)} ${ref.namespace} ${finalizer}`,
     async (facts) => {
       const { items } = await facts.peers(ref);

@@ -2,11 +2,11 @@ import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { groupOf, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import type { Skipped } from '../../model/skipped.ts';
-import { backendOf } from './backend.ts';
-import { KIND, type Case } from './facts.ts';
-import { cause, kubectl, quote } from './phrases.ts';
+import { KIND, type ObjectContext } from '../cause-context.ts';
+import { cause, kubectl, quote } from '../shared/finding-parts.ts';
+import { backendOf } from '../shared/service-backend.ts';
 
-type Subject = Pick<Case, 'facts' | 'ref'>;
+type Subject = Pick<ObjectContext, 'facts' | 'ref'>;
 
 /** Reads an error that names a conversion webhook. `said` is the evidence that quotes it. */
 export async function conversionWebhookDown(

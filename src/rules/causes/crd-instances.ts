@@ -2,17 +2,17 @@ import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { count } from '../../text/format.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { cause, quoteCondition } from '../shared/finding-parts.ts';
 import { unconvertible } from './conversion-webhook-down.ts';
-import type { Hold } from './facts.ts';
-import { cause, quoteCondition } from './phrases.ts';
 import { quotedCauses } from './refusals.ts';
 
-export async function crdInstances(hold: Hold): Promise<Finding[]> {
+export async function crdInstances(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, object, finalizer } = hold;
   const kind = textAt(object, 'spec', 'names', 'kind');
   if (finalizer !== 'customresourcecleanup.apiextensions.k8s.io' || !kind) return [];
   const key = `${kind}.${textAt(object, 'spec', 'group') ?? ''}`;
-  const { items, complete, failed } = await facts.members(key, '');
+  const { items, complete, failed } = await facts.listSummaries(key, '');
   const reported = conditionsOf(object).find(
     ({ type, status }) => type === 'Terminating' && status === 'True',
   );
@@ -24,7 +24,7 @@ export async function crdInstances(hold: Hold): Promise<Finding[]> {
   ];
   // A CRD with no served version still has its instances, and they cannot be listed.
   if (items.length === 0 && ((complete && facts.typeOf(key)) || refusals.length > 0)) return refusals;
-  const { evidence, causes } = await hold.descend(items);
+  const { evidence, causes } = await hold.explainBlockers(items);
   return [
     cause(hold, {
       rule: 'crd-instances',

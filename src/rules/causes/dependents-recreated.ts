@@ -1,13 +1,13 @@
 import type { Finding } from '../../model/findings.ts';
 import { labelOf, toRef } from '../../model/objects.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { cause, kubectl, when } from '../shared/finding-parts.ts';
 import { blocks, isRecreated } from './blocking-dependent.ts';
-import type { Hold } from './facts.ts';
-import { cause, kubectl, when } from './phrases.ts';
 
 /** A controller whose cache is behind may make one last dependent just after the deletion. */
 const LAG_MS = 5000;
 
-export async function dependentsRecreated(hold: Hold): Promise<Finding[]> {
+export async function dependentsRecreated(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, finalizer, deletion } = hold;
   if (finalizer !== 'foregroundDeletion') return [];
   const { items } = await facts.dependents(ref);

@@ -2,14 +2,14 @@ import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf, type ResourceType } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
-import { isControlPlaneHold } from './controller/identify.ts';
-import { KIND, type Hold } from './facts.ts';
-import { cause, when } from './phrases.ts';
+import { KIND, type FinalizerContext } from '../cause-context.ts';
+import { isControlPlaneHold } from '../controller/identify.ts';
+import { cause, when } from '../shared/finding-parts.ts';
 
 const RULE = 'finalizer-sent-to-status';
 
 /** A removal sent to `/status` leaves the finalizer on a custom resource, and takes its owner's claim off it. */
-export async function finalizerSentToStatus(hold: Hold): Promise<Finding[]> {
+export async function finalizerSentToStatus(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, object, ref, finalizer, deletion } = hold;
   const finding = (confidence: Confidence, evidence: Evidence[], manager?: string): Finding[] => [
     cause(hold, {
@@ -63,7 +63,10 @@ export async function finalizerSentToStatus(hold: Hold): Promise<Finding[]> {
   );
 }
 
-async function mayBeInjected({ facts }: Hold, { group, plural }: ResourceType): Promise<boolean | undefined> {
+async function mayBeInjected(
+  { facts }: FinalizerContext,
+  { group, plural }: ResourceType,
+): Promise<boolean | undefined> {
   const { items, complete } = await facts.list(KIND.mutatingWebhooks, '');
   const covers = (rule: unknown): boolean =>
     listAt(rule, 'apiGroups').some((each) => each === group || each === '*') &&

@@ -2,9 +2,9 @@ import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { isStuck, type KubeObject } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
-import { eventsOf } from './events.ts';
-import type { Case } from './facts.ts';
-import { cause, kubectl, when } from './phrases.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { eventsOf } from '../shared/events.ts';
+import { cause, kubectl, when } from '../shared/finding-parts.ts';
 
 /** The kubelet confirms that a Pod has stopped by deleting it again with no grace period. */
 export function awaitsKubelet({ kind, apiVersion, metadata }: KubeObject): boolean {
@@ -12,13 +12,13 @@ export function awaitsKubelet({ kind, apiVersion, metadata }: KubeObject): boole
 }
 
 /** Such a Pod is only waiting, and whoever holds a finalizer on it may be waiting too. */
-export function isInGrace({ object, deletion, facts }: Case): boolean {
+export function isInGrace({ object, deletion, facts }: ObjectContext): boolean {
   if (!awaitsKubelet(object) || facts.now >= deletion.deadline) return false;
   facts.recheckAt(deletion.deadline);
   return true;
 }
 
-export function forceDelete({ ref }: Case, risk: string): Fix {
+export function forceDelete({ ref }: ObjectContext, risk: string): Fix {
   return {
     text: `Force-delete the Pod. ${risk}`,
     command: kubectl('delete', ref, '--force', '--grace-period=0'),
@@ -26,7 +26,7 @@ export function forceDelete({ ref }: Case, risk: string): Fix {
   };
 }
 
-export async function gracePeriod(subject: Case): Promise<Finding[]> {
+export async function gracePeriod(subject: ObjectContext): Promise<Finding[]> {
   const { object, deletion, facts, ref } = subject;
   if (!awaitsKubelet(object)) return [];
   const waiting = isInGrace(subject);

@@ -3,11 +3,11 @@ import type { Finding, Fix } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { controlPlane } from '../controller/identify.ts';
+import { cause, quoteCondition } from '../shared/finding-parts.ts';
 import { downFindings } from './controller-down.ts';
-import { controlPlane } from './controller/identify.ts';
 import { unconvertible } from './conversion-webhook-down.ts';
-import type { Case } from './facts.ts';
-import { cause, quoteCondition } from './phrases.ts';
 import { quotedCauses } from './refusals.ts';
 
 /** A Namespace that still waits for its content. One known only by its metadata is taken to. */
@@ -16,7 +16,7 @@ export function isDraining(object: KubeObject): boolean {
   return object.spec === undefined || listAt(object, 'spec', 'finalizers').includes('kubernetes');
 }
 
-export async function namespaceContent(subject: Case): Promise<Finding[]> {
+export async function namespaceContent(subject: ObjectContext): Promise<Finding[]> {
   const { facts, object, ref } = subject;
   if (!isDraining(object)) return [];
   const reported = conditionsOf(object).filter(({ status }) => status === 'True');
@@ -42,7 +42,7 @@ export async function namespaceContent(subject: Case): Promise<Finding[]> {
     ];
   }
 
-  const { evidence, causes } = await subject.descend(left);
+  const { evidence, causes } = await subject.explainBlockers(left);
   const untouched = left.some((member) => !member.deletion);
   const fixes: Fix[] = [{ text: 'Resolve what is left in it; the namespace then goes by itself' }];
   return [

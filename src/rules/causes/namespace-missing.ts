@@ -1,14 +1,14 @@
 import type { Finding } from '../../model/findings.ts';
-import type { Case } from './facts.ts';
-import { cause } from './phrases.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { cause } from '../shared/finding-parts.ts';
 
 /** Also for an object that is not terminating: a forced namespace strands those too. */
-export async function namespaceMissing(subject: Pick<Case, 'facts' | 'ref'>): Promise<Finding[]> {
+export async function namespaceMissing(subject: Pick<ObjectContext, 'facts' | 'ref'>): Promise<Finding[]> {
   const { namespace } = subject.ref;
   return namespace && (await subject.facts.hasNamespace(namespace)) === false ? [strandedIn(subject)] : [];
 }
 
-export function strandedIn(subject: Pick<Case, 'ref'>): Finding {
+export function strandedIn(subject: Pick<ObjectContext, 'ref'>): Finding {
   const { namespace } = subject.ref;
   return cause(subject, {
     rule: 'namespace-missing',

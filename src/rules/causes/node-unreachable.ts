@@ -2,11 +2,11 @@ import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { listAt, textAt } from '../../model/json.ts';
 import { isStuck, refOf } from '../../model/objects.ts';
-import type { Case } from './facts.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
 import { awaitsKubelet, forceDelete } from './grace-period.ts';
-import { cause, kubectl, quoteCondition } from './phrases.ts';
 
-export async function nodeUnreachable(subject: Case): Promise<Finding[]> {
+export async function nodeUnreachable(subject: ObjectContext): Promise<Finding[]> {
   const { object, facts, deletion } = subject;
   const name = textAt(object, 'spec', 'nodeName');
   if (!awaitsKubelet(object) || !name) return [];

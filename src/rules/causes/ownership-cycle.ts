@@ -1,11 +1,11 @@
 import type { Finding } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
-import type { Case } from './facts.ts';
-import { cause, kubectl } from './phrases.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { cause, kubectl } from '../shared/finding-parts.ts';
 
 /** The chain of waiting has come back to an object that is already on it. */
-export function ownershipCycle(subject: Case): Finding[] {
+export function ownershipCycle(subject: ObjectContext): Finding[] {
   const { waiting, ref } = subject;
   const start = waiting.findIndex(({ metadata }) => metadata.uid === ref.uid);
   if (start < 0) return [];

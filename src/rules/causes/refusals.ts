@@ -1,15 +1,15 @@
 // Sorts what the API server said, to Linger's dry run or to a controller that quotes it, into causes.
 import type { Finding } from '../../model/findings.ts';
+import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
+import { cause, quote } from '../shared/finding-parts.ts';
+import { deadWebhooks } from '../shared/webhooks.ts';
 import { admissionBlocks } from './admission-blocks.ts';
 import { conversionWebhookDown } from './conversion-webhook-down.ts';
-import { deadWebhooks } from './dead-webhook.ts';
-import type { Case, Hold } from './facts.ts';
 import { strandedIn } from './namespace-missing.ts';
-import { cause, quote } from './phrases.ts';
 import { schemaRejectsUpdate } from './schema-rejects-update.ts';
 
-export async function refusedRemoval(hold: Hold): Promise<Finding[]> {
-  const refusal = await hold.facts.probe(hold.object, hold.finalizer);
+export async function refusedRemoval(hold: FinalizerContext): Promise<Finding[]> {
+  const refusal = await hold.facts.dryRunRemoval(hold.object, hold.finalizer);
   if (refusal === undefined) return deadWebhooks(hold);
   if (!refusal) return [];
   const said = { text: `A dry run of the removal got ${refusal.status}: ${quote(refusal.message)}` };
@@ -25,7 +25,7 @@ export async function refusedRemoval(hold: Hold): Promise<Finding[]> {
 }
 
 /** What lies behind an error that a controller reports. */
-export async function quotedCauses(subject: Case, message: string): Promise<Finding[]> {
+export async function quotedCauses(subject: ObjectContext, message: string): Promise<Finding[]> {
   const said = { text: `The controller reports: ${quote(message)}` };
   const findings = [
     ...(await admissionBlocks(subject, message, said)),

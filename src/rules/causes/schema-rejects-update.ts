@@ -1,11 +1,15 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
-import { KIND, type Hold, type Refusal } from './facts.ts';
-import { cause, kubectl } from './phrases.ts';
+import { KIND, type FinalizerContext, type Refusal } from '../cause-context.ts';
+import { cause, kubectl } from '../shared/finding-parts.ts';
 
 /** The removal touches only finalizers, so a complaint about another field is about what is already stored. */
-export async function schemaRejectsUpdate(hold: Hold, refusal: Refusal, said: Evidence): Promise<Finding[]> {
+export async function schemaRejectsUpdate(
+  hold: FinalizerContext,
+  refusal: Refusal,
+  said: Evidence,
+): Promise<Finding[]> {
   const { facts, ref } = hold;
   if (refusal.status !== 422 || !refusal.message.includes('is invalid')) return [];
   const fields = [...new Set(refusal.fields)].filter((field) => field !== '' && field !== '<nil>');

@@ -1,15 +1,15 @@
 import type { Finding } from '../../model/findings.ts';
 import { listAt, textAt } from '../../model/json.ts';
 import { groupOf } from '../../model/objects.ts';
-import { isFinished } from './controller/workloads.ts';
-import type { Hold } from './facts.ts';
-import { inUse, type Protection } from './users.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { isFinished } from '../controller/workloads.ts';
+import { inUse, type Protection } from '../shared/in-use.ts';
 
 function namedAt(...path: string[]): Protection['uses'] {
   return (user, { metadata }) => textAt(user, ...path) === metadata.name;
 }
 
-export function stillInUse(hold: Hold): Promise<Finding[]> {
+export function stillInUse(hold: FinalizerContext): Promise<Finding[]> {
   return inUse(hold, 'still-in-use', [
     {
       finalizer: 'gateway-exists-finalizer.gateway.networking.k8s.io',

@@ -1,10 +1,10 @@
 import type { Finding } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import { isFinished } from './controller/workloads.ts';
-import type { Hold } from './facts.ts';
-import { quote } from './phrases.ts';
-import { inUse, type Protection } from './users.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { isFinished } from '../controller/workloads.ts';
+import { quote } from '../shared/finding-parts.ts';
+import { inUse, type Protection } from '../shared/in-use.ts';
 
 const SNAPSHOTS = 'snapshot.storage.k8s.io';
 
@@ -95,6 +95,6 @@ const PROTECTIONS: Protection[] = [
   })),
 ];
 
-export function volumeInUse(hold: Hold): Promise<Finding[]> {
+export function volumeInUse(hold: FinalizerContext): Promise<Finding[]> {
   return inUse(hold, 'volume-in-use', PROTECTIONS);
 }

@@ -2,11 +2,11 @@ import type { Finding } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
 import { finalizerOwners } from '../../model/ownership.ts';
-import { jsonPatched, requestEvidence, styleOf, type RequestFacts } from './audited-request.ts';
+import { jsonPatched, requestEvidence, styleOf, type RequestInput } from '../shared/audited-request.ts';
 import { MAIN_RESOURCE_FIX } from './finalizer-sent-to-status.ts';
 
 /** A finalizer that a write to `/status` added or removed, to no effect. Unlike managedFields, the body shows every such write. */
-export function auditedFinalizers(facts: RequestFacts): Finding[] {
+export function auditedFinalizers(facts: RequestInput): Finding[] {
   const { request, object } = facts;
   if (request.writer.subresource !== 'status') return [];
   const stored = object.metadata.finalizers ?? [];
@@ -46,7 +46,7 @@ export function auditedFinalizers(facts: RequestFacts): Finding[] {
 
 /** The finalizers that the request wants, and those that it wants gone. */
 function asked(
-  { request, before, object }: RequestFacts,
+  { request, before, object }: RequestInput,
   stored: string[],
 ): { listed: string[]; dropped: string[] } {
   const { sent, writer } = request;

@@ -10,13 +10,13 @@ import {
   requestEvidence,
   styleOf,
   valueFor,
-  type RequestFacts,
-} from './audited-request.ts';
+  type RequestInput,
+} from '../shared/audited-request.ts';
+import { isZero, zerosWithDefaults, type Zero } from '../shared/zero-defaults.ts';
 import { defaultOverwrite, overwriteFinding } from './default-overwrite.ts';
-import { isZero, zerosWithDefaults, type Zero } from './zero-defaults.ts';
 
 /** An explicit zero that a request left out, and that the server then filled in. */
-export function auditedOverwrite(facts: RequestFacts): Finding[] {
+export function auditedOverwrite(facts: RequestInput): Finding[] {
   const { request, before, object, partial, schema } = facts;
   const { manager = '', subresource } = request.writer;
   if (!before || before === object || partial || subresource || !isCustomGroup(groupOf(object.apiVersion)))
@@ -61,7 +61,7 @@ export function auditedOverwrite(facts: RequestFacts): Finding[] {
  * It does show that the writer sent back the very revision that held the zero.
  */
 function byUpdate(
-  { request, object, schema }: RequestFacts,
+  { request, object, schema }: RequestInput,
   change: Change & { before: KubeObject },
   resets: Zero[],
   movedFinalizers: boolean,

@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/findings.ts';
-import type { PatternFacts } from './facts.ts';
-import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
+import { isMirroring, patternFinding, rateOf, writesByField } from '../shared/repeated-writes.ts';
+import type { RepeatsInput } from '../warning-inputs.ts';
 
-export function conditionFlapping({ object, writes, threshold }: PatternFacts): Finding[] {
+export function conditionFlapping({ object, writes, threshold }: RepeatsInput): Finding[] {
   return [...writesByField(writes)].flatMap(([field, flips]) => {
     const type = /^status\.conditions\[(.+)\]\.status$/.exec(field)?.[1];
     if (type === undefined || flips.filter(({ manager }) => !isMirroring(object, manager)).length < threshold)

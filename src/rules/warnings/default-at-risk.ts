@@ -2,10 +2,10 @@ import type { Finding } from '../../model/findings.ts';
 import { fieldName } from '../../model/json.ts';
 import { kindKey, refOf } from '../../model/objects.ts';
 import { showValue } from '../../text/format.ts';
-import type { ObjectFacts } from './facts.ts';
-import { POINTER_FIX, zerosWithDefaults } from './zero-defaults.ts';
+import { POINTER_FIX, zerosWithDefaults } from '../shared/zero-defaults.ts';
+import type { ObjectInput } from '../warning-inputs.ts';
 
-export function defaultAtRisk({ object, partial, schema }: ObjectFacts): Finding[] {
+export function defaultAtRisk({ object, partial, schema }: ObjectInput): Finding[] {
   if (!schema || partial) return [];
   return zerosWithDefaults(schema.schema, object).map(({ path, zero, default: fallback }) => ({
     rule: 'default-at-risk',

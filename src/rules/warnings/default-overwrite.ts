@@ -4,11 +4,17 @@ import { fieldName, parseJson, same } from '../../model/json.ts';
 import { LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
 import { fieldOwners, isDeployTool } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
-import type { ObjectFacts, WriteFacts } from './facts.ts';
-import { isController, POINTER_FIX, restoreFix, zerosWithDefaults, type Zero } from './zero-defaults.ts';
+import {
+  isController,
+  POINTER_FIX,
+  restoreFix,
+  zerosWithDefaults,
+  type Zero,
+} from '../shared/zero-defaults.ts';
+import type { ObjectInput, WriteInput } from '../warning-inputs.ts';
 
 /** A person who sets the default on purpose leaves the same diff. Who wrote, and what else changed, tells them apart. */
-export function defaultOverwrite({ change, schema }: WriteFacts): Finding[] {
+export function defaultOverwrite({ change, schema }: WriteInput): Finding[] {
   const { before, object, writer } = change;
   // An audited request shows what was sent, which settles it without guessing.
   if (!schema || !change.whole || change.request?.sent !== undefined) return [];
@@ -64,7 +70,7 @@ export function defaultOverwrite({ change, schema }: WriteFacts): Finding[] {
 }
 
 /** Found with no recording: the manifest asked for the zero, and a controller owns the default that is there now. */
-export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectFacts): Finding[] {
+export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectInput): Finding[] {
   const applied = object.metadata.annotations?.[LAST_APPLIED];
   if (!schema || partial || applied === undefined) return [];
   let manifest: unknown;

@@ -1,9 +1,9 @@
 import type { Finding } from '../../model/findings.ts';
 import { shorten } from '../../text/format.ts';
-import type { PatternFacts } from './facts.ts';
-import { isMirroring, patternFinding, rateOf, writesByField } from './patterns.ts';
+import { isMirroring, patternFinding, rateOf, writesByField } from '../shared/repeated-writes.ts';
+import type { RepeatsInput } from '../warning-inputs.ts';
 
-export function fieldFight({ object, writes, threshold }: PatternFacts): Finding[] {
+export function fieldFight({ object, writes, threshold }: RepeatsInput): Finding[] {
   return [...writesByField(writes)].flatMap(([field, all]) => {
     // Nothing records who removed a field, so setting and clearing one may be a single writer's loop.
     const named = all.filter(({ manager }) => manager !== undefined);

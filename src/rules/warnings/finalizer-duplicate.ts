@@ -1,8 +1,8 @@
 import type { Finding } from '../../model/findings.ts';
 import { refOf } from '../../model/objects.ts';
-import type { ObjectFacts } from './facts.ts';
+import type { ObjectInput } from '../warning-inputs.ts';
 
-export function finalizerDuplicate({ object }: ObjectFacts): Finding[] {
+export function finalizerDuplicate({ object }: ObjectInput): Finding[] {
   const finalizers = object.metadata.finalizers ?? [];
   if (finalizers.length < 2) return [];
   return [...new Set(finalizers)].flatMap((finalizer): Finding[] => {

@@ -2,7 +2,7 @@ import type { Finding, Fix } from '../../model/findings.ts';
 import { at, isRecord } from '../../model/json.ts';
 import { refOf, type ManagedFieldsEntry, type ObjectMeta } from '../../model/objects.ts';
 import { claimedFinalizers, finalizerOwners } from '../../model/ownership.ts';
-import type { ObjectFacts, WriteFacts } from './facts.ts';
+import type { ObjectInput, WriteInput } from '../warning-inputs.ts';
 
 const rule = 'finalizer-sent-to-status';
 
@@ -11,7 +11,7 @@ export const MAIN_RESOURCE_FIX: Fix = {
 };
 
 /** The server drops metadata sent to `/status`, but still records the writer as its owner. */
-export function addSentToStatus({ object }: ObjectFacts): Finding[] {
+export function addSentToStatus({ object }: ObjectInput): Finding[] {
   const { metadata } = object;
   return (metadata.managedFields ?? []).flatMap((entry): Finding[] => {
     if (entry.subresource !== 'status' || entry.fieldsV1?.['f:metadata'] === undefined) return [];
@@ -56,7 +56,7 @@ function lostKeys(entry: ManagedFieldsEntry, metadata: ObjectMeta, map: 'labels'
 }
 
 /** A removal sent to `/status` leaves the finalizer, and takes away its owner's claim on it. */
-export function removalSentToStatus({ change: { before, object, event, writer } }: WriteFacts): Finding[] {
+export function removalSentToStatus({ change: { before, object, event, writer } }: WriteInput): Finding[] {
   if (
     event === 'deleted' ||
     (writer.manager !== undefined && writer.subresource !== 'status' && event !== 'listed')

@@ -1,12 +1,12 @@
 import type { Finding } from '../../model/findings.ts';
 import { refOf } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
-import type { WriteFacts } from './facts.ts';
+import type { WriteInput } from '../warning-inputs.ts';
 
 /** A write that only removes a finalizer names no writer, so it stays a plain row of the timeline. */
 export function finalizerWiped({
   change: { before, object, event, writer, request },
-}: WriteFacts): Finding[] {
+}: WriteInput): Finding[] {
   const { manager } = writer;
   // Across a gap, the owner may have let go and someone else have written afterwards.
   if (

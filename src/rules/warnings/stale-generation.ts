@@ -3,7 +3,7 @@ import type { Finding } from '../../model/findings.ts';
 import { at, listAt, numberAt } from '../../model/json.ts';
 import { refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
-import type { ObjectFacts } from './facts.ts';
+import type { ObjectInput } from '../warning-inputs.ts';
 
 function conditionGenerations(object: KubeObject): number[] {
   return listAt(object, 'status', 'conditions').flatMap(
@@ -22,7 +22,7 @@ export function laggingGeneration(object: KubeObject): number | undefined {
   return !paused && observed < generation - (deletionTimestamp ? 1 : 0) ? observed : undefined;
 }
 
-export function staleGeneration({ object, schema, now, settings, generationRose }: ObjectFacts): Finding[] {
+export function staleGeneration({ object, schema, now, settings, generationRose }: ObjectInput): Finding[] {
   const observed = laggingGeneration(object);
   if (observed === undefined) return [];
   const { generation = 0, managedFields = [], creationTimestamp } = object.metadata;

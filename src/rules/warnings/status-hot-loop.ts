@@ -1,13 +1,20 @@
 import type { Finding } from '../../model/findings.ts';
-import type { PatternFacts, RecentWrite } from './facts.ts';
-import { isMirroring, patternFinding, rateOf, repeatedSteps, stepOf, writesByField } from './patterns.ts';
+import {
+  isMirroring,
+  patternFinding,
+  rateOf,
+  repeatedSteps,
+  stepOf,
+  writesByField,
+} from '../shared/repeated-writes.ts';
+import type { RecentWrite, RepeatsInput } from '../warning-inputs.ts';
 
 /** Fields whose job is to tick. */
 const HEARTBEAT = /heartbeat|renewTime|kubernetes\.io\/leader|cluster-autoscaler|last-?seen|last-?ping/i;
 
 /** `explained` are fields for which a fight or a flap has been found, which says more than a loop would. */
 export function statusHotLoop(
-  { object, writes, threshold }: PatternFacts,
+  { object, writes, threshold }: RepeatsInput,
   explained: readonly string[],
 ): Finding[] {
   if (object.kind === 'Lease') return [];

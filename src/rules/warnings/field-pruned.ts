@@ -7,15 +7,15 @@ import {
   requestEvidence,
   styleOf,
   valueFor,
-  type RequestFacts,
-} from './audited-request.ts';
-import { isZero } from './zero-defaults.ts';
+  type RequestInput,
+} from '../shared/audited-request.ts';
+import { isZero } from '../shared/zero-defaults.ts';
 
 /** A map with no schema for its values loses every key. */
 const MOST_FIELDS = 20;
 
 /** A field of a custom resource that was sent and not stored. */
-export function fieldPruned({ request, before, object, partial, schema }: RequestFacts): Finding[] {
+export function fieldPruned({ request, before, object, partial, schema }: RequestInput): Finding[] {
   const { sent, writer } = request;
   const { manager = '', subresource } = writer;
   if (partial || !isCustomGroup(groupOf(object.apiVersion)) || (subresource ?? 'status') !== 'status')

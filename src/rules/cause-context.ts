@@ -1,10 +1,10 @@
 // What a cause rule may know. Rules do no I/O of their own, so they run alike on a cluster and on a file.
-import type { Evidence, Finding } from '../../model/findings.ts';
-import type { Note } from '../../model/history.ts';
-import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../../model/objects.ts';
-import type { Settings } from '../../model/settings.ts';
-import type { Skipped } from '../../model/skipped.ts';
-import type { CatalogEntry } from '../catalog-entry.ts';
+import type { Evidence, Finding } from '../model/findings.ts';
+import type { Note } from '../model/history.ts';
+import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../model/objects.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Skipped } from '../model/skipped.ts';
+import type { CatalogEntry } from './catalog-entry.ts';
 
 /** The `kindKey`s that more than one rule reads. */
 export const KIND = {
@@ -15,14 +15,14 @@ export const KIND = {
 } as const;
 
 /** What is known of every object without reading it whole. */
-export interface Member extends ObjectRef {
+export interface ObjectSummary extends ObjectRef {
   created: number | undefined;
   finalizers: readonly string[];
   owners: readonly OwnerReference[];
   deletion?: Deletion;
 }
 
-export interface Found<Item> {
+export interface ListResult<Item> {
   items: Item[];
   /** Only then does it prove anything that an item is not there. */
   complete: boolean;
@@ -46,7 +46,7 @@ export interface Refusal {
  * Reads are shared, have a deadline and never reject: one that fails is reported as skipped.
  * Kinds are `kindKey`s, and an empty namespace stands for all of them.
  */
-export interface Facts {
+export interface ClusterFacts {
   readonly now: number;
   readonly settings: Settings;
   /** Nobody is waiting for this answer, so a deletion that is on schedule is not worth a request. */
@@ -59,30 +59,32 @@ export interface Facts {
   /** The object with this UID: whole, or else as far as it is known. */
   objectOf(ref: ObjectRef): Promise<KubeObject | undefined>;
   /** Whole objects. The selector only saves work: a file ignores it. */
-  list(kind: string, namespace: string, fieldSelector?: string): Promise<Found<KubeObject>>;
-  members(kind: string, namespace: string): Promise<Found<Member>>;
+  list(kind: string, namespace: string, fieldSelector?: string): Promise<ListResult<KubeObject>>;
+  listSummaries(kind: string, namespace: string): Promise<ListResult<ObjectSummary>>;
   hasNamespace(name: string): Promise<boolean | undefined>;
   /** Everything in a namespace. */
-  contents(namespace: string): Promise<Found<Member>>;
-  dependents(owner: ObjectRef): Promise<Found<Member>>;
+  contents(namespace: string): Promise<ListResult<ObjectSummary>>;
+  dependents(owner: ObjectRef): Promise<ListResult<ObjectSummary>>;
   /** The other objects of a kind that are cheap to know, and each kind's latest write by a field manager. */
-  peers(object: ObjectRef): Promise<{ items: Member[]; lastWrites(manager: string): [string, number][] }>;
+  peers(
+    object: ObjectRef,
+  ): Promise<{ items: ObjectSummary[]; lastWrites(manager: string): [string, number][] }>;
   events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
   /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
   mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined>;
   /** How a dry run of the removal was refused: null when it passed, undefined when none was made. */
-  probe(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined>;
+  dryRunRemoval(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined>;
   /** What a recording has seen of an object's writes. */
   warnings(uid: string): Finding[];
   /** The verdict may change at this time even if the cluster does not. */
   recheckAt(time: number): void;
   /** Works something out once for all objects. `compute` must read through the facts that it is given. */
-  shared<Value>(key: string, compute: (facts: Facts) => Promise<Value>): Promise<Value>;
+  cached<Value>(key: string, compute: (facts: ClusterFacts) => Promise<Value>): Promise<Value>;
 }
 
 /** One terminating object under examination. */
-export interface Case {
-  facts: Facts;
+export interface ObjectContext {
+  facts: ClusterFacts;
   /** Whole where it could be read, else its metadata. */
   object: KubeObject;
   ref: ObjectRef;
@@ -90,11 +92,11 @@ export interface Case {
   /** The objects that wait for this one, outermost first. */
   waiting: readonly KubeObject[];
   /** Names the objects that this one waits for, and explains those that are terminating. Many alike are sampled. */
-  descend(blockers: readonly Member[]): Promise<{ evidence: Evidence[]; causes: Finding[] }>;
+  explainBlockers(blockers: readonly ObjectSummary[]): Promise<{ evidence: Evidence[]; causes: Finding[] }>;
 }
 
 /** One finalizer on it. */
-export interface Hold extends Case {
+export interface FinalizerContext extends ObjectContext {
   finalizer: string;
   /** What the catalog knows of it. */
   entry: CatalogEntry | undefined;

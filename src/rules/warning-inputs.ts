@@ -1,10 +1,10 @@
-import type { Change } from '../../model/change.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import type { KindSchema } from '../../model/schema.ts';
-import type { Settings } from '../../model/settings.ts';
+import type { Change } from '../model/change.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { KindSchema } from '../model/schema.ts';
+import type { Settings } from '../model/settings.ts';
 
 /** One revision by itself. */
-export interface ObjectFacts {
+export interface ObjectInput {
   object: KubeObject;
   /** Only its metadata is known. */
   partial: boolean;
@@ -17,7 +17,7 @@ export interface ObjectFacts {
 }
 
 /** One write. */
-export interface WriteFacts {
+export interface WriteInput {
   change: Change & { before: KubeObject };
   schema: KindSchema | undefined;
 }
@@ -30,7 +30,7 @@ export interface RecentWrite {
 }
 
 /** The writes to one object within a minute, oldest first. */
-export interface PatternFacts {
+export interface RepeatsInput {
   object: KubeObject;
   writes: readonly RecentWrite[];
   /** How many writes make a pattern. */

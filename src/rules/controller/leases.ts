@@ -1,14 +1,14 @@
-import type { Evidence } from '../../../model/findings.ts';
-import { numberAt, textAt } from '../../../model/json.ts';
-import { labelOf, refOf, timeOf, type KubeObject } from '../../../model/objects.ts';
-import { KIND, type Facts } from '../facts.ts';
-import { when } from '../phrases.ts';
+import type { Evidence } from '../../model/findings.ts';
+import { numberAt, textAt } from '../../model/json.ts';
+import { labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { KIND, type ClusterFacts } from '../cause-context.ts';
+import { when } from '../shared/finding-parts.ts';
 
 /** Leaves room for a slow election, and for a clock that is not the holder's. */
 const LEAST_SILENCE_MS = 90_000;
 
 /** Leader Leases; those of Nodes and API servers lead nothing. */
-export async function leaderLeases(facts: Facts, namespace: string): Promise<KubeObject[]> {
+export async function leaderLeases(facts: ClusterFacts, namespace: string): Promise<KubeObject[]> {
   const all = await facts.list(KIND.lease, '', 'metadata.namespace!=kube-node-lease');
   const { items } = all.failed.length > 0 && namespace ? await facts.list(KIND.lease, namespace) : all;
   return items.filter(
@@ -29,7 +29,7 @@ export function isHeldBy(lease: KubeObject, { name, kind }: { name: string; kind
 }
 
 /** Whether somebody still renews it. Undefined in a file, which keeps no heartbeats. */
-export function isRenewed(facts: Facts, lease: KubeObject): boolean | undefined {
+export function isRenewed(facts: ClusterFacts, lease: KubeObject): boolean | undefined {
   if (!facts.typeOf(KIND.lease)) return undefined;
   const renewed = timeOf(textAt(lease, 'spec', 'renewTime')) ?? 0;
   const lapses =
@@ -39,7 +39,7 @@ export function isRenewed(facts: Facts, lease: KubeObject): boolean | undefined 
   return true;
 }
 
-export function describeLease(facts: Facts, lease: KubeObject): Evidence {
+export function describeLease(facts: ClusterFacts, lease: KubeObject): Evidence {
   const object = refOf(lease);
   const renewed = timeOf(textAt(lease, 'spec', 'renewTime'));
   const holder = holderOf(lease) || 'nobody';

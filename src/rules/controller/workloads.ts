@@ -1,11 +1,11 @@
 // The workloads that may run a controller, and whether they do run.
-import { conditionsOf } from '../../../model/conditions.ts';
-import type { Confidence, Evidence, Fix } from '../../../model/findings.ts';
-import { at, isRecord, listAt, numberAt, textAt } from '../../../model/json.ts';
-import { labelOf, refOf, type KubeObject } from '../../../model/objects.ts';
-import { count } from '../../../text/format.ts';
-import type { Account, Facts, Found } from '../facts.ts';
-import { kubectl, quote, quoteCondition } from '../phrases.ts';
+import { conditionsOf } from '../../model/conditions.ts';
+import type { Confidence, Evidence, Fix } from '../../model/findings.ts';
+import { at, isRecord, listAt, numberAt, textAt } from '../../model/json.ts';
+import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
+import type { Account, ClusterFacts, ListResult } from '../cause-context.ts';
+import { kubectl, quote, quoteCondition } from '../shared/finding-parts.ts';
 
 export const WORKLOAD_KINDS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
 
@@ -16,7 +16,7 @@ export interface Outage {
   fixes: Fix[];
 }
 
-export function merged<Item>(lists: Found<Item>[]): Found<Item> {
+export function merged<Item>(lists: ListResult<Item>[]): ListResult<Item> {
   return {
     items: lists.flatMap((list) => list.items),
     complete: lists.every((list) => list.complete),
@@ -24,7 +24,10 @@ export function merged<Item>(lists: Found<Item>[]): Found<Item> {
   };
 }
 
-export async function workloadsIn(facts: Facts, namespaces: Iterable<string>): Promise<Found<KubeObject>> {
+export async function workloadsIn(
+  facts: ClusterFacts,
+  namespaces: Iterable<string>,
+): Promise<ListResult<KubeObject>> {
   const reads = [...new Set(namespaces)].flatMap((name) =>
     WORKLOAD_KINDS.map((kind) => facts.list(kind, name)),
   );
@@ -57,7 +60,7 @@ export function selects(selector: unknown, object: unknown): boolean {
   );
 }
 
-export async function podsOf(facts: Facts, workload: KubeObject): Promise<KubeObject[]> {
+export async function podsOf(facts: ClusterFacts, workload: KubeObject): Promise<KubeObject[]> {
   if (workload.kind === 'Pod') return [workload];
   const { items } = await facts.list('Pod', workload.metadata.namespace ?? '');
   return items.filter((pod) => selects(at(workload, 'spec', 'selector'), pod));
@@ -72,7 +75,7 @@ function isReady(pod: KubeObject): boolean {
   return ready && !pod.metadata.deletionTimestamp;
 }
 
-export async function logFixes(facts: Facts, workload: KubeObject): Promise<Fix[]> {
+export async function logFixes(facts: ClusterFacts, workload: KubeObject): Promise<Fix[]> {
   const [pod] = await podsOf(facts, workload);
   const ref = refOf(pod ?? workload);
   const command = kubectl('logs', ref, '--all-containers', '--tail=100');
@@ -80,7 +83,7 @@ export async function logFixes(facts: Facts, workload: KubeObject): Promise<Fix[
 }
 
 /** Undefined for a workload that runs. */
-export async function outageOf(facts: Facts, workload: KubeObject): Promise<Outage | undefined> {
+export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promise<Outage | undefined> {
   const ref = refOf(workload);
   const label = labelOf(ref);
   if (numberAt(workload, 'spec', 'replicas') === 0) {

@@ -2,7 +2,7 @@
 import type { Finding } from '../../model/findings.ts';
 import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../model/objects.ts';
 import { count, duration } from '../../text/format.ts';
-import type { RecentWrite } from './facts.ts';
+import type { RecentWrite } from '../warning-inputs.ts';
 
 export type FieldWrite = RecentWrite['fields'][number] & Pick<RecentWrite, 'time' | 'manager'>;
 

@@ -2,18 +2,18 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import { isStuck, kindKey, labelOf, type ResourceType } from '../../model/objects.ts';
-import { byWebhook, webhooksOf } from './admission-blocks.ts';
-import { selects } from './controller/workloads.ts';
-import type { Facts, Hold } from './facts.ts';
+import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
+import { byWebhook, webhooksOf } from '../causes/admission-blocks.ts';
+import { selects } from '../controller/workloads.ts';
 
 /** Webhooks that the removal would have to pass, and that have nothing to answer for them. */
-export async function deadWebhooks(hold: Hold): Promise<Finding[]> {
+export async function deadWebhooks(hold: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, deletion } = hold;
   if (!isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)) return [];
   const type = facts.typeOf(kindKey(ref));
   // The API server calls no webhook about its own admission settings.
   if (!type || type.group === 'admissionregistration.k8s.io') return [];
-  const dead = await facts.shared(`dead webhooks ${kindKey(ref)}`, async (facts) => {
+  const dead = await facts.cached(`dead webhooks ${kindKey(ref)}`, async (facts) => {
     const guards = (await webhooksOf(facts)).filter(({ webhook }) => guardsUpdates(webhook, type));
     return Promise.all(guards.map(async ({ webhook }) => ({ webhook, ...(await faultOf(facts, webhook)) })));
   });
@@ -41,7 +41,7 @@ function guardsUpdates(webhook: unknown, { group, version, plural, namespaced }:
   });
 }
 
-async function covers(webhook: unknown, { facts, object, ref }: Hold): Promise<boolean> {
+async function covers(webhook: unknown, { facts, object, ref }: FinalizerContext): Promise<boolean> {
   if (!selects(at(webhook, 'objectSelector'), object)) return false;
   const selector = at(webhook, 'namespaceSelector');
   if (ref.kind === 'Namespace') return selects(selector, object);
@@ -51,7 +51,7 @@ async function covers(webhook: unknown, { facts, object, ref }: Hold): Promise<b
 }
 
 /** Says nothing of a webhook that is reached by URL or by an external name, or whose Service cannot be read. */
-async function faultOf(facts: Facts, webhook: unknown): Promise<{ said?: Evidence }> {
+async function faultOf(facts: ClusterFacts, webhook: unknown): Promise<{ said?: Evidence }> {
   const [namespace, name] = ['namespace', 'name'].map((key) =>
     textAt(webhook, 'clientConfig', 'service', key),
   );

@@ -7,7 +7,7 @@ import type { KubeObject } from '../../model/objects.ts';
 import type { KindSchema } from '../../model/schema.ts';
 
 /** A request that succeeded, beside what the server then held. */
-export interface RequestFacts {
+export interface RequestInput {
   request: AuditedRequest;
   /** The revision just before it, where the log has that whole. */
   before: KubeObject | undefined;

@@ -3,8 +3,8 @@ import type { Finding, Fix } from '../../model/findings.ts';
 import { deletionOf, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { matchesPattern } from '../../model/settings.ts';
 import { count } from '../../text/format.ts';
-import type { Hold, Member } from './facts.ts';
-import { cause, kubectl } from './phrases.ts';
+import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
+import { cause, kubectl } from './finding-parts.ts';
 
 export interface Protection {
   /** A name, or a pattern with `*`. */
@@ -24,7 +24,11 @@ export interface Protection {
 
 const SHOWN = 5;
 
-export async function inUse(hold: Hold, rule: string, protections: Protection[]): Promise<Finding[]> {
+export async function inUse(
+  hold: FinalizerContext,
+  rule: string,
+  protections: Protection[],
+): Promise<Finding[]> {
   const { facts, object, ref, finalizer } = hold;
   const matching = protections.filter(
     (each) => each.on === ref.kind && matchesPattern(each.finalizer, finalizer),
@@ -35,7 +39,7 @@ export async function inUse(hold: Hold, rule: string, protections: Protection[])
       const users = items.filter((user) => protection.uses(user, object));
       const [first] = users;
       if (!first) return [];
-      const { causes } = await hold.descend(users.map(memberOf));
+      const { causes } = await hold.explainBlockers(users.map(memberOf));
       const shown = users.slice(0, SHOWN);
       return cause(hold, {
         rule,
@@ -73,7 +77,7 @@ function deletion(user: KubeObject, spent: boolean): Fix {
   };
 }
 
-function memberOf(object: KubeObject): Member {
+function memberOf(object: KubeObject): ObjectSummary {
   const { creationTimestamp, finalizers = [], ownerReferences: owners = [] } = object.metadata;
   return {
     ...refOf(object),

@@ -2,13 +2,13 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
-import { downFindings } from './controller-down.ts';
-import { hasLabels, outageOf, templateOf, workloadsIn } from './controller/workloads.ts';
-import type { Case } from './facts.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { downFindings } from '../causes/controller-down.ts';
+import { hasLabels, outageOf, templateOf, workloadsIn } from '../controller/workloads.ts';
 
 /** `service` is a reference with a namespace and a name; anything else, such as a URL, gives nothing. */
 export async function backendOf(
-  subject: Pick<Case, 'facts' | 'ref'>,
+  subject: Pick<ObjectContext, 'facts' | 'ref'>,
   service: unknown,
 ): Promise<{ evidence: Evidence[]; causes: Finding[] }> {
   const { facts } = subject;

@@ -1,6 +1,6 @@
 // Each way in which a workload can be tied to a finalizer, and how much it counts.
-import type { Evidence } from '../../../model/findings.ts';
-import { listAt, textAt } from '../../../model/json.ts';
+import type { Evidence } from '../../model/findings.ts';
+import { listAt, textAt } from '../../model/json.ts';
 import {
   isCustomGroup,
   labelOf,
@@ -8,9 +8,9 @@ import {
   resourceName,
   type KubeObject,
   type ResourceType,
-} from '../../../model/objects.ts';
-import { matchesPattern } from '../../../model/settings.ts';
-import type { ControllerHints } from '../../catalog-entry.ts';
+} from '../../model/objects.ts';
+import { matchesPattern } from '../../model/settings.ts';
+import type { ControllerHints } from '../catalog-entry.ts';
 import { holderOf, isHeldBy } from './leases.ts';
 import { accessOf, appliesIn, grantsTo, groupsOf, isStockRole, type Grant, type Rbac } from './rbac.ts';
 import { runsAs, templateOf } from './workloads.ts';

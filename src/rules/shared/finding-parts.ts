@@ -3,14 +3,14 @@ import type { Condition } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { kindKey, type ObjectRef } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
-import type { Case, Hold } from './facts.ts';
+import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 
 /**
  * A finding about the object under examination. Objects behind one fault must get the same `message`,
  * so whatever differs between them goes in the evidence.
  */
 export function cause(
-  subject: Pick<Case, 'ref'> & Partial<Pick<Hold, 'finalizer'>>,
+  subject: Pick<ObjectContext, 'ref'> & Partial<Pick<FinalizerContext, 'finalizer'>>,
   finding: Omit<Finding, 'severity' | 'object'>,
 ): Finding {
   const { rule, message, confidence, ...rest } = finding;

@@ -1,8 +1,8 @@
 // Signs of life in managedFields.
-import { at } from '../../../model/json.ts';
-import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../../model/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../../model/ownership.ts';
-import type { Facts, Hold } from '../facts.ts';
+import { at } from '../../model/json.ts';
+import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../model/objects.ts';
+import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
+import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
 import { isGenericManager } from './clues.ts';
 
 export interface Write {
@@ -13,14 +13,14 @@ export interface Write {
 /** How long a write shows that its writer is at work. */
 const RECENT_MS = 5 * 60_000;
 
-export function isRecent(facts: Facts, time: number): boolean {
+export function isRecent(facts: ClusterFacts, time: number): boolean {
   const until = time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000);
   if (facts.now < until) facts.recheckAt(until);
   return facts.now < until;
 }
 
 /** Who added the finalizer; failing that, who writes a custom resource's status. */
-export function managersOf({ object, finalizer }: Hold): string[] {
+export function managersOf({ object, finalizer }: FinalizerContext): string[] {
   const names = (entries: ManagedFieldsEntry[]): string[] => [
     ...new Set(entries.flatMap(({ manager }) => (manager && !isDeployTool(manager) ? manager : []))),
   ];
@@ -32,7 +32,7 @@ export function managersOf({ object, finalizer }: Hold): string[] {
 }
 
 /** Whether the finalizer was added under a name of its own, and the status is written under another. */
-export function isGuest(hold: Hold): boolean {
+export function isGuest(hold: FinalizerContext): boolean {
   const managers = managersOf(hold);
   const writers = (hold.object.metadata.managedFields ?? []).filter((entry) =>
     at(entry.fieldsV1, 'f:status'),
@@ -45,7 +45,7 @@ export function isGuest(hold: Hold): boolean {
 }
 
 /** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
-export function ownWrite(hold: Hold): Write | undefined {
+export function ownWrite(hold: FinalizerContext): Write | undefined {
   const managers = managersOf(hold);
   const entries = (hold.object.metadata.managedFields ?? []).filter(
     ({ manager = '', subresource }) =>
@@ -66,12 +66,12 @@ export function ownWrite(hold: Hold): Write | undefined {
  * Its latest write to anything since the last deletion that waits on this finalizer.
  * A name as common as `manager` counts only within the kind's own API group.
  */
-export function anyWrite(hold: Hold): Promise<Write | undefined> {
+export function anyWrite(hold: FinalizerContext): Promise<Write | undefined> {
   const { ref, finalizer } = hold;
   const managers = managersOf(hold);
   const group = groupOf(ref.apiVersion);
   const key = ['writes', kindKey(ref), isCustomGroup(group) ? '' : ref.namespace, finalizer, ...managers];
-  return hold.facts.shared(key.join(' '), async (facts) => {
+  return hold.facts.cached(key.join(' '), async (facts) => {
     if (managers.length === 0) return undefined;
     const peers = await facts.peers(ref);
     const since = peers.items.reduce(

@@ -3,12 +3,12 @@ import type { Finding, Fix } from '../../model/findings.ts';
 import { listAt } from '../../model/json.ts';
 import { isExcluded } from '../../model/skipped.ts';
 import { listNames } from '../../text/format.ts';
-import { downFindings } from './controller-down.ts';
-import { controlPlane } from './controller/identify.ts';
-import type { Case, Hold } from './facts.ts';
-import { cause, target, when } from './phrases.ts';
+import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
+import { downFindings } from '../causes/controller-down.ts';
+import { controlPlane } from '../controller/identify.ts';
+import { cause, target, when } from './finding-parts.ts';
 
-export function removal({ ref, finalizer, entry }: Hold): Fix {
+export function removal({ ref, finalizer, entry }: FinalizerContext): Fix {
   const [name = '', ...scope] = target(ref);
   return {
     text: `As a last resort, remove ${finalizer}. ${entry?.ifForced ?? 'Whatever it would have cleaned up stays behind.'}`,
@@ -19,7 +19,7 @@ export function removal({ ref, finalizer, entry }: Hold): Fix {
 }
 
 /** Not offered while the user has kinds left out: what holds the namespace may be among them. */
-export async function finalization({ facts, ref }: Case): Promise<Fix | undefined> {
+export async function finalization({ facts, ref }: ObjectContext): Promise<Fix | undefined> {
   if ((await facts.contents(ref.name)).failed.some(isExcluded)) return undefined;
   return {
     text: 'As a last resort, finalize the Namespace. Whatever is left in it is stranded in storage',
@@ -27,7 +27,7 @@ export async function finalization({ facts, ref }: Case): Promise<Fix | undefine
   };
 }
 
-export async function unexplained(subject: Case): Promise<Finding[]> {
+export async function unexplained(subject: ObjectContext): Promise<Finding[]> {
   const { object, ref, facts, deletion } = subject;
   const held = ref.kind === 'Namespace' ? listAt(object, 'spec', 'finalizers').map(String) : [];
   const foreign = held.filter((name) => name !== 'kubernetes');

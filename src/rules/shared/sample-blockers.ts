@@ -2,17 +2,17 @@
 import type { Evidence } from '../../model/findings.ts';
 import { kindKey, labelOf, toRef } from '../../model/objects.ts';
 import { count, listNames } from '../../text/format.ts';
-import type { Member } from './facts.ts';
+import type { ObjectSummary } from '../cause-context.ts';
 
 const MOST_GROUPS = 12;
 const MOST_ALIKE = 3;
 
 /** Picks at most `budget` terminating objects to explain, the oldest of each sort first, and names the rest. */
 export function sample(
-  blockers: readonly Member[],
+  blockers: readonly ObjectSummary[],
   budget: number,
-): { chosen: Member[]; evidence: Evidence[] } {
-  const since = (member: Member): number => member.deletion?.requested ?? Number.MAX_SAFE_INTEGER;
+): { chosen: ObjectSummary[]; evidence: Evidence[] } {
+  const since = (member: ObjectSummary): number => member.deletion?.requested ?? Number.MAX_SAFE_INTEGER;
   const sorted = blockers.toSorted((a, b) => since(a) - since(b) || (labelOf(a) < labelOf(b) ? -1 : 1));
   const groups = [
     ...Map.groupBy(sorted, (member) =>
@@ -49,7 +49,7 @@ export function sample(
   return { chosen, evidence };
 }
 
-function stateOf({ deletion, finalizers }: Member): string {
+function stateOf({ deletion, finalizers }: ObjectSummary): string {
   if (!deletion) return 'is not terminating';
   return finalizers.length > 0 ? `is terminating, held by ${listNames(finalizers)}` : 'is terminating';
 }

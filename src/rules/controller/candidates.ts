@@ -1,6 +1,6 @@
 // Gathers the workloads that could be behind a finalizer, reading only the namespaces that a clue points at.
-import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../../model/objects.ts';
-import { KIND, type Facts } from '../facts.ts';
+import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../model/objects.ts';
+import { KIND, type ClusterFacts } from '../cause-context.ts';
 import {
   belongsElsewhere,
   cluesFor,
@@ -39,12 +39,12 @@ export function namedGrants(rbac: Rbac, type: Wanted['type']): Grant[] {
   return rbac.grants.filter(({ role }) => !isStockRole(role) && accessOf(role, type).named);
 }
 
-export async function searchFor(facts: Facts, wanted: Wanted, rbac: Rbac): Promise<Search> {
+export async function searchFor(facts: ClusterFacts, wanted: Wanted, rbac: Rbac): Promise<Search> {
   const custom = isCustomGroup(wanted.type.group);
   const [leases, crd, named] = await Promise.all([
     leaderLeases(facts, wanted.namespace),
     custom ? facts.getMetadata(KIND.crd, '', resourceName(wanted.type)) : undefined,
-    Promise.all(WORKLOAD_KINDS.map((kind) => facts.members(kind, ''))).then(merged),
+    Promise.all(WORKLOAD_KINDS.map((kind) => facts.listSummaries(kind, ''))).then(merged),
   ]);
   const grants = namedGrants(rbac, wanted.type);
   const unbound = rbac.unbound.filter((role) => {
@@ -57,7 +57,7 @@ export async function searchFor(facts: Facts, wanted: Wanted, rbac: Rbac): Promi
   );
 
   const accounts =
-    writers.length === 0 && unbound.length > 0 ? (await facts.members('ServiceAccount', '')).items : [];
+    writers.length === 0 && unbound.length > 0 ? (await facts.listSummaries('ServiceAccount', '')).items : [];
 
   const namespaces = [
     ...[...named.items, ...accounts]

@@ -1,6 +1,6 @@
 import { textAt } from '../../model/json.ts';
-import type { Case } from './facts.ts';
-import { quote } from './phrases.ts';
+import type { ObjectContext } from '../cause-context.ts';
+import { quote } from './finding-parts.ts';
 
 export interface ObjectEvent {
   warning: boolean;
@@ -12,7 +12,7 @@ export interface ObjectEvent {
 }
 
 /** The Events about an object since its deletion, latest first. */
-export async function eventsOf({ facts, ref, deletion }: Case): Promise<ObjectEvent[]> {
+export async function eventsOf({ facts, ref, deletion }: ObjectContext): Promise<ObjectEvent[]> {
   return (await facts.events(ref))
     .filter(({ time }) => time >= deletion.requested)
     .sort((a, b) => b.time - a.time)

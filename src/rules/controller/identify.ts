@@ -1,6 +1,6 @@
 // Who runs a finalizer, and whether they run: the joined evidence behind the controller rules.
-import type { Confidence, Evidence } from '../../../model/findings.ts';
-import { numberAt } from '../../../model/json.ts';
+import type { Confidence, Evidence } from '../../model/findings.ts';
+import { numberAt } from '../../model/json.ts';
 import {
   groupOf,
   isCustomGroup,
@@ -10,10 +10,10 @@ import {
   resourceName,
   timeOf,
   type KubeObject,
-} from '../../../model/objects.ts';
-import { listNames } from '../../../text/format.ts';
-import { KIND, type Facts, type Hold } from '../facts.ts';
-import { when } from '../phrases.ts';
+} from '../../model/objects.ts';
+import { listNames } from '../../text/format.ts';
+import { KIND, type ClusterFacts, type FinalizerContext } from '../cause-context.ts';
+import { when } from '../shared/finding-parts.ts';
 import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
 import { isLeaseFor, leasesOf, releaseOf, TIED, type Wanted } from './clues.ts';
@@ -35,20 +35,20 @@ export interface Controller {
 const UNKNOWN: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };
 const MOST_EXAMINED = 8;
 
-export function isControlPlaneHold(hold: Hold): boolean {
+export function isControlPlaneHold(hold: FinalizerContext): boolean {
   return hold.entry?.controller?.builtIn ?? false;
 }
 
-const identified = new WeakMap<Hold, Promise<Controller>>();
+const identified = new WeakMap<FinalizerContext, Promise<Controller>>();
 
 /** Worked out once for all the rules that ask. */
-export function controllerOf(hold: Hold): Promise<Controller> {
+export function controllerOf(hold: FinalizerContext): Promise<Controller> {
   const controller = identified.get(hold) ?? identify(hold);
   identified.set(hold, controller);
   return controller;
 }
 
-async function identify(hold: Hold): Promise<Controller> {
+async function identify(hold: FinalizerContext): Promise<Controller> {
   const { facts, ref, finalizer } = hold;
   if (isControlPlaneHold(hold))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN : controlPlane(facts);
@@ -61,7 +61,7 @@ async function identify(hold: Hold): Promise<Controller> {
   };
   const hints = hold.entry?.controller ?? {};
   const rbac = await readRbac(facts, ref.namespace);
-  const bound = await facts.shared(`bound ${kind}`, () =>
+  const bound = await facts.cached(`bound ${kind}`, () =>
     Promise.resolve(new Set(namedGrants(rbac, type).map(({ binding }) => binding.metadata.namespace))),
   );
   // Objects share a search unless their namespace has rights of its own.
@@ -75,7 +75,7 @@ async function identify(hold: Hold): Promise<Controller> {
     guest: isGuest(hold),
   };
   const [found, other] = await Promise.all([
-    facts.shared(
+    facts.cached(
       ['controller', kind, namespace, finalizer, wanted.guest, ...wanted.managers].join(' '),
       async (facts) => judge(facts, await searchFor(facts, wanted, rbac)),
     ),
@@ -97,7 +97,7 @@ async function identify(hold: Hold): Promise<Controller> {
   return found.state === 'missing' ? { ...noted, confidence: 'possible' } : noted;
 }
 
-export async function controlPlane(facts: Facts): Promise<Controller> {
+export async function controlPlane(facts: ClusterFacts): Promise<Controller> {
   const lease = await facts.get(KIND.lease, 'kube-system', 'kube-controller-manager');
   const renewed = lease ? isRenewed(facts, lease) : undefined;
   if (!lease || renewed === undefined) return UNKNOWN;
@@ -115,7 +115,7 @@ export async function controlPlane(facts: Facts): Promise<Controller> {
 
 type Examined = Candidate & { outage: Outage | undefined };
 
-async function judge(facts: Facts, search: Search): Promise<Controller> {
+async function judge(facts: ClusterFacts, search: Search): Promise<Controller> {
   const { scene, candidates, seen } = search;
   const examined: Examined[] = await Promise.all(
     candidates.slice(0, MOST_EXAMINED).map(async (each) => ({
@@ -162,7 +162,12 @@ function verdict(
 }
 
 /** No workload is clearly the controller. */
-function withoutTie(facts: Facts, search: Search, examined: Examined[], lapsed: KubeObject[]): Controller {
+function withoutTie(
+  facts: ClusterFacts,
+  search: Search,
+  examined: Examined[],
+  lapsed: KubeObject[],
+): Controller {
   const { scene, unused, complete } = search;
   const resource = resourceName(scene.type);
   const has = (each: Examined, about: string): boolean => each.clues.some((clue) => clue.about === about);
@@ -229,7 +234,11 @@ function withoutTie(facts: Facts, search: Search, examined: Examined[], lapsed: 
  * A workload's status, corrected by its Lease: Pods that renew it work though they are not ready,
  * and ready Pods that no longer do are hung. A Lease left by an earlier Pod says nothing.
  */
-async function troubleOf(facts: Facts, workload: KubeObject, { scene }: Search): Promise<Outage | undefined> {
+async function troubleOf(
+  facts: ClusterFacts,
+  workload: KubeObject,
+  { scene }: Search,
+): Promise<Outage | undefined> {
   const leases = leasesOf(workload, scene);
   const outage = await outageOf(facts, workload);
   if (outage)
@@ -246,7 +255,7 @@ async function troubleOf(facts: Facts, workload: KubeObject, { scene }: Search):
   };
 }
 
-async function isLeading(facts: Facts, workload: KubeObject, leases: KubeObject[]): Promise<boolean> {
+async function isLeading(facts: ClusterFacts, workload: KubeObject, leases: KubeObject[]): Promise<boolean> {
   const pods = await podsOf(facts, workload);
   return leases.some(
     (lease) => pods.some((pod) => holderOf(lease).startsWith(pod.metadata.name)) && isRenewed(facts, lease),

@@ -1,7 +1,7 @@
 // Which service accounts RBAC lets do what to a kind.
-import { listAt, textAt } from '../../../model/json.ts';
-import type { KubeObject, ResourceType } from '../../../model/objects.ts';
-import type { Account, Facts } from '../facts.ts';
+import { listAt, textAt } from '../../model/json.ts';
+import type { KubeObject, ResourceType } from '../../model/objects.ts';
+import type { Account, ClusterFacts } from '../cause-context.ts';
 
 export interface Grant {
   /** A name or namespace of `*` stands for a group of accounts. */
@@ -30,9 +30,9 @@ export interface Access {
 const GROUP = 'rbac.authorization.k8s.io';
 
 /** Falls back to one namespace for a user who may read no more. */
-export async function readRbac(facts: Facts, namespace: string): Promise<Rbac> {
+export async function readRbac(facts: ClusterFacts, namespace: string): Promise<Rbac> {
   const within = (scope: string): Promise<Rbac> =>
-    facts.shared(`rbac ${scope}`, async (facts) => {
+    facts.cached(`rbac ${scope}`, async (facts) => {
       const lists = await Promise.all([
         facts.list(`ClusterRole.${GROUP}`, ''),
         facts.list(`Role.${GROUP}`, scope),
