@@ -1,4 +1,4 @@
-// The rules' facts, from what is already known where that is enough, and from the server otherwise.
+// Answers the rules' questions: from the index and the history where that is enough, and from the server otherwise.
 import type { Finding } from '../model/findings.ts';
 import {
   groupOf,
@@ -12,6 +12,7 @@ import {
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { Account, ClusterFacts, ListResult, ObjectSummary, Refusal } from '../rules/cause-context.ts';
+import { KIND } from '../rules/cause-context.ts';
 import { eventNote } from '../text/event-note.ts';
 import { ObjectIndex } from '../watch/object-index.ts';
 import { survey } from '../watch/survey.ts';
@@ -22,8 +23,8 @@ import { mayAccountWrite } from './reviews.ts';
 import { dependencyKey, type Trace } from './trace.ts';
 
 const NOT_IN_FILE: Skipped = {
-  what: 'Whatever the file does not hold',
-  reason: 'A file may hold only part of a cluster, so nothing follows from what is not in it.',
+  what: 'Objects that are not in the file',
+  reason: 'A file may hold only part of a cluster, so an object that is not in it may still exist.',
 };
 const STILL_LISTING: Skipped = {
   what: 'Kinds that have not answered yet',
@@ -59,8 +60,15 @@ export class PassFacts implements ClusterFacts {
     return items[0] ?? (failure ? undefined : null);
   }
 
-  getMetadata(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined> {
-    return this.get(kind, namespace, name, true);
+  async getMetadata(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined> {
+    if (kind !== KIND.crd || (await this.terminatingKinds()) < 10)
+      return this.get(kind, namespace, name, true);
+    // Each terminating kind needs its CRD, so many kinds share one list.
+    const byName = await this.once('all CRDs', async (facts) => {
+      const { items, failure } = await facts.read(kind, { namespace, metadataOnly: true });
+      return failure ? undefined : new Map(items.map((crd) => [crd.metadata.name, crd]));
+    });
+    return byName ? (byName.get(name) ?? null) : this.get(kind, namespace, name, true);
   }
 
   async objectOf(ref: ObjectRef): Promise<KubeObject | undefined> {
@@ -71,7 +79,7 @@ export class PassFacts implements ClusterFacts {
     const stored = indexed && known?.latest?.(uid);
     if (stored && (!reads || !stored.partial)) return stored.object;
     const metadata = indexed?.metadata && { apiVersion, kind, metadata: indexed.metadata };
-    // Of a Secret there is only metadata, and a Pod's grace period needs no more.
+    // Only the metadata of a Secret is ever read, and the metadata of a Pod is enough to explain its grace period.
     const inGrace = this.background && (indexed?.deletion?.deadline ?? 0) > this.now;
     if (metadata && (inGrace || kindKey(ref) === 'Secret')) return metadata;
     const object = await this.get(kindKey(ref), namespace, name);
@@ -137,12 +145,8 @@ export class PassFacts implements ClusterFacts {
   async events({ kind, namespace, name, uid }: ObjectRef): ReturnType<ClusterFacts['events']> {
     const { reads, known } = this.pass.scope;
     if (!reads) return known?.events?.(uid) ?? [];
-    // The server reads all of a namespace's Events for each selector, so many kinds share one list with none.
-    const many = await this.once(
-      'many kinds',
-      async () => new Set(known?.index.terminating().map(kindKey)).size > 3,
-    );
-    const selector = many ? undefined : `involvedObject.kind=${kind}`;
+    // The server reads all of a namespace's Events for each selector, so with many kinds one list without a selector is cheaper.
+    const selector = (await this.terminatingKinds()) > 3 ? undefined : `involvedObject.kind=${kind}`;
     const byObject = await this.once(`events ${selector ?? ''} ${namespace}`, async (facts) => {
       const { items } = await facts.list('Event', namespace, selector);
       return Map.groupBy(
@@ -160,7 +164,7 @@ export class PassFacts implements ClusterFacts {
     const dependencies = ['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) =>
       dependencyKey(`${kind}.rbac.authorization.k8s.io`),
     );
-    return reads.remember(key, dependencies, this.trace, async (entry) => {
+    return reads.cached(key, dependencies, this.trace, async (entry) => {
       const allowed = await mayAccountWrite(reads, account, type, namespace);
       if (allowed === undefined) expireIn(entry, 4 * UNWATCHED_READ_MS);
       return allowed;
@@ -209,9 +213,15 @@ export class PassFacts implements ClusterFacts {
     return value as Value;
   }
 
+  /** How many kinds have terminating objects. */
+  private terminatingKinds(): Promise<number> {
+    const { known } = this.pass.scope;
+    return this.once('terminating kinds', async () => new Set(known?.index.terminating().map(kindKey)).size);
+  }
+
   private async read(kind: string, request: Omit<ReadRequest, 'type'>): Promise<ReadResult> {
     const { reads, known } = this.pass.scope;
-    if (!reads) return this.recorded(kind, request);
+    if (!reads) return this.readFromFile(kind, request);
     const type = this.typeOf(kind);
     if (!type) {
       const failure = reads.cluster.discoveryFailureOf(kind);
@@ -225,7 +235,7 @@ export class PassFacts implements ClusterFacts {
     );
   }
 
-  private async recorded(
+  private async readFromFile(
     kind: string,
     { namespace, name, metadataOnly }: Omit<ReadRequest, 'type'>,
   ): Promise<ReadResult> {
@@ -264,12 +274,12 @@ export class PassFacts implements ClusterFacts {
     const { known, reads, settings } = this.pass.scope;
     const covered = known && (!reads || [namespace, ''].includes(known.namespace));
     return this.once(`all objects ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
-      const taken =
+      const listed =
         covered || !reads
           ? known
-          : await reads.remember(`all objects ${namespace}`, [], trace, async (entry) => {
+          : await reads.cached(`all objects ${namespace}`, [], trace, async (entry) => {
               const { cluster, signal } = reads;
-              const onSilence = reads.giveUpOn.bind(reads);
+              const onSilence = reads.markTimedOut.bind(reads);
               expireIn(entry, 3 * UNWATCHED_READ_MS);
               return survey(cluster, { types: cluster.listable(settings), namespace, signal, onSilence });
             });
@@ -277,12 +287,12 @@ export class PassFacts implements ClusterFacts {
         [...this.pass.types.values()].filter((type) => namespace && !type.namespaced).map(resourceName),
       );
       const failed = [
-        ...(taken?.failed ?? []).filter(({ what }) => !outside.has(what)),
+        ...(listed?.failed ?? []).filter(({ what }) => !outside.has(what)),
         ...(reads?.cluster.excluded(settings, namespace) ?? []),
-        ...(taken?.settled ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
+        ...(listed?.settled ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
       ];
       for (const entry of failed) trace.skip(entry);
-      return { index: taken?.index ?? new ObjectIndex(), complete: failed.length === 0, failed };
+      return { index: listed?.index ?? new ObjectIndex(), complete: failed.length === 0, failed };
     });
   }
 }

@@ -1,4 +1,4 @@
-import { at, listAt, textAt } from './json.ts';
+import { at, isRecord, listAt, textAt } from './json.ts';
 
 /** The structural OpenAPI v3 schema of one version of a custom resource. */
 export interface Schema {
@@ -50,13 +50,21 @@ export function childSchema(parent: Schema, step: string | number): Schema | und
   return typeof parent.additionalProperties === 'object' ? parent.additionalProperties : undefined;
 }
 
-/** The schema of each version of a CRD that the API server has accepted. */
-export function schemasOfCrd(crd: unknown): KindSchema[] {
-  const [group = '', kind = ''] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
-  return listAt(crd, 'spec', 'versions').map((version) => ({
-    apiVersion: `${group}/${textAt(version, 'name') ?? ''}`,
-    kind,
-    statusSubresource: at(version, 'subresources', 'status') !== undefined,
-    schema: at(version, 'schema', 'openAPIV3Schema') ?? {},
+/** Each version of a CRD, with its entry in `spec.versions`. The schema is as written: it has not been validated. */
+export function versionsOfCrd(crd: unknown): { entry: unknown; kindSchema: KindSchema }[] {
+  const [group, kind] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
+  if (group === undefined || kind === undefined) return [];
+  return listAt(crd, 'spec', 'versions').map((entry) => ({
+    entry,
+    kindSchema: {
+      apiVersion: `${group}/${textAt(entry, 'name') ?? ''}`,
+      kind,
+      statusSubresource: isRecord(at(entry, 'subresources', 'status')),
+      schema: at(entry, 'schema', 'openAPIV3Schema') ?? {},
+    },
   }));
+}
+
+export function schemasOfCrd(crd: unknown): KindSchema[] {
+  return versionsOfCrd(crd).map(({ kindSchema }) => kindSchema);
 }

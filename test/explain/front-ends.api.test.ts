@@ -319,6 +319,19 @@ describe('a live source', () => {
   });
 });
 
+it('many stuck kinds share one read of their CRDs', async () => {
+  await cluster.namespace('kinds');
+  const groups = Array.from({ length: 12 }, (_, n) => `kind${n}.test`);
+  for (const type of await Promise.all(groups.map((group) => cluster.installCrd({ kind: 'Part', group }))))
+    await cluster.delete(
+      await make(type.apiVersion, type.kind, 'kinds', 'p', { metadata: { finalizers: ['a.test/x'] } }),
+    );
+  const proxy = await proxied();
+  const { json } = await run(['scan', '-n', 'kinds', '-o', 'json'], { kubeconfig: proxy.kubeconfig });
+  expect(json.terminating).toHaveLength(12);
+  expect(proxy.requests.filter(({ path }) => path.includes('customresourcedefinitions'))).toHaveLength(1);
+});
+
 it('objects in 40 namespaces cost no more requests than one', async () => {
   const { operator, stuck } = await scene('spread');
   await operator();

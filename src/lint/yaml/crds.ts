@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { at, isRecord, listAt, textAt } from '../../model/json.ts';
+import { at, isRecord, textAt } from '../../model/json.ts';
 import type { TypeName } from '../../model/objects.ts';
 import { groupOf, kindKey } from '../../model/objects.ts';
-import type { KindSchema, Schema } from '../../model/schema.ts';
+import { versionsOfCrd, type KindSchema, type Schema } from '../../model/schema.ts';
 import type { Span } from '../finding.ts';
 import { isCrd, readDocument, splitDocuments, type Manifest } from './documents.ts';
 import { toJson, type YamlError } from './tree.ts';
@@ -80,20 +80,20 @@ function readSchema(value: unknown): Schema {
 }
 
 function readCrd({ root }: Manifest, file: string): Crd[] {
-  const spec = at(toJson(root), 'spec');
-  const [group, kind] = [textAt(spec, 'group'), textAt(spec, 'names', 'kind')];
-  const versions = listAt(spec, 'versions').filter((each) => isRecord(at(each, 'schema', 'openAPIV3Schema')));
-  if (group === undefined || kind === undefined || versions.length === 0) return [];
-  const served = versions.filter((version) => at(version, 'served') !== false);
-  const read = (version: unknown): KnownSchema => ({
-    apiVersion: `${group}/${textAt(version, 'name') ?? ''}`,
-    kind,
-    statusSubresource: isRecord(at(version, 'subresources', 'status')),
-    replicasPath: textAt(version, 'subresources', 'scale', 'specReplicasPath')?.split('.').slice(1),
-    schema: readSchema(at(version, 'schema', 'openAPIV3Schema')),
-    origin: { file },
-  });
-  return [{ key: kindKey({ group, kind }).toLowerCase(), kind, versions: served.map(read) }];
+  const versions = versionsOfCrd(toJson(root)).filter(({ entry }) =>
+    isRecord(at(entry, 'schema', 'openAPIV3Schema')),
+  );
+  const [first] = versions;
+  if (!first) return [];
+  const served = versions
+    .filter(({ entry }) => at(entry, 'served') !== false)
+    .map(({ entry, kindSchema }) => ({
+      ...kindSchema,
+      schema: readSchema(kindSchema.schema),
+      replicasPath: textAt(entry, 'subresources', 'scale', 'specReplicasPath')?.split('.').slice(1),
+      origin: { file },
+    }));
+  return [{ key: kindKey(first.kindSchema).toLowerCase(), kind: first.kindSchema.kind, versions: served }];
 }
 
 export function holdsCrd(text: string): boolean {
