@@ -16,7 +16,7 @@ export function addHistoryCommand(program: Command): void {
     .command('history')
     .description('show the changes and warnings in a recording or an audit log, offline')
     .argument('<file>', 'a .linger file, or an audit log (JSON lines, gzip too)')
-    .argument('[TYPE/NAME]', 'only this object, in all its lives')
+    .argument('[TYPE/NAME]', 'only objects with this name, deleted ones too')
     .option('-n, --namespace <name>', 'only this namespace (default: all)');
   withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
     async (file: string, typeName: string | undefined, flags: Flags) => {

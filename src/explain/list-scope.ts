@@ -32,7 +32,7 @@ export async function listScope(
   const types = cluster.listable(settings);
   const namespaces = types.find((type) => resourceName(type) === 'namespaces');
   const fallback = cluster.client.namespace;
-  const onSilence = reads.giveUpOn.bind(reads);
+  const onSilence = reads.markTimedOut.bind(reads);
   const [known, ownNamespace] = await Promise.all([
     survey(cluster, { types, namespace, fallback, whole: deep, onPage, onSilence }),
     namespace && namespaces

@@ -33,7 +33,7 @@ export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSi
     runs.map((run) =>
       cluster.client.request({
         path: resourcePath(type, ref.namespace, ref.name, 'log'),
-        // With timestamps a log of one JSON line is not taken for a JSON answer.
+        // With timestamps, a log of one JSON line is not mistaken for a JSON response.
         query: { ...run, tailLines: String(LINES), limitBytes: String(MAX_BYTES), timestamps: 'true' },
         accept: '*/*',
         signal,

@@ -1,4 +1,4 @@
-// The requests behind the cause rules: made once, merged where many are alike, and repeated only after a change.
+// The reads that the cause rules need. Each is made once, many similar ones become one list, and they are repeated only after a change.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { Backoff } from '../async/backoff.ts';
@@ -43,7 +43,7 @@ const KEEP_WHEN_STALE = { firstMs: 1000, maxMs: 16_000 };
 /** How long a read is trusted when no watch would report a change to it. */
 export const UNWATCHED_READ_MS = 20_000;
 const MAX_AGE_MS = 10 * 60_000;
-/** About as many listed objects cost the server as much as one more request. */
+/** Listing this many objects costs the server about as much as one more request. */
 const OBJECTS_PER_REQUEST = 100;
 
 type LoadingEntry = Pick<CacheEntry, 'dependencies' | 'expires' | 'needsPolling'>;
@@ -75,7 +75,7 @@ export class Reads {
     const inScope = [namespace, ''].includes(known?.namespace ?? '');
     // The renewals of a Lease are not reported.
     const watched = inScope && type.kind !== 'Lease';
-    const answer = await this.remember(
+    const answer = await this.cached(
       [dependencies[0], metadataOnly, fieldSelector].join(' '),
       dependencies,
       trace,
@@ -94,7 +94,7 @@ export class Reads {
   }
 
   /** Loads a value once, and again only after a dependency has changed or the value has expired. */
-  async remember<Value>(
+  async cached<Value>(
     key: string,
     dependencies: string[],
     trace: Trace,
@@ -169,20 +169,20 @@ export class Reads {
     const namespace = requests.every((request) => request.namespace === first.namespace)
       ? first.namespace
       : '';
-    const counted = known && [namespace, ''].includes(known.namespace);
+    const sizeKnown = known && [namespace, ''].includes(known.namespace);
     const worthOneList =
-      requests.length >= (counted ? 3 : 10) &&
-      (!counted || known.index.ofKind(kindKey(first.type)).length <= requests.length * OBJECTS_PER_REQUEST);
+      requests.length >= (sizeKnown ? 3 : 10) &&
+      (!sizeKnown || known.index.ofKind(kindKey(first.type)).length <= requests.length * OBJECTS_PER_REQUEST);
     if (worthOneList) {
-      const place = (of: { namespace?: string; name?: string }): string =>
+      const locationOf = (of: { namespace?: string; name?: string }): string =>
         `${of.namespace ?? ''}/${first.name ? (of.name ?? '') : ''}`;
-      const places = new Set(requests.map(place));
+      const locations = new Set(requests.map(locationOf));
       const all = await this.fetch({ ...first, namespace, name: undefined }, (item) =>
-        places.has(place(item.metadata)),
+        locations.has(locationOf(item.metadata)),
       );
-      const found = Map.groupBy(all.items, (item) => place(item.metadata));
+      const found = Map.groupBy(all.items, (item) => locationOf(item.metadata));
       if (!all.forbidden)
-        return requests.map((request) => ({ ...all, items: found.get(place(request)) ?? [] }));
+        return requests.map((request) => ({ ...all, items: found.get(locationOf(request)) ?? [] }));
     }
     return Promise.all(requests.map((request) => this.fetch(request)));
   }
@@ -215,7 +215,7 @@ export class Reads {
       return { items };
     } catch (error) {
       if (error instanceof SilenceError && this.timedOut.get(what)?.error !== error)
-        this.giveUpOn(what, error);
+        this.markTimedOut(what, error);
       return {
         items,
         failure: { what, reason: messageOf(error) },
@@ -224,8 +224,8 @@ export class Reads {
     }
   }
 
-  /** For a resource that has kept a request waiting to its deadline. */
-  giveUpOn(resource: string, error: unknown): void {
+  /** Call it when a request for this resource has timed out. Further reads of it then fail at once, for a while. */
+  markTimedOut(resource: string, error: unknown): void {
     this.timedOut.set(resource, { until: Date.now() + UNWATCHED_READ_MS, error });
   }
 }

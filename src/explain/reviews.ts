@@ -4,7 +4,7 @@ import type { Account } from '../rules/cause-context.ts';
 import { READ_TIMEOUT_MS } from '../watch/survey.ts';
 import type { Reads } from './reads.ts';
 
-/** Asks the server's authorizers about a service account. A review stores nothing. Undefined when it cannot be told. */
+/** Asks the server's authorizers about a service account. A review stores nothing. Undefined when the server gives no clear answer. */
 export async function mayAccountWrite(
   { cluster, signal }: Reads,
   account: Account,

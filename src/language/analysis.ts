@@ -16,7 +16,7 @@ export function rangeOf(document: TextDocument, { start, end }: Span): Range {
   return { start: document.positionAt(start), end: document.positionAt(end) };
 }
 
-/** A field, whichever list item it is in. */
+/** Names a field without its list positions, so that it matches in every list item. */
 const shapeOf = (path: Path): string =>
   JSON.stringify(path.map((step) => (typeof step === 'number' ? 0 : step)));
 

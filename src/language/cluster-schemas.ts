@@ -14,7 +14,7 @@ export interface ClusterAnswer {
   error?: string;
 }
 
-/** The connected cluster's schemas. Nothing waits for one: `changed` tells when it has arrived. */
+/** The connected cluster's schemas. No request waits for a schema: `changed` is called when one has arrived. */
 export class ClusterSchemas {
   private readonly known = new LRUCache<string, ClusterAnswer & { json?: string | null; asked: number }>({
     max: 200,

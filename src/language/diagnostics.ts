@@ -38,7 +38,7 @@ export async function diagnostics(analysis: Analysis, document: TextDocument): P
     .map((finding) => diagnosticOf(analysis, document, finding));
 }
 
-/** Worked out afresh, so that an edit never uses the offsets of an older text. */
+/** The findings are computed again, so that an edit never uses the offsets of an older text. */
 export async function quickFixes(
   analysis: Analysis,
   document: TextDocument,

@@ -19,7 +19,7 @@ import { listManifests, manifestAt } from './manifests.ts';
 import { keyOf, WorkspaceFiles } from './workspace-files.ts';
 
 /** Answers wait this long for the first reading of a huge workspace, and are refreshed once it ends. */
-const SCAN_PATIENCE_MS = 3000;
+const FIRST_SCAN_WAIT_MS = 3000;
 
 const connection = createConnection();
 const documents = new TextDocuments(TextDocument);
@@ -64,7 +64,7 @@ function handle<Name extends keyof LanguageRequests>(
 connection.onInitialize(({ initializationOptions, workspaceFolders }) => {
   analysis.state = { ...analysis.state, ...(initializationOptions as EditorState | undefined) };
   const scan = files.setRoots(workspaceFolders?.map(({ uri }) => uri) ?? []);
-  scanned = Promise.race([scan, sleep(SCAN_PATIENCE_MS)]);
+  scanned = Promise.race([scan, sleep(FIRST_SCAN_WAIT_MS)]);
   void scan.then(refresh);
   return {
     capabilities: {

@@ -11,8 +11,9 @@ export function listManifests(analysis: Analysis, document: TextDocument): Manif
   return analysis.documentsOf(document).flatMap(({ manifests, template, error }) =>
     manifests.flatMap(({ apiVersion, kind, root }) => {
       const [name, namespace] = [stringAt(root, 'metadata', 'name'), stringAt(root, 'metadata', 'namespace')];
-      const unsure = root.entries?.get('metadata')?.node.entries?.get('namespace')?.node.placeholder;
-      if (!name || unsure || isToolFile({ apiVersion })) return [];
+      const templatedNamespace = root.entries?.get('metadata')?.node.entries?.get('namespace')
+        ?.node.placeholder;
+      if (!name || templatedNamespace || isToolFile({ apiVersion })) return [];
       const range = rangeOf(document, { start: root.span.start, end: root.span.start });
       return { apiVersion, kind, name, namespace, range, whole: !patch && !template && !error };
     }),

@@ -23,7 +23,7 @@ export function keyOf({ uri, languageId }: Pick<TextDocument, 'uri'> & { languag
   return languageId === 'go' && !isGo(key) ? `${key}.go` : key;
 }
 
-/** Keeps a `LintWorkspace` in step with the disk and with unsaved edits. Go files are read only once they are needed. */
+/** Keeps a `LintWorkspace` up to date with the disk and with unsaved edits. Go files are read only once they are needed. */
 export class WorkspaceFiles {
   readonly workspace = new LintWorkspace();
   goLoaded = false;
@@ -31,7 +31,7 @@ export class WorkspaceFiles {
   private readonly onDisk = new Set<string>();
   private readonly open = new Map<string, string>();
   private readonly limit = pLimit(16);
-  /** Changes on disk are taken in one after another, so that an older read never wins. */
+  /** Changes on disk are applied one after another, so that an older read never wins. */
   private queue: Promise<unknown> = Promise.resolve();
   private goLoading: Promise<unknown> | undefined;
   private readonly warn: (message: string) => void;
@@ -98,7 +98,7 @@ export class WorkspaceFiles {
     return this.open.get(key) ?? pathToFileURL(key).href;
   }
 
-  /** As the Explorer shows it. */
+  /** The file's path as the Explorer shows it. */
   nameOf(key: string): string {
     const root = this.roots.find((each) => key.startsWith(`${each}/`));
     return root ? key.slice(root.length + 1) : key;

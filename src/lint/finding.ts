@@ -19,7 +19,7 @@ export interface LintFinding {
   evidence: Evidence[];
   field?: string;
   span: Span;
-  /** Best first. */
+  /** The best fix comes first. */
   fixes?: LintFix[];
   related?: { file: string; span: Span; message: string };
 }

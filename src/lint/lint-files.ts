@@ -164,7 +164,7 @@ async function readInput(): Promise<string> {
   return decode(Buffer.concat(chunks));
 }
 
-/** Not checked themselves: the rest of each Go package, and the kustomizations that may call a file a patch. */
+/** Files that are read but not checked: the rest of each Go package, and the kustomizations that may list a file as a patch. */
 async function neighboursOf(files: Files): Promise<Files> {
   const packages = new Set([...files.keys()].filter(isGo).map((file) => dirname(file)));
   const folders = new Set([...files.keys()].map((file) => dirname(file)));

@@ -7,7 +7,7 @@ import type { KubeObject } from './objects.ts';
 /** A revision beside the one before it. */
 export interface Change extends Revision {
   before: KubeObject | undefined;
-  /** Both revisions are whole, so `fields` is all that changed. */
+  /** Both revisions are full objects, so `fields` is all that changed. */
   whole: boolean;
   fields: FieldChange[];
   writer: Writer;
@@ -53,8 +53,8 @@ function content(object: KubeObject, whole: boolean): JsonRecord {
   return whole ? { status: {}, ...object, metadata } : { metadata };
 }
 
-/** The items of `list` beyond those in `other`, counting duplicates. */
-export function beyond(list: readonly string[], other: readonly string[]): string[] {
+/** The items of `list` that are not in `other`. Each duplicate counts. */
+export function itemsNotIn(list: readonly string[], other: readonly string[]): string[] {
   const left = [...other];
   return list.filter((item) => {
     const index = left.indexOf(item);
@@ -63,7 +63,7 @@ export function beyond(list: readonly string[], other: readonly string[]): strin
   });
 }
 
-/** Whether a change only moves a clock: an RFC 3339 value, or a number in a field named like a time. */
+/** Whether a change only updates a timestamp: an RFC 3339 value, or a number in a field named like a time. */
 export function isTimestamp({ field, to }: FieldChange): boolean {
   if (typeof to === 'string' && /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(to)) return true;
   return (

@@ -34,12 +34,12 @@ export function applyDelta(base: unknown, delta: unknown): unknown {
   if (isList(base)) {
     const length = delta.n ?? base.length;
     if (typeof length !== 'number' || length < 0 || length > base.length + Object.keys(delta).length)
-      throw misfit();
+      throw mismatchError();
     return Array.from({ length }, (_, index) =>
       Object.hasOwn(delta, index) ? applyDelta(base[index], delta[index]) : base[index],
     );
   }
-  if (!isRecord(base)) throw misfit();
+  if (!isRecord(base)) throw mismatchError();
   const result = { ...base };
   for (const key of Object.keys(delta)) {
     const value = applyDelta(own(base, key), delta[key]);
@@ -49,6 +49,6 @@ export function applyDelta(base: unknown, delta: unknown): unknown {
   return result;
 }
 
-function misfit(): Error {
+function mismatchError(): Error {
   return new Error('the change does not fit the revision before it');
 }

@@ -13,7 +13,7 @@ export type Problem =
   | 'storage'
   | 'cancelled';
 
-/** A failure fit to show as it is: its message names the cause and the next step. */
+/** A failure that can be shown as it is: its message names the cause and the next step. */
 export class LingerError extends Error {
   readonly problem: Problem;
 

@@ -14,7 +14,7 @@ export interface Evidence {
   object?: ObjectRef;
 }
 
-/** A way out. A finding lists its fixes best first. */
+/** Something that the user can do about a finding. A finding lists its best fix first. */
 export interface Fix {
   text: string;
   /** For the user to copy, as an argument list; `shellCommand` quotes it. */
@@ -41,7 +41,7 @@ export interface Finding {
   /** The revision that the write made, where one write is to blame. */
   resourceVersion?: string;
   fixes?: Fix[];
-  /** Why this holds in turn, down to the root. */
+  /** The causes of this cause, down to the root cause. */
   causes?: Finding[];
 }
 

@@ -10,7 +10,7 @@ export function categoryBit(category: Category): number {
   return 1 << CATEGORIES.indexOf(category);
 }
 
-/** Who made a write. Every field is missing where that cannot be told. */
+/** Who made a write. Every field is missing when that is not known. */
 export interface Writer {
   manager?: string;
   subresource?: string;
@@ -84,7 +84,7 @@ export type Mark = [lane: string, value: string | null];
 
 /** A revision or a note in plain words. */
 export interface Summary {
-  /** One phrase for each thing that changed, most telling first, such as `Ready False → True (Provisioned)`. */
+  /** One phrase for each thing that changed, the most important first, such as `Ready False → True (Provisioned)`. */
   phrases: string[];
   categories: number;
   /** Equal for writes that change the same fields, so that a loop can be folded. */
@@ -95,7 +95,7 @@ export interface Summary {
 export interface Row extends Summary {
   id: number;
   object: ObjectRef;
-  /** `listed` is the first sight of an object that already existed. */
+  /** `listed` is the first revision seen of an object that already existed. */
   type: 'listed' | 'created' | 'changed' | 'deleted' | Note['kind'];
   time: number;
   /** Empty for a note. */

@@ -14,7 +14,7 @@ export function exactDigits(value: unknown): string | undefined {
   return rawJson.isRawJSON?.(value) ? value.rawJSON : undefined;
 }
 
-/** Spelt out digit by digit, V8 searches for this eight times faster than with a count. */
+/** V8 matches sixteen `\d` in a row eight times faster than `\d{16}`. */
 const LONG_NUMBER = new RegExp(`${'\\d'.repeat(16)}[,\\]}\\s]`);
 
 /** `JSON.parse`, except that an int64 survives: `JSON.stringify` writes its digits back unchanged. */

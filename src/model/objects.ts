@@ -107,7 +107,7 @@ export function resourceName(type: Pick<ResourceType, 'group' | 'plural'>): stri
 const BUILT_IN_GROUPS =
   /^(|apps|autoscaling|batch|policy|extensions|(admissionregistration|apiextensions|apiregistration|(flowcontrol|internal)\.apiserver|authentication|(rbac\.)?authorization|certificates|coordination|discovery|events|networking|node|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;
 
-/** Told by the group, since a user may not be allowed to list CRDs. Aggregated APIs count as custom. */
+/** Decided by the group's name, since a user may not be allowed to list CRDs. Aggregated APIs count as custom. */
 export function isCustomGroup(group: string): boolean {
   return !BUILT_IN_GROUPS.test(group);
 }

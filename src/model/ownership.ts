@@ -22,7 +22,7 @@ export function fieldOwners(object: KubeObject, path: Path): ManagedFieldsEntry[
 export function claims(entry: ManagedFieldsEntry, object: KubeObject, path: Path): boolean {
   const claim = claimOf(entry, object, path);
   if (claim !== 'around') return claim === 'itself';
-  // Whoever made a map, and has since lost all its fields, is left with a claim that looks like one on an atomic map.
+  // A manager that created a map, and has since lost all its fields, keeps an entry that looks like ownership of an atomic map.
   return !object.metadata.managedFields?.some((other) => claimOf(other, object, path) === 'itself');
 }
 

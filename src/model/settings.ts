@@ -22,7 +22,7 @@ export interface Settings {
   memoryOnlyContexts: string[];
   retentionDays: number;
   retentionMegabytes: number;
-  /** Past this many whole objects, the largest kinds are watched as metadata only. */
+  /** Above this many full objects, the largest kinds are watched as metadata only. */
   wholeObjectBudget: number;
   /** Writes within a minute that make a loop, a fight or a flap. */
   loopWritesPerMinute: number;

@@ -1,4 +1,4 @@
-/** Something that could not be checked, so that a partial answer never passes for a whole one. */
+/** Something that could not be checked, so that a partial answer is never taken for a complete one. */
 export interface Skipped {
   what: string;
   reason: string;
@@ -16,7 +16,7 @@ export function isExcluded({ reason }: Skipped): boolean {
   return reason === EXCLUDED;
 }
 
-/** A user with few rights is refused most kinds, which is worth one entry. */
+/** Removes duplicates. A user with few rights may not read most kinds, so those become one entry. */
 export function foldSkipped(entries: Iterable<Skipped>): Skipped[] {
   const all = [...new Map([...entries].map((entry) => [entry.what, entry])).values()];
   const refused = all.filter(({ reason }) => /cannot (list|get) resource/.test(reason));

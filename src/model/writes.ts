@@ -29,8 +29,8 @@ export type WriteRequest = { object: ObjectRef } & (
     }
 );
 
-/** What a confirmation rests on. The write stops, or says so, where this no longer holds. */
-export interface Basis {
+/** The state of the object that the user confirmed. If it changes, the write stops or says so. */
+export interface ConfirmedState {
   terminating: boolean;
   /** Every finalizer, with a Namespace's `spec.finalizers`. */
   finalizers: string[];
@@ -58,10 +58,10 @@ export interface WritePlan {
   request: WriteRequest;
   context: string;
   server: string;
-  basis: Basis;
+  basis: ConfirmedState;
   /** Whether the object is gone once the write is made. */
   vanishes: boolean;
-  /** What becomes of the object, as a sentence. */
+  /** What will happen to the object, as a sentence. */
   effect: string;
   catalog?: FinalizerEntry;
   /** It can destroy data, so the user types the object's name. */

@@ -1,4 +1,4 @@
-// The engine as its front ends see it. Every parameter and result is JSON, since it may cross a process boundary.
+// The engine's methods and events, as the editor sees them. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../model/findings.ts';
 import type { ExplainApi } from './explain.ts';
 import type { PreviewApi } from './preview.ts';

@@ -21,7 +21,7 @@ export interface ScanSummary {
 }
 
 export interface ExplainApi {
-  /** Reads afresh: an object's causes, then its warnings. `probe` adds a dry run of each removal, except in a read-only context. */
+  /** Reads the cluster again, and gives an object's causes, then its warnings. `probe` adds a dry run of each removal, except in a read-only context. */
   why: Method<{ source: string; object: ObjectRef; probe: boolean }, Explanation>;
   /** The last lines of each container, and of its previous run where it has crashed. */
   podLogs: Method<{ source: string; pod: ObjectRef }, string>;

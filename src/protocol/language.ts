@@ -4,7 +4,7 @@ import type { Path } from '../model/json.ts';
 import type { TypeName } from '../model/objects.ts';
 import type { FinalizerEntry } from '../model/settings.ts';
 
-/** Sent whole: as the initialization options, and as `linger/state` on each change. */
+/** Always sent complete: as the initialization options, and as `linger/state` on each change. */
 export interface EditorState {
   /** The connected cluster, if the view shows one. */
   cluster?: { source: string; name: string };

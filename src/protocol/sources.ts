@@ -59,7 +59,7 @@ export interface SourcesApi {
   close: Method<{ source: string }, void>;
   /** Applies to every open source. */
   configure: Method<{ settings: Settings }, void>;
-  /** Starts or stops reading a `kindKey` whole. */
+  /** Starts or stops reading full objects of a `kindKey`. */
   followKind: Method<{ source: string; kind: string; follow: boolean }, void>;
   /** The object that has a name now, else the last one that had it. `type` as kubectl takes it. */
   find: Method<{ source: string; type: string; namespace: string; name: string }, ObjectRef>;

@@ -9,7 +9,7 @@ interface Planning {
 }
 
 export interface WritesApi {
-  /** Reads, asks for the right and dry-runs. Rejects, with the reason, where the write cannot be made. */
+  /** Reads, asks for the right and dry-runs. Rejects, with the reason, when the write cannot be made. */
   planWrite: Method<Planning, WritePlan>;
   /** Call only with a plan that the user has confirmed. It cannot be cancelled, and a failure is a result. */
   performWrite: Method<{ source: string; plan: WritePlan }, WriteResult>;
@@ -20,7 +20,7 @@ export interface WritesApi {
     { source: string; object: ObjectRef },
     { terminating: boolean; finalizers: string[] }
   >;
-  /** Each finalizer on terminating objects, the commonest first. `uids` limits it to those objects. */
+  /** Each finalizer on terminating objects, the most common first. `uids` limits it to those objects. */
   pendingFinalizers: Method<
     { source: string; uids?: string[] },
     { finalizer: string; objects: ObjectRef[] }[]

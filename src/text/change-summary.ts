@@ -1,4 +1,4 @@
-import { beyond, isTimestamp, type Change } from '../model/change.ts';
+import { isTimestamp, itemsNotIn, type Change } from '../model/change.ts';
 import { conditionsOf, type Condition } from '../model/conditions.ts';
 import type { FieldChange } from '../model/diff.ts';
 import { allFinalizers } from '../model/finalizers.ts';
@@ -10,12 +10,12 @@ import { count, duration, shorten, showValue } from './format.ts';
 type Phrase = [Category, string];
 
 /** Further fields are counted, and shown in the row's diff. */
-const MOST_FIELDS = 4;
+const MAX_FIELDS = 4;
 
 export function summarize(change: Change): Summary {
   const { before, object, event, fields, partial } = change;
-  const phrases = [...lifePhrases(change), ...(before ? contentPhrases(change, before) : [])];
-  if (phrases.length === 0) phrases.push(unseenPhrase(change));
+  const phrases = [...lifecyclePhrases(change), ...(before ? contentPhrases(change, before) : [])];
+  if (phrases.length === 0) phrases.push(noVisibleChangePhrase(change));
   return {
     phrases: phrases.map(([, text]) => text).filter((text) => text !== ''),
     categories: phrases.reduce((bits, [category]) => bits | categoryBit(category), 0),
@@ -45,14 +45,14 @@ export function marksOf(
   const lanes = lanesOf(after);
   const marks: Mark[] = [...lanes].filter(([lane, value]) => old.get(lane) !== value);
   for (const lane of old.keys()) {
-    // Metadata alone does not show that a Namespace's own finalizer went.
+    // Metadata alone does not show that a Namespace's `spec.finalizers` were removed.
     const unseen = partial && after !== undefined && lane === 'finalizer:kubernetes';
     if (!lanes.has(lane) && !unseen) marks.push([lane, null]);
   }
   return marks;
 }
 
-function lifePhrases({ before, object, event, whole, inferred }: Change): Phrase[] {
+function lifecyclePhrases({ before, object, event, whole, inferred }: Change): Phrase[] {
   const [had, has] = [allFinalizers(before, whole), allFinalizers(object, whole)];
   if (event === 'deleted') {
     // The write that removes the last finalizer is never sent: the deleted object still lists it.
@@ -66,8 +66,8 @@ function lifePhrases({ before, object, event, whole, inferred }: Change): Phrase
   if (!before && event !== 'added')
     return [['metadata', deletionTimestamp ? 'first seen, already terminating' : 'first seen']];
   const phrases: Phrase[] = before ? [] : [['metadata', 'created']];
-  for (const name of beyond(has, had)) phrases.push(['finalizers', `+ finalizer ${name}`]);
-  for (const name of beyond(had, has)) phrases.push(['finalizers', `− finalizer ${name}`]);
+  for (const name of itemsNotIn(has, had)) phrases.push(['finalizers', `+ finalizer ${name}`]);
+  for (const name of itemsNotIn(had, has)) phrases.push(['finalizers', `− finalizer ${name}`]);
   const period = `grace period ${duration((grace ?? 0) * 1000)}`;
   if (deletionTimestamp && !before?.metadata.deletionTimestamp)
     phrases.push(['deletion', `deletion requested${grace ? `, ${period}` : ''}`]);
@@ -78,18 +78,18 @@ function lifePhrases({ before, object, event, whole, inferred }: Change): Phrase
 
 function contentPhrases({ object, fields, whole }: Change, before: KubeObject): Phrase[] {
   const conditions = whole ? conditionPhrases(conditionsOf(before), conditionsOf(object)) : [];
-  const told = ({ path: [root, key] }: FieldChange): boolean =>
+  const hasOwnPhrase = ({ path: [root, key] }: FieldChange): boolean =>
     (root === 'metadata' &&
       /^(finalizers|deletionTimestamp|deletionGracePeriodSeconds)$/.test(String(key))) ||
     (root === 'spec' && key === 'finalizers' && object.kind === 'Namespace') ||
     (root === 'status' && key === 'conditions' && conditions.length > 0);
-  const rest = fields.filter((field) => !told(field)).sort((a, b) => rank(a) - rank(b));
-  const more = rest.length > MOST_FIELDS ? `and ${count(rest.length - MOST_FIELDS, 'more field')}` : '';
+  const rest = fields.filter((field) => !hasOwnPhrase(field)).sort((a, b) => rank(a) - rank(b));
+  const more = rest.length > MAX_FIELDS ? `and ${count(rest.length - MAX_FIELDS, 'more field')}` : '';
   return [
     ...conditions.map((text): Phrase => ['status', text]),
     ...rest.map((field, index): Phrase => [
       categoryOf(field),
-      index < MOST_FIELDS ? fieldPhrase(field) : index === MOST_FIELDS ? more : '',
+      index < MAX_FIELDS ? fieldPhrase(field) : index === MAX_FIELDS ? more : '',
     ]),
   ];
 }
@@ -126,7 +126,7 @@ function categoryOf({ path: [root] }: FieldChange): Category {
   return root === 'status' || root === 'metadata' ? root : 'spec';
 }
 
-function unseenPhrase({ before, object, whole, writer }: Change): Phrase {
+function noVisibleChangePhrase({ before, object, whole, writer }: Change): Phrase {
   if (!same(before?.metadata.finalizers, object.metadata.finalizers))
     return ['finalizers', 'finalizers reordered'];
   if (whole) return ['metadata', 'no value changed, only field ownership or order'];

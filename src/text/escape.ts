@@ -1,6 +1,6 @@
 // Keeps text from a cluster or a file from becoming markup, a terminal sequence or a command.
 
-/** One line with no control or direction characters, so that it cannot drive a terminal or reorder a prompt. */
+/** One line with no control or direction characters, so that it cannot control a terminal or reorder a prompt. */
 export function printable(text: string): string {
   return text
     .replace(/[\r\n\t]+/g, ' ')

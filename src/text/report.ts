@@ -64,7 +64,7 @@ export function markdownReport(
       'Root cause',
       rootCauses(findings).map(({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`),
     ),
-    ...section('Why it waits', lines(true)),
+    ...section('Why it is not deleted', lines(true)),
     ...section('Warnings', lines(false)),
     ...section(
       'Not checked',
@@ -81,7 +81,7 @@ function outline(finding: Finding, parent: string | undefined): string[] {
     ...evidence.map(({ text }) => `- Evidence: ${escapeMarkdown(text)}`),
     ...fixes.map(
       ({ text, command }) =>
-        `- Way out: ${escapeMarkdown(text)}${command ? ` ${code(shellCommand(command))}` : ''}`,
+        `- Fix: ${escapeMarkdown(text)}${command ? ` ${code(shellCommand(command))}` : ''}`,
     ),
     ...causes.flatMap((cause) => outline(cause, object?.uid ?? parent)),
   ];

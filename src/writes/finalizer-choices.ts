@@ -4,14 +4,14 @@ import { LingerError } from '../model/errors.ts';
 import { allFinalizers } from '../model/finalizers.ts';
 import { labelOf, toRef, type ObjectRef } from '../model/objects.ts';
 import type { Source } from '../watch/source.ts';
-import { Target } from './target.ts';
+import { WriteTarget } from './target.ts';
 
 export async function currentFinalizers(
   cluster: Cluster,
   ref: ObjectRef,
   signal?: AbortSignal,
 ): Promise<{ terminating: boolean; finalizers: string[] }> {
-  const object = await (await Target.of(cluster, ref, signal)).read(signal);
+  const object = await (await WriteTarget.of(cluster, ref, signal)).read(signal);
   if (object?.metadata.uid !== ref.uid)
     throw new LingerError('not-found', `${labelOf(ref)} no longer exists.`);
   return { terminating: object.metadata.deletionTimestamp !== undefined, finalizers: allFinalizers(object) };

@@ -12,7 +12,7 @@ export interface GuardedWrite {
   body: object;
 }
 
-/** The name of each list item on the way to a field, so that a reordered list is not taken for the same. */
+/** The name of each list item on the way to a field, so that the guard notices a reordered list. */
 export function itemKeys(object: KubeObject, path: Path): { path: Path; value: string }[] {
   return path.flatMap((step, depth) => {
     const key = typeof step === 'number' ? listKey(listAt(object, ...path.slice(0, depth)), []) : undefined;
@@ -29,7 +29,7 @@ export function guardedWrite(request: WriteRequest, object: KubeObject, type: Re
   const deleteOptions = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: metadata.uid } };
   switch (request.action) {
     case 'remove-finalizer': {
-      // With the last of several copies gone, its position holds no other: sent twice, this patch fails.
+      // The last of several copies is removed. No other copy moves into its position, so this patch fails if it is sent twice.
       const entry = ['metadata', 'finalizers', (metadata.finalizers ?? []).lastIndexOf(request.finalizer)];
       const body = [
         sameObject,

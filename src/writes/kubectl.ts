@@ -2,18 +2,18 @@ import { resourceName, type ObjectRef, type ResourceType } from '../model/object
 import { FIELD_MANAGER, type KubectlCommand } from '../model/writes.ts';
 import type { GuardedWrite } from './guard.ts';
 
-export interface Destination {
+export interface KubectlTarget {
   context: string;
   /** Only where the user named one. */
   kubeconfig?: string;
   type: ResourceType;
   object: ObjectRef;
-  /** The write's whole URL path. */
+  /** The write's complete URL path. */
   path: string;
 }
 
-/** The same request through kubectl. Each value is joined to its flag, so that none can pass for a flag. */
-export function kubectlFor({ method, subresource, body }: GuardedWrite, to: Destination): KubectlCommand {
+/** The same request through kubectl. Each value is joined to its flag, so that no value can be read as a flag. */
+export function kubectlFor({ method, subresource, body }: GuardedWrite, to: KubectlTarget): KubectlCommand {
   const { type, object } = to;
   const flag = (name: string, value: string | undefined): string[] => (value ? [`--${name}=${value}`] : []);
   const kubectl = ['kubectl', ...flag('kubeconfig', to.kubeconfig), ...flag('context', to.context)];

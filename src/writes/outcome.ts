@@ -8,8 +8,8 @@ import { count, showValue } from '../text/format.ts';
 import { actionText, notDone } from '../text/write-text.ts';
 import { showsWrite } from './preconditions.ts';
 
-/** What becomes of the object, given what the dry run made of it. A deletion's dry run may return no object. */
-export function forecast(
+/** What will happen to the object, from the result of the dry run. A deletion's dry run may return no object. */
+export function predictEffect(
   request: WriteRequest,
   after: KubeObject | undefined,
 ): Pick<WritePlan, 'vanishes' | 'effect'> {
@@ -31,7 +31,7 @@ export function forecast(
   return { vanishes: true, effect: 'The object will then vanish. This cannot be undone.' };
 }
 
-/** The outcome of a write to `before`, from what has its name afterwards. */
+/** The outcome of a write to `before`. `now` is whatever has its name afterwards. */
 export function outcomeOf(
   request: WriteRequest,
   before: KubeObject,
@@ -58,8 +58,11 @@ export function outcomeOf(
   return result('grace-period', 'The object stays until its node confirms that it has stopped.');
 }
 
-const BOOKKEEPING = ['managedFields', 'resourceVersion', 'generation'].map((key) => ['metadata', key]);
-const LISTED = 8;
+const CHANGED_BY_EVERY_WRITE = ['managedFields', 'resourceVersion', 'generation'].map((key) => [
+  'metadata',
+  key,
+]);
+const MAX_LISTED = 8;
 
 /** Whatever a dry run shows besides the change that was asked for, as a defaulter or a mutating webhook causes. */
 export function sideEffects(request: WriteRequest, before: KubeObject, after: KubeObject): string[] {
@@ -67,7 +70,7 @@ export function sideEffects(request: WriteRequest, before: KubeObject, after: Ku
   const warnings = showsWrite(request, before, after)
     ? []
     : ['The dry run passed, but the server undid the change: a mutating webhook or a default puts it back.'];
-  const intended: Path[] = [...BOOKKEEPING];
+  const intended: Path[] = [...CHANGED_BY_EVERY_WRITE];
   if (request.action === 'restore-value') intended.push(request.path);
   else if (request.action === 'finalize-namespace') intended.push(['spec', 'finalizers']);
   else {
@@ -78,8 +81,9 @@ export function sideEffects(request: WriteRequest, before: KubeObject, after: Ku
   const changes = diff(before, after).filter(
     ({ path }) => !intended.some((known) => known.every((step, depth) => step === path[depth])),
   );
-  for (const { field, from, to } of changes.slice(0, LISTED))
+  for (const { field, from, to } of changes.slice(0, MAX_LISTED))
     warnings.push(`This write also changes ${field}: ${showValue(from)} → ${showValue(to)}.`);
-  if (changes.length > LISTED) warnings.push(`It changes ${count(changes.length - LISTED, 'more field')}.`);
+  if (changes.length > MAX_LISTED)
+    warnings.push(`It changes ${count(changes.length - MAX_LISTED, 'more field')}.`);
   return warnings;
 }

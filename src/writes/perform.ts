@@ -10,13 +10,13 @@ import { actionText, notDone } from '../text/write-text.ts';
 import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { outcomeOf } from './outcome.ts';
-import { departureFrom, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
+import { changeSinceConfirmation, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
 import { risksOf } from './risks.ts';
-import { ATTEMPTS, Target } from './target.ts';
+import { MAX_ATTEMPTS, WriteTarget } from './target.ts';
 
-/** Time for a controller to undo the write, or for one whose answer was lost to land. */
-const SETTLE_MS = 1000;
-const LOOKS = 3;
+/** Time for a controller to undo the write, or for a write whose answer was lost to be stored. */
+const VERIFY_WAIT_MS = 1000;
+const VERIFY_READS = 3;
 
 /** Makes a confirmed write: backup, guarded write, check, journal. Every failure is a result, never an exception. */
 export async function performWrite(destination: WriteDestination, plan: WritePlan): Promise<WriteResult> {
@@ -51,7 +51,7 @@ export async function performWrite(destination: WriteDestination, plan: WritePla
   return { ...result, backup };
 }
 
-/** Throws only where the write has surely not been made. */
+/** Throws only when it is certain that the write was not made. */
 async function attempt(
   destination: WriteDestination,
   plan: WritePlan,
@@ -59,11 +59,11 @@ async function attempt(
 ): Promise<WriteResult> {
   const { request } = plan;
   assertWritable(destination);
-  const target = await Target.of(destination.cluster, request.object);
+  const target = await WriteTarget.of(destination.cluster, request.object);
   let object = await target.read();
-  for (let tries = 1; tries <= ATTEMPTS; tries++) {
+  for (let tries = 1; tries <= MAX_ATTEMPTS; tries++) {
     if (!object) return notDone(request, 'not-needed', goneObstacle(request).text);
-    const obstacle = obstacleTo(request, object) ?? departureFrom(plan.basis, request, object);
+    const obstacle = obstacleTo(request, object) ?? changeSinceConfirmation(plan.basis, request, object);
     if (obstacle) return notDone(request, obstacle.outcome, obstacle.text);
     if (tries === 1 && request.action === 'remove-finalizer' && !plan.typeName) {
       const { typeName, warnings } = await risksOf(destination, request, object);
@@ -79,9 +79,9 @@ async function attempt(
     try {
       await target.write(guardedWrite(request, object, target.type));
     } catch (error) {
-      if (mayHaveLanded(error)) return verify(target, plan, object, error);
+      if (mayHaveBeenStored(error)) return verify(target, plan, object, error);
       try {
-        object = await target.afterRace(error, request, object, tries);
+        object = await target.rereadAfterConflict(error, request, object, tries);
       } catch (cause) {
         return notDone(
           request,
@@ -93,18 +93,18 @@ async function attempt(
     }
     return verify(target, plan, object);
   }
-  throw target.contended();
+  throw target.tooManyConflicts();
 }
 
-/** A timeout, a proxy's error or a cut connection says nothing of the write. A webhook fails before it is stored. */
-function mayHaveLanded(error: unknown): boolean {
+/** A timeout, a proxy's error or a cut connection does not show whether the write was stored. A webhook fails before anything is stored. */
+function mayHaveBeenStored(error: unknown): boolean {
   if (!(error instanceof ApiError)) return problemOf(error) !== 'unauthorized';
   return (error.status >= 500 || error.status === 408) && !/(calling|admission) webhook/.test(error.message);
 }
 
-/** Reads the object back. With `lost`, no answer came; the write is never sent again on a guess. */
+/** Reads the object back. `lost` is the error of a write that got no answer. Such a write is never sent again. */
 async function verify(
-  target: Target,
+  target: WriteTarget,
   plan: WritePlan,
   before: KubeObject,
   lost?: unknown,
@@ -115,10 +115,10 @@ async function verify(
     request.action === 'restore-value' ||
     (request.action === 'remove-finalizer' && !plan.basis.terminating)
   )
-    await sleep(SETTLE_MS);
+    await sleep(VERIFY_WAIT_MS);
   let doubt = '';
-  for (let look = 0; look < LOOKS; look++) {
-    if (look > 0) await sleep(SETTLE_MS);
+  for (let read = 0; read < VERIFY_READS; read++) {
+    if (read > 0) await sleep(VERIFY_WAIT_MS);
     let now: KubeObject | undefined;
     try {
       now = await target.read();
@@ -128,7 +128,7 @@ async function verify(
       if (!plan.vanishes || lost || problemOf(error) !== 'not-found') continue;
     }
     if (lost && now?.metadata.uid === before.metadata.uid && !showsWrite(request, before, now)) {
-      doubt = 'The object does not show the write, though it could still land.';
+      doubt = 'The object does not show the write, but it could still be stored.';
       continue;
     }
     const result = outcomeOf(request, before, now);
@@ -138,7 +138,7 @@ async function verify(
       request.action !== 'delete' &&
       ['deleted', 'replaced'].includes(result.outcome)
     )
-      result.text += ' It was expected to stay, but what else held it has let go since you confirmed.';
+      result.text += ' It was expected to stay, but whatever else held it was removed after you confirmed.';
     return result;
   }
   if (!lost) return { outcome: 'unverified', text: `${actionText(request, true)}. ${doubt}` };

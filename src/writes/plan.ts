@@ -8,14 +8,14 @@ import { causeOf } from './cause.ts';
 import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { kubectlFor } from './kubectl.ts';
-import { forecast, sideEffects } from './outcome.ts';
-import { basisOf, goneObstacle, obstacleTo, routed } from './preconditions.ts';
+import { predictEffect, sideEffects } from './outcome.ts';
+import { confirmedStateOf, goneObstacle, obstacleTo, routeSpecFinalizer } from './preconditions.ts';
 import { risksOf } from './risks.ts';
-import { ATTEMPTS, Target } from './target.ts';
+import { MAX_ATTEMPTS, WriteTarget } from './target.ts';
 
 const VERBS = { PATCH: 'patch', PUT: 'update', DELETE: 'delete' };
-/** Dry runs tried for a clean comparison, on an object that others keep writing. */
-const COMPARISONS = 3;
+/** How many dry runs are tried on an object that others keep writing, to get one that shows only our change. */
+const MAX_DRY_RUNS = 3;
 
 /** Checks a write and has the server dry-run it. Throws, with the reason, if it cannot be made. */
 export async function planWrite(
@@ -36,8 +36,8 @@ export async function planWrite(
     request,
     context,
     server,
-    basis: basisOf(request, object),
-    ...forecast(request, after),
+    basis: confirmedStateOf(request, object),
+    ...predictEffect(request, after),
     ...risks,
     warnings: [...risks.warnings, ...warnings],
     cause,
@@ -59,23 +59,23 @@ async function locate(
   { cluster }: WriteDestination,
   asked: WriteRequest,
   signal?: AbortSignal,
-): Promise<{ target: Target; request: WriteRequest; found: KubeObject }> {
-  const target = await Target.of(cluster, asked.object, signal);
+): Promise<{ target: WriteTarget; request: WriteRequest; found: KubeObject }> {
+  const target = await WriteTarget.of(cluster, asked.object, signal);
   const object = await target.read(signal);
-  const request = object ? routed(asked, object) : asked;
-  return { target, request, found: fitFor(request, object) };
+  const request = object ? routeSpecFinalizer(asked, object) : asked;
+  return { target, request, found: assertApplies(request, object) };
 }
 
-function fitFor(request: WriteRequest, object: KubeObject | undefined): KubeObject {
+function assertApplies(request: WriteRequest, object: KubeObject | undefined): KubeObject {
   if (!object) throw new LingerError('not-found', goneObstacle(request).text);
   const obstacle = obstacleTo(request, object);
   if (obstacle) throw new LingerError('refused', obstacle.text);
   return object;
 }
 
-/** Where the review cannot tell, the dry run will. */
+/** If the access review gives no answer, the dry run shows a missing right. */
 async function assertAllowed(
-  { cluster, type, ref }: Target,
+  { cluster, type, ref }: WriteTarget,
   request: WriteRequest,
   object: KubeObject,
 ): Promise<void> {
@@ -91,27 +91,29 @@ async function assertAllowed(
 }
 
 async function dryRun(
-  target: Target,
+  target: WriteTarget,
   request: WriteRequest,
   found: KubeObject,
   signal?: AbortSignal,
 ): Promise<{ object: KubeObject; after: KubeObject | undefined; warnings: string[] }> {
   let object = found;
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const write = guardedWrite(request, object, target.type);
     let response;
     try {
       response = await target.dryRun(write, signal);
     } catch (error) {
-      const now = await target.afterRace(error, request, object, attempt, signal).catch((cause: unknown) => {
-        if (!(cause instanceof ApiError)) throw cause;
-        throw new LingerError(
-          cause.problem,
-          `The dry run failed, and nothing was changed. ${target.refusal(cause)}`,
-          { cause },
-        );
-      });
-      object = fitFor(request, now);
+      const now = await target
+        .rereadAfterConflict(error, request, object, attempt, signal)
+        .catch((cause: unknown) => {
+          if (!(cause instanceof ApiError)) throw cause;
+          throw new LingerError(
+            cause.problem,
+            `The dry run failed, and nothing was changed. ${target.refusal(cause)}`,
+            { cause },
+          );
+        });
+      object = assertApplies(request, now);
       continue;
     }
     const warnings = response.warnings.map((text) => `The server says: ${text}`);
@@ -121,17 +123,17 @@ async function dryRun(
     // A dry run keeps the resourceVersion that it started from. If that is newer, the difference is someone else's.
     if (after.metadata.resourceVersion === object.metadata.resourceVersion)
       return { object, after, warnings: [...sideEffects(request, object, after), ...warnings] };
-    if (attempt >= COMPARISONS) {
+    if (attempt >= MAX_DRY_RUNS) {
       const busy =
         'Another client keeps writing this object, so the dry run could not show what else would change.';
       return { object, after, warnings: [busy, ...warnings] };
     }
-    object = fitFor(request, await target.read(signal));
+    object = assertApplies(request, await target.read(signal));
   }
-  throw target.contended();
+  throw target.tooManyConflicts();
 }
 
-function commandFor(target: Target, request: WriteRequest, object: KubeObject): KubectlCommand {
+function commandFor(target: WriteTarget, request: WriteRequest, object: KubeObject): KubectlCommand {
   const { context, server } = target.cluster.client;
   const write = guardedWrite(request, object, target.type);
   // `--raw` drops a path in the server's address, as Rancher and other proxies have.

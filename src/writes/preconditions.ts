@@ -2,7 +2,7 @@
 import { allFinalizers, copiesOf, specFinalizers } from '../model/finalizers.ts';
 import { at, fieldName, same } from '../model/json.ts';
 import { kindKey, labelOf, type KubeObject } from '../model/objects.ts';
-import type { Basis, WriteRequest } from '../model/writes.ts';
+import type { ConfirmedState, WriteRequest } from '../model/writes.ts';
 import { showValue } from '../text/format.ts';
 import { itemKeys } from './guard.ts';
 
@@ -12,11 +12,11 @@ export interface Obstacle {
   text: string;
 }
 
-const needless = (text: string): Obstacle => ({ outcome: 'not-needed', text });
-const unfit = (text: string): Obstacle => ({ outcome: 'changed', text });
+const notNeeded = (text: string): Obstacle => ({ outcome: 'not-needed', text });
+const notApplicable = (text: string): Obstacle => ({ outcome: 'changed', text });
 
 /** A Namespace's `spec.finalizers` look like the others to a user, but a patch leaves them in place. */
-export function routed(request: WriteRequest, object: KubeObject): WriteRequest {
+export function routeSpecFinalizer(request: WriteRequest, object: KubeObject): WriteRequest {
   return request.action === 'remove-finalizer' &&
     specFinalizers(object).includes(request.finalizer) &&
     !object.metadata.finalizers?.includes(request.finalizer)
@@ -24,7 +24,7 @@ export function routed(request: WriteRequest, object: KubeObject): WriteRequest 
     : request;
 }
 
-export function basisOf(request: WriteRequest, object: KubeObject): Basis {
+export function confirmedStateOf(request: WriteRequest, object: KubeObject): ConfirmedState {
   return {
     terminating: object.metadata.deletionTimestamp !== undefined,
     finalizers: allFinalizers(object),
@@ -33,7 +33,7 @@ export function basisOf(request: WriteRequest, object: KubeObject): Basis {
 }
 
 export function goneObstacle(request: WriteRequest): Obstacle {
-  return needless(`${labelOf(request.object)} no longer exists.`);
+  return notNeeded(`${labelOf(request.object)} no longer exists.`);
 }
 
 /** Why the write cannot be made to the object that has the name now, if there is a reason. */
@@ -41,9 +41,11 @@ export function obstacleTo(request: WriteRequest, object: KubeObject): Obstacle 
   const label = labelOf(request.object);
   const { uid, deletionTimestamp, deletionGracePeriodSeconds, finalizers = [] } = object.metadata;
   if (uid !== request.object.uid)
-    return unfit(`${label} is gone, and a new object has its name (UID ${uid}). That one was left alone.`);
+    return notApplicable(
+      `${label} is gone, and a new object has its name (UID ${uid}). That one was left alone.`,
+    );
   const lacks = (finalizer: string): Obstacle =>
-    needless(
+    notNeeded(
       `${label} does not have the finalizer ${finalizer}. It has ${allFinalizers(object).join(', ') || 'none'}.`,
     );
 
@@ -51,45 +53,51 @@ export function obstacleTo(request: WriteRequest, object: KubeObject): Obstacle 
     case 'remove-finalizer':
       if (!finalizers.includes(request.finalizer)) return lacks(request.finalizer);
       if (deletionTimestamp || request.allowLive) return undefined;
-      return unfit(
-        `${label} is not terminating, so its finalizer holds nothing up. Delete the object first, or override this check (--allow-live).`,
+      return notApplicable(
+        `${label} is not terminating, so its finalizer blocks nothing. Delete the object first, or override this check (--allow-live).`,
       );
     case 'finalize-namespace':
-      if (kindKey(object) !== 'Namespace') return unfit(`${label} is not a Namespace. Pick a Namespace.`);
-      if (!deletionTimestamp) return unfit(`${label} is not terminating. Delete it first.`);
+      if (kindKey(object) !== 'Namespace')
+        return notApplicable(`${label} is not a Namespace. Pick a Namespace.`);
+      if (!deletionTimestamp) return notApplicable(`${label} is not terminating. Delete it first.`);
       if (request.finalizer !== undefined && !specFinalizers(object).includes(request.finalizer))
         return lacks(request.finalizer);
       if (specFinalizers(object).length > 0) return undefined;
-      return needless(
+      return notNeeded(
         `${label} is finalized already. In its metadata it has ${finalizers.join(', ') || 'no finalizer'}.`,
       );
     case 'force-delete-pod':
-      if (kindKey(object) !== 'Pod') return unfit(`${label} is not a Pod. Pick a Pod.`);
-      if (!deletionTimestamp) return unfit(`${label} is not terminating. Delete it the ordinary way first.`);
+      if (kindKey(object) !== 'Pod') return notApplicable(`${label} is not a Pod. Pick a Pod.`);
+      if (!deletionTimestamp)
+        return notApplicable(`${label} is not terminating. Delete it the ordinary way first.`);
       if (deletionGracePeriodSeconds || finalizers.length === 0) return undefined;
-      return needless(`${label} has no grace period left to skip. It is held by ${finalizers.join(', ')}.`);
+      return notNeeded(`${label} has no grace period left to skip. It is held by ${finalizers.join(', ')}.`);
     case 'delete':
       // A second delete helps only where the first was cut short, with nothing left to wait for.
       return deletionTimestamp && (deletionGracePeriodSeconds || allFinalizers(object).length > 0)
-        ? needless(`${label} is already being deleted. Ask why it is stuck.`)
+        ? notNeeded(`${label} is already being deleted. Ask why it is stuck.`)
         : undefined;
     case 'restore-value': {
       const value = at(object, ...request.path);
       const holds = `${fieldName(request.path)} of ${label} is`;
-      if (same(value, request.value)) return needless(`${holds} already ${showValue(value)}.`);
+      if (same(value, request.value)) return notNeeded(`${holds} already ${showValue(value)}.`);
       if (same(value, request.expected)) return undefined;
-      return unfit(
-        `${holds} now ${showValue(value)}, not ${showValue(request.expected)}. See its timeline for who set that.`,
+      return notApplicable(
+        `${holds} now ${showValue(value)}, not ${showValue(request.expected)}. Its timeline shows who set that.`,
       );
     }
   }
 }
 
-/** What has changed since the confirmation so much that the user has not agreed to this write. */
-export function departureFrom(basis: Basis, request: WriteRequest, object: KubeObject): Obstacle | undefined {
-  const now = basisOf(request, object);
+/** Whether the object has changed so much since the confirmation that the user has not agreed to this write. */
+export function changeSinceConfirmation(
+  basis: ConfirmedState,
+  request: WriteRequest,
+  object: KubeObject,
+): Obstacle | undefined {
+  const now = confirmedStateOf(request, object);
   const since = (what: string): Obstacle =>
-    unfit(`Since you confirmed, ${what}. Look at ${labelOf(request.object)} again, then start over.`);
+    notApplicable(`Since you confirmed, ${what}. Look at ${labelOf(request.object)} again, then start over.`);
   if (!same(now.items, basis.items)) return since('the list that holds the field was rearranged');
   if (request.action !== 'remove-finalizer') return undefined;
   if (now.terminating && !basis.terminating)

@@ -1,4 +1,4 @@
-// What a write puts at stake beyond its own object.
+// What a write can break or destroy besides its own object.
 import type { Cluster } from '../kube/cluster.ts';
 import { discover } from '../kube/discovery.ts';
 import { conditionsOf } from '../model/conditions.ts';
@@ -99,7 +99,7 @@ function hasFinished(pod: KubeObject): boolean {
   return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
 }
 
-/** A failed check is worded for the user; a cancelled one is not a result. */
+/** The reason why a check failed, for the user. A cancelled check is rethrown. */
 function reasonOf(error: unknown): string {
   if (problemOf(error) === 'cancelled') throw error;
   return messageOf(error);

@@ -10,7 +10,7 @@ import { guardedWrite, type GuardedWrite } from './guard.ts';
 import { obstacleTo } from './preconditions.ts';
 
 /** How often a write is tried while other clients keep winning the race. */
-export const ATTEMPTS = 10;
+export const MAX_ATTEMPTS = 10;
 
 /** The kind at the version asked for, since a field's path means something only in that version. */
 export async function typeAt(
@@ -28,8 +28,8 @@ export async function typeAt(
   );
 }
 
-/** One name on one server. */
-export class Target {
+/** The object that a write is for: one name on one server. */
+export class WriteTarget {
   readonly cluster: Cluster;
   readonly type: ResourceType;
   readonly ref: ObjectRef;
@@ -40,11 +40,11 @@ export class Target {
     this.ref = ref;
   }
 
-  static async of(cluster: Cluster, ref: ObjectRef, signal?: AbortSignal): Promise<Target> {
-    return new Target(cluster, await typeAt(cluster, ref, signal), ref);
+  static async of(cluster: Cluster, ref: ObjectRef, signal?: AbortSignal): Promise<WriteTarget> {
+    return new WriteTarget(cluster, await typeAt(cluster, ref, signal), ref);
   }
 
-  /** Whatever has the name now, which may be a namesake. */
+  /** Whatever has the name now, which may be a new object with another UID. */
   read(signal?: AbortSignal): Promise<KubeObject | undefined> {
     return this.cluster.client.get(this.type, this.ref.namespace, this.ref.name, { signal });
   }
@@ -79,10 +79,10 @@ export class Target {
   }
 
   /**
-   * After a refusal of the write built from `before`: the newer state if a guard lost a race, else it throws `error`.
+   * After a refusal of the write built from `before`: returns the newer object if another client changed it first, and throws `error` otherwise.
    * A failed test, a schema and a policy all answer 422, and a missing namespace 404, so only a new read can tell.
    */
-  async afterRace(
+  async rereadAfterConflict(
     error: unknown,
     request: WriteRequest,
     before: KubeObject,
@@ -94,16 +94,20 @@ export class Target {
     const now = await this.read(signal);
     if (!now || obstacleTo(request, now)) return now;
     if (now.metadata.resourceVersion === before.metadata.resourceVersion) throw error;
-    const bare = textAt(error.body, 'message')?.startsWith('the server rejected our request') ?? false;
-    const moved = !same(guardedWrite(request, now, this.type), guardedWrite(request, before, this.type));
-    if (bare || moved || error.status === 409) return now;
+    const patchTestFailed =
+      textAt(error.body, 'message')?.startsWith('the server rejected our request') ?? false;
+    const guardChanged = !same(
+      guardedWrite(request, now, this.type),
+      guardedWrite(request, before, this.type),
+    );
+    if (patchTestFailed || guardChanged || error.status === 409) return now;
     throw error;
   }
 
-  contended(): LingerError {
+  tooManyConflicts(): LingerError {
     return new LingerError(
       'api',
-      `Another client changed ${labelOf(this.ref)} under each of ${ATTEMPTS} attempts. See its timeline for who, then try again.`,
+      `Another client changed ${labelOf(this.ref)} during each of ${MAX_ATTEMPTS} attempts. Its timeline shows which client. Wait until it is done, then try again.`,
     );
   }
 
@@ -111,7 +115,7 @@ export class Target {
   refusal(error: ApiError): string {
     const { namespace } = this.ref;
     return error.status === 404 && namespace && textAt(error.body, 'details', 'kind') === 'namespaces'
-      ? `The object is still stored, but its namespace "${namespace}" is gone, and the server takes no write there. Create that namespace again, then retry.`
+      ? `The object is still stored, but its namespace "${namespace}" is gone, and the server accepts no write there. Create that namespace again, then retry.`
       : error.message;
   }
 }

@@ -36,7 +36,7 @@ it('keeps text from the cluster from becoming Markdown', () => {
       '- **Finalizers:** \\*x\\*',
       '- \\[click\\]\\(http\\://a.invalid\\) \\# title (likely)',
       '  - Evidence: \\<img src=x\\> \\@team',
-      "  - Way out: Run `` kubectl get 'a`b' ``",
+      "  - Fix: Run `` kubectl get 'a`b' ``",
       '- pods: \\_no\\_',
     ]),
   );

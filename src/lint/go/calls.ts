@@ -8,9 +8,9 @@ export interface Call {
   name: string;
   /** The receiver or package first, then the arguments, each as `objectOf` names it. */
   operands: (string | undefined)[];
-  /** It goes through `Status()` or `SubResource("status")`. */
+  /** The call goes through `Status()` or `SubResource("status")`. */
   status: boolean;
-  /** `maybe` is in a closure or goroutine, which runs at a time unknown. */
+  /** `maybe` is in a closure or goroutine, which runs at an unknown time. */
   when: 'now' | 'deferred' | 'maybe';
 }
 
@@ -25,13 +25,13 @@ export interface Change {
 
 export const STATUS_WRITER = /\.\s*(Status\(\s*\)|SubResource\(\s*["`]status["`]\s*\))$/;
 
-/** Objects go to code that is not followed. */
+/** Objects are passed to code that the check does not follow. */
 export function handOver(node: GoNode, operands: Call['operands']): Call {
   return { kind: 'call', span: spanOf(node), name: '', operands, status: false, when: 'maybe' };
 }
 
 function replacement(node: GoNode, object: string | undefined, value: GoNode): Change | undefined {
-  // Taking over another object's list only keeps a copy in step.
+  // Assigning another object's finalizers only keeps a copy up to date.
   if (object === undefined || /\.(Finalizers|GetFinalizers\(\))$/.test(value.text)) return undefined;
   const adds = /^append\([^:]*$|^\[\]string\{\s*[^\s}]/.test(value.text);
   return { kind: 'change', span: spanOf(node), object, adds };
@@ -44,7 +44,7 @@ export function assignedChange(node: GoNode, target: GoNode, value: GoNode): Cha
     : undefined;
 }
 
-/** A call that changes finalizers in memory only. Namesakes that take a context or a client do their own write. */
+/** A call that changes finalizers in memory only. Functions of the same name that take a context or a client also write the object. */
 export function calledChange(node: GoNode, imports: Map<string, string[]>): Change | undefined {
   const { name, receiver, args } = partsOf(node);
   const [first, second] = args;

@@ -38,7 +38,7 @@ export class Effects {
     this.#sources = sources;
   }
 
-  /** Tells what each call in a function does with one object. */
+  /** Works out what each call in a function does with one object. */
   on(site: Site, object: string, depth = 0): (call: Call) => Effect {
     const names = namesOf(site.fn, object);
     return (call) => {
@@ -64,7 +64,7 @@ export class Effects {
     };
   }
 
-  /** Without types, only a function or a method of the caller's own receiver can be told for sure. */
+  /** Without type information, only a plain function or a method of the caller's own receiver can be resolved for sure. */
   #helper({ source, fn }: Site, { name, operands: [receiver] }: Call): Site | undefined {
     if (name === '') return undefined;
     const own = receiver !== undefined && receiver === fn.parameters[0];

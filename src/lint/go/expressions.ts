@@ -4,7 +4,7 @@ const HOLDER = /^new\w*(scope|helper|patcher|context)$/i;
 const PART = /^(ObjectMeta|Finalizers)$/;
 const SAME_OBJECT = /^(DeepCopy|DeepCopyObject|GetObjectMeta|GetFinalizers)$/;
 
-/** One spelling for an object, its address, its copy and its metadata: `&w.ObjectMeta` is `w`. */
+/** One name for an object, its address, its copy and its metadata: `&w.ObjectMeta` is `w`. */
 export function objectOf(node: GoNode | undefined): string | undefined {
   switch (node?.type) {
     case 'identifier':

@@ -5,12 +5,12 @@ import { Effects, holds, type Site } from './effects.ts';
 import type { GoFunction, Step } from './flow.ts';
 import type { Source, Sources } from './sources.ts';
 
-/** What becomes of a change from some step on. `late` is a full write that comes after the status write. */
+/** What happens to a finalizer change after a given step. `late` is a full write that comes after the status write. */
 type Outcome = 'written' | 'redone' | 'unknown' | 'none' | { status: Call; late: boolean };
 
-/** A condition that may ask whether there is anything to save, or that leaves on an error to be retried. */
+/** A condition that may test whether there is anything to save, or that returns an error so that the reconcile is retried. */
 const TIED = /\berr|Err|[fF]inaliz|Equal|[cC]hang|[dD]irty|[uU]pdat|[mM]odif|[pP]atch|[dD]ryRun/;
-/** With more calls than this above a function, one is taken to write. */
+/** If a chain of callers is longer than this, the check assumes that one of them writes the object. */
 const MAX_CALLS = 50;
 
 function isSafe(outcome: Outcome | undefined): boolean {
@@ -21,7 +21,7 @@ function isApply({ name, operands }: Call): boolean {
   return name === 'Apply' || operands.some((operand) => operand?.endsWith('.Apply'));
 }
 
-/** Whether any arm may be taken after the change. Past the change's own block, conditions may go together. */
+/** Whether every branch can be taken after the change. Outside the change's own block, conditions may depend on each other. */
 function isFree(branch: Step & { kind: 'branch' }, from: Step, fn: GoFunction): boolean {
   if (branch.condition === undefined || branch.start >= from.blockEnd) return false;
   return (
@@ -95,7 +95,7 @@ function callerWrites(
   const rest = passed.slice(parameters[index]?.length);
   const writes = (caller: Site, step: Step): boolean => {
     if (step.kind !== 'call' || seen.has(step)) return false;
-    // Handed on as a value, it may be called from anywhere.
+    // A function that is passed as a value may be called from anywhere.
     if (step.operands.slice(1).some((operand) => operand?.split('.').at(-1) === name)) return true;
     if (step.name !== name || step.operands.length !== parameters.length) return false;
     if (

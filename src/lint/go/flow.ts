@@ -23,10 +23,10 @@ export type Step = Action & {
 export interface GoFunction {
   name: string;
   receiverType: string | undefined;
-  /** Lines up with a call's `operands`. */
+  /** The parameter names, in the order of a call's `operands`. */
   parameters: (string | undefined)[];
   steps: Step[];
-  /** Pairs of names of which one is, copies or holds the other. */
+  /** Pairs of names where one is an alias of the other, a copy of it, or a struct that holds it. */
   aliases: [string, string][];
   /** Variables that may record whether finalizers changed. */
   flags: Set<string>;
@@ -80,7 +80,7 @@ class FlowBuilder {
     return nodes.reduceRight((after, node) => (node ? this.#build(node, after, place) : after), next);
   }
 
-  /** Adds the steps of a node that leads on to `next`, and returns the first. */
+  /** Adds the steps of a node that is followed by `next`, and returns the first step. */
   #build(node: GoNode, next: number, place: Place): number {
     switch (node.type) {
       case 'return_statement':
@@ -115,7 +115,7 @@ class FlowBuilder {
       case 'call_expression':
         return this.#call(node, next, place);
       case 'literal_value': {
-        // Whoever gets the literal gets the objects in it.
+        // Code that receives the literal also receives the objects in it.
         const operands = [undefined, ...node.children.map((each) => objectOf(each.children.at(-1)))];
         return this.#sequence(node.children, this.#add(handOver(node, operands), [next], place), place);
       }
@@ -142,7 +142,7 @@ class FlowBuilder {
     const call = assigned ?? tested;
     const change = call?.type === 'call_expression' ? calledChange(call, this.#imports) : undefined;
     if (change && place.when === 'now') {
-      // The call returns whether it changed anything, so only one arm follows the change.
+      // The call returns whether it changed anything, so only one branch follows the change.
       const [changed = next, same = next] = negated ? arms.reverse() : arms;
       const step = this.#add(change, [changed], place);
       const branch = this.#add({ kind: 'branch', start: node.start }, [step, same], place);
@@ -179,7 +179,7 @@ class FlowBuilder {
 
     const status =
       receiver !== undefined && (STATUS_WRITER.test(receiver.text) || this.#statusWriters.has(receiver.text));
-    // A receiver that is no plain name must still differ from none.
+    // A receiver that is not a plain name must still differ from no receiver.
     const operands = [receiver && (objectOf(receiver) ?? '?'), ...args.map(objectOf)];
     next = this.#add(
       { kind: 'call', span: spanOf(node), name, operands, status, when: place.when },

@@ -61,7 +61,7 @@ function admitsEmpty(pattern: string): boolean {
     const source = pattern.startsWith('"') ? String(JSON.parse(pattern)) : unquote(pattern);
     return RE2JS.compile(source).matcher('').find();
   } catch {
-    // Nothing is known of a pattern that cannot be read, and silence is the cheaper mistake.
+    // Nothing is known of a pattern that cannot be read, and a missed finding is better than a false one.
     return false;
   }
 }

@@ -5,10 +5,10 @@ import type { Source, Sources } from './sources.ts';
 import type { GoField, GoType } from './types.ts';
 
 export interface Resolved {
-  /** Named only where it is built in or declared outside the workspace. */
+  /** It is still a name only if the type is built in, or declared outside the workspace. */
   type: GoType;
   source: Source;
-  /** Of each named type on the way. */
+  /** The markers of each named type on the way. */
   markers: string[];
 }
 

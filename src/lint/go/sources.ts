@@ -96,7 +96,7 @@ export class Sources {
       .filter((source) => !source.file.endsWith('_test.go'));
     if (qualifier === undefined) return [...this.packageOf(from), ...imported];
     if (from.facts.imports.has(qualifier)) return imported;
-    // A package may be named otherwise than its folder.
+    // A package's name may differ from its folder's.
     return [...from.facts.imports.values()]
       .flat()
       .flatMap((path) => this.#filesIn(this.#folderFor(path, from.folder)))
@@ -113,7 +113,7 @@ export class Sources {
     return this.#imported.get(key);
   }
 
-  /** Module roots are unknown, so an import means the folder that ends most like it; of equals, the nearest. */
+  /** Module roots are unknown, so an import resolves to the folder with the longest matching path suffix, then to the nearest. */
   #match(path: string, from: string): string | undefined {
     const wanted = path.split('/').reverse();
     const last = wanted[0] ?? '';

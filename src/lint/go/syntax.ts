@@ -7,12 +7,12 @@ export interface GoNode extends Span {
   role: string | undefined;
   text: string;
   children: GoNode[];
-  /** A syntax error lies in it. */
+  /** The node contains a syntax error. */
   broken: boolean;
 }
 
 export interface GoParser {
-  /** Recovers from syntax errors. Throws a `LingerError` for a file past a limit. */
+  /** Recovers from syntax errors. Throws a `LingerError` for a file that exceeds a limit. */
   parse(text: string): GoNode;
 }
 

@@ -10,7 +10,7 @@ export type GoType =
 
 export interface GoField {
   name: string;
-  /** Of the name, or of the type where it is embedded. */
+  /** The span of the field's name, or of its type for an embedded field. */
   span: Span;
   type: GoType;
   typeSpan: Span;

@@ -10,7 +10,7 @@ export interface GoFieldLocation {
   file: string;
   span: Span;
   pointer: boolean;
-  /** A zero is dropped on write, whether or not Go declares a default. */
+  /** A zero value is dropped on write, whether or not Go declares a default. */
   hazard: boolean;
 }
 
@@ -37,7 +37,7 @@ export class GoWorkspace {
     this.#sources.delete(file);
   }
 
-  /** In order of position, without those that a comment silences. */
+  /** The findings in order of position, without those that a comment silences. */
   lint(file: string): LintFinding[] {
     const source = this.#sources.get(file);
     const rules = source ? RULES.filter(({ concerns }) => concerns.test(source.text)) : [];

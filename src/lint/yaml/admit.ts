@@ -12,7 +12,7 @@ export interface Admitted {
   /** Fields that the schema lacks, with the mapping and the schema that they were found under. */
   pruned: (Place & { key: YamlNode; parent: YamlNode; schema: Schema })[];
   defaulted: { path: Path; value: unknown }[];
-  /** Written scalars whose field has a default. */
+  /** The scalars in the manifest whose field has a default. */
   explicit: (Place & { fallback: unknown })[];
 }
 
@@ -42,7 +42,7 @@ export function admit(root: YamlNode, rootSchema: Schema, partial: boolean): Adm
       return node.value;
     }
     const record: JsonRecord = {};
-    // One complaint about the type says more than one about each key, but in a status the type may go unchecked.
+    // One error about the type is clearer than one for each key. But in a status, the type may not be checked.
     const misplaced = (schema.type ?? 'object') !== 'object' || schema['x-kubernetes-int-or-string'];
     if (misplaced && path[0] !== 'status') return record;
     for (const [name, entry] of node.entries) {

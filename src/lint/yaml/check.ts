@@ -15,11 +15,11 @@ export interface YamlReport {
   findings: LintFinding[];
   /** How many custom resources were compared with a schema. */
   checked: number;
-  /** The custom resources that were not. */
+  /** The custom resources for which no schema was found. */
   noSchema: Manifest[];
   /** Templates that cannot be read until they are rendered. */
   unrendered: number;
-  /** Documents past a limit. */
+  /** Documents that exceed a size limit, and were not checked. */
   refused: { span: Span; message: string }[];
 }
 

@@ -16,7 +16,7 @@ export interface Suggestion {
   description?: string;
   /** A required key or a default value. */
   first: boolean;
-  /** What follows it can be completed too. */
+  /** The value after this key can be completed too. */
   more: boolean;
 }
 

@@ -1,11 +1,11 @@
-// Where the cursor is, told by indentation alone: a document that is being typed seldom parses.
+// Finds the cursor's place from indentation alone, because a document that is being typed rarely parses.
 import type { Path } from '../../model/json.ts';
 import type { TypeName } from '../../model/objects.ts';
 import { splitDocuments } from './documents.ts';
 
 export interface Cursor {
   type: TypeName;
-  /** Of the value being typed, or of the mapping or list that a key is being added to. */
+  /** The path of the value being typed, or of the mapping or list that a key is being added to. */
   path: Path;
   expects: 'key' | 'value';
   /** The keys that the mapping has already. */
@@ -72,7 +72,7 @@ export function cursorAt(text: string, offset: number): Cursor | undefined {
   return found && describe(found.levels, found.value, found.word, offset);
 }
 
-/** Keeps the steps as they are now, and goes on sharing the fields, so that later keys are seen too. */
+/** Copies the path as it is now, but still shares the fields, so that later keys are seen too. */
 function snapshot(stack: Level[]): Level[] {
   return stack.map((level) => ({ ...level }));
 }

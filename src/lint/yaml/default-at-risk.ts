@@ -20,7 +20,7 @@ function related(go: GoFieldLocation | undefined): LintFinding['related'] {
   return go && { file: go.file, span: go.span, message };
 }
 
-/** Explicit zeros that a Go client with `omitempty` would drop, so that the default comes back. */
+/** Finds explicit zero values that a Go client with `omitempty` would drop, so that the default comes back. */
 export function zerosAtRisk(manifest: Manifest, { explicit }: Admitted, facts: RiskFacts): LintFinding[] {
   return explicit.flatMap(({ node, path, fallback }): LintFinding | [] => {
     if (!isZero(node.value) || isZero(fallback) || path[0] === 'status' || typeof path.at(-1) === 'number')
@@ -29,7 +29,7 @@ export function zerosAtRisk(manifest: Manifest, { explicit }: Admitted, facts: R
     const seen = facts.overwritten(manifest, path);
     if (go?.pointer) return [];
     const proven = seen || go?.hazard === true;
-    // An empty string is mostly a choice that the type's author made room for.
+    // An empty string is usually a value that the type's author expected.
     if (!proven && (go || node.value === '')) return [];
     const [field, zero, back] = [fieldName(path), showValue(node.value), showValue(fallback)];
     const why = seen

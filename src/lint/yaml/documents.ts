@@ -7,20 +7,20 @@ export interface Manifest {
   apiVersion: string;
   kind: string;
   root: YamlNode;
-  /** A template may add to it, so nothing can be called missing. */
+  /** A template may add fields to the object, so no field can be reported as missing. */
   partial: boolean;
 }
 
 export interface YamlDocument {
   span: Span;
-  /** One, or the items of a `List`. In a broken document, what could be made out. */
+  /** One object, or the items of a `List`. For a broken document, the part that could be read. */
   manifests: Manifest[];
   /** It is not YAML until a tool has rendered it. */
   template: boolean;
   error?: YamlError;
 }
 
-/** Cuts at `---` lines, as kubectl does, so that one broken document spoils no other. */
+/** Cuts at `---` lines, as kubectl does, so that one broken document does not affect the others. */
 export function splitDocuments(text: string): Span[] {
   const spans: Span[] = [];
   let start = 0;
@@ -73,7 +73,7 @@ function parse(text: string): Document.Parsed {
   return parseDocument(text.replace(/\r(?!\n)/g, '\n').replace(/^\ufeff/, '\n'), options);
 }
 
-/** kubectl takes quoted text and brackets whose later lines are indented too little. Joining those lines moves no offset. */
+/** kubectl accepts quoted text and brackets whose later lines are indented too little. Joining those lines moves no offset. */
 function parseLeniently(text: string): Document.Parsed {
   const first = parse(text);
   let latest = first;
@@ -100,7 +100,7 @@ function closingOffset(text: string, from: number, { message }: YAMLError): numb
   return -1;
 }
 
-/** Same length: a line of nothing but actions goes blank, and any other action becomes a word. */
+/** Keeps the text's length: a line with only template actions becomes blank, and any other action becomes a word. */
 function maskTemplates(text: string): string {
   const marked = text.replace(/\{[{%][^]*?(?:[}%]\}|$)/g, (action) => action.replace(/[^\r\n]/g, '\0'));
   return marked.replace(/^[\0 \t]+(?=$|#)/gm, (line) => ' '.repeat(line.length)).replaceAll('\0', 'x');

@@ -13,7 +13,7 @@ const patterns = new LRUCache<string, { compiled?: RE2JS }>({
   },
 });
 
-/** In Go's syntax and in linear time. A pattern that does not compile is the CRD's fault, not the value's. */
+/** Matches with Go's regular expression syntax, in linear time. A pattern that does not compile is the CRD's fault, not the value's. */
 export function matches(pattern: string, text: string): boolean {
   return patterns.memo(pattern).compiled?.matcher(text).find() ?? true;
 }

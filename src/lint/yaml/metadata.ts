@@ -10,7 +10,7 @@ const texts = (description: string): Schema => ({
 });
 const time: Schema = { type: 'string', format: 'date-time' };
 
-/** Accepted, but not for a person to write. */
+/** The server accepts these fields, but sets them itself. */
 export const SERVER_FIELDS: Record<string, Schema> = {
   uid: text(),
   resourceVersion: text(),
@@ -60,7 +60,7 @@ const METADATA: Schema = {
 
 const resources = new WeakMap<Schema, Schema>();
 
-/** The schema of a whole object, at the root or embedded, with `apiVersion`, `kind` and `metadata` spelled out. */
+/** The schema of a complete object, at the root or embedded, with `apiVersion`, `kind` and `metadata` spelled out. */
 export function asResource(schema: Schema): Schema {
   let whole = resources.get(schema);
   if (whole) return whole;

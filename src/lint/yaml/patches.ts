@@ -14,7 +14,7 @@ export function patchPaths(kustomization: string): string[] {
   ].filter((path) => typeof path === 'string');
 }
 
-/** For a patch that no kustomization lists yet: by its name, its folder's name or a directive. */
+/** Recognizes a patch that no kustomization lists yet, by its name, its folder's name or a `$patch` directive. */
 export function looksLikePatch(file: string, text: string): boolean {
   return (
     /(^|[\\/._-])patch(es)?([._-][^\\/]*)?$|[\\/]patches[\\/][^\\/]*$/i.test(file) ||

@@ -29,7 +29,7 @@ export const MAX_DEPTH = 200;
 
 export class YamlError extends Error {
   readonly span: Span;
-  /** Past a limit, rather than wrong. */
+  /** The document exceeds a limit. It may still be valid YAML. */
   readonly refused: boolean;
 
   constructor(message: string, span: Span, refused = false) {

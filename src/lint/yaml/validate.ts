@@ -1,4 +1,4 @@
-// The API server's verdict on a pruned and defaulted value, CEL rules apart.
+// Validates a pruned and defaulted value as the API server does, except for CEL rules.
 import { at, exactDigits, isList, isRecord, same, type JsonRecord, type Path } from '../../model/json.ts';
 import type { Schema } from '../../model/schema.ts';
 import { count, shorten, showValue } from '../../text/format.ts';
@@ -8,16 +8,16 @@ import { badNames, stepInto } from './metadata.ts';
 
 export interface Violation {
   path: Path;
-  /** Follows the field's name: `must be at least 1`. */
+  /** The text that follows the field's name: `must be at least 1`. */
   text: string;
   missing?: boolean;
-  /** The server lets it through, though no typed client can read it back. */
+  /** The server accepts the value, but no typed client can read it back. */
   tolerated?: boolean;
   /** The schema, where the value has the wrong type or is not among those allowed. */
   expected?: Schema;
 }
 
-/** In a `partial` object, whatever more fields or items could put right is not a violation. */
+/** In a `partial` object, an error that more fields or items could fix is not reported. */
 export function validate(value: unknown, schema: Schema, partial: boolean, path: Path = []): Violation[] {
   const found: Violation[] = [];
   collect(value, schema, path, { found, partial });
@@ -218,7 +218,7 @@ function multipleComplaint(value: unknown, { multipleOf }: Schema): string | und
       ? undefined
       : wrong;
   }
-  // For a whole number the server cuts the factor to a whole number too.
+  // For an integer value, the server truncates `multipleOf` to an integer too.
   const factor = BigInt(Math.trunc(multipleOf));
   if (factor <= 0n) return `cannot be a whole number, since the server mishandles multipleOf: ${multipleOf}`;
   return BigInt(exactDigits(value) ?? Number(value)) % factor === 0n ? undefined : wrong;

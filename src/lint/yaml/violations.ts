@@ -86,7 +86,7 @@ function findingOf(
   };
 }
 
-/** A short span that stands for a whole mapping or list. */
+/** A short span to underline in place of an entire mapping or list. */
 function headOf({ key, node, path }: Place): Span {
   const first = path.length === 0 ? node.entries?.get('kind') : node.entries?.values().next().value;
   const head = (key ?? first?.key ?? node).span;

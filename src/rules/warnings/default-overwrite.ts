@@ -1,4 +1,4 @@
-import { beyond } from '../../model/change.ts';
+import { itemsNotIn } from '../../model/change.ts';
 import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
 import { fieldName, parseJson, same } from '../../model/json.ts';
 import { LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
@@ -29,8 +29,8 @@ export function defaultOverwrite({ change, schema }: WriteInput): Finding[] {
 
   const [had, has] = [before.metadata.finalizers ?? [], object.metadata.finalizers ?? []];
   const finalizers = [
-    ...beyond(has, had).map((name) => `added finalizer ${name}`),
-    ...beyond(had, has).map((name) => `removed finalizer ${name}`),
+    ...itemsNotIn(has, had).map((name) => `added finalizer ${name}`),
+    ...itemsNotIn(had, has).map((name) => `removed finalizer ${name}`),
   ];
   const others = change.fields.filter(
     ({ path }) => !resets.some((reset) => reset.path.every((step, depth) => step === path[depth])),

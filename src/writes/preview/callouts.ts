@@ -16,7 +16,7 @@ export interface Applied {
 }
 
 /** One field in the manifest, the live object and the result. */
-interface Spot {
+interface FieldValues {
   sent: unknown;
   before: unknown;
   after: unknown;
@@ -26,7 +26,7 @@ interface Spot {
   livePath: Path;
 }
 
-const OF_THE_SERVER = new Set([
+const SET_BY_SERVER = new Set([
   'status',
   ...['managedFields', 'resourceVersion', 'generation', 'finalizers'].map((key) => `metadata.${key}`),
   fieldStep('metadata.annotations', LAST_APPLIED),
@@ -44,14 +44,17 @@ export function calloutsOf(applied: Applied): Callout[] {
       field: 'metadata.finalizers',
       text: `The finalizer ${name} would be removed, so its cleanup may never run.`,
     })),
-    ...changedLeaves(root).flatMap((spot) => [...fallback(spot), ...takeover(spot, applied)]),
+    ...changedLeaves(root).flatMap((values) => [
+      ...defaultCallout(values),
+      ...ownershipCallout(values, applied),
+    ]),
   ];
 }
 
-function changedLeaves(spot: Spot): Spot[] {
-  const { sent, before, after, schema, field, livePath } = spot;
-  if (OF_THE_SERVER.has(field) || same(before, after)) return [];
-  const child = (step: string | number, sentStep = step, liveStep = step): Spot[] =>
+function changedLeaves(values: FieldValues): FieldValues[] {
+  const { sent, before, after, schema, field, livePath } = values;
+  if (SET_BY_SERVER.has(field) || same(before, after)) return [];
+  const child = (step: string | number, sentStep = step, liveStep = step): FieldValues[] =>
     changedLeaves({
       sent: at(sent, sentStep),
       before: at(before, liveStep),
@@ -64,19 +67,19 @@ function changedLeaves(spot: Spot): Spot[] {
     return [...new Set([...Object.keys(after), ...Object.keys(isRecord(before) ? before : {})])].flatMap(
       (key) => child(key),
     );
-  if (!isList(after) || !isList(sent) || after.length === 0 || !after.every(isRecord)) return [spot];
+  if (!isList(after) || !isList(sent) || after.length === 0 || !after.every(isRecord)) return [values];
   const positionIn = (list: unknown, index: number): number => {
     if (!isList(list)) return -1;
     const key = listKey(after, list);
     return key === undefined ? index : list.findIndex((item) => at(item, key) === at(after, index, key));
   };
   const kept = after.map((_, index) => positionIn(before, index));
-  const dropped = (isList(before) ? before : []).flatMap((item, index): Spot[] =>
+  const dropped = (isList(before) ? before : []).flatMap((item, index): FieldValues[] =>
     kept.includes(index)
       ? []
       : [
           {
-            ...spot,
+            ...values,
             before: item,
             after: undefined,
             field: fieldStep(field, index),
@@ -87,7 +90,7 @@ function changedLeaves(spot: Spot): Spot[] {
   return [...after.flatMap((_, index) => child(index, positionIn(sent, index), kept[index])), ...dropped];
 }
 
-function fallback({ sent, before, after, schema, field }: Spot): Callout[] {
+function defaultCallout({ sent, before, after, schema, field }: FieldValues): Callout[] {
   if ((sent ?? undefined) !== undefined || after === undefined) return [];
   const declared = schema?.default !== undefined;
   // Built-in kinds do not publish their defaults, and fill in dozens on anything new.
@@ -99,8 +102,8 @@ function fallback({ sent, before, after, schema, field }: Spot): Callout[] {
   return [{ kind: 'default', field, text: `${field} is not set in the manifest, so it would ${change}.` }];
 }
 
-function takeover(
-  { before, after, field, livePath }: Spot,
+function ownershipCallout(
+  { before, after, field, livePath }: FieldValues,
   { live, manager, serverSide }: Applied,
 ): Callout[] {
   if (!live || before === undefined) return [];

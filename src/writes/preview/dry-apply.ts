@@ -19,9 +19,9 @@ import {
 import { calloutsOf, prunedIn, withoutUnknown } from './callouts.ts';
 
 const CLIENT_SIDE = 'kubectl-client-side-apply';
-const COMPARISONS = 3;
+const MAX_DRY_RUNS = 3;
 
-interface Way extends Pick<ApiRequest, 'body' | 'contentType'> {
+interface ApplyMethod extends Pick<ApiRequest, 'body' | 'contentType'> {
   how: string;
   manager: string;
   serverSide: boolean;
@@ -61,52 +61,52 @@ export async function dryApply(
 
   for (let attempt = 1; ; attempt++) {
     const live = await cluster.client.get(type, namespace, name, { signal });
-    let way = wayOf(manifest, live, type, schema);
+    let applying = applyMethodFor(manifest, live, type, schema);
     const send = (): ReturnType<typeof cluster.client.request> =>
       cluster.client.request({
         method: live ? 'PATCH' : 'POST',
         path: resourcePath(type, namespace, live && name),
         query: {
           dryRun: 'All',
-          fieldManager: way.manager,
+          fieldManager: applying.manager,
           fieldValidation: 'Warn',
-          force: way.serverSide ? 'true' : undefined,
+          force: applying.serverSide ? 'true' : undefined,
         },
-        contentType: way.contentType,
-        body: way.body,
+        contentType: applying.contentType,
+        body: applying.body,
         signal,
       });
     const { body, warnings } = await send().catch((error: unknown) => {
       if (!schema || !messageOf(error).includes('field not declared in schema')) throw error;
       const { known, callouts } = withoutUnknown(manifest, schema);
-      way = { ...way, body: known, callouts };
+      applying = { ...applying, body: known, callouts };
       return send();
     });
     const after = body as KubeObject;
     // A dry run keeps the resourceVersion that it started from, so a newer one means another client's write.
     const raced = live !== undefined && after.metadata.resourceVersion !== live.metadata.resourceVersion;
-    if (raced && attempt < COMPARISONS) continue;
+    if (raced && attempt < MAX_DRY_RUNS) continue;
     return {
       how:
-        way.how +
+        applying.how +
         (raced ? ' Another client keeps writing the object, so the diff may show its changes too.' : ''),
-      before: live ? shown(live) : '',
-      after: shown(after),
+      before: live ? yamlForDiff(live) : '',
+      after: yamlForDiff(after),
       callouts: [
-        ...calloutsOf({ ...way, manifest, live, after, schema }),
-        ...(way.callouts ?? []),
+        ...calloutsOf({ ...applying, manifest, live, after, schema }),
+        ...(applying.callouts ?? []),
         ...prunedIn(warnings),
       ],
     };
   }
 }
 
-function wayOf(
+function applyMethodFor(
   manifest: JsonRecord,
   live: KubeObject | undefined,
   type: ResourceType,
   schema: Schema | undefined,
-): Way {
+): ApplyMethod {
   const clientSide = { manager: CLIENT_SIDE, serverSide: false };
   if (!live)
     return {
@@ -178,7 +178,7 @@ function applyManager(manifest: JsonRecord, live: KubeObject): string | undefine
 }
 
 /** The last-applied annotation repeats every change on one unreadable line, so it is left out too. */
-function shown(object: KubeObject): string {
+function yamlForDiff(object: KubeObject): string {
   const kept = Object.entries(object.metadata.annotations ?? {}).filter(([key]) => key !== LAST_APPLIED);
   const annotations = kept.length > 0 ? Object.fromEntries(kept) : undefined;
   return toYaml({ ...object, metadata: { ...object.metadata, annotations, managedFields: undefined } });
