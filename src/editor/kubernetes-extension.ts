@@ -56,7 +56,7 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
   const hold = shell.sources.retain(source);
   try {
     await shell.withProgress(`Looking for ${name}`, (_task, signal) =>
-      shell.pool.until(source, (status) => status.surveyed, signal),
+      shell.pool.until(source, (status) => status.synced, signal),
     );
     // The node has no API group. The abbreviation is what that extension gives kubectl, so discovery resolves it alike.
     const type =

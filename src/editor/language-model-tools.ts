@@ -51,10 +51,10 @@ async function invoke(
   const source = await sources.current();
   const patience = AbortSignal.any([abort.signal, AbortSignal.timeout(SURVEY_WAIT_MS)]);
   // Past that wait the answer is partial, and `complete` says so.
-  await pool.until(source, ({ surveyed }) => surveyed, patience).catch(() => undefined);
+  await pool.until(source, ({ synced: surveyed }) => surveyed, patience).catch(() => undefined);
   const result = redact(await tool(source, input, abort.signal));
   const status = sources.status(source);
-  const complete = status?.surveyed === true && status.staleSince === undefined;
+  const complete = status?.synced === true && status.staleSince === undefined;
   const text = JSON.stringify({
     source: status?.name,
     namespace: status?.namespace || 'all',

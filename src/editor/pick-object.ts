@@ -44,7 +44,7 @@ export function pickObject(
         const { found, more } = await engine.searchObjects({ source, text: pick.value, only });
         items = found.map(toItem);
         if (more) items.push(note('Type more to narrow the list'));
-        if (found.length === 0) items.push(note(nothing(only, sources.status(source)?.surveyed)));
+        if (found.length === 0) items.push(note(nothing(only, sources.status(source)?.synced)));
       }
       const active = pick.activeItems[0]?.object?.uid;
       pick.items = items;
@@ -52,7 +52,7 @@ export function pickObject(
         (typed ? undefined : items.find((item) => item.object?.uid === active)) ?? items[0] ?? note(''),
       ];
       typed = searching = false;
-      pick.busy = !sources.status(source)?.surveyed;
+      pick.busy = !sources.status(source)?.synced;
       // Enter was pressed on text whose results had not arrived.
       if (accepted) accept();
       accepted = false;

@@ -61,7 +61,7 @@ export class SourcePool {
       name,
       namespace: '',
       readOnly: true,
-      surveyed: false,
+      synced: false,
       skipped: [],
       notices: [],
     };
@@ -138,7 +138,7 @@ export class SourcePool {
   update(source: string, status: SourceStatus): void {
     const entry = this.entries.get(source);
     if (!entry) return;
-    if (status.surveyed || status.state === 'failed') entry.lostAt = undefined;
+    if (status.synced || status.state === 'failed') entry.lostAt = undefined;
     entry.status = entry.lostAt === undefined ? status : { ...status, staleSince: entry.lostAt };
     if (entry.spec.kind === 'cluster' && entry.spec.clusterId === undefined && status.clusterId !== undefined)
       entry.spec = { ...entry.spec, context: status.name, clusterId: status.clusterId };
@@ -154,7 +154,7 @@ export class SourcePool {
       this.update(id, {
         ...status,
         state: 'reconnecting',
-        surveyed: false,
+        synced: false,
         error: { problem: 'unreachable', message },
       });
     }

@@ -14,8 +14,8 @@ import type { Skipped } from '../model/skipped.ts';
 import type { Account, ClusterFacts, ListResult, ObjectSummary, Refusal } from '../rules/cause-context.ts';
 import { KIND } from '../rules/cause-context.ts';
 import { eventNote } from '../text/event-note.ts';
-import { ObjectIndex } from '../watch/object-index.ts';
-import { survey } from '../watch/survey.ts';
+import { listAllKinds } from '../watch/list-all-kinds.ts';
+import { ObjectIndex, type ReadonlyObjectIndex } from '../watch/object-index.ts';
 import { ADMISSION } from './dry-run-results.ts';
 import type { ExplainPass } from './pass.ts';
 import { expireIn, UNWATCHED_READ_MS, type ReadRequest, type ReadResult } from './reads.ts';
@@ -255,7 +255,7 @@ export class PassFacts implements ClusterFacts {
   private indexOf(
     kind: string,
     namespace: string,
-  ): Promise<Omit<ListResult<never>, 'items'> & { index: ObjectIndex }> {
+  ): Promise<Omit<ListResult<never>, 'items'> & { index: ReadonlyObjectIndex }> {
     return this.once(`index ${kind} ${namespace}`, async (facts) => {
       facts.trace.dependOn(dependencyKey(kind, namespace), `any ${kind}`);
       const { known, reads } = this.pass.scope;
@@ -263,14 +263,14 @@ export class PassFacts implements ClusterFacts {
       const complete = this.pass.completeIndex(kind, namespace);
       if (complete) return { index: complete, complete: true, failed: [] };
       const { items, ...rest } = found(await facts.read(kind, { namespace, metadataOnly: true }));
-      const index = new ObjectIndex();
-      for (const object of items) index.set(object);
-      return { ...rest, index };
+      return { ...rest, index: ObjectIndex.of(items) };
     });
   }
 
   /** Every object in a namespace, or in the cluster. */
-  private allObjects(namespace: string): Promise<Omit<ListResult<never>, 'items'> & { index: ObjectIndex }> {
+  private allObjects(
+    namespace: string,
+  ): Promise<Omit<ListResult<never>, 'items'> & { index: ReadonlyObjectIndex }> {
     const { known, reads, settings } = this.pass.scope;
     const covered = known && (!reads || [namespace, ''].includes(known.namespace));
     return this.once(`all objects ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
@@ -279,9 +279,14 @@ export class PassFacts implements ClusterFacts {
           ? known
           : await reads.cached(`all objects ${namespace}`, [], trace, async (entry) => {
               const { cluster, signal } = reads;
-              const onSilence = reads.markTimedOut.bind(reads);
+              const onTimeout = reads.markTimedOut.bind(reads);
               expireIn(entry, 3 * UNWATCHED_READ_MS);
-              return survey(cluster, { types: cluster.listable(settings), namespace, signal, onSilence });
+              return listAllKinds(cluster, {
+                types: cluster.listable(settings),
+                namespace,
+                signal,
+                onTimeout,
+              });
             });
       const outside = new Set(
         [...this.pass.types.values()].filter((type) => namespace && !type.namespaced).map(resourceName),
@@ -289,10 +294,10 @@ export class PassFacts implements ClusterFacts {
       const failed = [
         ...(listed?.failed ?? []).filter(({ what }) => !outside.has(what)),
         ...(reads?.cluster.excluded(settings, namespace) ?? []),
-        ...(listed?.settled ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
+        ...(listed?.synced ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
       ];
       for (const entry of failed) trace.skip(entry);
-      return { index: listed?.index ?? new ObjectIndex(), complete: failed.length === 0, failed };
+      return { index: listed?.index ?? ObjectIndex.of([]), complete: failed.length === 0, failed };
     });
   }
 }

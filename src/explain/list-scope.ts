@@ -4,7 +4,7 @@ import type { Finding } from '../model/findings.ts';
 import { labelOf, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
-import { survey, type KnownObjects } from '../watch/survey.ts';
+import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { checkObjects } from './object-warnings.ts';
 import { scopeOfCluster, type ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
@@ -32,15 +32,23 @@ export async function listScope(
   const types = cluster.listable(settings);
   const namespaces = types.find((type) => resourceName(type) === 'namespaces');
   const fallback = cluster.client.namespace;
-  const onSilence = reads.markTimedOut.bind(reads);
-  const [known, ownNamespace] = await Promise.all([
-    survey(cluster, { types, namespace, fallback, whole: deep, onPage, onSilence }),
+  const onTimeout = reads.markTimedOut.bind(reads);
+  const readingNamespace =
     namespace && namespaces
       ? reads.read({ type: namespaces, namespace: '', name: namespace }, trace, undefined)
-      : undefined,
-  ]);
+      : undefined;
+  const known = await listAllKinds(cluster, {
+    types,
+    namespace,
+    fallbackNamespace: fallback,
+    fullObjects: deep,
+    extraObjects: readingNamespace?.then(({ items }) => items),
+    onPage,
+    onTimeout,
+  });
+  const ownNamespace = await readingNamespace;
   const { index, failed, listed } = known;
-  if (!listed.some((type) => type.namespaced) && index.size === 0) {
+  if (!listed.some((type) => type.namespaced) && index.size === (ownNamespace?.items.length ?? 0)) {
     const where = namespace ? `namespace "${namespace}"` : `the cluster, nor in namespace "${fallback}"`;
     const reason =
       (failed.find(({ what }) => what === 'pods') ?? failed[0])?.reason ?? 'Every kind is excluded.';
@@ -54,7 +62,6 @@ export async function listScope(
       'not-found',
       `There is no namespace "${namespace}". Check the name, or scan all of them with -A.`,
     );
-  for (const object of ownNamespace?.items ?? []) index.set(object);
   if (ownNamespace && namespaces) await onPage(ownNamespace.items, namespaces);
 
   const warnings = raiseAllAtRisk(found).sort(byObject);

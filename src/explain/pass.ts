@@ -1,5 +1,5 @@
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
-import type { ObjectIndex } from '../watch/object-index.ts';
+import type { ReadonlyObjectIndex } from '../watch/object-index.ts';
 import type { DryRunResult } from './dry-run-results.ts';
 import type { ExplainScope } from './scope.ts';
 import type { Trace } from './trace.ts';
@@ -25,12 +25,12 @@ export class ExplainPass {
     this.options = options;
     this.types = new Map(reads?.cluster.types.map((type) => [kindKey(type), type]));
     const failed = new Set(known?.failed.map(({ what }) => what));
-    const listed = known?.settled ? (reads?.cluster.listable(settings) ?? []) : [];
+    const listed = known?.synced ? (reads?.cluster.listable(settings) ?? []) : [];
     this.indexedKinds = new Set(listed.filter((type) => !failed.has(resourceName(type))).map(kindKey));
   }
 
   /** The index, if it holds every object of a kind in a namespace. */
-  completeIndex(kind: string, namespace: string): ObjectIndex | undefined {
+  completeIndex(kind: string, namespace: string): ReadonlyObjectIndex | undefined {
     const { known } = this.scope;
     return known && this.indexedKinds.has(kind) && [namespace, ''].includes(known.namespace)
       ? known.index

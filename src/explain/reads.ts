@@ -7,7 +7,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { READ_TIMEOUT_MS, type KnownObjects } from '../watch/survey.ts';
+import { READ_TIMEOUT_MS, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { dependencyKey, type Trace } from './trace.ts';
 
 export interface ReadRequest {

@@ -32,7 +32,7 @@ export function summarizeScan(
   return {
     context: status.name,
     namespace: status.namespace,
-    complete: status.surveyed && status.staleSince === undefined,
+    complete: status.synced && status.staleSince === undefined,
     terminating: terminating.length,
     stuck: terminating.filter(({ stuck }) => stuck).length,
     groups: groups.slice(0, MAX_ENTRIES),

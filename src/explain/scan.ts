@@ -2,7 +2,7 @@
 import type { Finding } from '../model/findings.ts';
 import { isStuck, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { foldSkipped, type Skipped } from '../model/skipped.ts';
-import type { KnownObjects } from '../watch/survey.ts';
+import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import { explainLive, explainRef } from './explain-object.ts';
 import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';

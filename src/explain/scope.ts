@@ -2,8 +2,8 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Explanation, Finding } from '../model/findings.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
+import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
-import type { KnownObjects } from '../watch/survey.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { Reads } from './reads.ts';
 
@@ -48,7 +48,7 @@ export function scopeOfSource(
   reads: Reads | undefined,
   dryRuns: DryRunResults,
 ): ExplainScope & { known: KnownObjects } {
-  const { namespace, skipped, surveyed, readOnly } = source.status;
+  const { namespace, skipped, synced: surveyed, readOnly } = source.status;
   return {
     now: source.now(),
     settings: source.settings,
@@ -58,7 +58,7 @@ export function scopeOfSource(
       index: source.index,
       namespace,
       failed: skipped,
-      settled: surveyed && reads !== undefined,
+      synced: surveyed && reads !== undefined,
       latest: (uid) => source.history.latest(uid),
       events: (uid) => {
         const { history } = source;

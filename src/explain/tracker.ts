@@ -96,7 +96,7 @@ export class CauseTracker {
 
   private onChange(change: SourceChange): void {
     // A file is explained once it has been read to its end.
-    if (!this.source.cluster && !this.source.status.surveyed) return;
+    if (!this.source.cluster && !this.source.status.synced) return;
     if (this.affectsCauses(change)) this.throttle.request(DEBOUNCE_MS);
   }
 
@@ -170,7 +170,7 @@ export class CauseTracker {
       if (!tracked.has(object.uid))
         tracked.set(object.uid, { object: toRef(object), dependencies: new Set(), due: Infinity });
     }
-    const earliest = status.surveyed ? 0 : this.firstPassAt + SURVEY_WAIT_MS;
+    const earliest = status.synced ? 0 : this.firstPassAt + SURVEY_WAIT_MS;
     return [...tracked.values()].filter((entry) => {
       if (!entry.explanation) {
         const { requested = 0 } = index.get(entry.object.uid)?.deletion ?? {};

@@ -11,7 +11,7 @@ export interface Action {
 }
 
 /** Asks the server whether this user may do something. Undefined when it cannot be told. */
-export async function mayI(
+export async function canI(
   client: KubeClient,
   { verb, type, namespace, name, subresource }: Action,
 ): Promise<boolean | undefined> {

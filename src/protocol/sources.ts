@@ -35,7 +35,7 @@ export interface SourceStatus {
   /** Nothing may be written: a read-only context or a file. */
   readOnly: boolean;
   /** Every kind in scope has been listed or skipped, so "nothing is stuck" can be said. */
-  surveyed: boolean;
+  synced: boolean;
   progress?: { done: number; total: number };
   staleSince?: number;
   /** Why it is `failed` or `reconnecting`. */

@@ -6,7 +6,7 @@ import type { KindSchema } from '../model/schema.ts';
 import { Coverage } from './coverage.ts';
 import { Database, type Location } from './database.ts';
 import { Findings } from './findings.ts';
-import { Revisions, type Stored } from './revisions.ts';
+import { Revisions, type StoredRevision } from './revisions.ts';
 import { decodeMarks, decodeRow, FLAG, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
 import { covered } from './subjects.ts';
 
@@ -173,26 +173,26 @@ export class History {
   }
 
   /** Undefined for a note. */
-  revision(row: number): Stored | undefined {
+  revision(row: number): StoredRevision | undefined {
     return this.revisions.at(row);
   }
 
   /** The same object's last revision before a row. */
-  revisionBefore(row: number): Stored | undefined {
+  revisionBefore(row: number): StoredRevision | undefined {
     return this.revisionBy(
       'SELECT id FROM rows WHERE object = (SELECT object FROM rows WHERE id = ?1) AND id < ?1 AND body IS NOT NULL ORDER BY id DESC LIMIT 1',
       row,
     );
   }
 
-  first(uid: string): Stored | undefined {
+  first(uid: string): StoredRevision | undefined {
     return this.revisionBy(
       'SELECT id FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL ORDER BY id LIMIT 1',
       uid,
     );
   }
 
-  latest(uid: string): Stored | undefined {
+  latest(uid: string): StoredRevision | undefined {
     return this.revisionBy('SELECT head FROM objects WHERE uid = ?', uid);
   }
 
@@ -221,7 +221,7 @@ export class History {
     this.db.close();
   }
 
-  private revisionBy(sql: string, value: SQLInputValue): Stored | undefined {
+  private revisionBy(sql: string, value: SQLInputValue): StoredRevision | undefined {
     return this.revisions.at(this.db.number(sql, value));
   }
 }

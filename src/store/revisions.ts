@@ -22,7 +22,7 @@ import {
   ROW_TYPES,
 } from './rows.ts';
 
-export interface Stored {
+export interface StoredRevision {
   row: number;
   object: KubeObject;
   partial: boolean;
@@ -145,7 +145,7 @@ export class Revisions {
   }
 
   /** The revision that a row holds. Undefined for a note, or a row that was pruned. */
-  at(row: number): Stored | undefined {
+  at(row: number): StoredRevision | undefined {
     const found = this.db.get<{ object: number; flags: number }>(
       'SELECT object, flags FROM rows WHERE id = ? AND body IS NOT NULL',
       row,
@@ -153,7 +153,7 @@ export class Revisions {
     return found && this.rebuild(found.object, row, (found.flags & FLAG.partial) !== 0);
   }
 
-  private rebuild(id: number, row: number, partial: boolean): Stored | undefined {
+  private rebuild(id: number, row: number, partial: boolean): StoredRevision | undefined {
     const cached = this.recent.get(row);
     // Another window may have made the row whole since.
     if (cached && (partial || Object.keys(cached).length > 3)) return { row, object: cached, partial };

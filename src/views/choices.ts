@@ -24,7 +24,7 @@ export async function listNamespaces(
   for (const object of index.all())
     names.add(kindKey(object) === 'Namespace' ? object.name : object.namespace);
   let problem: string | undefined;
-  if (cluster && (status.namespace !== '' || !status.surveyed || index.ofKind('Namespace').length === 0)) {
+  if (cluster && (status.namespace !== '' || !status.synced || index.ofKind('Namespace').length === 0)) {
     try {
       for await (const page of cluster.client.list(cluster.resolve('namespaces'), {
         metadataOnly: true,

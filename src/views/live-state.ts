@@ -5,7 +5,7 @@ import { kindKey, resourceName, toRef } from '../model/objects.ts';
 import type { LiveState, PreviewApi } from '../protocol/preview.ts';
 import { deletionText } from '../text/deletion-text.ts';
 import { capitalize, count } from '../text/format.ts';
-import type { Indexed } from '../watch/object-index.ts';
+import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source } from '../watch/source.ts';
 
 type Named = Parameters<PreviewApi['liveState']>[0];
@@ -23,7 +23,7 @@ export function liveState(source: Source, named: Named): LiveState {
   };
 }
 
-function stateOf(source: Source, { uid, deletion, finalizers }: Indexed): string {
+function stateOf(source: Source, { uid, deletion, finalizers }: IndexedObject): string {
   const object = source.history.latest(uid)?.object;
   const main = conditionsOf(object).find(({ type }) => type === 'Ready' || type === 'Available');
   const warnings = source.warnings(uid).filter(({ severity }) => severity === 'warning').length;
@@ -52,5 +52,5 @@ function absence({ cluster, status, settings }: Source, named: Named, namespace:
     return 'Unknown: outside the watched namespace';
   const skipped = status.skipped.some(({ what }) => what === resourceName(type));
   if (skipped || !cluster.listable(settings).includes(type)) return 'Unknown: its kind is not watched';
-  return status.surveyed ? 'Not in the cluster' : 'Looking…';
+  return status.synced ? 'Not in the cluster' : 'Looking…';
 }

@@ -115,8 +115,7 @@ export abstract class BaseSource implements Source {
     const status = { ...this.status, ...changes };
     if (this.stopping.signal.aborted || JSON.stringify(status) === JSON.stringify(this.status)) return;
     const coverageChanged =
-      status.surveyed !== this.status.surveyed ||
-      (status.surveyed && !same(status.skipped, this.status.skipped));
+      status.synced !== this.status.synced || (status.synced && !same(status.skipped, this.status.skipped));
     this.status = status;
     this.options.emit('status', { source: this.id, status });
     if (coverageChanged) this.notify({ type: 'all' });

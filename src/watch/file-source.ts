@@ -36,7 +36,7 @@ export class FileSource extends BaseSource {
       name: basename(path),
       namespace: '',
       readOnly: true,
-      surveyed: false,
+      synced: false,
       skipped: [],
       notices: [],
     };
@@ -91,7 +91,7 @@ export class FileSource extends BaseSource {
       );
     this.setStatus({
       state: 'recorded',
-      surveyed: true,
+      synced: true,
       progress: undefined,
       skipped: end?.skipped ?? [],
       notices: [...reader.notices(), ...notices, ...this.judge.notices()],

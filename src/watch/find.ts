@@ -24,7 +24,7 @@ const SHORT_NAMES: Record<string, string | undefined> = {
 };
 
 /** Every object that has had this name, the latest first. `namespace` is ignored for a cluster-scoped kind; empty means any. */
-export function namesakes(
+export function objectsNamed(
   source: Source,
   type: string,
   namespace: string,

@@ -2,7 +2,7 @@ import type { KubeClient } from '../kube/api.ts';
 import type { Revision } from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { KindWatch } from './kind-watch.ts';
-import type { Indexed } from './object-index.ts';
+import type { IndexedObject } from './object-index.ts';
 import type { Source } from './source.ts';
 
 type Followed = Parameters<Source['follow']>[0];
@@ -15,7 +15,7 @@ const FEW = 5;
 const GATHER_MS = 100;
 
 /** Decides which objects are stored whole and which as metadata, and reads the bodies that come to be wanted. */
-export class Depths {
+export class FullObjectPolicy {
   /** Kinds that would be whole but for the budget. */
   overBudget: string[] = [];
   private readonly source: Source;
@@ -92,14 +92,17 @@ export class Depths {
     clearTimeout(this.timer);
   }
 
-  private isFollowed(kind: string, object: Pick<Indexed, 'uid' | 'name' | 'namespace' | 'owners'>): boolean {
+  private isFollowed(
+    kind: string,
+    object: Pick<IndexedObject, 'uid' | 'name' | 'namespace' | 'owners'>,
+  ): boolean {
     return [...this.followed].some((target) => this.matches(target, kind, object));
   }
 
   private matches(
     target: Followed,
     kind: string,
-    object: Pick<Indexed, 'uid' | 'name' | 'namespace' | 'owners'>,
+    object: Pick<IndexedObject, 'uid' | 'name' | 'namespace' | 'owners'>,
   ): boolean {
     if (target.scope === 'kind') return target.kind === kind;
     if (target.scope === 'namespace')
@@ -142,7 +145,7 @@ export class Depths {
     }
   }
 
-  private async read({ type, signal, namespace: scope }: KindWatch, objects: Indexed[]): Promise<void> {
+  private async read({ type, signal, namespace: scope }: KindWatch, objects: IndexedObject[]): Promise<void> {
     const uids = new Set(objects.map(({ uid }) => uid));
     const store = (object: KubeObject | undefined): void => {
       // Only the watch moves an object on, so that no revision is stored out of order.

@@ -9,7 +9,7 @@ import { lingerHome, privateFolder } from '../store/home.ts';
 import { clear, prune } from '../store/retention.ts';
 import type { Source } from './source.ts';
 
-export interface KeeperHooks {
+export interface StorageHooks {
   /** The source must start afresh on this history. It may throw if that turns out to be unreadable. `intact` says that the old one is still of use. */
   use(history: History, intact: boolean): void;
   alert(message: string): void;
@@ -22,11 +22,11 @@ const MEMORY_MEGABYTES = 100;
 const CHECK_EVERY = { changes: 1000, milliseconds: 10 * 60_000 };
 
 /** Looks after a cluster's history: where it is kept, how large it grows, and what happens when the disk fails. */
-export class Keeper {
+export class HistoryStorage {
   private readonly source: Source;
   private readonly cluster: Cluster;
   private readonly scratch: boolean;
-  private readonly hooks: KeeperHooks;
+  private readonly hooks: StorageHooks;
   private failure: string | undefined;
   private inMemory = false;
   private changes = 0;
@@ -36,7 +36,7 @@ export class Keeper {
   private pruning = false;
   private disposed = false;
 
-  constructor(source: Source, cluster: Cluster, scratch: boolean, hooks: KeeperHooks) {
+  constructor(source: Source, cluster: Cluster, scratch: boolean, hooks: StorageHooks) {
     this.source = source;
     this.cluster = cluster;
     this.scratch = scratch;

@@ -11,7 +11,7 @@ import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import { journalPath, readJournal } from '../store/journal.ts';
 import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
-import { Keeper } from './history-storage.ts';
+import { HistoryStorage } from './history-storage.ts';
 import type { Source, SourceChange } from './source.ts';
 import { watchStatus } from './watch-status.ts';
 import { Watcher } from './watcher.ts';
@@ -34,7 +34,7 @@ export class LiveSource extends BaseSource {
   private readonly spec: ClusterSpec;
   private readonly recording: boolean;
   private readonly followed = new Map<Followed, (() => void) | undefined>();
-  private keeper: Keeper | undefined;
+  private keeper: HistoryStorage | undefined;
   private watcher: Watcher | undefined;
   private journal: FSWatcher | undefined;
   private statusTimer: NodeJS.Timeout | undefined;
@@ -50,7 +50,7 @@ export class LiveSource extends BaseSource {
       name,
       namespace: spec.namespace ?? '',
       readOnly: isReadOnly(this.settings, name),
-      surveyed: false,
+      synced: false,
       skipped: [],
       notices: [],
     };
@@ -161,7 +161,7 @@ export class LiveSource extends BaseSource {
       readOnly: isReadOnly(this.settings, context),
       error: undefined,
     });
-    this.keeper = new Keeper(this, cluster, this.recording, {
+    this.keeper = new HistoryStorage(this, cluster, this.recording, {
       use: (history, intact) => {
         this.watcher?.stop(intact);
         this.useHistory(history);

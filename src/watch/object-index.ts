@@ -9,8 +9,8 @@ import {
   type OwnerReference,
 } from '../model/objects.ts';
 
-/** The little that is kept on the heap for every object. The rest is in the history. */
-export interface Indexed extends ObjectRef {
+/** The few fields that stay in memory for every object. The rest of the object is in the history. */
+export interface IndexedObject extends ObjectRef {
   resourceVersion: string;
   created: number | undefined;
   finalizers: readonly string[];
@@ -23,22 +23,31 @@ export interface Indexed extends ObjectRef {
 
 const NONE: readonly never[] = [];
 
+/** An index as its readers see it. Only the owner of an index changes it. */
+export type ReadonlyObjectIndex = Omit<ObjectIndex, 'set' | 'delete'>;
+
 /** The objects that exist, by UID, kind and owner. */
 export class ObjectIndex {
-  private readonly byUid = new Map<string, Indexed>();
-  private readonly byKind = new Map<string, Map<string, Indexed>>();
+  private readonly byUid = new Map<string, IndexedObject>();
+  private readonly byKind = new Map<string, Map<string, IndexedObject>>();
   private readonly byOwner = new Map<string, Set<string>>();
-  private readonly dying = new Map<string, Indexed>();
+  private readonly terminatingByUid = new Map<string, IndexedObject>();
   private readonly writes = new Map<string, Map<string, string>>();
+
+  static of(objects: Iterable<KubeObject>): ReadonlyObjectIndex {
+    const index = new ObjectIndex();
+    for (const object of objects) index.set(object);
+    return index;
+  }
 
   get size(): number {
     return this.byUid.size;
   }
 
-  set(object: KubeObject): Indexed {
+  set(object: KubeObject): IndexedObject {
     const { apiVersion, kind, metadata } = object;
     const key = kindKey(object);
-    const entry: Indexed = {
+    const entry: IndexedObject = {
       apiVersion,
       kind,
       namespace: metadata.namespace ?? '',
@@ -49,14 +58,15 @@ export class ObjectIndex {
       finalizers: metadata.finalizers ?? NONE,
       owners: metadata.ownerReferences ?? NONE,
     };
-    this.disown(entry.uid);
+    this.removeFromOwners(entry.uid);
     const deletion = deletionOf(metadata);
-    if (deletion) this.dying.set(entry.uid, Object.assign(entry, { deletion, metadata }));
+    if (deletion) this.terminatingByUid.set(entry.uid, Object.assign(entry, { deletion, metadata }));
     this.byUid.set(entry.uid, entry);
-    within(this.byKind, key, () => new Map<string, Indexed>()).set(entry.uid, entry);
-    for (const owner of entry.owners) within(this.byOwner, owner.uid, () => new Set<string>()).add(entry.uid);
+    getOrCreate(this.byKind, key, () => new Map<string, IndexedObject>()).set(entry.uid, entry);
+    for (const owner of entry.owners)
+      getOrCreate(this.byOwner, owner.uid, () => new Set<string>()).add(entry.uid);
     for (const { manager = '', time = '' } of metadata.managedFields ?? NONE) {
-      const latest = within(this.writes, manager, () => new Map<string, string>());
+      const latest = getOrCreate(this.writes, manager, () => new Map<string, string>());
       if (time > (latest.get(key) ?? '')) latest.set(key, time);
     }
     return entry;
@@ -65,19 +75,19 @@ export class ObjectIndex {
   delete(uid: string): void {
     const entry = this.byUid.get(uid);
     if (!entry) return;
-    this.disown(uid);
+    this.removeFromOwners(uid);
     this.byUid.delete(uid);
-    this.dying.delete(uid);
+    this.terminatingByUid.delete(uid);
     const peers = this.byKind.get(kindKey(entry));
     peers?.delete(uid);
     if (peers?.size === 0) this.byKind.delete(kindKey(entry));
   }
 
-  get(uid: string): Indexed | undefined {
+  get(uid: string): IndexedObject | undefined {
     return this.byUid.get(uid);
   }
 
-  all(): Iterable<Indexed> {
+  all(): Iterable<IndexedObject> {
     return this.byUid.values();
   }
 
@@ -86,15 +96,15 @@ export class ObjectIndex {
     return [...this.byKind].map(([kind, objects]) => [kind, objects.size]);
   }
 
-  ofKind(kind: string): Indexed[] {
+  ofKind(kind: string): IndexedObject[] {
     return [...(this.byKind.get(kind)?.values() ?? NONE)];
   }
 
-  terminating(): Indexed[] {
-    return [...this.dying.values()];
+  terminating(): IndexedObject[] {
+    return [...this.terminatingByUid.values()];
   }
 
-  dependentsOf(uid: string): Indexed[] {
+  dependentsOf(uid: string): IndexedObject[] {
     return [...(this.byOwner.get(uid) ?? NONE)].flatMap((dependent) => this.byUid.get(dependent) ?? NONE);
   }
 
@@ -103,7 +113,7 @@ export class ObjectIndex {
     return [...(this.writes.get(manager) ?? NONE)].map(([kind, time]) => [kind, timeOf(time) ?? 0]);
   }
 
-  private disown(uid: string): void {
+  private removeFromOwners(uid: string): void {
     for (const owner of this.byUid.get(uid)?.owners ?? NONE) {
       const dependents = this.byOwner.get(owner.uid);
       dependents?.delete(uid);
@@ -112,7 +122,7 @@ export class ObjectIndex {
   }
 }
 
-function within<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
+function getOrCreate<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = create()));
   return value;

@@ -4,7 +4,7 @@ import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { FileSource } from './file-source.ts';
-import { namesakes } from './find.ts';
+import { objectsNamed } from './find.ts';
 import { keepHeapSmall } from './heap.ts';
 
 export interface ReadOptions {
@@ -39,7 +39,7 @@ export async function readHistory(
   });
   try {
     await source.loaded;
-    const lives = object && namesakes(source, object.type, namespace, object.name).reverse();
+    const lives = object && objectsNamed(source, object.type, namespace, object.name).reverse();
     const subjects: (Subject | undefined)[] = lives?.map((life) => ({ scope: 'object', object: life })) ?? [
       namespace ? { scope: 'namespace', namespace } : undefined,
     ];

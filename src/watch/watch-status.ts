@@ -6,7 +6,7 @@ import type { KindWatch } from './kind-watch.ts';
 
 type WatchStatus = Pick<
   SourceStatus,
-  'state' | 'surveyed' | 'progress' | 'staleSince' | 'error' | 'skipped' | 'namespace'
+  'state' | 'synced' | 'progress' | 'staleSince' | 'error' | 'skipped' | 'namespace'
 >;
 
 /** Events are only listed once the survey of the rest is over. */
@@ -42,7 +42,7 @@ export function watchStatus(watches: KindWatch[], settled: boolean, scope: strin
   const base = {
     namespace,
     skipped,
-    surveyed: settled,
+    synced: settled,
     progress: undefined,
     staleSince: undefined,
     error: undefined,
@@ -51,7 +51,7 @@ export function watchStatus(watches: KindWatch[], settled: boolean, scope: strin
   if (settled && watches.every((watch) => watch.phase === 'stopped' && !watch.surveyed)) {
     const where = scope ? `the namespace ${scope}` : 'any namespace that was tried';
     const message = `You may not list and watch any kind in ${where}. Choose a namespace in which you have rights, or ask for "list" and "watch".`;
-    return { ...base, state: 'failed', surveyed: false, error: { problem: 'forbidden', message } };
+    return { ...base, state: 'failed', synced: false, error: { problem: 'forbidden', message } };
   }
   const { error } = cutOff[0] ?? failing[0] ?? {};
   if (down && error) {

@@ -4,7 +4,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Revision } from '../model/history.ts';
 import { kindKey, resourceName, timeOf, type ResourceType } from '../model/objects.ts';
-import { Depths, type DepthOptions } from './full-object-policy.ts';
+import { FullObjectPolicy, type DepthOptions } from './full-object-policy.ts';
 import { KindWatch, type KindHooks } from './kind-watch.ts';
 import { Rediscovery } from './rediscovery.ts';
 import { SchemaLoader } from './schema-loader.ts';
@@ -32,7 +32,7 @@ const REPORT_MS = 10_000;
  */
 export class Watcher implements KindHooks {
   readonly watches = new Map<string, KindWatch>();
-  readonly depths: Depths;
+  readonly depths: FullObjectPolicy;
   readonly schemas: SchemaLoader;
   /** The first survey is over, or has waited long enough for what hangs. */
   settled = false;
@@ -52,7 +52,7 @@ export class Watcher implements KindHooks {
     this.source = source;
     this.cluster = cluster;
     this.options = options;
-    this.depths = new Depths(source, cluster.client, this.watches, options);
+    this.depths = new FullObjectPolicy(source, cluster.client, this.watches, options);
     this.schemas = new SchemaLoader(source, cluster, options.onChange);
     const { onError, onReplaced } = options;
     const onDiscovered = (since: number): void => this.reconcile(since);

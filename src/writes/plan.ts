@@ -1,4 +1,4 @@
-import { mayI } from '../kube/access.ts';
+import { canI } from '../kube/access.ts';
 import { ApiError } from '../kube/api.ts';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
@@ -82,7 +82,7 @@ async function assertAllowed(
   const { method, subresource } = guardedWrite(request, object, type);
   const verb = VERBS[method];
   const { namespace, name } = ref;
-  if ((await mayI(cluster.client, { verb, type, namespace, name, subresource })) !== false) return;
+  if ((await canI(cluster.client, { verb, type, namespace, name, subresource })) !== false) return;
   const resource = resourceName(type) + (subresource ? `/${subresource}` : '');
   throw new LingerError(
     'forbidden',

@@ -23,7 +23,7 @@ function setUp() {
     contexts: vi.fn(async () => kubeconfig),
     open: vi.fn(async ({ spec }) => ({
       state: 'live',
-      surveyed: true,
+      synced: true,
       name: spec.context,
       server: `https://${spec.context}`,
       clusterId: `uid-${spec.context}`,

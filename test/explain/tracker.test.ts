@@ -28,7 +28,7 @@ function track(objects, warnings = []) {
   const source = {
     index,
     settings: DEFAULT_SETTINGS,
-    status: { state: 'recorded', surveyed: true, namespace: '', skipped: [], readOnly: true },
+    status: { state: 'recorded', synced: true, namespace: '', skipped: [], readOnly: true },
     history: { latest: (uid) => ({ object: stored.get(uid), partial: false }), object: () => undefined },
     now: () => Date.parse(DELETED) + 3_600_000,
     warnings: () => warnings,

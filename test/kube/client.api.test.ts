@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { mayI } from '../../src/kube/access.ts';
+import { canI } from '../../src/kube/access.ts';
 import { resourcePath } from '../../src/kube/api.ts';
 import { connect } from '../../src/kube/client.ts';
 import { discover, resolveType, typeOf } from '../../src/kube/discovery.ts';
@@ -318,12 +318,12 @@ describe('a user with few rights', () => {
     await cluster.kubectl(['create', 'role', 'r', '--verb=patch', '--resource=widgets,namespaces']);
     await cluster.kubectl(['create', 'rolebinding', 'r', '--role=r', '--user=limited']);
     const action = { verb: 'patch', type: typeNamed('wd'), namespace: 'default', name: 'w0' };
-    await expect.poll(() => mayI(client, action)).toBe(true);
-    expect(await mayI(client, { ...action, subresource: 'status' })).toBe(false);
-    expect(await mayI(client, { ...action, namespace: 'other' })).toBe(false);
-    expect(await mayI(client, { verb: 'patch', type: typeNamed('ns'), name: 'default' })).toBe(true);
+    await expect.poll(() => canI(client, action)).toBe(true);
+    expect(await canI(client, { ...action, subresource: 'status' })).toBe(false);
+    expect(await canI(client, { ...action, namespace: 'other' })).toBe(false);
+    expect(await canI(client, { verb: 'patch', type: typeNamed('ns'), name: 'default' })).toBe(true);
     proxy.fail('/selfsubjectaccessreviews', { status: 500 });
-    expect(await mayI(client, action)).toBeUndefined();
+    expect(await canI(client, action)).toBeUndefined();
     await expect(listAll(client, typeNamed('wd'))).rejects.toThrow(
       /"limited" cannot list resource "widgets".*Ask for that right/,
     );

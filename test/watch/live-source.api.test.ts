@@ -395,7 +395,7 @@ describe('an export', () => {
 describe('with few rights', () => {
   test('none at all is an error, not an empty view', async () => {
     const source = await watching(cluster.limitedKubeconfig, { state: 'failed' });
-    expect(source.status).toMatchObject({ surveyed: false, error: { problem: 'forbidden' } });
+    expect(source.status).toMatchObject({ synced: false, error: { problem: 'forbidden' } });
   });
 
   test("the context's namespace is watched, schemas come from OpenAPI, and no refusal is asked twice", async () => {

@@ -21,7 +21,7 @@ async function open(id, spec = {}, settings = {}) {
     spec: { kind: 'cluster', kubeconfig: lab.kubeconfig, ...spec },
     settings: { ...DEFAULT_SETTINGS, ...settings },
   });
-  await waitFor('the first lists', () => statuses.get(id)?.surveyed);
+  await waitFor('the first lists', () => statuses.get(id)?.synced);
 }
 
 beforeAll(async () => {

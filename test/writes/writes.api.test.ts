@@ -692,7 +692,7 @@ describe('through the engine', () => {
     const engine = createEngine((name, event) => name === 'status' && (status = event.status));
     await engine.open({ source: 's', spec, settings: { ...DEFAULT_SETTINGS, stuckAfterSeconds: 0 } });
     onTestFinished(() => engine.close({ source: 's' }));
-    await expect.poll(() => status?.surveyed).toBe(true);
+    await expect.poll(() => status?.synced).toBe(true);
     return engine;
   }
 

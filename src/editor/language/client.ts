@@ -56,7 +56,7 @@ export async function startLanguageServer(context: Context): Promise<LanguageSer
   };
   let shown = '';
   const sourcesChanged = (): void => {
-    const now = JSON.stringify([sources.shown, sources.shown && sources.status(sources.shown)?.surveyed]);
+    const now = JSON.stringify([sources.shown, sources.shown && sources.status(sources.shown)?.synced]);
     if (now !== shown) reread();
     shown = now;
     sendState();

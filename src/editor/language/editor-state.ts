@@ -50,7 +50,7 @@ export function editorState(context: Context, overwrites: EditorState['overwrite
 /** The fields that the shown cluster or recording has seen reset. */
 export async function readOverwrites({ sources, engine }: Context): Promise<EditorState['overwrites']> {
   const source = sources.shown;
-  if (source === undefined || !sources.status(source)?.surveyed) return [];
+  if (source === undefined || !sources.status(source)?.synced) return [];
   const fields = (await engine.warnings({ source })).flatMap(({ rule, object, path }) =>
     rule === 'default-overwrite' && object && path ? { kind: kindKey(object), path } : [],
   );

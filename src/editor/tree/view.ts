@@ -121,7 +121,7 @@ class View {
     const status = shown && sources.status(shown.rows.source);
     if (!shown || !status || status.state === 'connecting' || status.state === 'failed') return;
     // A restarted engine starts empty. The old rows stay, marked as stale, until it has caught up.
-    if (status.staleSince !== undefined && !status.surveyed && !shown.rows.isEmpty) return;
+    if (status.staleSince !== undefined && !status.synced && !shown.rows.isEmpty) return;
     const { source, unfolded } = shown.rows;
     let changed: Element[] | 'all' = [];
     try {

@@ -45,7 +45,7 @@ export function viewState(
   const news =
     counts.stuck + counts.terminating + counts.warnings + status.skipped.length + status.notices.length;
   if (news > 0 || status.state === 'reconnecting') return 'tree';
-  return status.surveyed ? 'clear' : 'looking';
+  return status.synced ? 'clear' : 'looking';
 }
 
 export function titleOf({ name, namespace, state, readOnly }: SourceStatus, isFile: boolean): string {
@@ -60,7 +60,7 @@ export function messageFor(status: SourceStatus, isFile: boolean): string {
   if (staleSince !== undefined || state === 'reconnecting') {
     const since = staleSince === undefined ? '' : ` since ${new Date(staleSince).toLocaleTimeString()}`;
     sentences.unshift(`Reconnecting. What you see may be out of date${since}.`, error?.message ?? '');
-  } else if (state === 'loading' && !status.surveyed) {
+  } else if (state === 'loading' && !status.synced) {
     const part = progress && !isFile ? ` ${progress.done} of ${count(progress.total, 'kind')}` : '';
     sentences.unshift(`Reading${part}…`);
   } else if (isFile) sentences.unshift('A recording, as it was at its end. Read-only.');
@@ -72,7 +72,7 @@ export function statusBarText(status: SourceStatus, counts: TreeCounts | undefin
   if (status.state === 'reconnecting' || status.staleSince !== undefined)
     return '$(sync~spin) Linger: reconnecting';
   if (counts?.stuck) return `$(error) ${counts.stuck.toLocaleString('en-US')} stuck`;
-  if (!status.surveyed || !counts) return '$(sync~spin) Linger';
+  if (!status.synced || !counts) return '$(sync~spin) Linger';
   return status.skipped.length > 0
     ? `$(eye-closed) 0 stuck, ${status.skipped.length} skipped`
     : '$(pass) 0 stuck';

@@ -62,7 +62,7 @@ async function pickFinalizer(
   const pending = await engine.pendingFinalizers({ source, uids: argument?.objects?.map(({ uid }) => uid) });
   const groups = pending.filter(({ finalizer }) => finalizer === (named ?? finalizer));
   if (groups.length === 0) {
-    const soFar = sources.status(source)?.surveyed ? '' : ' Linger is still listing the cluster.';
+    const soFar = sources.status(source)?.synced ? '' : ' Linger is still listing the cluster.';
     notify('info', `No terminating object in view has ${named ?? 'a finalizer'}.${soFar}`);
     return undefined;
   }

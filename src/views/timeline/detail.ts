@@ -7,7 +7,7 @@ import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import { isRevision, type Comparison, type Detail, type FieldDiff } from '../../protocol/timeline-page.ts';
 import type { Sides } from '../../protocol/timeline.ts';
 import type { History } from '../../store/history.ts';
-import type { Stored } from '../../store/revisions.ts';
+import type { StoredRevision } from '../../store/revisions.ts';
 import { count, shorten } from '../../text/format.ts';
 import { toYaml } from '../../text/yaml.ts';
 import type { Lines } from './lines.ts';
@@ -60,7 +60,7 @@ export function detailOf(lines: Lines, key: string): Detail {
   return detail;
 }
 
-function requestOf(audited: unknown, { object, partial }: Stored): Detail['request'] {
+function requestOf(audited: unknown, { object, partial }: StoredRevision): Detail['request'] {
   const verb = textAt(audited, 'verb');
   const sent = at(audited, 'sent');
   if (verb === undefined) return undefined;
@@ -105,7 +105,7 @@ export function compare(history: History, { row, base }: Comparison): Sides {
   };
 }
 
-function versionOf({ object, partial }: Stored): string {
+function versionOf({ object, partial }: StoredRevision): string {
   return `${object.metadata.resourceVersion}${partial ? ' (metadata only)' : ''}`;
 }
 

@@ -20,7 +20,7 @@ const OPEN_UP_TO = 6;
 type Shared = Group<Dying>;
 
 export function stuckNode(scene: Scene): Node {
-  const { surveyed, skipped, staleSince } = scene.source.status;
+  const { synced: surveyed, skipped, staleSince } = scene.source.status;
   const none: Omit<Node, 'key'> = !surveyed
     ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
     : skipped.length > 0

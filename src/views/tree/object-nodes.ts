@@ -5,7 +5,7 @@ import type { RowFlag } from '../../protocol/tree.ts';
 import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
-import type { Indexed } from '../../watch/object-index.ts';
+import type { IndexedObject } from '../../watch/object-index.ts';
 import { just, orElse, type Node } from './nodes.ts';
 import type { Scene } from './scene.ts';
 
@@ -41,7 +41,7 @@ export function objectNode(scene: Scene, object: ObjectRef): Node {
   };
 }
 
-export function finalizerNodes(scene: Scene, object: Indexed): Node[] {
+export function finalizerNodes(scene: Scene, object: IndexedObject): Node[] {
   // On a live object too: the removal itself asks for the override.
   const flags: RowFlag[] = scene.source.status.readOnly ? ['object'] : ['object', 'removeFinalizer'];
   return object.finalizers.map((finalizer) => ({
@@ -62,7 +62,7 @@ function finalizerTooltip({ source }: Scene, { kind }: ObjectRef, name: string):
   return `Finalizer **${escapeMarkdown(name)}**\n\n${entry ? catalogMarkdown(entry) : unknown}`;
 }
 
-export function resourceNode(scene: Scene, object: Indexed): Node {
+export function resourceNode(scene: Scene, object: IndexedObject): Node {
   const age = (expanded: boolean): string | undefined =>
     object.deletion
       ? `terminating for ${scene.since(object.deletion.requested, expanded)}`

@@ -1,11 +1,11 @@
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { isStuck, type Deletion } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
-import type { Indexed } from '../../watch/object-index.ts';
+import type { IndexedObject } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
-export type Dying = Indexed & { deletion: Deletion };
+export type Dying = IndexedObject & { deletion: Deletion };
 
 /** A source at one moment. It notes when what was said of that moment stops being true, so that nothing has to poll. */
 export class Scene {

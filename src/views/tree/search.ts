@@ -1,7 +1,7 @@
 import { groupOf, kindKey, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
 import { deletionText } from '../../text/deletion-text.ts';
-import type { Indexed } from '../../watch/object-index.ts';
+import type { IndexedObject } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
 import type { Scene } from './scene.ts';
 
@@ -16,7 +16,7 @@ export function search(
   const { index, history } = scene.source;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const stuck = new Set(scene.stuck.map(({ uid }) => uid));
-  const matches = (object: Indexed): boolean => {
+  const matches = (object: IndexedObject): boolean => {
     if (only.terminating && !object.deletion) return false;
     if (only.finalizers && object.finalizers.length === 0) return false;
     if (words.length === 0) return true;
@@ -25,7 +25,7 @@ export function search(
   };
   const exact = ({ name, namespace }: ObjectRef): boolean =>
     words.includes(name) || words.includes(`${namespace}/${name}`);
-  const rank = (object: Indexed): number =>
+  const rank = (object: IndexedObject): number =>
     (exact(object) ? 0 : 4) +
     (stuck.has(object.uid) ? 0 : object.deletion ? 1 : object.finalizers.length > 0 ? 2 : 3);
 
@@ -34,7 +34,7 @@ export function search(
     only.terminating || only.finalizers
       ? []
       : history.objects({ deleted: true, words, kind: only.kind, limit: LIMIT + 1 });
-  const liveShown: Indexed[] = [];
+  const liveShown: IndexedObject[] = [];
   const places = LIMIT - Math.min(deleted.length, DELETED_PLACES);
   for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))
     if (liveShown.length < places) liveShown.push(...firstByName(peers, places - liveShown.length));

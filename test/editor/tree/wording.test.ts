@@ -5,7 +5,7 @@ const status = (more) => ({
   state: 'live',
   name: 'lab',
   namespace: '',
-  surveyed: true,
+  synced: true,
   skipped: [],
   notices: [],
   ...more,
@@ -21,7 +21,7 @@ test.each([
   ['tree', { skipped }, none, false],
   ['tree', { notices: ['Not saved.'] }, none, false],
   ['tree', { state: 'reconnecting' }, none, false],
-  ['looking', { state: 'loading', surveyed: false }, none, false],
+  ['looking', { state: 'loading', synced: false }, none, false],
   ['looking', {}, undefined, false],
   ['noKubeconfig', failed('no-kubeconfig'), none, true],
   ['unauthorized', failed('unauthorized'), none, true],
@@ -37,7 +37,7 @@ test('stale data, progress and limits are said', () => {
   );
   const loading = {
     state: 'loading',
-    surveyed: false,
+    synced: false,
     progress: { done: 3, total: 9 },
     notices: ['Not saved.'],
   };
@@ -47,6 +47,6 @@ test('stale data, progress and limits are said', () => {
 
 test('the status bar gives no all-clear for a partial or stale view', () => {
   expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck');
-  for (const more of [{ skipped }, { surveyed: false }, { staleSince: 1 }, failed('api')])
+  for (const more of [{ skipped }, { synced: false }, { staleSince: 1 }, failed('api')])
     expect(statusBarText(status(more), none)).not.toContain('$(pass)');
 });

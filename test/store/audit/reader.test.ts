@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { namesakes } from '../../../src/watch/find.ts';
+import { objectsNamed } from '../../../src/watch/find.ts';
 import { event, open, status, story, widget } from './log.ts';
 
 const deleted = (uid = 'uid-a') => event('delete', status(200, '', { name: 'a', kind: 'widgets', uid }));
@@ -95,7 +95,7 @@ test.each([
   const source = await open([first(), event('patch', widget(2)), event('patch', widget(3))]);
   expect(story(source)).toEqual([...phrases, 'spec.size 2 → 3'].map((text) => `uid-a: ${text}`));
   expect(source.index.size).toBe(1);
-  expect(namesakes(source, 'widget', '', 'a').map(({ uid }) => uid)).toEqual(['uid-a']);
+  expect(objectsNamed(source, 'widget', '', 'a').map(({ uid }) => uid)).toEqual(['uid-a']);
 });
 
 test('takes a null for a missing text, as log shippers write it', async () => {
@@ -178,5 +178,5 @@ test.each([
   ['endpoints', 'Endpoints'],
 ])('tells the kind of %s without a body', async (resource, kind) => {
   const source = await open([event('patch', undefined, { ref: { resource } })]);
-  expect(namesakes(source, kind.toLowerCase(), 'shop', 'a')).toMatchObject([{ kind }]);
+  expect(objectsNamed(source, kind.toLowerCase(), 'shop', 'a')).toMatchObject([{ kind }]);
 });

@@ -34,7 +34,7 @@ const labels = (row) => row.children.map(({ label }) => label);
 function world(objects, { status, warnings = [], causes = () => undefined } = {}) {
   const source = {
     settings: DEFAULT_SETTINGS,
-    status: { state: 'live', surveyed: true, readOnly: false, skipped: [], ...status },
+    status: { state: 'live', synced: true, readOnly: false, skipped: [], ...status },
     cluster: {},
     index: new ObjectIndex(),
     history: new History('memory'),
@@ -101,7 +101,7 @@ test('a Pod and a Namespace need no finalizers to be listed, and get their own w
 
 test.each([
   [{}, 'Nothing is stuck'],
-  [{ surveyed: false }, 'None found so far'],
+  [{ synced: false }, 'None found so far'],
   [{ staleSince: 1 }, 'None when last connected'],
   [{ skipped: [{ what: 'pods', reason: 'forbidden' }] }, 'None in what could be read'],
 ])('with the status %j an empty Stuck says "%s"', async (status, label) => {

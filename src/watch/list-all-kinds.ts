@@ -1,0 +1,77 @@
+import { SilenceError } from '../kube/api.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import type { Note } from '../model/history.ts';
+import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
+import { listKind } from './list-kind.ts';
+import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
+
+/** The longest wait for one object or one page, so that an API that hangs is soon skipped. */
+export const READ_TIMEOUT_MS = 8000;
+
+/** Objects that are known without asking the server. */
+export interface KnownObjects {
+  index: ReadonlyObjectIndex;
+  /** What the index covers; empty for the whole cluster. */
+  namespace: string;
+  /** The kinds that the index should cover, but that could not be listed. */
+  failed: Skipped[];
+  /** False while lists are under way, and for a file. */
+  synced: boolean;
+  /** The last revision of an object, where a history is kept. */
+  latest?(uid: string): { object: KubeObject; partial: boolean } | undefined;
+  events?(uid: string): Pick<Note, 'time' | 'detail'>[];
+}
+
+export interface ListAllOptions {
+  types: ResourceType[];
+  namespace: string;
+  /** Where to look instead for a kind that may not be listed in all namespaces. */
+  fallbackNamespace?: string;
+  fullObjects?: boolean;
+  /** Objects that the caller reads itself, and that belong in the index too. */
+  extraObjects?: Promise<KubeObject[]>;
+  signal?: AbortSignal;
+  onTimeout?(resource: string, error: unknown): void;
+  onPage?(items: KubeObject[], type: ResourceType): Promise<void> | void;
+}
+
+/** Lists kinds a page at a time and keeps only the index. `listed` are the kinds that answered. */
+export async function listAllKinds(
+  cluster: Cluster,
+  options: ListAllOptions,
+): Promise<KnownObjects & { listed: ResourceType[] }> {
+  const { types, namespace, fallbackNamespace, fullObjects, signal } = options;
+  const index = new ObjectIndex();
+  const failed: Skipped[] = [];
+  const listed: ResourceType[] = [];
+  const add = (objects: KubeObject[] = []): void => objects.forEach((object) => index.set(object));
+
+  async function list(type: ResourceType): Promise<void> {
+    const { error, refusal } = await listKind(cluster.client, type, {
+      namespace,
+      fallbackNamespace,
+      metadataOnly: !fullObjects,
+      signal,
+      timeoutMs: READ_TIMEOUT_MS,
+      onPage: (items) => {
+        add(items);
+        return options.onPage?.(items, type);
+      },
+    });
+    if (error?.problem === 'cancelled' || error?.problem === 'unauthorized') throw error;
+    if (error instanceof SilenceError) options.onTimeout?.(resourceName(type), error);
+    if (!error) listed.push(type);
+    const failure = refusal ?? error;
+    // A CRD can be deleted between discovery and the list.
+    if (failure && failure.problem !== 'not-found')
+      failed.push({ what: resourceName(type), reason: failure.message });
+  }
+
+  await Promise.all([
+    options.extraObjects?.then(add),
+    ...types.filter((type) => type.namespaced || !namespace).map(list),
+  ]);
+  failed.sort((a, b) => a.what.localeCompare(b.what));
+  return { index, namespace, failed: [...cluster.undiscovered, ...failed], synced: true, listed };
+}
