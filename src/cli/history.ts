@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import type { Gap, Row } from '../model/history.ts';
+import { isRevision, type Gap, type Row } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
-import { isRevision } from '../protocol/timeline-page.ts';
 import { printable } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
 import type { FileHistory } from '../watch/read-history.ts';

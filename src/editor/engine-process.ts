@@ -12,13 +12,12 @@ import {
   ResponseError,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
+import { Backoff } from '../async/backoff.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { parseJson, textAt } from '../model/json.ts';
 import type { EventName, Failure, Packed } from '../protocol/engine-process.ts';
 import type { Engine, EngineEvents } from '../protocol/engine.ts';
 
-const FIRST_RESTART_MS = 250;
-const SLOWEST_RESTART_MS = 30_000;
 /** An engine that lived this long was not in a crash loop. */
 const HEALTHY_MS = 120_000;
 /** VS Code gives `deactivate` five seconds. A slower engine finishes on its own. */
@@ -40,7 +39,7 @@ export class EngineProcess {
   private readonly supervisor: Supervisor;
   private child: ChildProcess | undefined;
   private ready: Promise<MessageConnection> | undefined;
-  private delay = FIRST_RESTART_MS;
+  private readonly backoff = new Backoff({ firstMs: 250, maxMs: 30_000 });
 
   constructor(script: string, supervisor: Supervisor) {
     this.script = script;
@@ -89,10 +88,11 @@ export class EngineProcess {
       this.child = undefined;
       connection.dispose();
       if (this.stopping.signal.aborted) return;
-      if (Date.now() - started > HEALTHY_MS) this.delay = FIRST_RESTART_MS;
-      this.log('error', `The engine stopped (${reason}). Starting it again in ${this.delay} ms.`);
+      if (Date.now() - started > HEALTHY_MS) this.backoff.reset();
+      const wait = this.backoff.next();
+      this.log('error', `The engine stopped (${reason}). Starting it again in ${wait} ms.`);
       this.supervisor.died(reason);
-      this.ready = this.restart();
+      this.ready = this.restart(wait);
       this.ready.then(
         () => this.child && this.supervisor.restarted(),
         () => undefined,
@@ -103,9 +103,7 @@ export class EngineProcess {
     return connection;
   }
 
-  private async restart(): Promise<MessageConnection> {
-    const wait = this.delay;
-    this.delay = Math.min(wait * 2, SLOWEST_RESTART_MS);
+  private async restart(wait: number): Promise<MessageConnection> {
     await sleep(wait, undefined, { signal: this.stopping.signal }).catch(() => Promise.reject(closing()));
     const connection = this.start();
     await this.supervisor

@@ -42,6 +42,20 @@ export const COMMANDS = [
 ] as const;
 export type CommandId = (typeof COMMANDS)[number];
 
+/** The commands in the title of the view. */
+export const VIEW_TITLE_COMMANDS: CommandId[] = [
+  'linger.findObject',
+  'linger.selectContext',
+  'linger.selectNamespace',
+  'linger.closeRecording',
+  'linger.openRecording',
+  'linger.export',
+  'linger.openJournal',
+  'linger.clearHistory',
+  'linger.disconnect',
+  'linger.showLog',
+];
+
 export const LANGUAGE_MODEL_TOOLS = [
   'linger_scan_cluster',
   'linger_explain_object',

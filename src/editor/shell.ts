@@ -6,7 +6,7 @@ import { escapeUiText, printable } from '../text/escape.ts';
 import type { Argument, Context } from './context.ts';
 import { registerDocuments } from './documents.ts';
 import { EngineProcess } from './engine-process.ts';
-import type { EditorSettings } from './ids.ts';
+import { VIEW_TITLE_COMMANDS, type CommandId, type EditorSettings } from './ids.ts';
 import { resolveKubernetesNode } from './kubernetes-extension.ts';
 import { notify, showFailure } from './messages.ts';
 import { pickObject } from './pick-object.ts';
@@ -15,7 +15,8 @@ import { readSettings } from './settings.ts';
 import { SourcePool } from './source-pool.ts';
 import { Viewing } from './viewing.ts';
 
-/** The context, and what only the view and the commands that steer it may use. */
+const ROW_LOST = 'That row has moved or is gone, so nothing was done. Look at the Linger view again.';
+
 /** Starts no process and contacts nothing. */
 export function createShell(extension: vscode.ExtensionContext): Shell {
   const { subscriptions } = extension;
@@ -56,7 +57,9 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
     setting: (key) => settings[key],
     command: (id, run) => {
       subscriptions.push(
-        vscode.commands.registerCommand(id, (given: unknown) => runCommand(shell, run, given).catch(fail)),
+        vscode.commands.registerCommand(id, (...args: unknown[]) =>
+          lostItsRow(id, args) ? notify('warning', ROW_LOST) : runCommand(shell, run, args[0]).catch(fail),
+        ),
       );
     },
     target: async (argument, options) => {
@@ -109,6 +112,14 @@ function loadSettings(log: vscode.LogOutputChannel): EditorSettings {
     notify('warning', complaint, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });
   }
   return settings;
+}
+
+/**
+ * A row's menu passes `undefined` when its row no longer exists, whereas the palette passes nothing. The menu in the
+ * view's title also passes `undefined` when no row has the focus, so its commands ask what to act on.
+ */
+function lostItsRow(id: CommandId, args: unknown[]): boolean {
+  return args.length > 0 && args[0] === undefined && !VIEW_TITLE_COMMANDS.includes(id);
 }
 
 async function runCommand(

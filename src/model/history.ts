@@ -120,3 +120,8 @@ export type Subject =
   | { scope: 'family'; object: ObjectRef }
   /** The Namespace and everything in it. */
   | { scope: 'namespace'; namespace: string };
+
+/** Whether a row of this type is a state of the object, which can be compared with another. */
+export function isRevision(type: string): boolean {
+  return type === 'listed' || type === 'created' || type === 'changed' || type === 'deleted';
+}

@@ -1,6 +1,6 @@
 // What the timeline page, the extension host and the engine say to each other.
 // The page states what it looks at; the engine answers, and pushes the same view again when it changes.
-import type { Explanation, Finding, Fix } from '../model/findings.ts';
+import type { Explanation, Finding } from '../model/findings.ts';
 import type { Row, Subject, Writer } from '../model/history.ts';
 import type { Deletion, ObjectRef } from '../model/objects.ts';
 import type { Axis, TimeRange } from '../model/time-axis.ts';
@@ -13,14 +13,7 @@ export interface Head {
   /** Missing when nothing is known of the object. */
   life?: { created?: number; deletion?: Deletion; gone?: number };
   stuckAfterSeconds: number;
-  source: {
-    name: string;
-    state: SourceStatus['state'];
-    readOnly: boolean;
-    staleSince?: number;
-    error?: string;
-    notices: string[];
-  };
+  source: SourceStatus;
   /** The engine's clock, which may be on another machine, or the time at which a file ends. */
   now: number;
   /** With what the catalog says of each, as labelled sentences. */
@@ -127,14 +120,18 @@ export interface Chart {
   gaps: TimeRange[];
 }
 
-/** The lines of a field's YAML that differ. A side is missing where the field is absent. */
+/** Adjacent lines of a diff. A `skipped` block says how many unchanged lines are left out. */
+export interface DiffBlock {
+  type: 'same' | 'removed' | 'added' | 'skipped';
+  text: string;
+}
+
+/** The lines of a field's YAML that differ, with a few unchanged lines around each change. */
 export interface FieldDiff {
   field: string;
-  from?: string;
-  to?: string;
-  /** Lines around them that both sides have. */
-  above?: string;
-  below?: string;
+  blocks: DiffBlock[];
+  /** The side on which the field does not exist. */
+  absent?: 'from' | 'to';
 }
 
 export interface Detail {
@@ -196,32 +193,3 @@ export type ToPage =
   | { type: 'opened'; head: Head; restore: unknown }
   | ({ type: 'update' } & Update)
   | { type: 'reply'; id: number; result?: unknown; error?: string };
-
-export function sourceOf({
-  name,
-  state,
-  readOnly,
-  staleSince,
-  error,
-  notices,
-}: SourceStatus): Head['source'] {
-  return { name, state, readOnly, staleSince, error: error?.message, notices };
-}
-
-/** Stays the same while ages and counts in the wording move on. */
-export function findingKey({ rule, object, finalizer, field }: Finding): string {
-  return JSON.stringify([rule, object?.uid, finalizer, field]);
-}
-
-export function fixKey({ write, command, logs }: Fix): string {
-  return JSON.stringify([write, command, logs]);
-}
-
-export function isRevision(type: Item['type']): boolean {
-  return type === 'listed' || type === 'created' || type === 'changed' || type === 'deleted';
-}
-
-/** The key of the row or fold that a line belongs to. */
-export function ownerKey(key: string): string {
-  return key.replace(/\/.*/, '');
-}

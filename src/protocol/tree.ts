@@ -73,6 +73,8 @@ export interface FoundObject {
   object: ObjectRef;
   state: 'stuck' | 'terminating' | 'live' | 'deleted';
   description: string;
+  /** A word of the query is its whole name. */
+  exact: boolean;
 }
 
 export interface TreeApi {

@@ -13,11 +13,17 @@ const VERBS: Record<WriteRequest['action'], [toDo: string, done: string]> = {
   'restore-value': ['Restore', 'Restored'],
 };
 
+/** The one finalizer that a write removes. `finalize-namespace` without one removes all of `spec.finalizers`. */
+export function namedFinalizer(request: WriteRequest): string | undefined {
+  return 'finalizer' in request ? request.finalizer : undefined;
+}
+
 /** `Remove finalizer example.com/cleanup from Widget shop/checkout` */
 export function actionText(request: WriteRequest, done = false): string {
-  const verb = VERBS[request.action][done ? 1 : 0];
+  const finalizer = namedFinalizer(request);
+  const verb = VERBS[finalizer === undefined ? request.action : 'remove-finalizer'][done ? 1 : 0];
   const label = labelOf(request.object);
-  if (request.action === 'remove-finalizer') return `${verb} finalizer ${request.finalizer} from ${label}`;
+  if (finalizer !== undefined) return `${verb} finalizer ${finalizer} from ${label}`;
   if (request.action !== 'restore-value') return `${verb} ${label}`;
   return `${verb} ${fieldName(request.path)} of ${label} to ${showValue(request.value)}`;
 }

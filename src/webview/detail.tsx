@@ -1,7 +1,7 @@
 // The pane that a row opens.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Detail, FieldDiff, Head } from '../protocol/timeline-page.ts';
+import type { Detail, DiffBlock, FieldDiff, Head } from '../protocol/timeline-page.ts';
 import { printable } from '../text/escape.ts';
 import { Banner, classes, IconButton, ObjectLink } from './controls.tsx';
 import { Findings } from './findings.tsx';
@@ -10,7 +10,7 @@ import { looksOf, WriterName } from './line.tsx';
 import type { ListState } from './list-state.ts';
 import { fullTime } from './time.ts';
 
-/** A longer value starts closed. */
+/** A field with more changed lines than this starts closed. */
 const OPEN_LINES = 12;
 
 export function DetailPane({ list, itemKey, head }: { list: ListState; itemKey: string; head: Head }): VNode {
@@ -114,41 +114,38 @@ function Sent({ detail, request }: { detail: Detail; request: NonNullable<Detail
   );
 }
 
-function Diffs({
-  diffs,
-  labels,
-  absent,
-}: {
-  diffs: FieldDiff[];
-  labels: [string, string];
-  absent?: string;
-}): VNode {
+/** With `absent`, a side on which the field does not exist says so. */
+function Diffs(props: { diffs: FieldDiff[]; labels: [string, string]; absent?: string }): VNode {
+  const { diffs, labels, absent } = props;
+  const signs = { same: '', skipped: '⋯', removed: labels[0], added: labels[1] };
+  const block = ({ type, text }: DiffBlock, index?: number): VNode => (
+    <div key={index} class={`side ${type}`}>
+      <span class="sign">{signs[type]}</span>
+      <pre>{lines(text)}</pre>
+    </div>
+  );
   return (
     <>
-      {diffs.map(({ field, above, from = absent, to = absent, below }, index) => (
+      {diffs.map((diff, index) => (
         <details
           key={index}
           class={classes('field', absent && 'worded')}
-          open={`${from ?? ''}${to ?? ''}`.split('\n').length <= OPEN_LINES}
+          open={changedLines(diff) <= OPEN_LINES}
         >
-          <summary>{printable(field)}</summary>
-          {above && <Side tone="same" label="" text={above} />}
-          {from && <Side tone="removed" label={labels[0]} text={from} />}
-          {to && <Side tone="added" label={labels[1]} text={to} />}
-          {below && <Side tone="same" label="" text={below} />}
+          <summary>{printable(diff.field)}</summary>
+          {absent && diff.absent === 'from' && block({ type: 'removed', text: absent })}
+          {diff.blocks.map(block)}
+          {absent && diff.absent === 'to' && block({ type: 'added', text: absent })}
         </details>
       ))}
     </>
   );
 }
 
-function Side({ tone, label, text }: { tone: string; label: string; text: string }): VNode {
-  return (
-    <div class={`side ${tone}`}>
-      <span class="sign">{label}</span>
-      <pre>{lines(text)}</pre>
-    </div>
-  );
+function changedLines({ blocks }: FieldDiff): number {
+  return blocks
+    .filter(({ type }) => type === 'added' || type === 'removed')
+    .flatMap(({ text }) => text.split('\n')).length;
 }
 
 function lines(text: string): string {

@@ -112,7 +112,7 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
             {source.state === 'failed' ? 'Not connected.' : 'Reconnecting.'}{' '}
             {source.staleSince !== undefined &&
               `What you see may be out of date since ${clock(source.staleSince)}. `}
-            {printable(source.error ?? '')}
+            {printable(source.error?.message ?? '')}
           </span>
         </Banner>
       )}

@@ -1,7 +1,9 @@
 // Which lines the list holds, where it is scrolled to, and which line is current.
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isRevision, ownerKey, type Filter, type Item, type ListPage } from '../protocol/timeline-page.ts';
+import { isRevision } from '../model/history.ts';
+import { ownerKey } from '../model/timeline-keys.ts';
+import type { Filter, Item, ListPage } from '../protocol/timeline-page.ts';
 import { useSaved, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';
 

@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
-import { isRevision, ownerKey, type Head, type Item } from '../protocol/timeline-page.ts';
+import { isRevision } from '../model/history.ts';
+import { ownerKey } from '../model/timeline-keys.ts';
+import type { Head, Item } from '../protocol/timeline-page.ts';
 import { count } from '../text/format.ts';
 import { classes, Icon } from './controls.tsx';
 import { Line } from './line.tsx';

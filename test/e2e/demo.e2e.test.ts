@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { test } from 'vitest';
 import { adopt, scratchFolder, waitFor } from '../lab/processes.ts';
 import { launchBrowser, logIn, workbenchOf } from '../lab/workbench.ts';
 
@@ -22,7 +22,7 @@ function descendants(pid, all = processes()) {
 }
 
 /** Starts the demo as a terminal would, in a process group of its own, and waits until it is ready. */
-async function startDemo(args, env = {}) {
+async function startDemo({ expect, onTestFinished }, args, env = {}) {
   const temp = scratchFolder('t');
   const child = spawn(process.execPath, [join(import.meta.dirname, '../lab/demo.ts'), ...args], {
     detached: true,
@@ -50,11 +50,12 @@ async function startDemo(args, env = {}) {
   return { output, stop };
 }
 
-test(
+// Each demo mostly waits for its scenes, so the two run side by side.
+test.concurrent(
   'the printed address and password show stuck objects, and Ctrl-C leaves nothing',
   { timeout: 400_000 },
-  async () => {
-    const { output, stop } = await startDemo(['--browser']);
+  async ({ expect, onTestFinished }) => {
+    const { output, stop } = await startDemo({ expect, onTestFinished }, ['--browser']);
     const [, url, password] = /Open +(\S+)\s+Password +(\S+)/.exec(output);
     expect((await fetch(url, { redirect: 'manual' })).headers.get('location')).toContain('login');
 
@@ -66,7 +67,6 @@ test(
     const editor = workbenchOf(page);
     await editor.openView();
     for (const name of ['shop', 'nightly-report', 'invoices', 'web-0']) await editor.row(name).waitFor();
-    await editor.screenshot('demo');
 
     const { code, started } = await stop('SIGINT');
     expect(code).toBe(0);
@@ -76,7 +76,7 @@ test(
   },
 );
 
-test('a desktop `code` gets a profile of its own, and ends even if the demo is killed', async () => {
+test.concurrent('a desktop `code` gets a profile of its own, and ends even if the demo is killed', async ({ expect, onTestFinished }) => {
   // Like the real command, this leaves a detached process behind, whose id is in code.lock.
   const bin = join(scratchFolder('desktop'), 'bin');
   mkdirSync(bin);
@@ -90,7 +90,7 @@ test('a desktop `code` gets a profile of its own, and ends even if the demo is k
       process.exit();
     }`;
   writeFileSync(join(bin, 'code'), standIn, { mode: 0o755 });
-  const { output, stop } = await startDemo([], {
+  const { output, stop } = await startDemo({ expect, onTestFinished }, [], {
     PATH: bin + delimiter + process.env.PATH,
     DISPLAY: 'none',
     WSL_DISTRO_NAME: '',

@@ -24,24 +24,24 @@ const saved = (name) => readFileSync(join(editor.folder, name), 'utf8');
 const shown = async (selector) =>
   (await editor.page.locator(`${selector}:visible`).allInnerTexts()).join('\n').replaceAll('\u00a0', ' ');
 
+const warnings = () => editor.page.locator('.squiggly-warning').count();
+
 async function goTo(line, column) {
-  await editor.page.keyboard.press('Escape');
   await editor.page.keyboard.press('Control+g');
-  await editor.quickInput.locator('.quick-input-box input').fill(`:${line}:${column}`);
-  await editor.page.keyboard.press('Enter');
+  await editor.input.fill(`:${line}:${column}`);
+  await editor.input.press('Enter');
   await editor.quickInput.waitFor({ state: 'hidden' });
   await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
 }
 
-async function expectHover(line, column, words) {
-  await expect
-    .poll(async () => {
-      await goTo(line, column);
-      await editor.command('Show or Focus Hover');
-      await editor.page.locator('.monaco-hover:visible').first().waitFor({ timeout: 5000 });
-      return shown('.monaco-hover');
-    })
-    .toContain(words);
+/** A hover is not updated while it shows, so first wait for a sign that the language server knows the answer. */
+async function expectHover(line, column, ...sentences) {
+  await goTo(line, column);
+  await editor.command('Show or Focus Hover');
+  for (const words of sentences) await expect.poll(() => shown('.monaco-hover')).toContain(words);
+  await editor.screenshot(`language-hover-${line}-${column}`);
+  await editor.page.keyboard.press('Escape');
+  await expect.poll(() => shown('.monaco-hover')).toBe('');
 }
 
 async function quickFix(line, column, title) {
@@ -60,11 +60,9 @@ test('shows defaults, hovers and a quick fix in a manifest, with no cluster cont
   await editor.openFile('widget.yaml');
   await expect.poll(() => shown('.view-lines')).toContain('+ mode: Safe');
   expect(await shown('.view-lines')).toContain('+ protocol: TCP');
-  await expectHover(10, 5, 'Load the widget before it is shown.');
-  expect(await shown('.monaco-hover')).toContain('Schema from the workspace: crd.yaml');
-  await editor.screenshot('language-hover');
+  await expect.poll(warnings).toBe(2);
+  await expectHover(10, 5, 'Load the widget before it is shown.', 'Schema from the workspace: crd.yaml');
   await expectHover(10, 14, 'widget_types.go');
-  await editor.screenshot('language-at-risk');
   await expectHover(7, 10, 'Waits for');
   await quickFix(11, 5, 'Change to replicas');
   await expect.poll(() => saved('widget.yaml')).toContain('\n  replicas: 2\n');
@@ -93,7 +91,7 @@ test('offers both fixes for a Go field', async () => {
   await quickFix(9, 4, /omitempty/);
   await expect.poll(() => saved(types)).toContain('Replicas int32 `json:"replicas"`');
   await editor.openFile('widget.yaml');
-  await expect.poll(() => editor.page.locator('.squiggly-warning').count()).toBe(0);
+  await expect.poll(warnings).toBe(0);
 });
 
 test("once connected, uses the cluster's schema and previews an apply", async () => {
@@ -103,13 +101,13 @@ test("once connected, uses the cluster's schema and previews an apply", async ()
   });
   const before = await cluster.get(MENU);
   rmSync(join(editor.folder, 'crd.yaml'));
+  await expect.poll(() => shown('.view-lines')).not.toContain('+ mode: Safe');
   await expectHover(2, 3, 'Linger has no schema');
   await editor.openView();
   await expect.poll(() => shown('.codelens-decoration')).toContain('Open Timeline');
+  await expect.poll(() => shown('.view-lines')).toContain('+ mode: Safe');
   await editor.page.locator('.view-line').first().click();
   await expectHover(10, 5, 'Schema from the cluster');
-  await editor.screenshot('language-lens');
-  await editor.page.keyboard.press('Escape');
   await editor.page.locator('.codelens-decoration a').filter({ hasText: 'Preview Apply' }).click();
   await expect.poll(() => shown('.monaco-diff-editor')).toContain('BACK TO DEFAULT');
   expect(await shown('.monaco-diff-editor')).toContain('FINALIZER GOES');

@@ -1,30 +1,11 @@
-// What the tests of the editor's shell share.
-import { existsSync, globSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// What the editor tests share.
+import { existsSync, globSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createVSIX } from '@vscode/vsce';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import type { Editor } from '../lab/editor.ts';
 
-/** A folder that lasts as long as the calling file. */
-export function useFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'linger-shell-'));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export async function packStandIn(folder: string): Promise<string> {
-  const packagePath = join(folder, 'stand-in.vsix');
-  const cwd = join(import.meta.dirname, 'fixtures/stand-in');
-  await createVSIX({
-    cwd,
-    packagePath,
-    dependencies: false,
-    allowMissingRepository: true,
-    skipLicense: true,
-  });
-  return packagePath;
-}
+/** An extension that plays Microsoft's Kubernetes extension and an assistant. */
+export const STAND_IN = join(import.meta.dirname, 'fixtures/stand-in');
 
 /** Has the stand-in extension call a language-model tool or run a command. Returns the tool's answer, else all command ids. */
 export async function askStandIn(editor: Editor, request: object): Promise<string> {

@@ -1,19 +1,17 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { gunzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { COMMANDS } from '../../src/editor/ids.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { useEditor } from '../lab/editor.ts';
-import { freePorts } from '../lab/processes.ts';
-import { askStandIn, enginePids, packStandIn, useFolder } from './shell.ts';
+import { freePorts, scratchFolder } from '../lab/processes.ts';
+import { askStandIn, enginePids, STAND_IN } from './shell.ts';
 
-const folder = useFolder();
 const cluster = useCluster();
-
-describe('as the kubeconfig changes', () => {
-  const kubeconfig = join(folder, 'config');
-  const editor = useEditor({ kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 } });
+  const kubeconfig = join(scratchFolder('kubeconfig'), 'config');
+  const editor = useEditor({ kubeconfig, untrusted: true, extensions: [STAND_IN], settings: { 'linger.stuckAfterSeconds': 0 } });
   const view = () => editor.sidebar.innerText();
   const title = () => editor.sidebar.locator('.title-label').innerText();
   const write = (endpoint) => writeFileSync(kubeconfig, kubeconfigText({ ...cluster, ...endpoint }, 'user'));
@@ -31,9 +29,44 @@ describe('as the kubeconfig changes', () => {
     writeFileSync(kubeconfig, JSON.stringify({ ...config, 'current-context': current }));
   }
 
-  test('no kubeconfig', async () => {
+describe('in an untrusted workspace', () => {
+  // A kubeconfig that works, so that only the lack of trust keeps Linger from the cluster.
+  beforeAll(() => write({}));
+  afterAll(() => rmSync(kubeconfig));
+
+  test('there is no cluster, even for a command that is called directly', async () => {
     await editor.openView();
+    await expect.poll(() => editor.sidebar.innerText()).toContain('untrusted workspace');
+    await editor.screenshot('state-untrusted');
+    await askStandIn(editor, { command: 'linger.connect' });
+    await editor.notified('does not connect to a cluster');
+    expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toMatch(/^failed/);
+    expect(enginePids(editor)).toEqual([]);
+  });
+
+  test('every command of the manifest is registered', async () => {
+    expect((await askStandIn(editor, {})).split('\n')).toEqual(expect.arrayContaining([...COMMANDS]));
+  });
+
+  test('the walkthrough opens the sample recording, with its tree', async () => {
+    await editor.command('Welcome: Open Walkthrough');
+    await editor.pick('Get Started with Linger');
+    const button = editor.page.locator('.monaco-button').filter({ hasText: 'Open Sample Recording' });
+    await button.waitFor();
+    await editor.screenshot('walkthrough');
+    await button.click();
+    await editor.row(/^Namespace shop/).waitFor();
+    await editor.screenshot('sample');
+    await editor.command('View: Close All Editors');
+  });
+});
+
+describe('as the kubeconfig changes', () => {
+  test('no kubeconfig, once the workspace is trusted', async () => {
+    await editor.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).click();
+    await editor.page.locator('.workspace-trust-editor .monaco-button').filter({ hasText: /^Trust$/ }).click();
     await expect.poll(view).toContain('No kubeconfig was found');
+    await editor.command('View: Close All Editors');
     await editor.screenshot('state-no-kubeconfig');
   });
 
@@ -70,6 +103,27 @@ describe('as the kubeconfig changes', () => {
     await editor.screenshot('state-browsing');
   });
 
+  test('a followed kind has its data recorded, and a time range is exported', async () => {
+    await editor.row('Only metadata is read').waitFor();
+    await editor.command('Linger: Follow Kind…');
+    await editor.pick('ConfigMap');
+    await editor.notified('Following ConfigMap');
+    // A write that comes before the full object is read would be part of its first state, and no change.
+    await editor.row('Only metadata is read').waitFor({ state: 'detached' });
+    await cluster.patch({ apiVersion: 'v1', kind: 'ConfigMap', name: 'a' }, { data: { colour: 'ultramarine' } });
+    const input = { type: 'configmap', name: 'a', namespace: 'default' };
+    await expect.poll(() => askStandIn(editor, { tool: 'linger_get_history', input })).toContain('ultramarine');
+    await editor.command('Linger: Export Recording');
+    await editor.pick('A time range');
+    for (const prompt of ['From, in local time', 'To, in local time']) {
+      await editor.quickInput.getByText(prompt).waitFor();
+      await editor.input.press('Enter');
+    }
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await editor.notified(/Exported [\d,]+ changes/);
+    expect(gunzipSync(readFileSync(join(editor.folder, 'admin.linger'))).toString()).toContain('ultramarine');
+  });
+
   test("the view follows kubectl's context until one is picked", async () => {
     writeContexts('twin');
     await expect.poll(title).toMatch(/twin/i);
@@ -83,7 +137,7 @@ describe('as the kubeconfig changes', () => {
       .locator('.monaco-list-row')
       .filter({ hasText: /Follow kubectl.*admin/ })
       .waitFor();
-    await editor.page.keyboard.press('Escape');
+    await editor.input.press('Escape');
     expect(await title()).toMatch(/limited/i);
   });
 
@@ -101,7 +155,7 @@ describe('as the kubeconfig changes', () => {
     await cluster.kubectl(['-n', 'team', 'create', 'rolebinding', 'r', '--role=r', '--user=limited']);
     await expect.poll(view).toContain('may not list and watch');
     await editor.sidebar.locator('.monaco-button').filter({ hasText: 'Select Namespace' }).click();
-    await editor.pick('team');
+    await editor.pick('Use "team"', 'team');
     await expect.poll(title).toMatch(/limited · team/i);
     await expect.poll(view).toContain('None in what could be read');
     await editor.expand(/^Skipped/);
@@ -138,35 +192,3 @@ describe('as the kubeconfig changes', () => {
   });
 });
 
-describe('in an untrusted workspace', () => {
-  const editor = useEditor(async () => ({
-    kubeconfig: cluster.kubeconfig,
-    untrusted: true,
-    extensions: [await packStandIn(folder)],
-  }));
-
-  test('there is no cluster, even for a command that is called directly', async () => {
-    await editor.openView();
-    await expect.poll(() => editor.sidebar.innerText()).toContain('untrusted workspace');
-    await editor.screenshot('state-untrusted');
-    await askStandIn(editor, { command: 'linger.connect' });
-    await editor.notified('does not connect to a cluster');
-    expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toMatch(/^failed/);
-    expect(enginePids(editor)).toEqual([]);
-  });
-
-  test('every command of the manifest is registered', async () => {
-    expect((await askStandIn(editor, {})).split('\n')).toEqual(expect.arrayContaining([...COMMANDS]));
-  });
-
-  test('the walkthrough opens the sample recording, with its tree', async () => {
-    await editor.command('Welcome: Open Walkthrough');
-    await editor.pick('Get Started with Linger');
-    const button = editor.page.locator('.monaco-button').filter({ hasText: 'Open Sample Recording' });
-    await button.waitFor();
-    await editor.screenshot('walkthrough');
-    await button.click();
-    await editor.row(/^Namespace shop/).waitFor();
-    await editor.screenshot('sample');
-  });
-});

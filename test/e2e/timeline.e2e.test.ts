@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
-import { CAST, heldNamespace, openStage, preloadFlip, replayPreloadFlip } from '../lab/operator/scenes.ts';
+import { CAST, forgottenFinalizer, heldNamespace, openStage, preloadFlip, replayPreloadFlip } from '../lab/operator/scenes.ts';
 import { enginePids } from './shell.ts';
 
 const cluster = useCluster({ controllerManager: true });
@@ -12,11 +12,15 @@ const gizmo = {
   kind: 'Gizmo',
   metadata: { name: 'probe', namespace: 'default' },
 };
+const FINALIZER = 'stable.example.com/archive-logs';
 let stage;
+let scenes;
 
 beforeAll(async () => {
-  stage = openStage(cluster, { pace: 0.2, repeat: false });
-  await Promise.all([heldNamespace(stage), preloadFlip(stage), cluster.installCrd({ kind: 'Gizmo' })]);
+  stage = openStage(cluster, { pace: 0.1, repeat: false });
+  // The scenes play while the editor starts.
+  scenes = Promise.all([heldNamespace(stage), preloadFlip(stage), forgottenFinalizer(stage)]);
+  await cluster.installCrd({ kind: 'Gizmo' });
   await cluster.create({ ...gizmo, spec: { size: 1 } }, { manager: 'kubectl-create' });
 });
 afterAll(() => stage?.close());
@@ -25,7 +29,7 @@ const editor = useEditor(() => ({
   kubeconfig: cluster.kubeconfig,
   settings: { 'linger.stuckAfterSeconds': 1 },
 }));
-beforeAll(() => editor.page.setDefaultTimeout(60_000));
+beforeAll(() => scenes);
 const page = () => editor.webview();
 const row = (text) => page().getByRole('row').filter({ hasText: text });
 const button = (name) => page().getByRole('button', { name, exact: typeof name === 'string' });
@@ -44,7 +48,7 @@ test('an object that was stuck before has its past and its cause, in every theme
   await editor.row('shop').waitFor();
   await open('Widget', 'checkout');
   await page()
-    .getByText(/Stuck · terminating for/)
+    .getByText(/Stuck for/)
     .waitFor();
   await row('deletion requested').filter({ hasText: 'inferred' }).waitFor();
   await page()
@@ -85,6 +89,26 @@ test('a namespace shows its content, and heals as its controller returns', async
   expect(await page().locator('.causes').count()).toBe(0);
 });
 
+test('clicks lead from the tree to the timeline to a removal', async () => {
+  await editor.row('nightly-report').click();
+  await heading('nightly-report');
+  await button('Remove finalizer…').click();
+  const said = await editor.answerDialog(/^Remove Finalizer/);
+  for (const words of [FINALIZER, 'CronTab default/nightly-report', 'Context: lab', 'will then vanish'])
+    expect(said).toContain(words);
+
+  await expect.poll(() => cluster.find(CAST.cronTab)).toBeUndefined();
+  await row(`− finalizer ${FINALIZER}`).waitFor();
+  await row(/Removed finalizer/i).waitFor();
+  await editor.screenshot('timeline-removed');
+  const folder = join(editor.home, 'backups');
+  const backups = readdirSync(folder, { recursive: true })
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')));
+  expect(backups.map(({ items }) => items[0].metadata.finalizers)).toEqual([[FINALIZER]]);
+  await editor.command('View: Close All Editors');
+});
+
 test('a default overwrite is on its row, in the life that had it', async () => {
   await open('WebComponent', 'menu');
   await replayPreloadFlip(stage);
@@ -111,6 +135,26 @@ test('writes arrive live, wait during a pause, and stay text', async () => {
   await page().locator('.chart').getByText(markup).waitFor();
   expect(await page().locator('img, b:text-is("x"), i').count()).toBe(0);
   await button('Close').click();
+});
+
+test('a condition is drawn as bad by its type, and two distant edits of a text are two changes', async () => {
+  const conditions = ['Blocked', 'Ready'].map((type) => ({ type, status: 'True' }));
+  await cluster.patch(gizmo, { status: { conditions } }, { subresource: 'status' });
+  expect(await button(/^Blocked: True/).getAttribute('class')).toMatch(/\bbad\b/);
+  expect(await button(/^Ready: True/).getAttribute('class')).toMatch(/\bgood\b/);
+
+  const lines = Array.from({ length: 40 }, (_, number) => `line ${number}`);
+  await cluster.patch(gizmo, { spec: { script: lines.join('\n') } }, { manager: 'author' });
+  const script = lines.with(2, 'first edit').with(35, 'second edit').join('\n');
+  await cluster.patch(gizmo, { spec: { script } }, { manager: 'reviser' });
+  await row('reviser').click();
+  await detail().getByText('26 unchanged lines').waitFor();
+  const texts = async (type) => (await detail().locator(`.${type} pre`).allInnerTexts()).map((text) => text.trim());
+  expect(await texts('removed')).toEqual(['line 2', 'line 35']);
+  expect(await texts('added')).toEqual(['first edit', 'second edit']);
+  await editor.screenshot('timeline-text-diff');
+  await button('Close').click();
+  await page().getByRole('treegrid').press('End');
 });
 
 test('the keyboard expands a loop, opens a row and compares two revisions', async () => {
@@ -147,6 +191,12 @@ test('the panel outlives its engine and the window, and shows the time away as a
   await row('spec.size 2 → 3').waitFor();
   expect(await page().getByRole('textbox').inputValue()).toBe('spec.size');
   await editor.screenshot('timeline-gap');
+});
+
+test('a deleted object and its removal can still be opened after those restarts', async () => {
+  await open('CronTab', 'nightly-report');
+  await row(`− finalizer ${FINALIZER}`).waitFor();
+  expect(await row(/Removed finalizer/i).innerText()).toContain(FINALIZER);
 });
 
 test('an audit log is read-only, and shows who wrote and what was sent', async () => {

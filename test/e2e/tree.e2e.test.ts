@@ -1,13 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
 import { CAST, openStage, playAllScenes, replayPreloadFlip } from '../lab/operator/scenes.ts';
-import { askStandIn, enginePids, logOf, packStandIn, useFolder } from './shell.ts';
+import { askStandIn, enginePids, logOf, STAND_IN } from './shell.ts';
 
-const folder = useFolder();
 const cluster = useCluster({ controllerManager: true });
 let stage;
 let scenes;
@@ -16,21 +14,16 @@ beforeAll(() => {
   scenes = playAllScenes(stage);
 });
 afterAll(() => stage?.close());
-const editor = useEditor(async () => ({
+const editor = useEditor(() => ({
   kubeconfig: cluster.kubeconfig,
-  settings: { 'linger.stuckAfterSeconds': 20, 'files.simpleDialog.enable': true },
-  extensions: [await packStandIn(folder)],
+  settings: { 'linger.stuckAfterSeconds': 1, 'files.simpleDialog.enable': true },
+  extensions: [STAND_IN],
 }));
 
 const tree = async () => (await editor.rowTexts()).join('\n');
 const tab = (name) => editor.page.locator('.tab.active').filter({ hasText: name });
 const collapse = (text) => editor.row(text).locator('.monaco-tl-twistie').click();
 const requests = () => readFileSync(cluster.auditLog, 'utf8').match(/"userAgent":"linger/g)?.length ?? 0;
-const configMap = (name) => ({
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  metadata: { name, finalizers: ['example.com/hold'] },
-});
 async function hold(object) {
   await cluster.create(object);
   await cluster.delete(object);
@@ -79,9 +72,6 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
 test('a click on a cause opens the timeline of the object that it names', async () => {
   await editor.row(/^Deployment ops\/widget-operator/).click();
   await tab('Deployment widget-operator').waitFor();
-  await editor.setTheme('light');
-  await editor.screenshot('tree-light');
-  await editor.setTheme('dark');
 });
 
 test('a cause leads to its rule in the manual, and an object to its report', async () => {
@@ -102,25 +92,31 @@ test('why makes the dry run, and the tree gains the webhook', async () => {
   await expect.poll(tree).toContain('buckets.policy.example.com');
 });
 
-test('an overwrite is announced once, and can be muted for its kind', async () => {
-  await editor.command('Notifications: Clear All Notifications');
+test('an overwrite is reported once, and can be muted for its kind', async () => {
   await replayPreloadFlip(stage);
-  const toast = editor.notifications.filter({ hasText: 'preload' });
-  await toast.waitFor();
+  const notice = await editor.notification('preload');
   await replayPreloadFlip(stage);
   await expect.poll(tree).toMatch(/WebComponent/);
-  expect(await toast.count()).toBe(1);
-  await toast.getByRole('button', { name: 'Mute for WebComponent' }).click();
+  expect(await notice.count()).toBe(1);
+  await notice.getByRole('button', { name: 'Mute for WebComponent' }).click();
+  await editor.notified('Muted default-overwrite');
   await expect.poll(tree).not.toMatch(/WebComponent/);
 });
 
 test('an object moves to Stuck on time, and selection and expansion survive', async () => {
   for (const text of [/^Namespace shop/, /^Bucket default/, /^CronTab default/]) await collapse(text);
-  await hold(configMap('late'));
-  await editor.row(/^ConfigMap default\/late/).click();
-  expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+ConfigMap default\/late/);
-  await expect.poll(tree).toMatch(/ConfigMap default\/late(.*\n)+Terminating \(1\)/);
-  await expect.poll(() => editor.row(/^ConfigMap default\/late/).getAttribute('aria-selected')).toBe('true');
+  const { spec } = await cluster.get(CAST.pod);
+  const { nodeName, containers, terminationGracePeriodSeconds } = spec;
+  const late = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'late', finalizers: ['example.com/hold'] } };
+  const requested = Date.now();
+  await hold({ ...late, spec: { nodeName, containers, terminationGracePeriodSeconds } });
+  await editor.row(/^Pod default\/late/).click();
+  expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+Pod default\/late/);
+  // A shorter grace period counts from the first request. This one ends soon, and no write marks its end.
+  const grace = Math.ceil((Date.now() - requested) / 1000) + 1;
+  await cluster.kubectl(['delete', 'pod', 'late', `--grace-period=${grace}`, '--wait=false']);
+  await expect.poll(tree).toMatch(/Pod default\/late(.*\n)+Terminating \(1\)/);
+  await expect.poll(() => editor.row(/^Pod default\/late/).getAttribute('aria-selected')).toBe('true');
   expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
 });
 
@@ -132,7 +128,7 @@ test('after kill -9 the engine comes back, and the tree stays as it was left', a
   await expect.poll(() => editor.sidebar.innerText()).not.toContain('Reconnecting');
   expect(enginePids(editor)).toHaveLength(2);
   expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
-  expect(await editor.row(/^ConfigMap default\/late/).getAttribute('aria-selected')).toBe('true');
+  expect(await editor.row(/^Pod default\/late/).getAttribute('aria-selected')).toBe('true');
 });
 
 test('the palette finds a deleted object', async () => {
@@ -142,7 +138,6 @@ test('the palette finds a deleted object', async () => {
 });
 
 test('many objects behind one controller are one row, paged, with the bulk removal', async () => {
-  editor.setSettings({ 'linger.stuckAfterSeconds': 1 });
   const widget = (number) => ({
     ...CAST.widget,
     metadata: { name: `w${number}`, finalizers: ['example.com/cleanup'] },
@@ -159,7 +154,7 @@ test('many objects behind one controller are one row, paged, with the bulk remov
   await collapse(shared);
   await editor.inlineAction(shared, /Many Objects/);
   await editor.quickInput.getByText('56 Selected').waitFor();
-  await editor.page.keyboard.press('Escape');
+  await editor.input.press('Escape');
 });
 
 test('a read-only context offers no removal', async () => {
@@ -192,39 +187,13 @@ test('an exported namespace opens as a recording, and closing it returns to the 
 });
 
 test('a log that cannot be read is an error that says why', async () => {
-  await editor.command('Notifications: Clear All Notifications');
   await editor.command('Linger: Show Pod Logs');
   await editor.pick('Pod default/web-0', 'web-0');
-  const toast = editor.notifications.filter({ has: editor.page.locator('.codicon-error') });
-  await toast.waitFor();
-  expect(await toast.innerText()).toMatch(
+  const notice = await editor.notification(
     /log of Pod default\/web-0 comes from the kubelet on Node \S+, which may be down/,
   );
-});
-
-test('a followed kind has its data recorded, and a time range is exported', async () => {
-  await editor.command('Linger: Follow Kind…');
-  await editor.pick('ConfigMap');
-  await editor.notified('Following ConfigMap');
-  const paint = await cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'paint' } });
-  const input = { type: 'configmap', name: 'paint', namespace: 'default' };
-  let coats = 0;
-  // A write that comes before the watch is part of the first state, and no change.
-  await expect
-    .poll(async () => {
-      await cluster.patch(paint, { data: { colour: `ultramarine ${++coats}` } });
-      return askStandIn(editor, { tool: 'linger_get_history', input });
-    })
-    .toContain('ultramarine');
-  await editor.command('Linger: Export Recording');
-  await editor.pick('A time range');
-  for (const prompt of ['From, in local time', 'To, in local time']) {
-    await editor.quickInput.getByText(prompt).waitFor();
-    await editor.page.keyboard.press('Enter');
-  }
-  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await editor.notified(/Exported [\d,]+ changes/);
-  expect(gunzipSync(readFileSync(join(editor.folder, 'lab.linger'))).toString()).toContain('ultramarine');
+  expect(await notice.locator('.codicon-error').count()).toBe(1);
+  await editor.closeNotifications();
 });
 
 test('the language-model tools answer scan, why and history', async () => {
@@ -247,6 +216,7 @@ test('clearing the history forgets what was deleted, and keeps what is stuck', a
 
 test("a node of the Kubernetes extension opens its object's timeline, whatever the view's scope", async () => {
   await editor.command('Linger: Select Namespace');
+  await editor.entries.filter({ hasText: 'kube-system' }).waitFor();
   await editor.pick('ops');
   await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · ops/i);
   await editor.openView('Kubernetes');

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
+import { enginePids } from './shell.ts';
 
 const lab = useCluster();
 const WIDGET = { apiVersion: 'example.com/v1', kind: 'Widget' };
@@ -43,11 +44,77 @@ beforeAll(async () => {
   await lab.delete(shop);
 });
 
-const editor = useEditor(() => ({ kubeconfig: lab.kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 } }));
+const editor = useEditor(() => ({ kubeconfig: lab.kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 }, slowLink: true }));
 const notified = (text) => editor.notified(text);
-const entries = () => editor.quickInput.locator('.monaco-list-row');
+const entries = () => editor.entries;
 const openText = async () =>
   (await editor.page.locator('.editor-instance .view-lines').innerText()).replace(/\s+/g, ' ');
+
+const entry = (name) => entries().filter({ hasText: `Widget default/${name}` });
+const cancelRemoval = () => editor.answerDialog('Cancel');
+
+/** Opens the object picker, and waits until it has the full list. */
+async function openPicker() {
+  await editor.command('Linger: Remove Finalizer…');
+  await entry('two').waitFor();
+  await editor.quickInput.locator('.monaco-progress-container.active').waitFor({ state: 'hidden' });
+}
+
+/** The engine answers no search until `act` is done. */
+async function whileEngineIsStopped(act) {
+  const pid = enginePids(editor).at(-1);
+  process.kill(pid, 'SIGSTOP');
+  await act().finally(() => process.kill(pid, 'SIGCONT'));
+}
+
+test('a click in the picker takes that row, also while a search is under way', async () => {
+  await openPicker();
+  await whileEngineIsStopped(async () => {
+    await editor.input.fill('default/t');
+    await entry('two').click();
+  });
+  expect(await cancelRemoval()).toContain('from Widget default/two?');
+});
+
+test('a click in the picker takes that row, also when the next list is on its way to the screen', async () => {
+  await openPicker();
+  await editor.whileHeld(
+    ['$createOrUpdate', '"items"'],
+    () => editor.input.fill('default/t'),
+    () => entry('two').click(),
+  );
+  expect(await cancelRemoval()).toContain('from Widget default/two?');
+});
+
+test('Enter in the picker, before the results have come, takes the best match for the text', async () => {
+  await openPicker();
+  await whileEngineIsStopped(async () => {
+    await editor.input.fill('three widget');
+    await editor.input.press('Enter');
+  });
+  expect(await cancelRemoval()).toContain('from Widget default/three?');
+});
+
+test('a context action keeps its row while the rows above it are redrawn', async () => {
+  await editor.openView();
+  await editor.expand(/^Widget default\/parent/);
+  const late = { ...WIDGET, metadata: { name: 'late', finalizers: ['example.com/late'] } };
+  await editor.whileHeld(
+    ['$refresh', 'Stuck ('],
+    async () => lab.delete(await lab.create(late)),
+    () => editor.contextAction(/^example.com\/other/, 'Remove Finalizer'),
+  );
+  expect(await cancelRemoval()).toContain('Remove finalizer example.com/other from Widget default/parent?');
+});
+
+test('a context action whose row has gone says so, and offers no other object', async () => {
+  await editor.openContextMenu(/^Widget default\/late/, 'Remove Finalizer');
+  await lab.patch(widget('late'), { metadata: { finalizers: [] } });
+  await editor.row(/^Widget default\/late/).waitFor({ state: 'detached' });
+  await editor.page.keyboard.press('Enter');
+  await notified('That row has moved or is gone');
+  expect(await editor.quickInput.isVisible()).toBe(false);
+});
 
 test('a finalizer that can destroy data is removed only once the name is typed', async () => {
   await editor.command('Linger: Remove Finalizer…');
@@ -61,7 +128,7 @@ test('a finalizer that can destroy data is removed only once the name is typed',
   expect(said).toContain('still held by example.com/other');
   expect(said).toContain('If forced (can destroy data)');
 
-  const input = editor.quickInput.locator('.quick-input-box input');
+  const { input } = editor;
   await editor.quickInput.getByText('Type "parent" to go ahead').waitFor();
   await input.fill('yes');
   await input.press('Enter');
@@ -120,6 +187,21 @@ test('finalizing a Namespace shows what is stranded, and reaches the journal', a
   await expect.poll(openText).toMatch(/Finalized Namespace shop.*Removed finalizer/);
 });
 
+test('removing one of a Namespace’s spec.finalizers from its timeline leaves the others', async () => {
+  const team = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'team' } };
+  await lab.delete(await lab.create({ ...team, spec: { finalizers: ['kubernetes', 'example.com/quota'] } }));
+  await editor.openView();
+  await editor.row(/^Namespace team/).click();
+  await editor.webview().getByRole('button', { name: 'kubernetes', exact: true }).click();
+  await editor.webview().getByRole('button', { name: 'Remove it…' }).click();
+  const said = await editor.answerDialog(/^(Finalize Namespace|Remove Finalizer)/);
+  await expect.poll(async () => (await lab.find(team))?.spec.finalizers).toEqual(['example.com/quota']);
+  expect(said).toContain('Remove finalizer kubernetes from Namespace team?');
+
+  await editor.contextAction(/^Namespace team/, 'Copy as kubectl');
+  await expect.poll(editor.clipboard).toContain('/api/v1/namespaces/team/finalize');
+});
+
 test('the ways out of a stuck object lead to the same confirmation', async () => {
   await editor.command('Linger: Apply or Copy Fix');
   await editor.pick('Widget default/kept', 'kept');
@@ -163,10 +245,8 @@ test('a read-only context refuses, and offers the command instead', async () => 
     .waitFor();
   await editor.command('Linger: Remove Finalizer…');
   await editor.pick('Widget default/kept', 'kept');
-  await editor.notifications
-    .filter({ hasText: 'is read-only' })
-    .getByRole('button', { name: 'Copy as kubectl Command' })
-    .click();
+  const refusal = await editor.notification('is read-only');
+  await refusal.getByRole('button', { name: 'Copy as kubectl Command' }).click();
   await expect
     .poll(editor.clipboard)
     .toMatch(/^kubectl --context=lab patch widgets\.v1\.example\.com\/kept .*"op":"test"/);

@@ -6,6 +6,7 @@ import {
   RECORDING_EDITOR,
   TIMELINE_PANEL,
   VIEW,
+  VIEW_TITLE_COMMANDS,
 } from '../../src/editor/ids.ts';
 import { DEFAULT_EDITOR_SETTINGS } from '../../src/editor/settings.ts';
 import { VIEW_STATES } from '../../src/editor/tree/wording.ts';
@@ -45,6 +46,10 @@ test('the manifest contributes the ids that the code uses', () => {
 test('menus and links name only commands that exist', () => {
   const used = found(JSON.stringify(contributes), /(?:"command":"|[cC]ommand:)(linger\.\w+)/g);
   expect(used.sort()).toEqual([...COMMANDS].sort());
+});
+
+test('the commands in the title of the view are the ones that may get no row', () => {
+  expect(contributes.menus['view/title'].map(({ command }) => command)).toEqual(VIEW_TITLE_COMMANDS);
 });
 
 test('each row flag drives a menu, and each menu tests a flag that exists', () => {

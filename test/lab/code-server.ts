@@ -68,6 +68,20 @@ function codeServerCommand(): string[] {
   return direct.every((path) => existsSync(path)) ? direct : [found];
 }
 
+function serverEnv(profile: Profile, extra?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return editorEnv({ EXTENSIONS_GALLERY: '{}', XDG_DATA_HOME: profile.folder, ...extra });
+}
+
+/** Installs the packaged extension with code-server's own installer. */
+export async function installLinger(profile: Profile): Promise<void> {
+  const config = join(profile.folder, 'config.yaml');
+  const [command, ...args] = [...codeServerCommand(), '--config', config, ...profile.flags];
+  const { code, stdout, stderr } = await run(command, [...args, '--install-extension', vsixPath], {
+    env: serverEnv(profile),
+  });
+  if (code !== 0) throw new Error(`Could not install ${vsixPath}:\n${stdout}${stderr}`);
+}
+
 export interface CodeServer {
   url: string;
   password: string;
@@ -76,8 +90,6 @@ export interface CodeServer {
 }
 
 export interface CodeServerOptions {
-  /** VSIX files to install first. */
-  install?: string[];
   /** The folder that its address opens. */
   workspace?: string;
   env?: NodeJS.ProcessEnv;
@@ -94,13 +106,7 @@ export async function startCodeServer(profile: Profile, options: CodeServerOptio
   const settings = { 'bind-addr': `127.0.0.1:${port}`, auth: 'password', password, cert: false };
   writeFileSync(config, JSON.stringify(settings), { mode: 0o600 });
   const [command, ...args] = [...codeServerCommand(), '--config', config, ...profile.flags];
-  const env = editorEnv({ EXTENSIONS_GALLERY: '{}', XDG_DATA_HOME: profile.folder, ...options.env });
-
-  if (options.install?.length) {
-    const flags = options.install.flatMap((file) => ['--install-extension', file]);
-    const { code, stdout, stderr } = await run(command, [...args, ...flags], { env });
-    if (code !== 0) throw new Error(`Could not install ${options.install.join(', ')}:\n${stdout}${stderr}`);
-  }
+  const env = serverEnv(profile, options.env);
 
   const daemon = startDaemon(
     command,

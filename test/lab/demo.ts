@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findDesktop } from '../../scripts/setup/desktop.js';
 import { cliPath } from './cli.ts';
-import { createProfile, startCodeServer, vsixPath } from './code-server.ts';
+import { createProfile, installLinger, startCodeServer } from './code-server.ts';
 import { startControlPlane } from './control-plane.ts';
 import { openDesktop } from './desktop.ts';
 import { openStage, playAllScenes, WORKSPACE } from './operator/scenes.ts';
@@ -42,7 +42,7 @@ async function main(): Promise<void> {
     console.log('\nVS Code is open.');
   } else {
     const [server] = await Promise.all([
-      startCodeServer(profile, { install: [vsixPath], workspace, env, port }),
+      installLinger(profile).then(() => startCodeServer(profile, { workspace, env, port })),
       scenes,
     ]);
     console.log(`\n  Open      ${server.url}\n  Password  ${server.password}\n`);

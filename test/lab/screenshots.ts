@@ -38,7 +38,7 @@ try {
   await editor.pick('shop/checkout', 'Widget checkout');
   await panel().getByText('is scaled to 0').first().waitFor();
   await panel()
-    .getByText(/Stuck · terminating/)
+    .getByText(/Stuck for/)
     .waitFor();
   await editor.row('is scaled to 0').waitFor();
   await shoot('stuck');

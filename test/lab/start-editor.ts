@@ -1,9 +1,11 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Browser } from 'playwright-core';
-import { createProfile, startCodeServer, vsixPath, type CodeServer } from './code-server.ts';
+import { createProfile, installLinger, startCodeServer, vsixPath, type CodeServer } from './code-server.ts';
 import { removeScratchFolder, scratchFolder } from './processes.ts';
 import { launchBrowser, logIn, THEMES, workbenchOf } from './workbench.ts';
+import { installSlowLink } from './slow-link.ts';
 
 export interface EditorOptions {
   /** Becomes KUBECONFIG. By default that names a file that is not there. */
@@ -13,12 +15,35 @@ export interface EditorOptions {
   /** User settings. */
   settings?: Record<string, unknown>;
   env?: NodeJS.ProcessEnv;
-  /** More VSIX files to install. */
+  /** Folders of more extensions to install. */
   extensions?: string[];
   /** Opens the folder in Restricted Mode. */
   untrusted?: boolean;
+  /** Lets a test delay the extension host's messages, with `whileHeld`. */
+  slowLink?: boolean;
   /** Device pixels per CSS pixel. Default 1. */
   scale?: number;
+}
+
+const CACHE = join(import.meta.dirname, '../../.lab/editor-cache');
+
+/** The folder of the installed extension. The installer takes seconds, so it runs once for each VSIX. */
+async function installedLinger(): Promise<string> {
+  const installed = join(CACHE, `linger-${createHash('sha256').update(readFileSync(vsixPath)).digest('hex')}`);
+  if (existsSync(installed)) return installed;
+  mkdirSync(CACHE, { recursive: true });
+  for (const old of globSync(join(CACHE, 'linger-*'))) if (old !== installed) rmSync(old, { recursive: true, force: true });
+  const staging = mkdtempSync(join(CACHE, 'installing-'));
+  try {
+    await installLinger(createProfile(staging, {}));
+    renameSync(globSync(join(staging, 'extensions/kube-linger.*'))[0], installed);
+  } catch (error) {
+    // Another test file may have installed the same VSIX meanwhile.
+    if (!existsSync(installed)) throw error;
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+  return installed;
 }
 
 export type Editor = Awaited<ReturnType<typeof startEditor>>;
@@ -32,13 +57,11 @@ export async function startEditor(options: EditorOptions = {}) {
   const profile = createProfile(join(root, 'profile'), {
     'security.workspace.trust.startupPrompt': 'never',
     'workbench.reduceMotion': 'on',
+    'editor.cursorBlinking': 'solid',
+    // A webview takes the focus when it has loaded, which would close a quick pick that a test has opened since.
+    'workbench.quickOpen.closeOnFocusLost': false,
     ...options.settings,
   });
-  const serverOptions = {
-    workspace: folder,
-    untrusted: options.untrusted,
-    env: { KUBECONFIG: options.kubeconfig ?? join(root, 'no-kubeconfig'), LINGER_HOME: home, ...options.env },
-  };
   let server: CodeServer | undefined;
   let browser: Browser | undefined;
 
@@ -49,19 +72,26 @@ export async function startEditor(options: EditorOptions = {}) {
   }
 
   try {
+    for (const extension of [await installedLinger(), ...(options.extensions ?? [])])
+      cpSync(extension, join(profile.folder, 'extensions', basename(extension)), { recursive: true });
     server = await startCodeServer(profile, {
-      ...serverOptions,
-      install: [vsixPath, ...(options.extensions ?? [])],
+      workspace: folder,
+      untrusted: options.untrusted,
+      env: {
+        KUBECONFIG: options.kubeconfig ?? join(root, 'no-kubeconfig'),
+        LINGER_HOME: home,
+        ...options.env,
+      },
     });
-    const { url } = server;
     browser = await launchBrowser();
     const page = await browser.newPage({
       viewport: { width: 1440, height: 900 },
       deviceScaleFactor: options.scale,
       permissions: ['clipboard-read', 'clipboard-write'],
     });
-    page.setDefaultTimeout(60_000);
-    await logIn(page, url, server.password);
+    page.setDefaultTimeout(Number(process.env.T ?? 60_000));
+    const whileHeld = options.slowLink ? await installSlowLink(page) : undefined;
+    await logIn(page, server.url, server.password);
 
     return {
       ...workbenchOf(page),
@@ -73,20 +103,13 @@ export async function startEditor(options: EditorOptions = {}) {
       userData: profile.folder,
       /** Overrides settings. The editor notices a moment later. */
       setSettings: profile.setSettings,
+      /** Needs the option `slowLink`. */
+      whileHeld,
       stop,
 
       async setTheme(theme: keyof typeof THEMES): Promise<void> {
         profile.setSettings({ 'workbench.colorTheme': THEMES[theme].name });
         await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
-      },
-
-      /** Closes the window, kills code-server, and opens it again with the same data. */
-      async restart(): Promise<void> {
-        await page.goto('about:blank');
-        await server?.stop();
-        // The browser keeps the workbench's state by origin.
-        server = await startCodeServer(profile, { ...serverOptions, port: Number(new URL(url).port) });
-        await logIn(page, url, server.password);
       },
     };
   } catch (error) {

@@ -18,13 +18,19 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
+/** The palette lists the commands that exist when it opens, so wait for this before opening it. */
+function extensionsLoaded(page: Page): Promise<void> {
+  return page.locator('.activitybar [aria-label^="Linger"]').first().waitFor();
+}
+
 /** Logs in to code-server and waits for the workbench. */
 export async function logIn(page: Page, url: string, password: string): Promise<void> {
-  await page.context().clearCookies();
+  // Compressing the workbench's script takes code-server longer than sending it over loopback.
+  await page.setExtraHTTPHeaders({ 'accept-encoding': 'identity' });
   await page.goto(url);
   await page.locator('input[type=password]').fill(password);
   await page.keyboard.press('Enter');
-  await page.locator('.monaco-workbench .activitybar').waitFor();
+  await extensionsLoaded(page);
 }
 
 /** What a user can see and do in VS Code, for a page that shows it. */
@@ -35,28 +41,45 @@ export function workbenchOf(page: Page) {
   const rows = sidebar.getByRole('treeitem');
   const row = (text: string | RegExp): Locator => rows.filter({ hasText: text }).first();
 
+  const entries = quickInput.locator('.monaco-list-row');
+  const input = quickInput.locator('.quick-input-box input');
+  const notifications = page.locator('.notifications-center');
+  const bell = page.locator('#status\\.notifications');
+
+  /** One event, since a list that is redrawn between a press and its release would move another row under the pointer. */
+  const choose = (entry: Locator): Promise<void> => entry.first().dispatchEvent('click');
+
   /** Types into the open quick pick and takes the first entry that shows `text`. */
   async function pick(text: string, typed = text): Promise<void> {
-    await quickInput.locator('.quick-input-box input').fill(typed);
-    await quickInput.locator('.monaco-list-row').filter({ hasText: text }).first().click();
+    await input.fill(typed);
+    await choose(entries.filter({ hasText: text }).filter({ visible: true }));
   }
 
-  /** The list is a snapshot, and a late command or a stolen focus spoils it, so this opens it again until it works. */
-  async function pickAfterKey(key: string, text: string, typed: string): Promise<void> {
-    const entries = quickInput.locator('.monaco-list-row').filter({ hasText: text });
-    const exact = entries.filter({ has: page.getByText(text, { exact: true }) });
-    for (let attempt = 0; ; attempt++) {
-      try {
-        await page.keyboard.press(key);
-        await quickInput.locator('.quick-input-box input').fill(typed, { timeout: 5000 });
-        await entries.first().waitFor({ timeout: 5000 });
-        break;
-      } catch (error) {
-        if (attempt === 12) throw error;
-        await page.keyboard.press('Escape');
-      }
-    }
-    await ((await exact.count()) > 0 ? exact : entries).first().click();
+  async function pickFromPalette(label: string, typed: string): Promise<void> {
+    // The key goes to the workbench itself: a webview that has the focus drops keys while it loads.
+    await page.locator('.monaco-workbench').dispatchEvent('keydown', { key: 'F1', code: 'F1', keyCode: 112 });
+    await input.fill(typed);
+    const matching = entries.filter({ hasText: label }).filter({ visible: true });
+    await matching.first().waitFor();
+    const exact = matching.filter({ has: page.getByText(label, { exact: true }) });
+    await choose((await exact.count()) > 0 ? exact : matching);
+  }
+
+  /** Opens the notification center, which keeps what a toast shows only for a time, and waits for a notification. */
+  async function notification(text: string | RegExp): Promise<Locator> {
+    if (!(await notifications.isVisible())) await bell.click();
+    const item = notifications.locator('.notification-list-item').filter({ hasText: text });
+    await item.first().waitFor();
+    return item;
+  }
+
+  async function closeNotifications(): Promise<void> {
+    if (await notifications.isVisible()) await bell.click();
+  }
+
+  async function openContextMenu(text: string | RegExp, action: string | RegExp): Promise<void> {
+    await row(text).click({ button: 'right' });
+    await page.getByRole('menuitem', { name: action }).first().hover();
   }
 
   return {
@@ -65,18 +88,16 @@ export function workbenchOf(page: Page) {
     quickInput,
     /** The modal dialog. */
     dialog,
-    notifications: page.locator('.notification-toast'),
-    /** Waits for a notification. One whose toast VS Code has dropped or hidden is found behind the bell. */
+    /** The rows of the quick pick, and its text box. */
+    entries,
+    input,
+    choose,
+    notification,
+    closeNotifications,
+    /** Waits for a notification. */
     async notified(text: string | RegExp): Promise<void> {
-      const item = page.locator('.notification-list-item:visible').filter({ hasText: text }).first();
-      const bell = page.locator('#status\\.notifications');
-      const shown = await item.waitFor({ timeout: 10_000 }).then(
-        () => true,
-        () => false,
-      );
-      if (shown) return;
-      await bell.click();
-      await item.waitFor().finally(() => bell.click());
+      await notification(text);
+      await closeNotifications();
     },
     statusBar: page.locator('.part.statusbar'),
     /** The side bar's tree rows. Only those in view exist. */
@@ -107,19 +128,21 @@ export function workbenchOf(page: Page) {
       await row(text).getByRole('button', { name: action }).click();
     },
 
+    /** Opens a row's context menu and points at an entry, which Enter then runs. */
+    openContextMenu,
+
     async contextAction(text: string | RegExp, action: string | RegExp): Promise<void> {
-      await row(text).click({ button: 'right' });
-      // A menu ignores clicks for a moment after it opens; it takes keys at once.
-      await page.getByRole('menuitem', { name: action }).first().hover();
+      await openContextMenu(text, action);
+      // A menu ignores clicks for a moment after it opens, but it takes keys at once.
       await page.keyboard.press('Enter');
     },
 
     /** Runs a command from the palette by its title, such as `Linger: Open Timeline`. */
-    command: (title: string): Promise<void> => pickAfterKey('F1', title, `>${title}`),
+    command: (title: string): Promise<void> => pickFromPalette(title, `>${title}`),
 
     /** Opens a file of the workspace by its base name. */
     async openFile(name: string): Promise<void> {
-      await pickAfterKey('F1', name, name);
+      await pickFromPalette(name, name);
       await page.locator('.tab.active').filter({ hasText: name }).waitFor();
     },
 

@@ -4,6 +4,7 @@ import { escapeUiText } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
+import { searchPick, type SearchRow } from '../search-pick.ts';
 import type { Shell } from '../services.ts';
 import { requireTrust } from '../source-pool.ts';
 
@@ -53,47 +54,49 @@ async function selectContext({ engine, viewing }: Shell): Promise<void> {
 const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 async function selectNamespace(shell: Shell): Promise<void> {
-  type Item = vscode.QuickPickItem & { namespace: string };
   const source = await shell.viewing.liveCluster();
   // The source may be replaced while the user picks, as when the kubeconfig changes.
   const context = shell.sources.status(source)?.name ?? '';
-  const pick = vscode.window.createQuickPick<Item>();
-  let names: string[] = [];
-  const fill = (): void => {
-    const typed = pick.value.trim();
-    const unlisted = NAMESPACE_NAME.test(typed) && !names.includes(typed);
-    pick.items = [
-      { label: 'All namespaces', namespace: '' },
-      ...names.map((name) => ({ label: escapeUiText(name), namespace: name })),
-      // Matched by `alwaysShow` alone, so that it sorts after the listed names.
-      ...(unlisted ? [{ label: 'Use', description: typed, alwaysShow: true, namespace: typed }] : []),
-    ];
-  };
-  pick.title = 'Select Namespace';
-  pick.placeholder = 'Pick a namespace, or type its name';
-  pick.busy = true;
-  fill();
+  const listedEvent = new vscode.EventEmitter<void>();
   const abort = new AbortController();
+  let listed: { names: string[]; problem?: string } | undefined;
   void shell.pool
     .ready(source, abort.signal)
     .then(() => shell.engine.listNamespaces({ source }, abort.signal))
     .catch((error: unknown) => ({ names: [], problem: messageOf(error) }))
-    .then((listed) => {
-      if (abort.signal.aborted) return;
-      names = listed.names;
-      if (listed.problem) pick.placeholder = escapeUiText(`Type a name. ${listed.problem}`);
-      pick.busy = false;
-      if (names.length > 0) fill();
+    .then((result) => {
+      listed = result;
+      listedEvent.fire();
     });
-  const choice = await new Promise<Item | undefined>((resolve) => {
-    pick.onDidChangeValue(fill);
-    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0]));
-    pick.onDidHide(() => resolve(undefined));
-    pick.show();
+  const namespace = await searchPick({
+    title: 'Select Namespace',
+    placeholder: 'Pick a namespace, or type its name',
+    onDidChange: listedEvent.event,
+    search: (text) =>
+      Promise.resolve({
+        rows: namespaceRows(listed?.names ?? [], text.trim()),
+        complete: listed !== undefined,
+        placeholder: listed?.problem && escapeUiText(`Type a name. ${listed.problem}`),
+      }),
   });
   abort.abort();
-  pick.dispose();
-  if (choice) await shell.viewing.pickNamespace(context, choice.namespace);
+  if (namespace !== undefined) await shell.viewing.pickNamespace(context, namespace);
+}
+
+/** A name that is not listed can be used too, since a user may have no right to list namespaces. */
+function namespaceRows(names: string[], text: string): SearchRow<string>[] {
+  const row = (name: string, label = escapeUiText(name)): SearchRow<string> => ({
+    label,
+    key: name,
+    value: name,
+    exact: text !== '' && name === text,
+  });
+  const listed = [row('', 'All namespaces'), ...names.map((name) => row(name))]
+    .filter(({ label }) => label.toLowerCase().includes(text.toLowerCase()))
+    .sort((a, b) => Number(b.exact) - Number(a.exact));
+  return NAMESPACE_NAME.test(text) && !names.includes(text)
+    ? [...listed, row(text, `Use "${text}"`)]
+    : listed;
 }
 
 function registerFollowKind(shell: Shell): void {

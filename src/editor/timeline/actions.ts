@@ -1,7 +1,9 @@
 // Turns a click on the page into a command, with an argument built from the host's own data.
+import { everyFinding } from '../../model/causes.ts';
 import { LingerError } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
-import { findingKey, fixKey, type Head, type Request } from '../../protocol/timeline-page.ts';
+import { findingKey, fixKey } from '../../model/timeline-keys.ts';
+import type { Head, Request } from '../../protocol/timeline-page.ts';
 import type { Argument } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 
@@ -16,7 +18,7 @@ export function commandFor(
 ): [CommandId, Argument] {
   if (action.type === 'link') return ['linger.openTimeline', { source, object: action.object }];
   if (action.type === 'finding') {
-    const same = flatten([...(head.explanation?.findings ?? []), ...head.warnings, ...opened]).filter(
+    const same = everyFinding([...(head.explanation?.findings ?? []), ...head.warnings, ...opened]).filter(
       (finding) => findingKey(finding) === action.finding,
     );
     const isFix = action.command === 'linger.applyFix';
@@ -34,18 +36,9 @@ export function commandFor(
   if (!object) throw new LingerError('not-found', 'The Namespace object itself has not been read.');
   if (command !== 'linger.removeFinalizer') return [command, { source, object }];
   requireWritable(head);
-  const names = head.finalizers.map(({ name }) => name);
-  if (finalizer !== undefined && !names.includes(finalizer))
+  if (finalizer !== undefined && !head.finalizers.some(({ name }) => name === finalizer))
     throw new LingerError('not-found', 'The object no longer has that finalizer.');
-  // A Namespace's own finalizer is in its spec, where only /finalize reaches it.
-  const chosen = finalizer ?? (names.length === 1 ? names[0] : undefined);
-  if (object.kind === 'Namespace' && object.apiVersion === 'v1' && chosen === 'kubernetes')
-    return ['linger.finalizeNamespace', { source, object }];
   return [command, { source, object, finalizer }];
-}
-
-function flatten(findings: Finding[]): Finding[] {
-  return findings.flatMap((finding) => [finding, ...flatten(finding.causes ?? [])]);
 }
 
 function requireWritable({ source }: Head): void {

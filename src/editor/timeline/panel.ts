@@ -5,7 +5,7 @@ import { LingerError, messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { Subject } from '../../model/history.ts';
 import type { SourceSpec } from '../../protocol/sources.ts';
-import { sourceOf, type Head, type Request, type ToPage } from '../../protocol/timeline-page.ts';
+import type { Head, Request, ToPage } from '../../protocol/timeline-page.ts';
 import { escapeUiText } from '../../text/escape.ts';
 import type { Context } from '../context.ts';
 import { commandFor } from './actions.ts';
@@ -94,9 +94,12 @@ export class TimelinePanel {
     if (!status) this.release();
     const { head } = this;
     if (!head) return;
-    const source: Head['source'] = status
-      ? sourceOf(status)
-      : { ...head.source, state: 'failed', readOnly: true, staleSince: Date.now() };
+    const source: Head['source'] = status ?? {
+      ...head.source,
+      state: 'failed',
+      readOnly: true,
+      staleSince: Date.now(),
+    };
     if (JSON.stringify(source) === JSON.stringify(head.source)) return;
     this.head = { ...head, source };
     this.post({ type: 'update', head: this.head, error: status ? undefined : DISCONNECTED });

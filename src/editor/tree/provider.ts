@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { TreeRow } from '../../protocol/tree.ts';
 import type { CommandId } from '../ids.ts';
+import { Marker, restoreRows } from './row-lookup.ts';
 import { itemId, type Element, type Rows } from './rows.ts';
 
 const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
@@ -11,15 +12,19 @@ const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
 };
 
 /** Answers at once from the rows at hand: a slow answer would overlap the next refresh, and VS Code would see ids twice. */
-export class Provider implements vscode.TreeDataProvider<Element> {
+export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   private readonly changes = new vscode.EventEmitter<Element[] | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
   private readonly onUnfolded: (element: Element) => void;
   /** Rows whose children were asked for before they were at hand. */
   private readonly owed = new Set<Element>();
+  private readonly reveal: (marker: Marker) => Thenable<void>;
+  /** What to call when VS Code asks for a changed row again, by which time it has dropped the rows below it. */
+  private readonly onRedrawn = new WeakMap<Element, () => void>();
   private rows: Rows | undefined;
 
-  constructor(onUnfolded: (element: Element) => void) {
+  constructor(onUnfolded: (element: Element) => void, reveal: (marker: Marker) => Thenable<void>) {
+    this.reveal = reveal;
     this.onUnfolded = onUnfolded;
   }
 
@@ -28,7 +33,15 @@ export class Provider implements vscode.TreeDataProvider<Element> {
     const replaced = rows !== this.rows;
     this.rows = rows;
     if (replaced || (rows && changed === 'all')) this.changes.fire(undefined);
-    else if (rows && changed !== 'all' && changed.length > 0) this.changes.fire(changed);
+    else if (rows && changed !== 'all' && changed.length > 0) this.redraw(rows, changed);
+  }
+
+  private redraw(rows: Rows, changed: Element[]): void {
+    for (const element of changed) {
+      const forgotten = new Promise<void>((resolve) => this.onRedrawn.set(element, resolve));
+      restoreRows(rows.firstOfEachLevel(element), forgotten, this.reveal);
+    }
+    this.changes.fire(changed);
   }
 
   getChildren(parent?: Element): Element[] {
@@ -37,11 +50,13 @@ export class Provider implements vscode.TreeDataProvider<Element> {
     return this.rows?.children(parent) ?? [];
   }
 
-  getParent(element: Element): Element | undefined {
-    return this.rows?.parent(element);
+  getParent(element: Element | Marker): vscode.ProviderResult<Element> {
+    return element instanceof Marker ? element.parent : this.rows?.parent(element);
   }
 
-  getTreeItem(element: Element): vscode.TreeItem {
+  getTreeItem(element: Element | Marker): vscode.TreeItem | Promise<vscode.TreeItem> {
+    if (element instanceof Marker) return element.treeItem();
+    this.onRedrawn.get(element)?.();
     const row = this.rows?.row(element.row);
     if (!row) return new vscode.TreeItem('');
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
@@ -65,7 +80,8 @@ export class Provider implements vscode.TreeDataProvider<Element> {
     this.owed.add(element);
     this.onUnfolded(element);
     setTimeout(() => {
-      if (this.owed.delete(element) && this.rows?.row(element.row)?.children) this.changes.fire([element]);
+      if (this.owed.delete(element) && this.rows?.row(element.row)?.children)
+        this.redraw(this.rows, [element]);
     }, 1000);
   }
 }

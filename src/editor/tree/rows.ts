@@ -32,6 +32,12 @@ export class Rows {
     return this.byId.get(row.slice(0, row.lastIndexOf('/')))?.element;
   }
 
+  /** The first child of this row and of each expanded row below it, parents before their children. */
+  firstOfEachLevel(parent: Element): Element[] {
+    const children = this.children(parent);
+    return [...children.slice(0, 1), ...children.flatMap((child) => this.firstOfEachLevel(child))];
+  }
+
   /** The row that a vanished one has become: an object keeps its key when it moves to Stuck or into a group. */
   successor({ row }: Element): Element | undefined {
     const key = row.slice(row.lastIndexOf('/'));

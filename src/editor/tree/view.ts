@@ -44,8 +44,14 @@ export function registerTree(shell: Shell): void {
 /** Keeps the tree, its title and badge, the welcome views and the status bar item in step with the engine. */
 class View {
   private readonly shell: Shell;
-  private readonly provider = new Provider((element) => this.unfold(element, true));
-  private readonly tree = vscode.window.createTreeView(VIEW, { treeDataProvider: this.provider });
+  private readonly provider: Provider = new Provider(
+    (element) => this.unfold(element, true),
+    // VS Code only hands a marker back to the provider, so no event of the tree has one.
+    (marker) => (this.tree as vscode.TreeView<unknown>).reveal(marker),
+  );
+  private readonly tree = vscode.window.createTreeView(VIEW, {
+    treeDataProvider: this.provider,
+  }) as vscode.TreeView<Element>;
   private readonly statusBar = vscode.window.createStatusBarItem(
     'linger.status',
     vscode.StatusBarAlignment.Left,

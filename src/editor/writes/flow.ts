@@ -12,7 +12,7 @@ import {
 } from '../../model/writes.ts';
 import { confirmationOf } from '../../rules/confirmation.ts';
 import { escapeUiText } from '../../text/escape.ts';
-import { actionText, kubectlText, notDone } from '../../text/write-text.ts';
+import { actionText, kubectlText, namedFinalizer, notDone } from '../../text/write-text.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { requireTrust } from '../source-pool.ts';
@@ -145,7 +145,8 @@ async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
     !basis.terminating &&
     copiesOf(request.finalizer, basis.finalizers) === 1;
   if (unprotects && !(await overrideLive(request))) return false;
-  const proceed = BUTTONS[request.action] + (plan.typeName ? '…' : '');
+  const action = namedFinalizer(request) === undefined ? request.action : 'remove-finalizer';
+  const proceed = BUTTONS[action] + (plan.typeName ? '…' : '');
   const safer = plan.cause?.saferFix ? [SAFER] : [];
   const choice = await ask(`${actionText(request)}?`, confirmationOf(plan), proceed, ...safer, COPY);
   if (choice === COPY) await copyCommand(plan.kubectl);

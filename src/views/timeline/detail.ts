@@ -1,19 +1,20 @@
 // What opening a row shows, and the texts for the diff editor.
 import { changeOf } from '../../model/change.ts';
-import { diff, type FieldChange } from '../../model/diff.ts';
+import { diff } from '../../model/diff.ts';
 import { LingerError } from '../../model/errors.ts';
+import { isRevision } from '../../model/history.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
-import { isRevision, type Comparison, type Detail, type FieldDiff } from '../../protocol/timeline-page.ts';
+import type { Comparison, Detail } from '../../protocol/timeline-page.ts';
 import type { Sides } from '../../protocol/timeline.ts';
 import type { History } from '../../store/history.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import { count, shorten } from '../../text/format.ts';
 import { toYaml } from '../../text/yaml.ts';
+import { fieldDiff } from './field-diff.ts';
 import type { Lines } from './lines.ts';
 
 const MOST_FIELDS = 200;
-const CONTEXT_LINES = 3;
 const LONGEST_VALUE = 20_000;
 /** The server sets these whatever was sent. */
 const SERVER_FIELDS = /^metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp)\b/;
@@ -127,27 +128,6 @@ function readable(value: unknown): unknown {
   return {
     ...value,
     metadata: Object.fromEntries(Object.entries(value.metadata).filter(([key]) => key !== 'managedFields')),
-  };
-}
-
-function fieldDiff({ field, from, to }: FieldChange): FieldDiff {
-  const [left, right] = [from, to].map((value) =>
-    value === undefined ? undefined : toYaml(value).trimEnd().split('\n'),
-  );
-  const text = (lines: string[] | undefined): string | undefined =>
-    lines && shorten(lines.join('\n'), LONGEST_VALUE);
-  if (!left || !right) return { field, from: text(left), to: text(right) };
-  const shorter = Math.min(left.length, right.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && left[head] === right[head]) head++;
-  while (head + tail < shorter && left.at(-1 - tail) === right.at(-1 - tail)) tail++;
-  const end = left.length - tail;
-  return {
-    field,
-    above: text(left.slice(Math.max(0, head - CONTEXT_LINES), head)),
-    from: text(left.slice(head, end)),
-    to: text(right.slice(head, right.length - tail)),
-    below: text(left.slice(end, end + CONTEXT_LINES)),
   };
 }
 

@@ -1,7 +1,8 @@
 // A timeline as plain text, for a reader that must not see secrets.
 import { changeOf } from '../../model/change.ts';
 import type { ObjectRef } from '../../model/objects.ts';
-import { ownerKey, type Item } from '../../protocol/timeline-page.ts';
+import { ownerKey } from '../../model/timeline-keys.ts';
+import type { Item } from '../../protocol/timeline-page.ts';
 import type { History } from '../../store/history.ts';
 import { summarize } from '../../text/change-summary.ts';
 import { printable } from '../../text/escape.ts';

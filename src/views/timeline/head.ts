@@ -1,7 +1,7 @@
 import type { CauseTracker } from '../../explain/tracker.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
-import { sourceOf, type Head } from '../../protocol/timeline-page.ts';
+import type { Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { count } from '../../text/format.ts';
 import { MOST_PASTS, type Story } from './timeline-model.ts';
@@ -26,7 +26,7 @@ export function headOf(story: Story, causes: CauseTracker): Head {
     object,
     life: metadata && { created: timeOf(metadata.creationTimestamp), deletion: deletionOf(metadata), gone },
     stuckAfterSeconds: source.settings.stuckAfterSeconds,
-    source: sourceOf(source.status),
+    source: source.status,
     now: source.now(),
     finalizers: [...new Set(gone === undefined ? allFinalizers(latest?.object) : [])].map((finalizer) => {
       const entry = lookupFinalizer(finalizer, object?.kind ?? '', source.settings.finalizerCatalog);

@@ -1,13 +1,8 @@
 // The list: a story filtered and folded into lines, of which the page gets a range at a time.
 import type { Finding } from '../../model/findings.ts';
 import type { Row } from '../../model/history.ts';
-import {
-  findingKey,
-  type Filter,
-  type Item,
-  type ListPage,
-  type ListQuery,
-} from '../../protocol/timeline-page.ts';
+import { findingKey } from '../../model/timeline-keys.ts';
+import type { Filter, Item, ListPage, ListQuery } from '../../protocol/timeline-page.ts';
 import { duration, shorten } from '../../text/format.ts';
 import { foldLoops, type Fold, type Moment } from './fold.ts';
 import type { Story } from './timeline-model.ts';

@@ -1,9 +1,8 @@
 // A subject's rows in time order, in outline: what is stored, the inferred past, and the gaps.
 import type { Finding } from '../../model/findings.ts';
-import type { Subject } from '../../model/history.ts';
+import { isRevision, type Subject } from '../../model/history.ts';
 import { toRef, type ObjectRef } from '../../model/objects.ts';
 import type { TimeRange } from '../../model/time-axis.ts';
-import { isRevision } from '../../protocol/timeline-page.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import type { History, Outline } from '../../store/history.ts';
 import type { Source } from '../../watch/source.ts';

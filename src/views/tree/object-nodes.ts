@@ -9,6 +9,11 @@ import type { IndexedObject } from '../../watch/object-index.ts';
 import { just, orElse, type Node } from './nodes.ts';
 import type { Scene } from './scene.ts';
 
+/** The index has only `metadata.finalizers`. A terminating Namespace with none of those is held by `spec.finalizers`. */
+export function hasFinalizers(object: IndexedObject): boolean {
+  return object.finalizers.length > 0 || (kindKey(object) === 'Namespace' && object.deletion !== undefined);
+}
+
 /** What can be done with an object as it is now. It may be gone, or out of scope. */
 export function objectFlags({ source }: Scene, object: ObjectRef): RowFlag[] {
   const live = source.index.get(object.uid);
@@ -20,7 +25,7 @@ export function objectFlags({ source }: Scene, object: ObjectRef): RowFlag[] {
   if (!live?.deletion) return flags;
   flags.push('terminating');
   if (source.status.readOnly) return flags;
-  if (live.finalizers.length > 0) flags.push('removeFinalizer');
+  if (hasFinalizers(live)) flags.push('removeFinalizer');
   if (kind === 'Namespace') flags.push('finalizeNamespace');
   if (kind === 'Pod') flags.push('forceDeletePod');
   return flags;

@@ -3,6 +3,7 @@ import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
 import { deletionText } from '../../text/deletion-text.ts';
 import type { IndexedObject } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
+import { hasFinalizers } from './object-nodes.ts';
 import type { Scene } from './scene.ts';
 
 const LIMIT = 100;
@@ -18,7 +19,7 @@ export function search(
   const stuck = new Set(scene.stuck.map(({ uid }) => uid));
   const matches = (object: IndexedObject): boolean => {
     if (only.terminating && !object.deletion) return false;
-    if (only.finalizers && object.finalizers.length === 0) return false;
+    if (only.finalizers && !hasFinalizers(object)) return false;
     if (words.length === 0) return true;
     const label = labelOf(object).toLowerCase();
     return words.every((word) => label.includes(word));
@@ -42,6 +43,7 @@ export function search(
   const describe = (object: ObjectRef, state: FoundObject['state'], note?: string): FoundObject => ({
     object: toRef(object),
     state,
+    exact: exact(object),
     description: [note, kindKey(object) === object.kind ? '' : groupOf(object.apiVersion)]
       .filter(Boolean)
       .join(' · '),

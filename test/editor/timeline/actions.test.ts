@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { commandFor } from '../../../src/editor/timeline/actions.ts';
 import { readMessage, readRestore } from '../../../src/editor/timeline/messages.ts';
-import { findingKey, fixKey } from '../../../src/protocol/timeline-page.ts';
+import { findingKey, fixKey } from '../../../src/model/timeline-keys.ts';
 
 const object = { apiVersion: 'example.com/v1', kind: 'Widget', namespace: 'shop', name: 'a', uid: '1' };
 const fix = { text: 'Remove it.', write: { action: 'remove-finalizer', object, finalizer: 'a.io/x' } };
@@ -43,16 +43,16 @@ test('a read-only source starts no write', () => {
   );
 });
 
-test('a Namespace’s own finalizer goes through /finalize', () => {
-  const namespace = {
-    ...head,
-    object: { apiVersion: 'v1', kind: 'Namespace' },
-    finalizers: [{ name: 'kubernetes' }],
-  };
-  expect(commandFor({ type: 'command', command: 'linger.removeFinalizer' }, 's', namespace, [])[0]).toBe(
-    'linger.finalizeNamespace',
-  );
-});
+test.each(['kubernetes', undefined])(
+  'removing %s from a Namespace is a removal like any other',
+  (finalizer) => {
+    const namespace = { apiVersion: 'v1', kind: 'Namespace' };
+    const held = { ...head, object: namespace, finalizers: [{ name: 'kubernetes' }] };
+    expect(
+      commandFor({ type: 'command', command: 'linger.removeFinalizer', finalizer }, 's', held, []),
+    ).toEqual(['linger.removeFinalizer', { source: 's', object: namespace, finalizer }]);
+  },
+);
 
 test.each([
   { type: 'command', command: 'linger.deleteObject' },

@@ -213,8 +213,14 @@ describe('a row', () => {
       }),
     );
     expect((await s.detail(row)).changes).toEqual([
-      { field: 'metadata.finalizers', above: '- example.com/cleanup', from: '', to: '- b', below: '' },
-      { field: 'spec.tls', to: '"on": "no"' },
+      {
+        field: 'metadata.finalizers',
+        blocks: [
+          { type: 'same', text: '- example.com/cleanup' },
+          { type: 'added', text: '- b' },
+        ],
+      },
+      { field: 'spec.tls', absent: 'from', blocks: [{ type: 'added', text: '"on": "no"' }] },
     ]);
     const { left, right } = await s.compare(s.rows[0], row);
     expect([left.text, right.text]).toEqual([

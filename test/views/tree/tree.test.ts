@@ -91,12 +91,18 @@ test('old ages ask for no refresh each second, and an empty tree for none', asyn
   expect((await world([object('a')]).tree()).counts.changesIn).toBeUndefined();
 });
 
-test('a Pod and a Namespace need no finalizers to be listed, and get their own ways out', async () => {
+test('a Pod and a Namespace need no finalizers to be listed, and get their own actions', async () => {
   const pod = object('web', { deletionTimestamp: ago(-250), deletionGracePeriodSeconds: 300 }, 'Pod');
   const { at } = await world([pod, object('shop', { deletionTimestamp: ago(100) }, 'Namespace')]).tree();
   expect(at('/terminating/uid-web').description).toBe('grace period ends in 4 min');
   expect(at('/terminating/uid-web').flags).toEqual(['object', 'logs', 'terminating', 'forceDeletePod']);
-  expect(at('/stuck/uid-shop').flags).toEqual(['object', 'namespace', 'terminating', 'finalizeNamespace']);
+  expect(at('/stuck/uid-shop').flags).toEqual([
+    'object',
+    'namespace',
+    'terminating',
+    'removeFinalizer',
+    'finalizeNamespace',
+  ]);
 });
 
 test.each([
