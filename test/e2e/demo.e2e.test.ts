@@ -76,11 +76,13 @@ test.concurrent(
   },
 );
 
-test.concurrent('a desktop `code` gets a profile of its own, and ends even if the demo is killed', async ({ expect, onTestFinished }) => {
-  // Like the real command, this leaves a detached process behind, whose id is in code.lock.
-  const bin = join(scratchFolder('desktop'), 'bin');
-  mkdirSync(bin);
-  const standIn = `#!/usr/bin/env node
+test.concurrent(
+  'a desktop `code` gets a profile of its own, and ends even if the demo is killed',
+  async ({ expect, onTestFinished }) => {
+    // Like the real command, this leaves a detached process behind, whose id is in code.lock.
+    const bin = join(scratchFolder('desktop'), 'bin');
+    mkdirSync(bin);
+    const standIn = `#!/usr/bin/env node
     const fs = require('fs'), args = process.argv.slice(2);
     fs.appendFileSync(__dirname + '/calls', args.join(' ') + ' ' + process.env.KUBECONFIG + '\\n');
     if (!args.includes('--install-extension')) {
@@ -89,16 +91,17 @@ test.concurrent('a desktop `code` gets a profile of its own, and ends even if th
       fs.writeFileSync(args[1] + '/code.lock', String(pid));
       process.exit();
     }`;
-  writeFileSync(join(bin, 'code'), standIn, { mode: 0o755 });
-  const { output, stop } = await startDemo({ expect, onTestFinished }, [], {
-    PATH: bin + delimiter + process.env.PATH,
-    DISPLAY: 'none',
-    WSL_DISTRO_NAME: '',
-  });
+    writeFileSync(join(bin, 'code'), standIn, { mode: 0o755 });
+    const { output, stop } = await startDemo({ expect, onTestFinished }, [], {
+      PATH: bin + delimiter + process.env.PATH,
+      DISPLAY: 'none',
+      WSL_DISTRO_NAME: '',
+    });
 
-  expect(output).toContain('VS Code is open');
-  const [install, open] = readFileSync(join(bin, 'calls'), 'utf8').split('\n');
-  expect(install).toMatch(/^--user-data-dir (\S+) --extensions-dir \1\S+ .*--install-extension .+\.vsix/);
-  expect(open).toMatch(/^--user-data-dir (\S+)\/code .* \1\/linger-demo \1\/cluster\/admin\.kubeconfig$/);
-  expect((await stop('SIGKILL')).started).toContain(' window ');
-});
+    expect(output).toContain('VS Code is open');
+    const [install, open] = readFileSync(join(bin, 'calls'), 'utf8').split('\n');
+    expect(install).toMatch(/^--user-data-dir (\S+) --extensions-dir \1\S+ .*--install-extension .+\.vsix/);
+    expect(open).toMatch(/^--user-data-dir (\S+)\/code .* \1\/linger-demo \1\/cluster\/admin\.kubeconfig$/);
+    expect((await stop('SIGKILL')).started).toContain(' window ');
+  },
+);

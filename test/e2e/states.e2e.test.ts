@@ -10,24 +10,29 @@ import { freePorts, scratchFolder } from '../lab/processes.ts';
 import { askStandIn, enginePids, STAND_IN } from './shell.ts';
 
 const cluster = useCluster();
-  const kubeconfig = join(scratchFolder('kubeconfig'), 'config');
-  const editor = useEditor({ kubeconfig, untrusted: true, extensions: [STAND_IN], settings: { 'linger.stuckAfterSeconds': 0 } });
-  const view = () => editor.sidebar.innerText();
-  const title = () => editor.sidebar.locator('.title-label').innerText();
-  const write = (endpoint) => writeFileSync(kubeconfig, kubeconfigText({ ...cluster, ...endpoint }, 'user'));
+const kubeconfig = join(scratchFolder('kubeconfig'), 'config');
+const editor = useEditor({
+  kubeconfig,
+  untrusted: true,
+  extensions: [STAND_IN],
+  settings: { 'linger.stuckAfterSeconds': 0 },
+});
+const view = () => editor.sidebar.innerText();
+const title = () => editor.sidebar.locator('.title-label').innerText();
+const write = (endpoint) => writeFileSync(kubeconfig, kubeconfigText({ ...cluster, ...endpoint }, 'user'));
 
-  /** The contexts `admin`, `twin` and `limited`, all on the one cluster. */
-  function writeContexts(current) {
-    const config = JSON.parse(kubeconfigText(cluster, 'admin'));
-    config.users.push({ name: 'limited', user: { token: cluster.limitedToken } });
-    config.contexts = Object.entries({ admin: 'admin', twin: 'admin', limited: 'limited' }).map(
-      ([name, user]) => ({
-        name,
-        context: { cluster: 'lab', user },
-      }),
-    );
-    writeFileSync(kubeconfig, JSON.stringify({ ...config, 'current-context': current }));
-  }
+/** The contexts `admin`, `twin` and `limited`, all on the one cluster. */
+function writeContexts(current) {
+  const config = JSON.parse(kubeconfigText(cluster, 'admin'));
+  config.users.push({ name: 'limited', user: { token: cluster.limitedToken } });
+  config.contexts = Object.entries({ admin: 'admin', twin: 'admin', limited: 'limited' }).map(
+    ([name, user]) => ({
+      name,
+      context: { cluster: 'lab', user },
+    }),
+  );
+  writeFileSync(kubeconfig, JSON.stringify({ ...config, 'current-context': current }));
+}
 
 describe('in an untrusted workspace', () => {
   // A kubeconfig that works, so that only the lack of trust keeps Linger from the cluster.
@@ -64,7 +69,10 @@ describe('in an untrusted workspace', () => {
 describe('as the kubeconfig changes', () => {
   test('no kubeconfig, once the workspace is trusted', async () => {
     await editor.sidebar.getByRole('button', { name: 'Manage Workspace Trust' }).click();
-    await editor.page.locator('.workspace-trust-editor .monaco-button').filter({ hasText: /^Trust$/ }).click();
+    await editor.page
+      .locator('.workspace-trust-editor .monaco-button')
+      .filter({ hasText: /^Trust$/ })
+      .click();
     await expect.poll(view).toContain('No kubeconfig was found');
     await editor.command('View: Close All Editors');
     await editor.screenshot('state-no-kubeconfig');
@@ -110,9 +118,14 @@ describe('as the kubeconfig changes', () => {
     await editor.notified('Following ConfigMap');
     // A write that comes before the full object is read would be part of its first state, and no change.
     await editor.row('Only metadata is read').waitFor({ state: 'detached' });
-    await cluster.patch({ apiVersion: 'v1', kind: 'ConfigMap', name: 'a' }, { data: { colour: 'ultramarine' } });
+    await cluster.patch(
+      { apiVersion: 'v1', kind: 'ConfigMap', name: 'a' },
+      { data: { colour: 'ultramarine' } },
+    );
     const input = { type: 'configmap', name: 'a', namespace: 'default' };
-    await expect.poll(() => askStandIn(editor, { tool: 'linger_get_history', input })).toContain('ultramarine');
+    await expect
+      .poll(() => askStandIn(editor, { tool: 'linger_get_history', input }))
+      .toContain('ultramarine');
     await editor.command('Linger: Export Recording');
     await editor.pick('A time range');
     for (const prompt of ['From, in local time', 'To, in local time']) {
@@ -191,4 +204,3 @@ describe('as the kubeconfig changes', () => {
     await expect.poll(title).toMatch(/limited · team/i);
   });
 });
-

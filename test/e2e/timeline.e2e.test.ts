@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
-import { CAST, forgottenFinalizer, heldNamespace, openStage, preloadFlip, replayPreloadFlip } from '../lab/operator/scenes.ts';
+import {
+  CAST,
+  forgottenFinalizer,
+  heldNamespace,
+  openStage,
+  preloadFlip,
+  replayPreloadFlip,
+} from '../lab/operator/scenes.ts';
 import { enginePids } from './shell.ts';
 
 const cluster = useCluster({ controllerManager: true });
@@ -149,7 +156,8 @@ test('a condition is drawn as bad by its type, and two distant edits of a text a
   await cluster.patch(gizmo, { spec: { script } }, { manager: 'reviser' });
   await row('reviser').click();
   await detail().getByText('26 unchanged lines').waitFor();
-  const texts = async (type) => (await detail().locator(`.${type} pre`).allInnerTexts()).map((text) => text.trim());
+  const texts = async (type) =>
+    (await detail().locator(`.${type} pre`).allInnerTexts()).map((text) => text.trim());
   expect(await texts('removed')).toEqual(['line 2', 'line 35']);
   expect(await texts('added')).toEqual(['first edit', 'second edit']);
   await editor.screenshot('timeline-text-diff');

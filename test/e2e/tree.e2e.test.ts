@@ -107,7 +107,11 @@ test('an object moves to Stuck on time, and selection and expansion survive', as
   for (const text of [/^Namespace shop/, /^Bucket default/, /^CronTab default/]) await collapse(text);
   const { spec } = await cluster.get(CAST.pod);
   const { nodeName, containers, terminationGracePeriodSeconds } = spec;
-  const late = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'late', finalizers: ['example.com/hold'] } };
+  const late = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'late', finalizers: ['example.com/hold'] },
+  };
   const requested = Date.now();
   await hold({ ...late, spec: { nodeName, containers, terminationGracePeriodSeconds } });
   await editor.row(/^Pod default\/late/).click();

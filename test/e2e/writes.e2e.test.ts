@@ -44,7 +44,11 @@ beforeAll(async () => {
   await lab.delete(shop);
 });
 
-const editor = useEditor(() => ({ kubeconfig: lab.kubeconfig, settings: { 'linger.stuckAfterSeconds': 0 }, slowLink: true }));
+const editor = useEditor(() => ({
+  kubeconfig: lab.kubeconfig,
+  settings: { 'linger.stuckAfterSeconds': 0 },
+  slowLink: true,
+}));
 const notified = (text) => editor.notified(text);
 const entries = () => editor.entries;
 const openText = async () =>

@@ -1,11 +1,20 @@
 import { createHash } from 'node:crypto';
-import { cpSync, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { createProfile, installLinger, startCodeServer, vsixPath, type CodeServer } from './code-server.ts';
 import { removeScratchFolder, scratchFolder } from './processes.ts';
-import { launchBrowser, logIn, THEMES, workbenchOf } from './workbench.ts';
 import { installSlowLink } from './slow-link.ts';
+import { launchBrowser, logIn, THEMES, workbenchOf } from './workbench.ts';
 
 export interface EditorOptions {
   /** Becomes KUBECONFIG. By default that names a file that is not there. */
@@ -29,10 +38,14 @@ const CACHE = join(import.meta.dirname, '../../.lab/editor-cache');
 
 /** The folder of the installed extension. The installer takes seconds, so it runs once for each VSIX. */
 async function installedLinger(): Promise<string> {
-  const installed = join(CACHE, `linger-${createHash('sha256').update(readFileSync(vsixPath)).digest('hex')}`);
+  const installed = join(
+    CACHE,
+    `linger-${createHash('sha256').update(readFileSync(vsixPath)).digest('hex')}`,
+  );
   if (existsSync(installed)) return installed;
   mkdirSync(CACHE, { recursive: true });
-  for (const old of globSync(join(CACHE, 'linger-*'))) if (old !== installed) rmSync(old, { recursive: true, force: true });
+  for (const old of globSync(join(CACHE, 'linger-*')))
+    if (old !== installed) rmSync(old, { recursive: true, force: true });
   const staging = mkdtempSync(join(CACHE, 'installing-'));
   try {
     await installLinger(createProfile(staging, {}));
@@ -89,7 +102,7 @@ export async function startEditor(options: EditorOptions = {}) {
       deviceScaleFactor: options.scale,
       permissions: ['clipboard-read', 'clipboard-write'],
     });
-    page.setDefaultTimeout(Number(process.env.T ?? 60_000));
+    page.setDefaultTimeout(60_000);
     const whileHeld = options.slowLink ? await installSlowLink(page) : undefined;
     await logIn(page, server.url, server.password);
 
