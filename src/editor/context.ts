@@ -6,22 +6,22 @@ import type { Engine, EngineEvents } from '../protocol/engine.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import type { CommandId, EditorSettings } from './ids.ts';
 
-/** What a tree row, a timeline panel or a CodeLens passes to a command. From the palette there is none. */
+/** What a tree row, a timeline panel or a CodeLens passes to a command. The palette passes no argument. */
 export interface Argument {
-  /** The source that the object came from: an action goes there, whatever the view shows by now. */
+  /** The source that the object came from: the command acts on this source, even if the view now shows another. */
   source: string;
   object?: ObjectRef;
-  /** For a row that stands for many, such as a shared cause. */
+  /** The objects of a row that groups them by their shared cause. */
   objects?: ObjectRef[];
   finalizer?: string;
   finding?: Finding;
   fix?: Fix;
   subject?: Subject;
-  /** A `kindKey`, for a row that stands for a kind. */
+  /** The `kindKey` of a row that shows a kind. */
   kind?: string;
-  /** The id of the tree row that this is. */
+  /** The id of the tree row, if the argument comes from one. */
   row?: string;
-  /** The row stands for many, and `command` fills in `objects`. */
+  /** The row groups several objects. `Context.command` then fills in `objects`. */
   many?: boolean;
   from?: number;
   to?: number;
@@ -40,18 +40,18 @@ export interface Sources {
   readonly shown: string | undefined;
   /** Fires when `shown` changes, or the status of any source. */
   readonly onDidChange: vscode.Event<void>;
-  /** What the view shows, connecting first if need be. Rejects when that fails or the workspace is not trusted. */
+  /** The source that the view shows. It connects first if it must. Rejects when that fails or the workspace is not trusted. */
   current(): Promise<string>;
   status(source: string): SourceStatus | undefined;
-  /** Keeps a source open after the view has moved on. */
+  /** Keeps a source open after the view has switched to another. */
   retain(source: string): vscode.Disposable;
   /** How to reach exactly this cluster or file again, after a reload. */
   spec(source: string): SourceSpec;
-  /** Opens a source, or finds it open, and waits until it can be asked. The caller retains it. */
+  /** Opens a source, or finds it open, and waits until it can answer. The caller must retain it. */
   open(spec: SourceSpec): Promise<string>;
 }
 
-/** What every feature of the extension is built on. */
+/** The services that every feature of the extension uses. */
 export interface Context {
   readonly extension: vscode.ExtensionContext;
   readonly log: vscode.LogOutputChannel;
@@ -67,7 +67,7 @@ export interface Context {
   setting<Key extends keyof EditorSettings>(key: Key): EditorSettings[Key];
   /** Registers a command whose failures are shown and logged. */
   command(id: CommandId, run: (argument?: Argument) => unknown): void;
-  /** The argument's object, else one that the user picks. Undefined when they cancel. */
+  /** The argument's object, or else one that the user picks. Undefined when they cancel. */
   target(argument: Argument | undefined, options: PickOptions): Promise<Target | undefined>;
   /** A cancellable notification, fed by the `progress` events of `task`. */
   withProgress<Result>(

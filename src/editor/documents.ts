@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 
 const SCHEME = 'linger';
 
-/** Serves read-only documents, each for as long as it is open. Returns the way to make one. */
+/** Serves read-only documents, each for as long as it is open. Returns a function that creates one. */
 export function registerDocuments({
   subscriptions,
 }: vscode.ExtensionContext): (name: string, text: string) => vscode.Uri {

@@ -25,7 +25,7 @@ const STOP_WAIT_MS = 4500;
 
 export interface Supervisor {
   died(reason: string): void;
-  /** Brings a new engine to where the dead one was. Other calls wait until this is done. */
+  /** Opens in a new engine what the dead one had open. Other calls wait until this is done. */
   restore(engine: Engine): Promise<void>;
   restarted(): void;
 }
@@ -69,7 +69,7 @@ export class EngineProcess {
   private start(): MessageConnection {
     const started = Date.now();
     const child = (this.child = fork(this.script, {
-      // Not the workspace, whose files must have no say in what a credential plugin's name means.
+      // In the workspace, a file could take the place of a credential plugin with a relative name.
       cwd: homedir(),
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
       execArgv: ['--no-warnings'],
@@ -139,7 +139,7 @@ function proxy(connect: () => Promise<MessageConnection>): Engine {
     }
   };
   return new Proxy({} as Engine, {
-    // Without a `then`, so that it is not taken for a promise.
+    // The proxy has no `then`, so that `await` does not treat it as a promise.
     get: (_target, name) =>
       typeof name === 'string' && name !== 'then' ? call.bind(undefined, name) : undefined,
   });

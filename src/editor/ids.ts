@@ -1,4 +1,4 @@
-// Every id that package.json contributes. A test keeps the two in step.
+// Every id that package.json contributes. A test checks that the two agree.
 import type { Settings } from '../model/settings.ts';
 
 export const VIEW = 'linger.objects';
@@ -66,6 +66,6 @@ export const LANGUAGE_MODEL_TOOLS = [
 export interface EditorSettings extends Settings {
   kubeconfig: string;
   'export.mask': boolean;
-  /** `auto` leaves to Red Hat's YAML extension what it already reports. */
+  /** `auto` does not repeat what Red Hat's YAML extension already reports. */
   'yaml.schemaHints': 'auto' | 'on' | 'off';
 }

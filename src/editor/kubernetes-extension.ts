@@ -1,4 +1,4 @@
-// Commands on the tree of Microsoft's Kubernetes extension, which is never required.
+// Commands on the tree of Microsoft's Kubernetes extension. Linger also works without that extension.
 import * as vscode from 'vscode';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
@@ -16,7 +16,7 @@ interface Broker {
   get(component: 'configuration', version: 'v1'): { api?: { getKubeconfigPath(): unknown } };
 }
 
-/** The object behind one of its nodes, in the cluster that it shows. Undefined for any other argument. */
+/** The object of a node in that extension's tree, in the cluster that the tree shows. Undefined for any other argument. */
 export async function resolveKubernetesNode(shell: Shell, argument: unknown): Promise<Target | undefined> {
   const extension = vscode.extensions.getExtension<Broker | undefined>(EXTENSION);
   const broker = extension?.isActive ? extension.exports : undefined;
@@ -38,7 +38,7 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
   // Its tree lists the resources of the current context only, whatever Linger's view shows.
   const { current, contexts } = await shell.engine.contexts({ kubeconfig });
   const context = contexts.find((candidate) => candidate.name === current);
-  // Leaves the engine watching Linger's own kubeconfig.
+  // The engine watches the kubeconfig that it read last, so make it read Linger's own again.
   await shell.engine.contexts({ kubeconfig: shell.viewing.kubeconfig }).catch(() => undefined);
   const namespace =
     textAt(node, 'namespace') ?? textAt(node, 'metadata', 'namespace') ?? context?.namespace ?? '';
@@ -58,7 +58,7 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
     await shell.withProgress(`Looking for ${name}`, (_task, signal) =>
       shell.pool.until(source, (status) => status.synced, signal),
     );
-    // The node has no API group. The abbreviation is what that extension gives kubectl, so discovery resolves it alike.
+    // The node has no API group. The abbreviation is what that extension gives kubectl, so discovery finds the same kind.
     const type =
       textAt(node, 'resourceKind', 'abbreviation') ?? textAt(node, 'resourceKind', 'manifestKind') ?? '';
     return { source, object: await shell.engine.find({ source, type, namespace, name }) };
@@ -67,7 +67,7 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
   }
 }
 
-/** That extension lets a workspace choose the kubeconfig, which Linger never loads unasked. */
+/** That extension lets a workspace choose the kubeconfig, and Linger never loads such a file without asking. */
 async function confirmWorkspaceKubeconfig(path: string): Promise<void> {
   const setting = vscode.workspace.getConfiguration().inspect('vs-kubernetes');
   if (!JSON.stringify(setting?.workspaceValue ?? '').includes('kubeconfig')) return;

@@ -1,4 +1,4 @@
-// Tools for the editor's assistant. A user can allow a tool once and for all, so these only read, make no dry run, and mask.
+// Tools for the editor's assistant. A user can allow a tool permanently, so these tools only read, make no dry run, and mask secrets.
 import * as vscode from 'vscode';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
@@ -50,7 +50,7 @@ async function invoke(
   token.onCancellationRequested(() => abort.abort());
   const source = await sources.current();
   const patience = AbortSignal.any([abort.signal, AbortSignal.timeout(SURVEY_WAIT_MS)]);
-  // Past that wait the answer is partial, and `complete` says so.
+  // After that wait the answer is partial, and `complete` says so.
   await pool.until(source, ({ synced: surveyed }) => surveyed, patience).catch(() => undefined);
   const result = redact(await tool(source, input, abort.signal));
   const status = sources.status(source);

@@ -5,7 +5,7 @@ import { shorten } from '../text/format.ts';
 
 const SHOW_LOG = 'Show Log';
 
-/** Shows and logs a failure. A cancellation is neither. */
+/** Shows and logs a failure, unless it is a cancellation. */
 export function showFailure(log: vscode.LogOutputChannel, error: unknown): void {
   if (problemOf(error) === 'cancelled' || error instanceof vscode.CancellationError) return;
   log.error(error instanceof Error && !(error instanceof LingerError) ? error : printable(messageOf(error)));
@@ -14,7 +14,7 @@ export function showFailure(log: vscode.LogOutputChannel, error: unknown): void 
     .then((choice) => choice && log.show());
 }
 
-/** Says something without waiting for it to be dismissed, and runs the action that the user picks. */
+/** Shows a notification without waiting for it to be dismissed, and runs the action that the user picks. */
 export function notify(
   level: 'info' | 'warning',
   message: string,

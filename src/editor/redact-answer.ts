@@ -1,12 +1,12 @@
 import { isList, isRecord, textAt } from '../model/json.ts';
 import { isSensitiveField, mask } from '../text/mask.ts';
 
-/** An engine's answer, fit to leave the machine. */
+/** An answer of the engine with its secrets masked, so that it may leave the machine. */
 export function redact(answer: unknown): unknown {
   return mask(withoutQuotedValues(answer), () => '(masked)');
 }
 
-/** A finding quotes the values of its field in its sentences and writes, where no field name gives them away. */
+/** A finding quotes the values of its field in its sentences and writes, where `mask` cannot recognise them by a field name. */
 function withoutQuotedValues(value: unknown): unknown {
   if (isList(value)) return value.map(withoutQuotedValues);
   if (!isRecord(value)) return value;

@@ -1,4 +1,4 @@
-// VS Code hands over whatever settings.json holds, of any type.
+// Validates the settings. VS Code passes on whatever settings.json holds, of any type.
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import * as v from 'valibot';
@@ -73,7 +73,7 @@ const CHECKS: { [Key in keyof EditorSettings]: Check<EditorSettings[Key]> } = {
           const result = v.safeParse(brokenEntry, item);
           return result.success ? [result.output] : [];
         }),
-      effect: 'only what can be read of it applies',
+      effect: 'only its valid parts apply',
     },
   },
   kubeconfig: {

@@ -131,7 +131,7 @@ async function runCommand(
   if (textAt(given, 'source') !== undefined) argument = given as Argument;
   else if (given) argument = await resolveKubernetesNode(shell, given);
   if (!argument) return run();
-  // The view may move on while a confirmation is open.
+  // The view may switch to another source while a confirmation is open.
   const hold = shell.sources.retain(argument.source);
   try {
     const { source, row, many } = argument;
@@ -155,7 +155,7 @@ async function withProgress<Result>(
     title: escapeUiText(title),
     cancellable: true,
   };
-  // Quick work gets no toast: VS Code drops toasts that follow each other closely, and the outcome's must show.
+  // Quick work gets no toast: VS Code drops toasts that follow each other closely, and the result's toast must show.
   const timer = setTimeout(() => {
     void vscode.window.withProgress(options, async (progress, token) => {
       token.onCancellationRequested(() => abort.abort());

@@ -13,7 +13,7 @@ interface Entry {
   spec: SourceSpec;
   status: SourceStatus;
   holds: number;
-  /** Since when it is out of date, until a restarted engine has caught up. */
+  /** When the engine died. It is cleared once the restarted engine has listed everything again. */
   lostAt?: number;
 }
 
@@ -50,7 +50,7 @@ export class SourcePool {
     return this.entry(source).spec;
   }
 
-  /** The id of an open source that serves `spec`, else of a new one that is still connecting. */
+  /** The id of an open source that matches `spec`, or else of a new one that is still connecting. */
   acquire(spec: SourceSpec, reuse = true): string {
     if (spec.kind === 'cluster') requireTrust();
     for (const [id, entry] of this.entries) if (reuse && serves(entry, spec)) return id;
@@ -83,7 +83,7 @@ export class SourcePool {
     return id;
   }
 
-  /** Lets go, but only after the next holder has had time to retain the source. */
+  /** Releases a source after a delay, so that its next user has time to retain it. */
   handOver(hold: vscode.Disposable): void {
     setTimeout(() => void hold.dispose(), HANDOVER_MS).unref();
   }
@@ -176,7 +176,7 @@ export class SourcePool {
     const { spec, status: before } = this.entry(source);
     try {
       const status = await engine.open({ source, spec, settings: this.settings() });
-      // A status event may have overtaken the reply.
+      // A newer status event may have arrived before this reply.
       if (this.status(source) === before) this.update(source, status);
     } catch (error) {
       const failure = { problem: problemOf(error) ?? 'api', message: messageOf(error) };

@@ -8,7 +8,7 @@ import { requireTrust, type SourcePool } from './source-pool.ts';
 const PICKED = 'context';
 const SCOPE = 'namespace:';
 
-/** Which source the view shows: the user's pick of context and scope, or a file on top of that. */
+/** Which source the view shows: the context and namespace that the user picked, or a file that is shown in their place. */
 export class Viewing {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
@@ -46,21 +46,21 @@ export class Viewing {
     return textAt([this.memory.get(PICKED)], 0);
   }
 
-  /** What is shown, connecting first if that is nothing or has failed. */
+  /** The source that is shown. It connects first if there is none, or if that one has failed. */
   async current(): Promise<string> {
     const id = this.file?.id ?? (await this.liveCluster());
     await this.pool.ready(id);
     return id;
   }
 
-  /** The cluster that the view shows, or would show if no file covered it. */
+  /** The cluster that the view shows, or would show if no file were open. */
   async liveCluster(): Promise<string> {
     if (this.connecting) return this.connecting;
     const id = this.cluster?.id;
     return id !== undefined && this.pool.status(id)?.state !== 'failed' ? id : this.connect();
   }
 
-  /** Resolves with a source that may still be connecting. `fresh` does not settle for one that is already open. */
+  /** Resolves with a source that may still be connecting. With `fresh`, an open source is not reused. */
   connect(fresh = false): Promise<string> {
     const connecting: Promise<string> = this.wanted()
       .then((spec) => {
@@ -116,7 +116,7 @@ export class Viewing {
     this.changes.fire();
   }
 
-  /** Moves on only where the view's source no longer is what the kubeconfig means, or does not work. */
+  /** Connects again only if the kubeconfig now leads to another cluster, or if the source does not work. */
   async kubeconfigChanged(): Promise<void> {
     const { cluster } = this;
     if (!cluster) return;
@@ -127,7 +127,7 @@ export class Viewing {
     const server = known?.contexts.find((context) => context.name === name)?.server;
     const broken = status.state === 'failed' || status.state === 'reconnecting';
     const moved = name !== status.name || (status.server !== undefined && !sameUrl(server, status.server));
-    // A tool that rewrites the file may leave it empty for a moment: a working source is not given up for that.
+    // A tool that rewrites the file may leave it empty for a moment, which must not close a working source.
     if (status.state === 'failed' || (server !== undefined && (broken || moved))) await this.connect(true);
   }
 

@@ -1,11 +1,11 @@
-// A time axis that folds idle time: bursts of milliseconds stay readable between hours of quiet.
+// A time axis that compresses idle time, so that a burst of writes stays readable between hours with none.
 
 export interface TimeRange {
   from: number;
   to: number;
 }
 
-/** A stretch that is linear in time. `left` and `right` run from 0 to 1. */
+/** A part of the axis that is linear in time. `left` and `right` run from 0 to 1. */
 export interface Span extends TimeRange {
   left: number;
   right: number;
@@ -41,7 +41,7 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
   if (end > reached || parts.length === 0)
     parts.push({ from: reached, to: Math.max(end, reached + 1), idle: false });
 
-  // A root, so that a burst of milliseconds keeps some room beside a loop of minutes.
+  // The cube root makes sure that a burst of milliseconds keeps some room beside a loop of minutes.
   const weigh = (part: TimeRange): number => Math.cbrt(part.to - part.from);
   const weight = parts.reduce((sum, part) => sum + (part.idle ? 0 : weigh(part)), 0);
   // The wait up to the present is what a stuck object's timeline is about, so it gets the room of two folds.
@@ -58,7 +58,7 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
   return { from: range.from, to: spans.at(-1)?.to ?? range.to, spans, live };
 }
 
-/** The longest pauses, as many as stand out from the rest, in time order. */
+/** The pauses that are clearly longer than the rest, in time order. */
 function idleRanges(times: readonly number[], most: number): TimeRange[] {
   const pauses: TimeRange[] = [];
   let previous = times[0] ?? 0;

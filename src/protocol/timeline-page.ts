@@ -27,7 +27,7 @@ export interface Head {
 }
 
 export interface Filter {
-  /** A mask of categories; 0 lets all through. */
+  /** A mask of categories; 0 matches every row. */
   categories: number;
   /** Only rows with a finding, Warning Events and refusals. */
   flagged: boolean;
@@ -71,7 +71,7 @@ export interface ListPage {
   rows: number;
   /** The newest row id. */
   latest: number;
-  /** Rows held back by a pause. */
+  /** Rows that have arrived since the list was paused. */
   waiting: number;
   /** Where the row that was asked for is, with the folds that must be open for that. */
   revealed?: { index: number; expanded: string[] };
@@ -142,7 +142,7 @@ export interface Detail {
   changes: FieldDiff[];
   /** What an audit log has of the request, and where the result differs from it. */
   request?: { verb: string; sent?: string; stored?: string; differences: FieldDiff[] };
-  /** The object at first sight, or the Event, as YAML. */
+  /** The object as it was first seen, or the Event, as YAML. */
   body?: string;
   notes: string[];
 }
@@ -179,13 +179,13 @@ export interface Update {
   head?: Head;
   list?: ListPage;
   chart?: Chart;
-  /** Rows were renumbered, so row ids that the page holds are void. */
+  /** Rows were renumbered, so row ids that the page holds are no longer valid. */
   reset?: boolean;
   error?: string;
 }
 
 export type ToHost =
-  /** `retry` is the user's wish to connect again, which merely showing the page is not. */
+  /** `retry` is true if the user asked to connect again. Only showing the page does not connect. */
   { type: 'ready'; retry: boolean } | { type: 'request'; id: number; request: Request };
 
 export type ToPage =

@@ -58,7 +58,7 @@ export interface TreeCounts {
   stuck: number;
   terminating: number;
   warnings: number;
-  /** In how many milliseconds the answer changes with no write: an age ticks, or an object becomes stuck. */
+  /** In how many milliseconds the answer changes with no write: an age goes up, or an object becomes stuck. */
   changesIn?: number;
 }
 
@@ -73,14 +73,14 @@ export interface FoundObject {
   object: ObjectRef;
   state: 'stuck' | 'terminating' | 'live' | 'deleted';
   description: string;
-  /** A word of the query is its whole name. */
+  /** A word of the query is exactly its name. */
   exact: boolean;
 }
 
 export interface TreeApi {
-  /** Every row that is unfolded, a page at a time. */
+  /** The roots and the children of each expanded row, a page at a time. */
   tree: Method<{ source: string } & Unfolded, { rows: TreeRow[]; counts: TreeCounts }>;
-  /** The objects that a row with the flag `removeFromMany` stands for. */
+  /** The objects that a row with the flag `removeFromMany` groups. */
   treeObjects: Method<{ source: string; id: string }, ObjectRef[]>;
   treeCounts: Method<{ source: string }, TreeCounts>;
   /** The best matches, stuck objects first and deleted ones last. */

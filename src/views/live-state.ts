@@ -40,7 +40,7 @@ function stateOf(source: Source, { uid, deletion, finalizers }: IndexedObject): 
     .join(' · ');
 }
 
-/** "Not in the cluster" is said only where the object would have been seen. */
+/** Says "Not in the cluster" only if Linger would have seen the object. */
 function absence({ cluster, status, settings }: Source, named: Named, namespace: string): string {
   if (!cluster) return status.state === 'recorded' ? 'Not in this recording' : 'Not connected';
   const type = typeOf(cluster.types, named);

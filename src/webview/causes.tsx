@@ -1,4 +1,4 @@
-// What heads a timeline: why the object waits, its warnings, and what its finalizers are for.
+// The box at the top of a timeline: why the object waits, its warnings, and what its finalizers are for.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Head } from '../protocol/timeline-page.ts';
@@ -18,7 +18,7 @@ export function Causes({ head }: { head: Head }): VNode | null {
       {explanation && <Findings findings={explanation.findings} head={head} />}
       {terminating && !explanation && head.source.state !== 'recorded' && (
         <p class="line muted">
-          <Icon name="sync" /> Working out why it waits…
+          <Icon name="sync" /> Looking for the cause…
         </p>
       )}
       <Findings findings={warnings} head={head} />
@@ -27,7 +27,7 @@ export function Causes({ head }: { head: Head }): VNode | null {
   );
 }
 
-/** One line of disclosures, so that they cost little height until one is opened. */
+/** One line of buttons that each open a section, so that the closed sections take little height. */
 function Footnotes({ head, skipped }: { head: Head; skipped: { what: string; reason: string }[] }): VNode {
   const [open, setOpen] = useState<string>();
   const toggle = (key: string, icon: string, label: string): VNode => (
@@ -45,8 +45,7 @@ function Footnotes({ head, skipped }: { head: Head; skipped: { what: string; rea
     <>
       <div class="footnotes">
         {head.finalizers.map(({ name }) => toggle(`finalizer:${name}`, 'lock-small', printable(name)))}
-        {skipped.length > 0 &&
-          toggle('skipped', 'eye-closed', `${count(skipped.length, 'thing')} not checked`)}
+        {skipped.length > 0 && toggle('skipped', 'eye-closed', `${count(skipped.length, 'check')} skipped`)}
       </div>
       {open === 'skipped' && (
         <dl class="terms">

@@ -96,13 +96,13 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
   };
 
   const axis = chart?.axis;
-  // The wait up to now is folded, so the part of it that went unwatched is not drawn to scale.
+  // The time up to now is compressed, so the part of it that was not watched is not drawn to scale.
   const wait = axis?.live && head.source.staleSince !== undefined ? axis.spans.at(-1) : undefined;
   const gaps = [...(chart?.gaps ?? []), ...(wait ? [{ from: (wait.from + wait.to) / 2, to: wait.to }] : [])];
   return (
     <section
       class="chart"
-      aria-label="Lanes. Arrow keys move between moments; plus, minus and 0 zoom."
+      aria-label="Lanes. Arrow keys move between changes; plus, minus and 0 zoom."
       tabIndex={0}
       onWheel={onWheel}
       onKeyDown={onKeyDown}
@@ -193,7 +193,7 @@ function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }
             <span
               key={span.from}
               class="pause"
-              title="Idle time, folded"
+              title="Time with no changes, not to scale"
               style={{ left: percent((span.left + span.right) / 2) }}
             >
               ⋯ {duration(length)} ⋯
@@ -206,7 +206,7 @@ function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }
   );
 }
 
-/** Left and right go along a lane; up and down go to the nearest moment of the next one. */
+/** Left and right go along a lane; up and down go to the nearest change in the next lane. */
 function moveFocus(chart: HTMLElement, key: string): void {
   const lanes = [...chart.querySelectorAll('.lanes .track')]
     .map((lane) => [...lane.querySelectorAll('button')])

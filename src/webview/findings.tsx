@@ -64,7 +64,7 @@ function FindingView({
   const isOwnCause = severity === 'cause' && object?.uid === head.object?.uid;
   const waitsOn = isOwnCause && !nested && !message.includes(finalizer ?? '') ? finalizer : undefined;
   const others = [...evidence, ...causes].flatMap((part) => part.object ?? []);
-  // The root's own fix is the way out; the fixes along the chain only force it.
+  // The root cause's fix solves the problem. The fixes of the findings above it only skip the cleanup.
   const shownFixes = open ? fixes : fixes.slice(0, isRoot ? 1 : 0);
   return (
     <li>
@@ -146,7 +146,7 @@ function run(command: (typeof FINDING_COMMANDS)[number], finding: Finding, fix?:
   ask({ type: 'finding', command, finding: findingKey(finding), fix: fix && fixKey(fix) });
 }
 
-/** Links each object where the text names it. The one that the text is `about` is added if it goes unnamed. */
+/** Links each object where the text names it. The one that the text is `about` is put in front if the text does not name it. */
 function Linked(props: {
   text: string;
   about: ObjectRef | undefined;

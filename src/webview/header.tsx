@@ -61,7 +61,8 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
             {object && <span title={printable(object.uid)}>UID {printable(object.uid.slice(0, 8))}</span>}
             {head.namesakes.map((namesake) => (
               <ObjectLink key={namesake.object.uid} object={namesake.object}>
-                {namesake.later ? 'later' : 'earlier'} namesake {printable(namesake.object.uid.slice(0, 8))}
+                {namesake.later ? 'later' : 'earlier'} object with this name:{' '}
+                {printable(namesake.object.uid.slice(0, 8))}
               </ObjectLink>
             ))}
           </div>
@@ -80,7 +81,7 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
           {exists && <IconButton icon="copy" label="Copy Report" onClick={run('linger.copyReport')} />}
           <IconButton
             icon="export"
-            label={zoom ? 'Export the Zoomed Time…' : 'Export…'}
+            label={zoom ? 'Export the Zoomed Time Range…' : 'Export…'}
             onClick={run('linger.export', zoom)}
           />
           {object && subject.scope !== 'object' && (

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useState, type Dispatch, type StateUpdater 
 import type { Head } from '../protocol/timeline-page.ts';
 import { save, saved, type Saved } from './host.ts';
 
-/** State that comes back when the page does. */
+/** State that is restored when the page is loaded again. */
 export function useSaved<Key extends keyof Saved>(
   key: Key,
 ): [Saved[Key], Dispatch<StateUpdater<Saved[Key]>>] {
@@ -26,7 +26,7 @@ export function useSize(element: RefObject<HTMLElement | null>): { width: number
   return size;
 }
 
-/** The source's clock, ticking each second. A file's clock stands still. */
+/** The source's clock, ticking each second. In a file, time does not pass. */
 export function useNow({ now, source }: Head): number {
   const [ticked, setTicked] = useState({ since: now, elapsed: 0 });
   const still = source.state === 'recorded';

@@ -1,10 +1,10 @@
-// The page's line to the extension host.
+// The page's connection to the extension host.
 import type { TimeRange } from '../model/time-axis.ts';
 import type { Chart, Detail, Filter, ListPage, Request, ToHost, ToPage } from '../protocol/timeline-page.ts';
 
 /** What survives the page being hidden, and a reload of the window. */
 export interface Saved {
-  /** The host's own note of what this panel shows. */
+  /** What this panel shows. Only the extension host reads it. */
   restore?: unknown;
   filter?: Filter;
   zoom?: TimeRange;
@@ -53,7 +53,7 @@ export function sayReady(retry = false): void {
   editor.postMessage({ type: 'ready', retry } satisfies ToHost);
 }
 
-/** A failure goes to `onError`, else to the page's banner: none is dropped. */
+/** A failure goes to `onError`, or else to the page's banner. */
 export function ask<Asked extends Request>(
   request: Asked,
   onResult?: (result: ResultOf<Asked['type']>) => void,

@@ -76,12 +76,12 @@ export function ObjectLanes(
   );
 }
 
-/** Where there is no room for all of `example.com/cleanup`, the domain gives way. */
 /** All five conditions of a Namespace begin with its kind, and would look alike once cut to the column. */
 function withoutKind(name: string, kind: string): string {
   return kind === 'Namespace' ? name.replace(/^Namespace(Deletion)?(?=[A-Z])/, '') : name;
 }
 
+/** Where there is no room for all of `example.com/cleanup`, the domain is cut first. */
 function LaneName({ name }: { name: string }): VNode {
   const slash = Math.max(0, name.lastIndexOf('/'));
   return (
@@ -152,7 +152,7 @@ function toneOf(type: string, name: string, { value }: Segment): string {
   return /^true$/i.test(value) ? 'good' : /^false$/i.test(value) ? 'bad' : 'neutral';
 }
 
-/** Every row as a bar, so that writes that move no lane are seen too. */
+/** Every row as a bar, so that writes that change no lane are seen too. */
 export function Pulses({ pulses, axis, onPick }: Drawing & { pulses: Pulse[] }): VNode {
   const most = Math.max(8, ...pulses.map(({ rows }) => rows));
   return (

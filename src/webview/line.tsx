@@ -125,7 +125,7 @@ export function WriterName({ writer: { manager, subresource, user, deduced } }: 
           [
             user && `User ${user}`,
             manager && `Field manager ${manager}`,
-            deduced && 'deduced from the fields that it owns',
+            deduced && 'inferred from the fields that it owns',
           ]
             .filter(Boolean)
             .join(', '),
@@ -137,7 +137,7 @@ export function WriterName({ writer: { manager, subresource, user, deduced } }: 
       ) : (
         printable(name.replace(/^system:serviceaccount:/, ''))
       )}
-      {deduced && user === undefined && <span class="unknown"> (deduced)</span>}
+      {deduced && user === undefined && <span class="unknown"> (inferred)</span>}
       {subresource && <span class="muted"> · {printable(subresource)}</span>}
     </span>
   );

@@ -9,7 +9,7 @@ import { ask, listen } from './host.ts';
 
 export const NO_FILTER = { categories: 0, flagged: false, search: '' };
 const AT_FIRST: Filter = { ...NO_FILTER, expanded: [] };
-/** Lines are asked for in blocks, with a block to spare on either side of the view. */
+/** Lines are asked for in blocks, with one extra block on each side of the view. */
 const BLOCK = 40;
 /** In pixels. Below this width a line wraps its phrases under its time and writer. */
 const NARROW = 520;
@@ -29,7 +29,7 @@ export interface ListState {
   detailKey: string | undefined;
   /** The revision that was marked for a comparison. */
   base: number | undefined;
-  /** Shows the newest of the rows that pass. */
+  /** Shows the newest of the rows that match. */
   setFilter: (change: Partial<Filter>) => void;
   onScroll: () => void;
   follow: () => void;
@@ -112,7 +112,7 @@ export function useList(opened: number): ListState {
       showDetail(true);
     });
   };
-  // Opening the detail may take the room that the current line was in.
+  // Opening the detail may hide the current line.
   useLayoutEffect(() => {
     if (detailOpen && current && index !== undefined && index >= top + visible && held !== undefined)
       hold(index - visible + 1);

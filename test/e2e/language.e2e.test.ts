@@ -109,8 +109,8 @@ test("once connected, uses the cluster's schema and previews an apply", async ()
   await editor.page.locator('.view-line').first().click();
   await expectHover(10, 5, 'Schema from the cluster');
   await editor.page.locator('.codelens-decoration a').filter({ hasText: 'Preview Apply' }).click();
-  await expect.poll(() => shown('.monaco-diff-editor')).toContain('BACK TO DEFAULT');
-  expect(await shown('.monaco-diff-editor')).toContain('FINALIZER GOES');
+  await expect.poll(() => shown('.monaco-diff-editor')).toContain('RESET TO DEFAULT');
+  expect(await shown('.monaco-diff-editor')).toContain('FINALIZER REMOVED');
   await editor.screenshot('language-preview');
   expect(await cluster.get(MENU)).toEqual(before);
   expect(contacted()).toBe(true);

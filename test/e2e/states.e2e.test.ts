@@ -166,11 +166,11 @@ describe('as the kubeconfig changes', () => {
       '--resource=configmaps',
     ]);
     await cluster.kubectl(['-n', 'team', 'create', 'rolebinding', 'r', '--role=r', '--user=limited']);
-    await expect.poll(view).toContain('may not list and watch');
+    await expect.poll(view).toContain('permission to list and watch');
     await editor.sidebar.locator('.monaco-button').filter({ hasText: 'Select Namespace' }).click();
     await editor.pick('Use "team"', 'team');
     await expect.poll(title).toMatch(/limited · team/i);
-    await expect.poll(view).toContain('None in what could be read');
+    await expect.poll(view).toContain('None in the readable kinds');
     await editor.expand(/^Skipped/);
     await editor.screenshot('state-skipped');
     expect(await view()).not.toContain('Nothing is stuck');

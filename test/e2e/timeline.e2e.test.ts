@@ -116,10 +116,10 @@ test('clicks lead from the tree to the timeline to a removal', async () => {
   await editor.command('View: Close All Editors');
 });
 
-test('a default overwrite is on its row, in the life that had it', async () => {
+test('a default overwrite is on its row, in the object that had it', async () => {
   await open('WebComponent', 'menu');
   await replayPreloadFlip(stage);
-  await button(/later namesake/).click();
+  await button(/later object with this name/).click();
   await row('spec.preload false → true').click();
   await page().locator('.row.is-fix').getByText('pointer').waitFor();
   await detail().getByRole('button', { name: 'About the rule default-overwrite' }).waitFor();

@@ -60,7 +60,7 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
   await editor.screenshot('tree-narrow');
   await editor.resizeSidebar(560);
   await editor.row(/^Deployment ops\/widget-operator/).hover();
-  await editor.page.locator('.monaco-hover').filter({ hasText: 'Ways out' }).waitFor();
+  await editor.page.locator('.monaco-hover').filter({ hasText: 'Fixes' }).waitFor();
   await editor.screenshot('tree-dark');
   await editor.row(/^Bucket default/).hover();
   await editor.page

@@ -133,7 +133,7 @@ test('a finalizer that can destroy data is removed only once the name is typed',
   expect(said).toContain('If forced (can destroy data)');
 
   const { input } = editor;
-  await editor.quickInput.getByText('Type "parent" to go ahead').waitFor();
+  await editor.quickInput.getByText('Type "parent" to continue').waitFor();
   await input.fill('yes');
   await input.press('Enter');
   await editor.quickInput.getByText('Type "parent" exactly').waitFor();
@@ -145,7 +145,7 @@ test('a finalizer that can destroy data is removed only once the name is typed',
   expect(await finalizersOf('parent')).toEqual(['example.com/other']);
 });
 
-test('a bulk removal spares live and unticked objects, and reports on each', async () => {
+test('a bulk removal spares live and unchecked objects, and reports on each', async () => {
   await editor.command('Linger: Remove Finalizer from Many Objects…');
   await entries().filter({ hasText: CLEANUP }).filter({ hasText: '4 terminating objects' }).click();
   await entries().filter({ hasText: 'default/kept' }).click();
@@ -155,8 +155,8 @@ test('a bulk removal spares live and unticked objects, and reports on each', asy
   await editor.dialog.waitFor();
   await editor.screenshot('writes-bulk-confirm');
   await lab.patch(widget('three'), { metadata: { finalizers: [] } });
-  expect(await editor.answerDialog('Remove from 3 Objects')).toContain('3 of them will then vanish');
-  await notified('is off 3 of 3 objects');
+  expect(await editor.answerDialog('Remove from 3 Objects')).toContain('3 of them will then be deleted');
+  await notified('is removed from 3 of 3 objects');
   await expect
     .poll(async () => (await openText()).match(/\[[\w-]+\]/g)?.sort())
     .toEqual(['[deleted]', '[deleted]', '[not-needed]']);
@@ -206,12 +206,12 @@ test('removing one of a Namespace’s spec.finalizers from its timeline leaves t
   await expect.poll(editor.clipboard).toContain('/api/v1/namespaces/team/finalize');
 });
 
-test('the ways out of a stuck object lead to the same confirmation', async () => {
+test('the fixes for a stuck object lead to the same confirmation', async () => {
   await editor.command('Linger: Apply or Copy Fix');
   await editor.pick('Widget default/kept', 'kept');
   const removal = entries().filter({ has: editor.page.locator('.codicon-warning') });
   await removal.waitFor();
-  await editor.screenshot('writes-ways-out');
+  await editor.screenshot('writes-fixes');
   await removal.click();
   await editor.dialog.waitFor();
   await editor.screenshot('writes-cause');

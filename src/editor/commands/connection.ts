@@ -108,7 +108,7 @@ function registerFollowKind(shell: Shell): void {
     const choose = async (): Promise<string | undefined> => {
       const items = (await engine.listKinds({ source })).map(({ kind, count: objects }) => ({
         label: escapeUiText(kind),
-        description: `${count(objects, 'object')}${kinds.has(kind) ? ' · followed, pick to stop' : ''}`,
+        description: `${count(objects, 'object')}${kinds.has(kind) ? ' · followed (pick it to stop following)' : ''}`,
         key: kind,
       }));
       const placeHolder = 'Record spec and status too, not only metadata';

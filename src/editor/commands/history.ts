@@ -121,7 +121,7 @@ async function clearHistory({ engine, sources }: Context): Promise<void> {
     {
       modal: true,
       detail:
-        'Every recorded change of this cluster is deleted for good. The journal and the backups are kept, and the cluster is not changed.',
+        'Every recorded change of this cluster is deleted permanently. The journal and the backups are kept, and the cluster is not changed.',
     },
     'Clear History',
   );

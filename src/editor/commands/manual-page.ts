@@ -7,7 +7,7 @@ td, th { padding: 0.3em 1em 0.3em 0; text-align: left; vertical-align: top; }
 pre { overflow-x: auto; } pre code { padding: 0; background: none; }`;
 
 /**
- * The shipped manual, scrolled to a heading. It loads nothing, whereas the Markdown preview stays blank until
+ * The manual that comes with the extension, scrolled to a heading. It loads nothing, whereas the Markdown preview stays blank until
  * the scripts of every extension that adds to it have arrived. Both arguments must come from the manual itself.
  */
 export function manualPage(html: string, heading: string): string {

@@ -1,4 +1,4 @@
-// Asking why an object is stuck, and taking the answer elsewhere.
+// Asking why an object is stuck, copying a report, and reading a Pod's log.
 import * as vscode from 'vscode';
 import { labelOf } from '../../model/objects.ts';
 import type { Argument, Context } from '../context.ts';

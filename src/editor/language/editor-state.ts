@@ -4,7 +4,7 @@ import { kindKey } from '../../model/objects.ts';
 import type { EditorState } from '../../protocol/language.ts';
 import type { Context } from '../context.ts';
 
-/** Not Linger's own read-only documents, nor the old side of a Git diff. */
+/** The documents that get hints. Linger's own read-only documents and the old side of a Git diff get none. */
 export const SELECTOR = ['yaml', 'go'].flatMap((language) =>
   ['file', 'untitled', 'vscode-vfs'].map((scheme) => ({ language, scheme })),
 );
@@ -26,7 +26,7 @@ function redHat(): EditorState['redHat'] {
     const globs = Object.values(isRecord(schemas) ? schemas : {})
       .flat()
       .filter((glob) => typeof glob === 'string');
-    // There a glob matches at any depth, and `!` excludes.
+    // In that extension a glob matches at any depth, and `!` excludes.
     const matches = (glob: string): boolean =>
       vscode.languages.match(
         { language: 'yaml', pattern: `**/${glob.replace(/^!?(\.?\/)?/, '')}` },
@@ -47,7 +47,7 @@ export function editorState(context: Context, overwrites: EditorState['overwrite
   };
 }
 
-/** The fields that the shown cluster or recording has seen reset. */
+/** The fields that were reset to their default in the shown cluster or recording. */
 export async function readOverwrites({ sources, engine }: Context): Promise<EditorState['overwrites']> {
   const source = sources.shown;
   if (source === undefined || !sources.status(source)?.synced) return [];

@@ -20,7 +20,7 @@ export function registerLanguage(context: Context): void {
     if (!starting && documents.some((document) => vscode.languages.match(SELECTOR, document) > 0))
       server().catch((error: unknown) => showFailure(context.log, error));
   };
-  // After activation has returned.
+  // The timer keeps this out of the extension's activation time.
   const soon = setTimeout(() => startFor(vscode.workspace.textDocuments));
   context.extension.subscriptions.push(
     vscode.workspace.onDidOpenTextDocument((document) => startFor([document])),

@@ -10,7 +10,7 @@ import type { LanguageServer } from './client.ts';
 import { connectedCluster, SELECTOR } from './editor-state.ts';
 import type { PreviewArgument } from './preview-apply.ts';
 
-/** Objects past this many in one file get no CodeLens. */
+/** Only this many objects in one file get a CodeLens. */
 const MAX_OBJECTS = 200;
 const REFRESH_MS = 2000;
 

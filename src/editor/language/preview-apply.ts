@@ -10,20 +10,20 @@ import type { LanguageServer } from './client.ts';
 export type PreviewArgument = Argument & { uri?: string; line?: number };
 
 const HEADINGS: Record<Callout['kind'], string> = {
-  finalizer: 'FINALIZER GOES',
-  default: 'BACK TO DEFAULT',
+  finalizer: 'FINALIZER REMOVED',
+  default: 'RESET TO DEFAULT',
   pruned: 'PRUNED',
-  taken: 'TAKEN OVER',
+  taken: 'OWNERSHIP CHANGES',
 };
 
-/** Narrow enough for one side of a diff. */
+/** Wraps text as YAML comments that fit on one side of a diff. */
 function comment(text: string, indent = ''): string {
   return (printable(text).match(/\S.{0,45}(?=\s|$)|\S+/g) ?? [])
     .map((line) => `# ${indent}${line}\n`)
     .join('');
 }
 
-/** The same comments head both sides: as added lines they would be green on green. */
+/** Both sides start with the same comments. As added lines they would be green text on green. */
 function sides({ how, before, after, callouts }: ApplyPreview, cluster: string): [string, string] {
   const outcome =
     before === '' ? ' The object would be created.' : before === after ? ' Nothing would change.' : '';

@@ -45,7 +45,7 @@ function overview({ source, counts, objects, notices }: Contents): string {
     ({ object, state, description }) =>
       `<tr><td>${link('linger.openTimeline', labelOf(object), { source, object })}</td><td class="${state}">${text(description)}</td></tr>`,
   );
-  return `<p>Read-only, and needs no cluster. At its end: ${counts.stuck} stuck, ${counts.terminating} terminating, ${count(counts.warnings, 'warning')}.</p>
+  return `<p>This recording is read-only, and needs no cluster. At its end: ${counts.stuck} stuck, ${counts.terminating} terminating, ${count(counts.warnings, 'warning')}.</p>
 ${notices.map((notice) => `<p>${text(notice)}</p>`).join('')}
 <nav>${link('linger.browse', 'Show causes and warnings')}${link('linger.findObject', 'Find an object…')}${link('linger.closeRecording', 'Close the recording')}</nav>
 <h2>Timelines</h2>${rows.length > 0 ? `<table>${rows.join('')}</table>` : '<p>This file holds no objects.</p>'}`;

@@ -50,7 +50,7 @@ async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): 
     closed.abort();
     leave();
   });
-  // A preview tab would be replaced by the next file, and take the recording with it.
+  // A preview tab would be replaced by the next file, which would close the recording.
   if (panel.active) void vscode.commands.executeCommand('workbench.action.keepEditor');
 
   try {

@@ -28,7 +28,7 @@ export function commandFor(
       if (fix?.write) requireWritable(head);
       return [action.command, { source, object: finding.object ?? head.object, finding, fix }];
     }
-    throw new LingerError('not-found', 'That finding no longer holds, so nothing was done.');
+    throw new LingerError('not-found', 'That finding no longer applies, so nothing was done.');
   }
   const { command, finalizer, range } = action;
   const { object, subject } = head;

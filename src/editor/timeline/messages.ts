@@ -1,4 +1,4 @@
-// Checks what comes from the page. It shows text from a cluster, so nothing that it says is taken on trust.
+// Validates the page's messages. The page shows text from a cluster, so its messages are not trusted.
 import * as v from 'valibot';
 import type { Subject } from '../../model/history.ts';
 import type { SourceSpec } from '../../protocol/sources.ts';
@@ -62,7 +62,7 @@ export function readMessage(
   return parsed.success ? parsed.output : undefined;
 }
 
-/** What a panel shows, as the page keeps it over a reload. */
+/** What a panel shows, in the form that the page saves for a reload of the window. */
 export interface Restore {
   spec: SourceSpec;
   subject: Subject;
@@ -71,7 +71,7 @@ export interface Restore {
 const restore = v.object({
   spec: v.variant('kind', [
     v.object({ kind: v.literal('file'), path: text }),
-    // No kubeconfig: that is code, and only the setting may name one.
+    // A kubeconfig can run programs, so only the setting may name one.
     v.object({ kind: v.literal('cluster'), context: text, namespace: v.optional(text), clusterId: text }),
   ]),
   subject: v.variant('scope', [

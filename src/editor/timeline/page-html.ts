@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 
-/** The page's shell. It holds no text from a cluster, and lets nothing run or load but our own bundle. */
+/** The page's HTML. It holds no text from a cluster, and lets nothing run or load but our own bundle. */
 export function pageHtml(origin: string, script: string, styles: string): string {
   const nonce = randomBytes(18).toString('base64');
   const quoted = (url: string): string => url.replaceAll('"', '%22');

@@ -1,4 +1,4 @@
-// One timeline tab: it relays between its page and its view in the engine, and holds no rows itself.
+// One timeline tab: it passes messages between its page and its view in the engine, and holds no rows itself.
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../../model/errors.ts';
@@ -12,7 +12,7 @@ import { commandFor } from './actions.ts';
 import { readMessage, type Restore } from './messages.ts';
 import { pageHtml } from './page-html.ts';
 
-const DISCONNECTED = 'Linger has disconnected from what this timeline shows.';
+const DISCONNECTED = 'Linger has disconnected from the cluster or recording of this timeline.';
 
 export class TimelinePanel {
   readonly panel: vscode.WebviewPanel;
@@ -36,7 +36,7 @@ export class TimelinePanel {
     this.mayConnect = source === undefined;
     if (source !== undefined) {
       this.use(source);
-      // The engine reads the rows while the page loads. A failure comes again when the page asks.
+      // The engine reads the rows while the page loads. If this fails, the page's own request fails too and shows why.
       context.engine.timelineOpen({ view: this.view, source, subject }).catch(() => undefined);
     }
 

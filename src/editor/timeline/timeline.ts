@@ -44,7 +44,7 @@ export function registerTimeline(context: Context): void {
   });
   context.command('linger.openNamespaceTimeline', async (argument) => {
     if (argument?.subject?.scope === 'namespace') return show(argument.source, argument.subject);
-    // Any object will do, since a user may have no right to list Namespaces.
+    // Any object in the namespace is accepted, since a user may not have permission to list Namespaces.
     const target = await context.target(argument, {
       title: 'Open the Timeline of a Namespace: Pick It, or Anything in It',
     });

@@ -11,12 +11,12 @@ const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
   quiet: 'descriptionForeground',
 };
 
-/** Answers at once from the rows at hand: a slow answer would overlap the next refresh, and VS Code would see ids twice. */
+/** Answers at once from the rows that it has. A slow answer would overlap the next refresh, and VS Code would see ids twice. */
 export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   private readonly changes = new vscode.EventEmitter<Element[] | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
   private readonly onUnfolded: (element: Element) => void;
-  /** Rows whose children were asked for before they were at hand. */
+  /** Rows whose children were asked for before they had arrived from the engine. */
   private readonly owed = new Set<Element>();
   private readonly reveal: (marker: Marker) => Thenable<void>;
   /** What to call when VS Code asks for a changed row again, by which time it has dropped the rows below it. */
@@ -75,7 +75,7 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
     } satisfies Partial<vscode.TreeItem>);
   }
 
-  /** When a row is unfolded during a redraw, VS Code can lose its own event, or the refresh that answers it. */
+  /** When a row is expanded during a redraw, VS Code can lose the event, or the refresh that follows it. So refresh again. */
   private owe(element: Element): void {
     this.owed.add(element);
     this.onUnfolded(element);

@@ -4,7 +4,7 @@ import type { Argument } from '../context.ts';
 /** What VS Code holds for a row, and passes to its commands. It lasts as long as the row's id. */
 export type Element = Argument & { row: string };
 
-/** The rows on show for one source, and how far the user has unfolded them. */
+/** The rows that are shown for one source, and which of them the user has expanded. */
 export class Rows {
   readonly source: string;
   readonly unfolded: Unfolded = { expanded: {}, pages: {} };
@@ -38,7 +38,7 @@ export class Rows {
     return [...children.slice(0, 1), ...children.flatMap((child) => this.firstOfEachLevel(child))];
   }
 
-  /** The row that a vanished one has become: an object keeps its key when it moves to Stuck or into a group. */
+  /** The row that replaces one that is gone: an object keeps its key when it moves to Stuck or into a group. */
   successor({ row }: Element): Element | undefined {
     const key = row.slice(row.lastIndexOf('/'));
     if (this.byId.has(row) || !/^\/(stuck|terminating)\//.test(row)) return undefined;
@@ -61,7 +61,7 @@ export class Rows {
       // A finding's data can change without changing what is drawn.
       const look = JSON.stringify({ ...row, finding: undefined, children: outline(row.children) });
       this.byId.set(id, { row, element, look });
-      // How a row starts may depend on its siblings; from then on only the user decides.
+      // Whether a row starts expanded may depend on its siblings. After that, only the user changes it.
       if (row.expanded !== undefined) expanded[id] ??= row.expanded;
       const differs = !covered && old?.look !== look;
       if (differs) changed.push(element);

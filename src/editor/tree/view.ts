@@ -17,15 +17,15 @@ const VISIBLE_REST_MS = 300;
 const HIDDEN_REST_MS = 2000;
 const RETRY_MS = 5000;
 
-/** What is known of the source on show. */
+/** The state of the source that is shown. */
 interface Shown {
   rows: Rows;
   counts?: TreeCounts;
-  /** The tree has been on show, so a welcome view no longer replaces it. */
+  /** The tree has been shown, so a welcome view no longer replaces it. */
   browsing: boolean;
   /** Why the last refresh failed. */
   trouble?: string;
-  /** The connection failure that the user has been told of. */
+  /** The connection failure that the user has been notified of. */
   told?: string;
 }
 
@@ -41,7 +41,7 @@ export function registerTree(shell: Shell): void {
   });
 }
 
-/** Keeps the tree, its title and badge, the welcome views and the status bar item in step with the engine. */
+/** Keeps the tree, its title and badge, the welcome views and the status bar item up to date. */
 class View {
   private readonly shell: Shell;
   private readonly provider: Provider = new Provider(
@@ -194,7 +194,7 @@ class View {
   }
 }
 
-/** A welcome view is fixed text, and the cause can be the useful part: a login plugin's own message, say. */
+/** A welcome view has fixed text, so a notification gives the cause, such as a login plugin's own message. */
 function tellFailure(shown: Shown, { state, error }: SourceStatus): void {
   if (state !== 'failed' || !error || error.problem === 'no-kubeconfig' || shown.told === error.problem)
     return;

@@ -30,8 +30,8 @@ const FAILURES: Partial<Record<Problem, ViewState>> = {
 };
 
 /**
- * A welcome view replaces the whole tree, so "nothing is stuck" gets one only while there is nothing else to tell
- * and the user has not gone on to the tree. From then on it is a row.
+ * A welcome view replaces the whole tree, so "nothing is stuck" gets one only while there is nothing else to show
+ * and the user has not opened the tree. After that it is a row.
  */
 export function viewState(
   status: SourceStatus,
@@ -63,7 +63,7 @@ export function messageFor(status: SourceStatus, isFile: boolean): string {
   } else if (state === 'loading' && !status.synced) {
     const part = progress && !isFile ? ` ${progress.done} of ${count(progress.total, 'kind')}` : '';
     sentences.unshift(`Reading${part}…`);
-  } else if (isFile) sentences.unshift('A recording, as it was at its end. Read-only.');
+  } else if (isFile) sentences.unshift('This is the state at the end of the recording. It is read-only.');
   return sentences.filter(Boolean).join(' ');
 }
 

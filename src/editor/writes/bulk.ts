@@ -94,7 +94,7 @@ function withBulkProgress<Item, Result>(
   });
 }
 
-/** Those that can destroy data start unticked. */
+/** Lets the user uncheck objects. Removals that can destroy data start unchecked. */
 async function review(
   finalizer: string,
   plans: WritePlan[],
@@ -103,7 +103,7 @@ async function review(
   const items = plans.map((plan) => ({
     label: escapeUiText(labelOf(plan.request.object)),
     description: escapeUiText(
-      `${plan.typeName ? 'Can destroy data. ' : ''}${plan.vanishes ? 'Will vanish.' : plan.effect}`,
+      `${plan.typeName ? 'Can destroy data. ' : ''}${plan.vanishes ? 'Will be deleted.' : plan.effect}`,
     ),
     detail: plan.warnings.length > 0 ? escapeUiText(plan.warnings.join(' ')) : undefined,
     picked: !plan.typeName,
@@ -114,7 +114,7 @@ async function review(
     placeHolder:
       refused > 0
         ? `${count(refused, 'more object')} failed the check; the report will say why`
-        : 'Untick any that should keep it',
+        : 'Uncheck the objects that should keep the finalizer',
     canPickMany: true,
     ignoreFocusOut: true,
     matchOnDescription: true,
@@ -139,9 +139,9 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
           plans.map(({ request }) => labelOf(request.object)),
           6,
         )}.`,
-        `${vanishing} of them will then vanish. This cannot be undone.`,
+        `${vanishing} of them will then be deleted. This cannot be undone.`,
         ...(refused > 0
-          ? [`${count(refused, 'other object')} failed the check, and will be left alone.`]
+          ? [`${count(refused, 'other object')} failed the check, and will not be changed.`]
           : []),
       ],
       [
@@ -157,7 +157,7 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
   for (const [index, { request, context }] of risky.entries()) {
     const title = `${labelOf(request.object)} in ${context} (${index + 1} of ${risky.length})`;
     const { name } = request.object;
-    if (!(await typed(title, `This can destroy data. Type "${name}" to go ahead.`, name))) return false;
+    if (!(await typed(title, `This can destroy data. Type "${name}" to continue.`, name))) return false;
   }
   return true;
 }
@@ -165,7 +165,7 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
 async function report(context: Context, finalizer: string, results: WriteResult[]): Promise<void> {
   const undone = results.filter(({ outcome }) => !OUTCOMES[outcome]);
   const done = results.filter(({ outcome }) => OUTCOMES[outcome]);
-  const summary = `${finalizer} is off ${done.length} of ${count(results.length, 'object')}.`;
+  const summary = `${finalizer} is removed from ${done.length} of ${count(results.length, 'object')}.`;
   const lines = [...undone, ...done].flatMap(({ outcome, text, backup }) => [
     '',
     `[${outcome}] ${text}`,

@@ -13,7 +13,7 @@ export async function applyFix(context: Context, source: string, argument?: Argu
   if (fix.write) await runWrite(context, source, fix.write);
   else if (fix.command) await copyCommand({ argv: fix.command }, fix.text);
   else if (fix.logs) await vscode.commands.executeCommand('linger.showPodLogs', { source, object: fix.logs });
-  else await ask('This one is done by hand.', [[fix.text]]);
+  else await ask('Linger cannot apply this fix for you.', [[fix.text]]);
 }
 
 async function pickFix(context: Context, source: string, argument?: Argument): Promise<Fix | undefined> {
@@ -22,14 +22,14 @@ async function pickFix(context: Context, source: string, argument?: Argument): P
   else {
     const target = await context.target(
       { ...argument, source },
-      { title: 'Ways Out', only: { terminating: true } },
+      { title: 'Apply or Copy Fix', only: { terminating: true } },
     );
     if (!target) return undefined;
     findings = await context.engine.knownFindings({ source, uid: target.object.uid });
   }
   const ways = waysOut(findings);
-  if (ways.length > 0) return pickWay('Ways out, best first', ways);
-  notify('info', 'No fix is known for this yet. "Why Is This Stuck?" looks deeper.');
+  if (ways.length > 0) return pickWay('Fixes, best first', ways);
+  notify('info', 'No fix is known for this yet. "Why Is This Stuck?" makes more checks.');
   return undefined;
 }
 
@@ -44,7 +44,8 @@ export async function restoreValue(context: Context, source: string, argument?: 
     const ways = waysOut(findings).filter(
       ({ fix }) => fix.write?.action === 'restore-value' && (uids?.includes(fix.write.object.uid) ?? true),
     );
-    if (ways.length === 0) return notify('info', 'Linger knows of no overwritten value to restore here.');
+    if (ways.length === 0)
+      return notify('info', 'Linger has not seen an overwritten value that it could restore here.');
     write = (ways.length === 1 && argument ? ways[0]?.fix : await pickWay('Restore which value?', ways))
       ?.write;
   }
@@ -67,5 +68,5 @@ async function pickWay(title: string, ways: WayOut[]): Promise<Fix | undefined> 
 function kindOf(fix: Fix): [icon: string, description: string] {
   if (fix.write) return [isForcing(fix) ? 'warning' : 'wrench', labelOf(fix.write.object)];
   if (fix.command) return ['copy', 'Copies a command'];
-  return fix.logs ? ['output', 'Shows logs'] : ['lightbulb', 'By hand'];
+  return fix.logs ? ['output', 'Shows logs'] : ['lightbulb', 'A manual step'];
 }

@@ -1,4 +1,4 @@
-// From a request to its outcome, for one object.
+// One write to one object: plan it, confirm it, make it and report the result.
 import * as vscode from 'vscode';
 import { LingerError, messageOf, problemOf } from '../../model/errors.ts';
 import { copiesOf } from '../../model/finalizers.ts';
@@ -18,7 +18,7 @@ import { notify } from '../messages.ts';
 import { requireTrust } from '../source-pool.ts';
 
 const COPY = 'Copy as kubectl Command';
-const SAFER = 'Safer Ways…';
+const SAFER = 'Safer Fixes…';
 const BUTTONS: Record<WriteRequest['action'], string> = {
   'remove-finalizer': 'Remove Finalizer',
   'finalize-namespace': 'Finalize Namespace',
@@ -38,7 +38,7 @@ export function requireCluster({ sources }: Context, source: string): void {
   requireTrust();
 }
 
-/** A modal whose paragraphs stay text. */
+/** A modal dialog. Its paragraphs are escaped, so they cannot hold links. */
 export function ask(
   question: string,
   paragraphs: string[][],
@@ -65,7 +65,7 @@ export async function typed(title: string, prompt: string, expected: string): Pr
   return answer === expected;
 }
 
-/** `purpose` is repeated in full, since a list may have cut off its caution. */
+/** `purpose` is repeated in full, since a picker may have cut off a warning at its end. */
 export async function copyCommand(command: KubectlCommand, purpose = ''): Promise<void> {
   const posix = process.platform !== 'win32' || /(bash|wsl)\.exe$/i.test(vscode.env.shell);
   await vscode.env.clipboard.writeText(kubectlText(command, posix ? 'posix' : 'powershell'));
@@ -82,7 +82,7 @@ export async function copyWrite(context: Context, source: string, request: Write
 
 export function overrideLive({ object }: WriteRequest): Thenable<boolean> {
   const why =
-    'Its finalizer holds nothing up. Without it, a later deletion skips the controller’s cleanup, unless the controller adds it again.';
+    'Its finalizer blocks nothing now. Without it, a later deletion skips the controller’s cleanup, unless the controller adds it again.';
   return ask(`${labelOf(object)} is not being deleted.`, [[why]], 'Continue Anyway').then(Boolean);
 }
 
@@ -90,7 +90,7 @@ export async function runWrite(context: Context, source: string, request: WriteR
   const plan = await planOrOfferCommand(context, source, request);
   if (!plan || !(await confirmed(plan, source))) return;
   const options = {
-    // Not a toast, which would compete with the outcome's.
+    // A progress toast could make VS Code drop the toast with the result.
     location: vscode.ProgressLocation.Window,
     title: escapeUiText(`${actionText(plan.request)}…`),
   };
@@ -116,7 +116,7 @@ export async function perform(
   return result;
 }
 
-/** Someone who may not write here can still pass the command on. */
+/** A user who may not write here is offered the kubectl command, to give to someone who may. */
 async function planOrOfferCommand(
   context: Context,
   source: string,
@@ -139,7 +139,7 @@ async function planOrOfferCommand(
 
 async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
   const { request, basis } = plan;
-  // Taking one copy of a duplicate leaves the object protected.
+  // If the finalizer is listed twice, the other copy still protects the object.
   const unprotects =
     request.action === 'remove-finalizer' &&
     !basis.terminating &&
@@ -158,7 +158,7 @@ async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
     !plan.typeName ||
     typed(
       `${actionText(request)} in ${plan.context}`,
-      `This can destroy data. Type "${name}" to go ahead.`,
+      `This can destroy data. Type "${name}" to continue.`,
       name,
     )
   );

@@ -16,7 +16,7 @@ export function registerWrites(context: Context): void {
   const command = (id: CommandId, run: Run): void =>
     context.command(id, async (argument) => {
       const source = argument?.source ?? (await context.sources.current());
-      // The view may move on while a confirmation is open.
+      // The view may switch to another source while a confirmation is open.
       const hold = context.sources.retain(source);
       try {
         await run(context, source, argument);
@@ -48,7 +48,7 @@ function onObject(
 ): Run {
   return async (context, source, argument) => {
     requireCluster(context, source);
-    // A cause's row may stand for one object while its fix acts on another.
+    // A cause's row may show one object while its fix acts on another.
     const fixed = argument?.fix?.write?.action === action ? argument.fix.write : undefined;
     const target = fixed ?? (await context.target({ ...argument, source }, { title, only }));
     if (target) await runWrite(context, source, fixed ?? { action, object: target.object });
@@ -84,7 +84,7 @@ async function pickRemoval(
   if (names.length === 0)
     throw new LingerError(
       'refused',
-      `${labelOf(object)} has no finalizer. "Why Is This Stuck?" tells what else it waits for.`,
+      `${labelOf(object)} has no finalizer. "Why Is This Stuck?" shows what else it waits for.`,
     );
   let finalizer = target.finalizer ?? (names.length === 1 ? names[0] : undefined);
   if (finalizer === undefined) {
@@ -93,7 +93,7 @@ async function pickRemoval(
       return {
         label: escapeUiText(name),
         description: entry && escapeUiText(entry.owner),
-        detail: entry && escapeUiText(`If forced: ${entry.ifForced}`),
+        detail: entry && escapeUiText(`If removed: ${entry.ifForced}`),
         name,
       };
     });
@@ -123,7 +123,7 @@ async function openJournal(context: Context, source: string): Promise<void> {
   const head =
     entries.length > 0
       ? `Linger's writes to this cluster, newest first, from ${path}`
-      : 'Linger has made no write to this cluster.';
+      : 'Linger has not written to this cluster.';
   await vscode.window.showTextDocument(
     context.document('Journal.txt', `${[head, ...lines].map(printable).join('\n')}\n`),
   );

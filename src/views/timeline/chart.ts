@@ -26,7 +26,7 @@ export function chartOf(story: Story, { width, zoom }: ChartQuery): Chart {
   const inside = (time: number): boolean => !zoom || (time >= zoom.from && time <= zoom.to);
   const axis = zoom ? buildAxis(times.filter(inside), zoom, width) : overview;
 
-  // They are chosen by rank but drawn in a steady order, so that lanes do not jump about as writes arrive.
+  // Objects are chosen by rank but drawn in a fixed order, so that lanes do not move as writes arrive.
   const isTerminating = ({ object }: Member): boolean => source.index.get(object.uid)?.deletion !== undefined;
   const place = (member: Member): number => (story.isTop(member) ? 0 : isTerminating(member) ? 1 : 2);
   const drawn = ranked.slice(0, MOST_OBJECTS).sort((a, b) => place(a) - place(b) || a.id - b.id);

@@ -29,12 +29,13 @@ export function detailOf(lines: Lines, key: string): Detail {
   const made = unstored.get(row);
   if (fold)
     detail.notes.push(
-      `${count(fold.size, 'write')} that repeat; the words are those of the latest. Expand the row to see each.`,
+      `${count(fold.size, 'write')} that repeat. This is the latest. Expand the row to see them all.`,
     );
-  else if (made?.type === 'past') detail.notes.push(`Inferred, not seen. ${made.row.basis}`);
+  else if (made?.type === 'past')
+    detail.notes.push(`Linger inferred this, and did not see it happen. ${made.row.basis}`);
   else if (made)
     detail.notes.push(
-      `Not watched: ${shorten(made.kinds.join(', '), 1000)}. What changed meanwhile follows as inferred rows.`,
+      `Not watched: ${shorten(made.kinds.join(', '), 1000)}. Changes made during the gap follow as inferred rows.`,
     );
   else if (!isRevision(type)) {
     const extra = history.detail(row);
@@ -50,10 +51,12 @@ export function detailOf(lines: Lines, key: string): Detail {
     if (!before && detail.request?.stored === undefined) detail.body = show(readable(revision.object));
     if (detail.request?.stored !== undefined && detail.request.verb !== 'patch')
       detail.notes.push(
-        'The server logs a whole object after filling in its defaults, so “Sent” shows those too.',
+        'The API server logs the full object after it has applied defaults, so “Sent” includes the defaults.',
       );
     if (inferred)
-      detail.notes.push('Found by a list, not seen as it happened. It may stand for several writes.');
+      detail.notes.push(
+        'Linger found this change in a list, and did not see it happen. It may be the result of several writes.',
+      );
     if (!whole) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
     if (fields.length > MOST_FIELDS)
       detail.notes.push(`The diff editor has ${count(fields.length - MOST_FIELDS, 'more field')}.`);
@@ -116,13 +119,13 @@ function side(
   value: unknown = object,
 ): Sides['left'] {
   const name = `${object.kind}-${object.metadata.name}@${version}`.replace(/[^\w.@-]/g, '_');
-  // Ownership comes last, so that the editor opens on the change itself.
+  // managedFields come last, so that the editor opens on the change itself.
   const managedFields = at(value, 'metadata', 'managedFields');
   const ownership = managedFields === undefined ? '' : `---\n${toYaml({ metadata: { managedFields } })}`;
   return { name: `${name}.yaml`, text: toYaml(readable(value)) + ownership };
 }
 
-/** managedFields would bury the rest; the diff editor has them. */
+/** Leaves out managedFields, which are long. The diff editor shows them. */
 function readable(value: unknown): unknown {
   if (!isRecord(value) || !isRecord(value.metadata)) return value;
   return {

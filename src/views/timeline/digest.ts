@@ -34,7 +34,7 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
     if (type === 'finding' || type === 'fix') {
       const findings = list.find(ownerKey(key))?.findings ?? [];
       const about = findings.filter(({ field }) => isSensitiveField(field ?? ''));
-      // Its words would quote the field's values.
+      // The finding's message would quote the field's values.
       const text =
         about.length > 0 ? findings.map(({ rule, field }) => `${rule} ${field ?? ''}`) : item.phrases;
       return `  ${type}: ${mask(text, hide).join('; ')}`;
@@ -56,17 +56,17 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
 }
 
 function nameOf({ user, manager, subresource, deduced }: NonNullable<Item['writer']>): string {
-  return `${user ?? manager ?? 'writer unknown'}${deduced ? ' (deduced)' : ''}${subresource ? ` via ${subresource}` : ''}`;
+  return `${user ?? manager ?? 'writer unknown'}${deduced ? ' (inferred)' : ''}${subresource ? ` via ${subresource}` : ''}`;
 }
 
-/** Worded again from masked revisions: a stored phrase may quote part of a subtree, where no field name marks the secret. */
+/** Describes the change again from masked revisions. A stored phrase may quote part of a subtree, where no field name marks the secret. */
 function maskedPhrases(history: History, row: number, hide: (text: string) => string): string[] {
   const [before, after] = [history.revisionBefore(row), history.revision(row)].map(
     (revision) => revision && { ...revision, object: mask(revision.object, hide) },
   );
   if (!after) return [];
   const change = changeOf(before, { ...after, event: 'modified', time: 0, inferred: false });
-  // `mask` leaves numbers, and a PIN is one.
+  // `mask` does not hide numbers, but a secret such as a PIN can be a number.
   const fields = change.fields.map((field) => {
     const hidden = (value: unknown): unknown => (value === undefined ? value : hide(JSON.stringify(value)));
     return isSensitiveField(field.field)

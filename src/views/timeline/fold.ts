@@ -1,15 +1,15 @@
 // Folds a loop's writes into one line.
 import type { Item } from '../../protocol/timeline-page.ts';
 
-/** The little that a timeline keeps in memory for each of its rows. Rows that are not stored have negative ids. */
+/** What a timeline keeps in memory for each of its rows. Rows that are not stored have negative ids. */
 export interface Moment {
   id: number;
-  /** Tells objects apart; 0 for a gap. */
+  /** The object's id in the history, or 0 for a gap. */
   object: number;
   type: Item['type'];
   time: number;
   categories: number;
-  /** 0 for a row that never folds. */
+  /** Equal for writes to the same fields, and 0 for a row that never folds. */
   shape: number;
   alarming: boolean;
 }
@@ -19,14 +19,14 @@ export interface Fold {
   members: Moment[];
 }
 
-/** Fewer writes than this read better one by one. */
+/** Fewer writes than this are easier to read as separate rows. */
 const LOOP_LENGTH = 10;
 const SHORTEST_FOLD = 3;
 /** A slow heartbeat is a loop too, but the same edit made again tomorrow is not. */
 const LONGEST_PAUSE = 10 * 60_000;
 
 /**
- * `moments` are in time order. A fold holds repeats on one object and stands where its first row was.
+ * `moments` are in time order. A fold holds repeats on one object and takes the place of its first row.
  * Any other change of that object ends it, as does a gap; Events and other objects do not.
  */
 export function foldLoops(moments: readonly Moment[]): (Moment | Fold)[] {
@@ -58,7 +58,7 @@ interface Run {
   last: number;
 }
 
-/** For each moment, the run of same-shaped writes to its object that it is part of. */
+/** For each row, the run that it is part of: consecutive writes of one shape to one object. */
 function runsOf(moments: readonly Moment[]): (Run | undefined)[] {
   const latest = new Map<number, Map<number, Run>>();
   return moments.map(({ object, shape, time }) => {

@@ -39,7 +39,7 @@ export function headOf(story: Story, causes: CauseTracker): Head {
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
       ...(story.pastless > 0
         ? [
-            `The past is inferred for ${count(MOST_PASTS, 'object')}. For one of the others, open its own timeline.`,
+            `Linger infers earlier changes for only ${count(MOST_PASTS, 'object')}. To see those of another object, open its own timeline.`,
           ]
         : []),
     ],
@@ -66,7 +66,7 @@ function namesakesOf({ history }: Story, object: ObjectRef, id: number): Head['n
   });
   const later = all.filter((other) => other.id > id);
   const earlier = all.filter((other) => other.id < id);
-  // The lives on either side, and the newest, which is the one that has the name now.
+  // The previous and the next object with this name, and the newest, which has the name now.
   const nearest = new Set([...earlier.slice(0, 1), ...later.slice(-1), ...later.slice(0, 1)]);
   return [...nearest].map((other) => ({ object: toRef(other), later: other.id > id }));
 }

@@ -50,7 +50,7 @@ function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[
     const end = positionOf(axis, to) * width;
     const goesOn =
       last?.changes === 1 && last.to === from && last.value === value && last.inferred === inferred;
-    // A crowd is cut into pieces, so that a click still lands near its time.
+    // A long run of narrow segments is merged into several pieces, so that a click still lands near its time.
     const crowded =
       right - left < (last?.changes === 1 ? NARROWEST : NARROWEST * 8) && start - right < NARROWEST;
     if (!last || !(goesOn || (crowded && end - start < NARROWEST && !open))) {

@@ -1,4 +1,4 @@
-// The list: a story filtered and folded into lines, of which the page gets a range at a time.
+// The list: a timeline's rows, filtered and folded into lines. The page gets one range of lines at a time.
 import type { Finding } from '../../model/findings.ts';
 import type { Row } from '../../model/history.ts';
 import { findingKey } from '../../model/timeline-keys.ts';
@@ -77,7 +77,7 @@ export class Lines {
     const matches = this.searcher(search.trim());
     this.matching = this.waiting = 0;
     const shown = story.moments.filter((moment) => {
-      // No filter hides a gap: what it looks for may have happened there.
+      // No filter hides a gap, because what the user looks for may have happened during it.
       if (moment.type === 'gap') return true;
       if (moment.id > until) this.waiting++;
       const passes =
@@ -142,7 +142,7 @@ export class Lines {
   }
 
   private items(lines: Line[], expanded: string[]): Item[] {
-    // A fold speaks with its latest row.
+    // A fold shows the text of its latest row.
     const idOf = (line: Line): number =>
       'members' in line ? (line.members.at(-1)?.id ?? 0) : 'id' in line ? line.id : 0;
     const rows = new Map(this.story.history.rows(lines.map(idOf)).map((row) => [row.id, row]));
@@ -196,7 +196,7 @@ function itemOf({ id, type, time, object, writer, phrases, inferred, alarming }:
     type,
     time,
     object,
-    // First sight is no write, and so has no writer to miss.
+    // Seeing an object for the first time is not a write, so it must not say "writer unknown".
     writer: type === 'listed' ? undefined : writer,
     phrases: brief(phrases),
     inferred: inferred && type !== 'listed' ? 'before' : undefined,

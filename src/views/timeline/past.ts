@@ -1,4 +1,4 @@
-// What an object's own timestamps tell of the time before it was first seen.
+// Infers, from an object's own timestamps, what happened before Linger first saw it.
 import { conditionsOf } from '../../model/conditions.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { categoryBit, type Mark, type Writer } from '../../model/history.ts';
@@ -68,7 +68,7 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
   }
 
   if (deletion) {
-    const basis = 'No writer claims it, and a finalizer cannot be added after the deletion request.';
+    const basis = 'No field manager owns it, and a finalizer cannot be added after the deletion request.';
     addFinalizers([...unplaced], deletion.requested, basis);
     const grace = deletion.deadline - deletion.requested;
     add(deletion.requested, {
@@ -76,7 +76,7 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
       phrases: [grace > 0 ? `deletion requested, grace period ${duration(grace)}` : 'deletion requested'],
       categories: categoryBit('deletion'),
       marks: [['life', 'terminating']],
-      basis: `The time is metadata.deletionTimestamp${grace > 0 ? ' less the grace period' : ''}.`,
+      basis: `The time is metadata.deletionTimestamp${grace > 0 ? ' minus the grace period' : ''}.`,
     });
   }
 
@@ -90,7 +90,7 @@ export function inferPast(object: KubeObject, firstSeen: number): PastRow[] {
         phrases: [`${type} became ${status}${reason ? ` (${reason})` : ''}`],
         categories: categoryBit('status'),
         marks: [[`condition:${type}`, status]],
-        basis: 'The time is the condition’s lastTransitionTime. Earlier transitions leave no trace.',
+        basis: 'The time is the condition’s lastTransitionTime. Earlier transitions are not recorded.',
       },
       conditionWriter(object, type),
     );
@@ -106,7 +106,7 @@ function conditionWriter(object: KubeObject, type: string): Writer {
     : {};
 }
 
-/** Two levels deep, such as `spec.replicas`. */
+/** The fields that an entry owns, two levels deep, such as `spec.replicas`. */
 function claimedFields({ fieldsV1 }: ManagedFieldsEntry): string[] {
   const children = (node: JsonRecord): [string, unknown][] =>
     Object.entries(node).flatMap(([key, value]) => (key.startsWith('f:') ? [[key.slice(2), value]] : []));

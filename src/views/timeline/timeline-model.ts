@@ -1,4 +1,4 @@
-// A subject's rows in time order, in outline: what is stored, the inferred past, and the gaps.
+// A summary of each row of a timeline, in time order: the stored rows, the inferred past, and the gaps.
 import type { Finding } from '../../model/findings.ts';
 import { isRevision, type Subject } from '../../model/history.ts';
 import { toRef, type ObjectRef } from '../../model/objects.ts';
@@ -25,7 +25,7 @@ export type Unstored =
   | { type: 'past'; object: ObjectRef; row: PastRow }
   | { type: 'gap'; gap: TimeRange & { reason: string }; kinds: string[] };
 
-/** Each costs the reading of a revision, so a large namespace gets the past of only so many objects. */
+/** Inferring an object's past reads one revision, so a large namespace gets it for only this many objects. */
 export const MOST_PASTS = 300;
 
 export class Story {
@@ -43,7 +43,7 @@ export class Story {
   latest = 0;
   /** Rises with each `update`. */
   version = 0;
-  /** Objects left without their inferred past. */
+  /** How many objects have no inferred past, because of the limit. */
   pastless = 0;
   private readonly byId = new Map<number, Member>();
   private readonly unstoredIds = new Map<string, number>();
@@ -58,7 +58,7 @@ export class Story {
     this.update([]);
   }
 
-  /** Reads what is new. `changed` are the UIDs that the source announced. */
+  /** Reads what is new. `changed` are the UIDs that the source reported as changed. */
   update(changed: Iterable<string>): void {
     this.version++;
     this.readAgainIfMadeWhole(changed);
@@ -114,7 +114,7 @@ export class Story {
       this.byId.set(member.id, member);
       this.members.set(member.object.uid, member);
       if (this.subject.scope !== 'family' || this.latest === 0) continue;
-      // An adopted object brings rows from before it belonged.
+      // An object that was adopted has rows from before it had this owner.
       for (const row of this.history.outline({ scope: 'object', object: member.object }))
         if (row.id <= this.latest) this.addRow(row);
     }
@@ -143,7 +143,7 @@ export class Story {
     this.moments = this.moments.filter((moment) => !unwanted(moment));
   }
 
-  /** A revision that was read as metadata gains its conditions in place, once the object is read whole. */
+  /** A revision that was read as metadata gains its conditions in place, once the full object is read. */
   private readAgainIfMadeWhole(changed: Iterable<string>): void {
     const partial = [...changed].flatMap((uid) => {
       const last = this.members.get(uid)?.last;
@@ -221,7 +221,7 @@ export class Story {
     );
   }
 
-  /** The same `name` gets the same id, so that a selection outlasts an update. */
+  /** The same `name` gets the same id, so that the selected row stays selected after an update. */
   private keep(name: string, row: Unstored): number {
     const id = this.unstoredIds.get(name) ?? -1 - this.unstoredIds.size;
     this.unstoredIds.set(name, id);

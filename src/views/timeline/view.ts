@@ -35,10 +35,10 @@ export class View {
     head: throttled(CHART_PAUSE_MS, () => this.send('head', () => this.head())),
   };
   private readonly asked: { list?: ListQuery; chart?: ChartQuery } = {};
-  /** What the page was last given, less the clock. */
+  /** What the page was last sent, without the current time. */
   private readonly given: Partial<Record<keyof Update, string>> = {};
   private current: Lines | undefined;
-  /** UIDs announced since the story was read; undefined while it is up to date. */
+  /** The UIDs that changed since the model was updated. Undefined while the model is up to date. */
   private changed: Set<string> | undefined;
   private rebuild = false;
 
@@ -55,12 +55,12 @@ export class View {
     for (const throttle of Object.values(this.throttles)) throttle.dispose();
   }
 
-  /** Up to date with the history. */
+  /** The list's lines, brought up to date with the history. */
   lines(): Lines {
     const replaced = this.current !== undefined && this.current.story.history !== this.source.history;
     if (replaced) this.push({ reset: true });
     const stale = replaced || this.rebuild ? undefined : this.current;
-    // If the update fails half way, the next call starts afresh.
+    // If the update fails half way, the next call builds a new model.
     this.rebuild = true;
     if (this.changed) stale?.story.update(this.changed);
     this.current = stale ?? new Lines(new Story(this.source, this.subject));

@@ -25,7 +25,7 @@ export function stuckNode(scene: Scene): Node {
     ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
     : skipped.length > 0
       ? {
-          label: 'None in what could be read',
+          label: 'None in the readable kinds',
           description: 'see Skipped',
           icon: 'eye-closed',
           tone: 'warning',
@@ -44,7 +44,8 @@ export function stuckNode(scene: Scene): Node {
     key: 'stuck',
     label: `Stuck (${scene.stuck.length.toLocaleString('en-US')})`,
     description: nested.size > 0 ? `${nested.size.toLocaleString('en-US')} nested` : undefined,
-    tooltip: nested.size > 0 ? 'An object that holds up another is listed under that one.' : undefined,
+    tooltip:
+      nested.size > 0 ? 'An object that blocks the deletion of another is listed under that one.' : undefined,
     open: true,
     children: orElse(rows, none),
   };
@@ -58,15 +59,15 @@ export function terminatingNode(scene: Scene): Node {
   return {
     key: 'terminating',
     label: `Terminating (${scene.terminating.length.toLocaleString('en-US')})`,
-    description: 'not overdue yet',
+    description: 'not stuck yet',
     open: true,
     children: orElse(rows, { label: 'None', icon: 'dash', tone: 'quiet' }),
   };
 }
 
-/** The stuck objects in their order, with those that have the same causes gathered where the first of them was. */
+/** The stuck objects in their order, with each group that shares its causes in the place of its first object. */
 function shareCauses(scene: Scene): (Dying | Shared)[] {
-  // An object that waits for another deletion keeps its own row: the root cause holds that other object.
+  // An object that waits for another deletion keeps its own row: the root cause blocks that other object.
   const heldDirectly = scene.stuck.filter((object) => rootCause(scene, object)?.object?.uid === object.uid);
   const groups = groupByFindings(heldDirectly, ({ uid }) => scene.causes.of(uid)?.findings ?? []).filter(
     ({ members }) => members.length >= SHARED_FROM,
@@ -78,7 +79,7 @@ function shareCauses(scene: Scene): (Dying | Shared)[] {
   });
 }
 
-/** The stuck objects that need no row of their own, since they show under one that they hold up. */
+/** The stuck objects that need no row of their own, since they show under one that they block. */
 function nestedIn(scene: Scene, entries: (Dying | Shared)[]): Set<string> {
   const below = new Map<string, string[]>();
   for (const entry of entries) {
@@ -106,7 +107,7 @@ function rootCause({ causes }: Scene, { uid }: Dying): Finding | undefined {
 
 function sharedNode(scene: Scene, { key, members }: Shared): Node {
   const [first, second] = members.slice(0, 2).map((member) => rootCause(scene, member)) as [Finding, Finding];
-  // What was said of the first member alone does not belong on a row for all of them.
+  // Evidence and fixes that are about only the first object do not belong on the group's row.
   const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
     own.filter((item) => others.some((other) => same(item, other)));
   const evidence = common(first.evidence, second.evidence);
@@ -133,7 +134,7 @@ function sharedNode(scene: Scene, { key, members }: Shared): Node {
   };
 }
 
-/** `given` are the causes that were found for it on behalf of an object that it holds up. */
+/** `given` are the causes that were found for it while explaining an object that it blocks. */
 function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, given?: Finding[]): Node {
   const explanation = scene.causes.of(object.uid);
   const node = objectNode(scene, object);
@@ -145,7 +146,12 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,
   );
   const details = (): Node[] => {
-    const pending: Node = { key: 'pending', label: 'Working out why…', icon: 'loading~spin', tone: 'quiet' };
+    const pending: Node = {
+      key: 'pending',
+      label: 'Looking for the cause…',
+      icon: 'loading~spin',
+      tone: 'quiet',
+    };
     const causes = given ?? explanation?.findings.filter(({ severity }) => severity === 'cause');
     return [
       ...(causes ? causeNodes(scene, object, causes) : [pending]),
@@ -218,7 +224,7 @@ function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boole
   const hasRows = deeper.length + named.size > 0;
   return {
     ...node,
-    // The editor keeps a row as folded as it first was, so a cause that gains causes of its own becomes a new row.
+    // The editor keeps a row collapsed if it started so, so a cause that gains causes of its own becomes a new row.
     key: deeper.length > 0 ? `${node.key} leads on` : node.key,
     icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
     tone: deeper.length > 0 ? undefined : 'warning',

@@ -15,7 +15,7 @@ export function findingNode({ source }: Scene, finding: Finding): Node & { flags
     ({ object }) => severity === 'cause' && object && message.includes(labelOf(object)),
   );
   const object = named?.object ?? finding.object;
-  // Forcing is never the one-click way out; it has commands of its own.
+  // A fix that skips the cleanup is never the row's one-click fix. Those have commands of their own.
   const offered = ({ command, write }: Fix): boolean =>
     write
       ? !source.status.readOnly && ['delete', 'restore-value'].includes(write.action)
@@ -59,7 +59,7 @@ function findingTooltip({ message, confidence, rule, evidence, fixes = [] }: Fin
     text(message),
     text(`${confidence} · ${rule}`),
     ...list('Evidence', evidence),
-    ...list('Ways out', fixes),
+    ...list('Fixes', fixes),
   ].join('\n\n');
 }
 

@@ -1,4 +1,4 @@
-// The tree as lazy nodes, so that only what is unfolded is ever worked out.
+// The tree as lazy nodes, so that only the children of expanded rows are computed.
 import { createHash } from 'node:crypto';
 import type { ObjectRef } from '../../model/objects.ts';
 import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
@@ -8,9 +8,9 @@ import { count, shorten } from '../../text/format.ts';
 const PAGE = 50;
 
 export interface Node extends Omit<TreeRow, 'id' | 'description' | 'flags' | 'expanded' | 'children'> {
-  /** Tells the node from its siblings. */
+  /** Unique among the node's siblings. */
   key: string;
-  /** While VS Code redraws a row, actions on the rows beneath it lose their target. So an expanded row must seldom change. */
+  /** VS Code redraws every row below one that changes, so an expanded row should not count seconds. */
   description?: string | ((expanded: boolean) => string | undefined);
   flags?: TreeRow['flags'];
   /** Whether it starts expanded. */
@@ -39,7 +39,7 @@ export function just(nodes: () => Node[]): Children {
   return each(nodes, (node) => node);
 }
 
-/** Says that a group is empty, which an arrow that opens onto nothing would not. */
+/** Gives an empty group one row that says so. Without it, the group would look broken. */
 export function orElse(children: Children, placeholder: Omit<Node, 'key'>): Children {
   return (limit) => {
     const page = children(limit);
@@ -86,7 +86,7 @@ export function findNode(nodes: Node[], id: string, parent = ''): Node | undefin
   return undefined;
 }
 
-/** The editor refuses a whole level over one repeated id, and a finalizer or a condition can be listed twice. */
+/** VS Code rejects all rows of a level if one id repeats, and a finalizer or a condition can be listed twice. */
 function withIds(nodes: Node[], parent: string): [id: string, node: Node][] {
   const seen = new Map<string, number>();
   return nodes.map((node) => {

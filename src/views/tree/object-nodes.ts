@@ -47,7 +47,7 @@ export function objectNode(scene: Scene, object: ObjectRef): Node {
 }
 
 export function finalizerNodes(scene: Scene, object: IndexedObject): Node[] {
-  // On a live object too: the removal itself asks for the override.
+  // Also offered for an object that is not terminating. The command then asks for an extra confirmation.
   const flags: RowFlag[] = scene.source.status.readOnly ? ['object'] : ['object', 'removeFinalizer'];
   return object.finalizers.map((finalizer) => ({
     key: `finalizer ${finalizer}`,
@@ -63,7 +63,8 @@ export function finalizerNodes(scene: Scene, object: IndexedObject): Node[] {
 
 function finalizerTooltip({ source }: Scene, { kind }: ObjectRef, name: string): string {
   const entry = lookupFinalizer(name, kind, source.settings.finalizerCatalog);
-  const unknown = 'Not a finalizer that Linger knows. Describe it in the setting `linger.finalizerCatalog`.';
+  const unknown =
+    'Linger does not know this finalizer. Describe it in the setting `linger.finalizerCatalog`.';
   return `Finalizer **${escapeMarkdown(name)}**\n\n${entry ? catalogMarkdown(entry) : unknown}`;
 }
 

@@ -7,7 +7,7 @@ import { byName } from './nodes.ts';
 
 export type Dying = IndexedObject & { deletion: Deletion };
 
-/** A source at one moment. It notes when what was said of that moment stops being true, so that nothing has to poll. */
+/** A source at one point in time. It records when its answers expire, so that the editor does not have to poll. */
 export class Scene {
   readonly source: Source;
   readonly causes: CauseTracker;
@@ -34,7 +34,7 @@ export class Scene {
     }
   }
 
-  /** In how many milliseconds an age changes or an object becomes stuck. A file's clock stands still. */
+  /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */
   get changesIn(): number | undefined {
     return this.source.cluster && Number.isFinite(this.lasts) ? this.lasts : undefined;
   }

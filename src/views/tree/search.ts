@@ -7,7 +7,7 @@ import { hasFinalizers } from './object-nodes.ts';
 import type { Scene } from './scene.ts';
 
 const LIMIT = 100;
-/** Places kept for deleted objects, so that many live matches cannot crowd them out. */
+/** Results that are reserved for deleted objects, so that these show even when many live objects match. */
 const DELETED_PLACES = 20;
 
 export function search(

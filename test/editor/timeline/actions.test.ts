@@ -31,7 +31,7 @@ test('a fix is taken from the host’s own findings, at any depth', () => {
     { source: 's', object, finding: root, fix },
   ]);
   expect(() => commandFor(applying({ write: { action: 'delete', object } }), 's', head, [])).toThrow(
-    'no longer holds',
+    'no longer applies',
   );
 });
 

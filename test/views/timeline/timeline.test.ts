@@ -191,7 +191,7 @@ test('a family takes in an adopted object with its earlier rows', async () => {
   ]);
 });
 
-test('a namesake is another life, with a link', async () => {
+test('a new object with the same name has its own timeline, with a link', async () => {
   const s = await life();
   s.write(a, { event: 'deleted' });
   s.write(widget('a', { metadata: { uid: 'again' } }), { event: 'added' });
