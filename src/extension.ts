@@ -3,19 +3,19 @@ import { registerConnection } from './editor/commands/connection.ts';
 import { registerHistory } from './editor/commands/history.ts';
 import { registerRules } from './editor/commands/rules.ts';
 import { registerWhy } from './editor/commands/why.ts';
+import { createServices } from './editor/create-services.ts';
 import { registerLanguageModelTools } from './editor/language-model-tools.ts';
 import { registerLanguage } from './editor/language/language.ts';
 import { registerRecordings } from './editor/recordings/recordings.ts';
-import type { Shell } from './editor/services.ts';
-import { createShell } from './editor/shell.ts';
+import type { Services } from './editor/services.ts';
 import { registerTimeline } from './editor/timeline/timeline.ts';
 import { registerTree } from './editor/tree/view.ts';
 import { registerWrites } from './editor/writes/register.ts';
 
-let shell: Shell | undefined;
+let services: Services | undefined;
 
 export function activate(extension: ExtensionContext): void {
-  const context = (shell = createShell(extension));
+  const context = (services = createServices(extension));
   registerTree(context);
   registerTimeline(context);
   registerConnection(context);
@@ -29,5 +29,5 @@ export function activate(extension: ExtensionContext): void {
 }
 
 export async function deactivate(): Promise<void> {
-  await shell?.stop();
+  await services?.stop();
 }

@@ -27,7 +27,7 @@ export interface Argument {
   to?: number;
 }
 
-export type Target = Argument & { object: ObjectRef };
+export type ObjectArgument = Argument & { object: ObjectRef };
 
 export interface PickOptions {
   title: string;
@@ -68,7 +68,7 @@ export interface Context {
   /** Registers a command whose failures are shown and logged. */
   command(id: CommandId, run: (argument?: Argument) => unknown): void;
   /** The argument's object, or else one that the user picks. Undefined when they cancel. */
-  target(argument: Argument | undefined, options: PickOptions): Promise<Target | undefined>;
+  chooseObject(argument: Argument | undefined, options: PickOptions): Promise<ObjectArgument | undefined>;
   /** A cancellable notification, fed by the `progress` events of `task`. */
   withProgress<Result>(
     title: string,

@@ -2,8 +2,8 @@
 import * as vscode from 'vscode';
 import { LingerError } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
-import type { Target } from './context.ts';
-import type { Shell } from './services.ts';
+import type { ObjectArgument } from './context.ts';
+import type { Services } from './services.ts';
 import { requireTrust } from './source-pool.ts';
 
 const EXTENSION = 'ms-kubernetes-tools.vscode-kubernetes-tools';
@@ -17,7 +17,10 @@ interface Broker {
 }
 
 /** The object of a node in that extension's tree, in the cluster that the tree shows. Undefined for any other argument. */
-export async function resolveKubernetesNode(shell: Shell, argument: unknown): Promise<Target | undefined> {
+export async function resolveKubernetesNode(
+  services: Services,
+  argument: unknown,
+): Promise<ObjectArgument | undefined> {
   const extension = vscode.extensions.getExtension<Broker | undefined>(EXTENSION);
   const broker = extension?.isActive ? extension.exports : undefined;
   const node = broker?.get('clusterexplorer', 'v1_1').api?.resolveCommandTarget(argument);
@@ -36,14 +39,14 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
   if (kubeconfig !== undefined) await confirmWorkspaceKubeconfig(kubeconfig);
 
   // Its tree lists the resources of the current context only, whatever Linger's view shows.
-  const { current, contexts } = await shell.engine.contexts({ kubeconfig });
+  const { current, contexts } = await services.engine.contexts({ kubeconfig });
   const context = contexts.find((candidate) => candidate.name === current);
   // The engine watches the kubeconfig that it read last, so make it read Linger's own again.
-  await shell.engine.contexts({ kubeconfig: shell.viewing.kubeconfig }).catch(() => undefined);
+  await services.engine.contexts({ kubeconfig: services.selection.kubeconfig }).catch(() => undefined);
   const namespace =
     textAt(node, 'namespace') ?? textAt(node, 'metadata', 'namespace') ?? context?.namespace ?? '';
-  const serving = shell.pool.ids.find((id) => {
-    const status = shell.pool.status(id);
+  const serving = services.pool.ids.find((id) => {
+    const status = services.pool.status(id);
     return (
       status?.state === 'live' &&
       status.name === current &&
@@ -52,18 +55,18 @@ export async function resolveKubernetesNode(shell: Shell, argument: unknown): Pr
     );
   });
   const source =
-    serving ?? (await shell.sources.open({ kind: 'cluster', kubeconfig, context: current, namespace }));
-  const hold = shell.sources.retain(source);
+    serving ?? (await services.sources.open({ kind: 'cluster', kubeconfig, context: current, namespace }));
+  const hold = services.sources.retain(source);
   try {
-    await shell.withProgress(`Looking for ${name}`, (_task, signal) =>
-      shell.pool.until(source, (status) => status.synced, signal),
+    await services.withProgress(`Looking for ${name}`, (_task, signal) =>
+      services.pool.until(source, (status) => status.synced, signal),
     );
     // The node has no API group. The abbreviation is what that extension gives kubectl, so discovery finds the same kind.
     const type =
       textAt(node, 'resourceKind', 'abbreviation') ?? textAt(node, 'resourceKind', 'manifestKind') ?? '';
-    return { source, object: await shell.engine.find({ source, type, namespace, name }) };
+    return { source, object: await services.engine.find({ source, type, namespace, name }) };
   } finally {
-    shell.pool.handOver(hold);
+    services.pool.releaseLater(hold);
   }
 }
 

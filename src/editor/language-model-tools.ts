@@ -6,16 +6,16 @@ import type { ObjectRef } from '../model/objects.ts';
 import { shorten } from '../text/format.ts';
 import { LANGUAGE_MODEL_TOOLS } from './ids.ts';
 import { redact } from './redact-answer.ts';
-import type { Shell } from './services.ts';
+import type { Services } from './services.ts';
 import { requireTrust } from './source-pool.ts';
 
-const LONGEST_ANSWER = 40_000;
-const SURVEY_WAIT_MS = 30_000;
+const MAX_ANSWER_LENGTH = 40_000;
+const SYNC_WAIT_MS = 30_000;
 
 type Tool = (source: string, input: unknown, signal: AbortSignal) => Promise<unknown>;
 
-export function registerLanguageModelTools(shell: Shell): void {
-  const { engine } = shell;
+export function registerLanguageModelTools(services: Services): void {
+  const { engine } = services;
   const find = (source: string, input: unknown): Promise<ObjectRef> => {
     const [type, name] = [textAt(input, 'type'), textAt(input, 'name')];
     if (!type || !name) throw new LingerError('bad-input', "Give the object's type and name, as strings.");
@@ -29,29 +29,29 @@ export function registerLanguageModelTools(shell: Shell): void {
       engine.historyDigest({ source, object: await find(source, input), limit: 100 }, signal),
   };
   for (const name of LANGUAGE_MODEL_TOOLS) {
-    shell.extension.subscriptions.push(
+    services.extension.subscriptions.push(
       vscode.lm.registerTool(name, {
-        invoke: ({ input }, token) => invoke(shell, tools[name], input, token),
+        invoke: ({ input }, token) => invoke(services, tools[name], input, token),
       }),
     );
   }
 }
 
 async function invoke(
-  { sources, pool, viewing }: Shell,
+  { sources, pool, selection }: Services,
   tool: Tool,
   input: unknown,
   token: vscode.CancellationToken,
 ): Promise<vscode.LanguageModelToolResult> {
   requireTrust();
-  if (viewing.paused && !viewing.showsFile)
+  if (selection.paused && !selection.showsFile)
     throw new LingerError('refused', 'The user has disconnected Linger. Ask them to run "Linger: Connect".');
   const abort = new AbortController();
   token.onCancellationRequested(() => abort.abort());
   const source = await sources.current();
-  const patience = AbortSignal.any([abort.signal, AbortSignal.timeout(SURVEY_WAIT_MS)]);
+  const deadline = AbortSignal.any([abort.signal, AbortSignal.timeout(SYNC_WAIT_MS)]);
   // After that wait the answer is partial, and `complete` says so.
-  await pool.until(source, ({ synced: surveyed }) => surveyed, patience).catch(() => undefined);
+  await pool.until(source, ({ synced: surveyed }) => surveyed, deadline).catch(() => undefined);
   const result = redact(await tool(source, input, abort.signal));
   const status = sources.status(source);
   const complete = status?.synced === true && status.staleSince === undefined;
@@ -62,8 +62,8 @@ async function invoke(
     result,
   });
   const cut =
-    text.length > LONGEST_ANSWER ? '\nThe answer was cut here. Ask about one object for the rest.' : '';
+    text.length > MAX_ANSWER_LENGTH ? '\nThe answer was cut here. Ask about one object for the rest.' : '';
   return new vscode.LanguageModelToolResult([
-    new vscode.LanguageModelTextPart(shorten(text, LONGEST_ANSWER) + cut),
+    new vscode.LanguageModelTextPart(shorten(text, MAX_ANSWER_LENGTH) + cut),
   ]);
 }

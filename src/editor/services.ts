@@ -1,11 +1,11 @@
 import type { Context } from './context.ts';
 import type { SourcePool } from './source-pool.ts';
-import type { Viewing } from './viewing.ts';
+import type { ViewSelection } from './view-selection.ts';
 
 /** The context, and what only the view and the commands that control it may use. */
-export interface Shell extends Context {
+export interface Services extends Context {
   readonly pool: SourcePool;
-  readonly viewing: Viewing;
+  readonly selection: ViewSelection;
   /** Resolves once the engine has saved what was pending. */
   stop(): Promise<void>;
 }

@@ -17,7 +17,7 @@ interface Check<Value> {
   schema: v.GenericSchema<unknown, Value>;
   expected: string;
   /** What applies in place of a bad value, where the default would not be safe or would lose the good part. */
-  rescue?: { value: (bad: unknown) => Value; effect: string };
+  fallback?: { value: (bad: unknown) => Value; effect: string };
 }
 
 const names = v.array(v.string());
@@ -28,11 +28,11 @@ const atLeast = (minimum: number): Check<number> => ({
 const list: Check<string[]> = { schema: names, expected: 'a list of strings' };
 const guard: Check<string[]> = {
   ...list,
-  rescue: { value: () => ['*'], effect: 'it applies to every context' },
+  fallback: { value: () => ['*'], effect: 'it applies to every context' },
 };
 const limit: Check<number> = {
   ...atLeast(1),
-  rescue: { value: () => 1_000_000, effect: 'it does not limit the history' },
+  fallback: { value: () => 1_000_000, effect: 'it does not limit the history' },
 };
 const entry = v.object({
   name: v.pipe(v.string(), v.nonEmpty()),
@@ -43,14 +43,14 @@ const entry = v.object({
   saferWay: v.string(),
   destructive: v.optional(v.boolean()),
 });
-const said = v.fallback(v.string(), 'Not stated.');
+const textOrDefault = v.fallback(v.string(), 'Not stated.');
 const brokenEntry = v.object({
   name: entry.entries.name,
   kinds: v.fallback(v.optional(names), undefined),
-  owner: said,
-  waitsFor: said,
-  ifForced: said,
-  saferWay: said,
+  owner: textOrDefault,
+  waitsFor: textOrDefault,
+  ifForced: textOrDefault,
+  saferWay: textOrDefault,
   destructive: v.fallback(v.optional(v.boolean()), true),
 });
 
@@ -67,7 +67,7 @@ const CHECKS: { [Key in keyof EditorSettings]: Check<EditorSettings[Key]> } = {
   finalizerCatalog: {
     schema: v.array(entry),
     expected: 'a list of entries with name, owner, waitsFor, ifForced and saferWay',
-    rescue: {
+    fallback: {
       value: (bad) =>
         (isList(bad) ? bad : [bad]).filter(isRecord).flatMap((item) => {
           const result = v.safeParse(brokenEntry, item);
@@ -80,7 +80,7 @@ const CHECKS: { [Key in keyof EditorSettings]: Check<EditorSettings[Key]> } = {
     schema: v.pipe(v.string(), v.transform(expandHome)),
     expected: 'a path',
     // The default kubeconfig may lead to another cluster than the one that was meant.
-    rescue: {
+    fallback: {
       value: () => join(homedir(), 'linger.kubeconfig is not a path'),
       effect: 'no kubeconfig is read',
     },
@@ -101,17 +101,17 @@ function expandHome(paths: string): string {
 /** Usable settings, and a sentence for each one that was not. */
 export function readSettings(get: (key: string) => unknown): {
   settings: EditorSettings;
-  complaints: string[];
+  problems: string[];
 } {
-  const complaints: string[] = [];
-  const entries = Object.entries<Check<unknown>>(CHECKS).map(([key, { schema, expected, rescue }]) => {
+  const problems: string[] = [];
+  const entries = Object.entries<Check<unknown>>(CHECKS).map(([key, { schema, expected, fallback }]) => {
     const standard = DEFAULT_EDITOR_SETTINGS[key as keyof EditorSettings];
     const value = get(key);
     const result = v.safeParse(schema, value === undefined ? standard : value);
     if (result.success) return [key, result.output];
-    const effect = rescue?.effect ?? 'its default applies';
-    complaints.push(`The setting linger.${key} must be ${expected}. Until it is fixed, ${effect}.`);
-    return [key, rescue ? rescue.value(value) : standard];
+    const effect = fallback?.effect ?? 'its default applies';
+    problems.push(`The setting linger.${key} must be ${expected}. Until it is fixed, ${effect}.`);
+    return [key, fallback ? fallback.value(value) : standard];
   });
-  return { settings: Object.fromEntries(entries) as EditorSettings, complaints };
+  return { settings: Object.fromEntries(entries) as EditorSettings, problems };
 }

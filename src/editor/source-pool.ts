@@ -6,10 +6,10 @@ import type { Settings } from '../model/settings.ts';
 import type { Engine } from '../protocol/engine.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 
-const HANDOVER_MS = 10_000;
+const RELEASE_DELAY_MS = 10_000;
 const RESTORE_WAIT_MS = 10_000;
 
-interface Entry {
+interface OpenSource {
   spec: SourceSpec;
   status: SourceStatus;
   holds: number;
@@ -27,7 +27,7 @@ export function requireTrust(): void {
 
 /** The sources that are open in the engine. Each stays open while something retains it. */
 export class SourcePool {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, OpenSource>();
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   private readonly engine: Engine;
@@ -53,7 +53,7 @@ export class SourcePool {
   /** The id of an open source that matches `spec`, or else of a new one that is still connecting. */
   acquire(spec: SourceSpec, reuse = true): string {
     if (spec.kind === 'cluster') requireTrust();
-    for (const [id, entry] of this.entries) if (reuse && serves(entry, spec)) return id;
+    for (const [id, entry] of this.entries) if (reuse && matches(entry, spec)) return id;
     const id = randomUUID();
     const name = spec.kind === 'file' ? basename(spec.path) : (spec.context ?? '');
     const status: SourceStatus = {
@@ -79,13 +79,13 @@ export class SourcePool {
       hold.dispose();
       throw error;
     }
-    this.handOver(hold);
+    this.releaseLater(hold);
     return id;
   }
 
   /** Releases a source after a delay, so that its next user has time to retain it. */
-  handOver(hold: vscode.Disposable): void {
-    setTimeout(() => void hold.dispose(), HANDOVER_MS).unref();
+  releaseLater(hold: vscode.Disposable): void {
+    setTimeout(() => void hold.dispose(), RELEASE_DELAY_MS).unref();
   }
 
   /** Waits until a cluster has answered or a file has been read. */
@@ -168,8 +168,8 @@ export class SourcePool {
       return state !== 'failed' || error?.problem === 'unreachable';
     });
     await Promise.all(alive.map((id) => this.start(id, engine)));
-    const patience = AbortSignal.timeout(RESTORE_WAIT_MS);
-    await Promise.allSettled(alive.map(async (id) => this.ready(id, patience)));
+    const deadline = AbortSignal.timeout(RESTORE_WAIT_MS);
+    await Promise.allSettled(alive.map(async (id) => this.ready(id, deadline)));
   }
 
   private async start(source: string, engine: Engine): Promise<void> {
@@ -184,7 +184,7 @@ export class SourcePool {
     }
   }
 
-  private entry(source: string): Entry {
+  private entry(source: string): OpenSource {
     const entry = this.entries.get(source);
     if (entry) return entry;
     throw new LingerError(
@@ -194,7 +194,7 @@ export class SourcePool {
   }
 }
 
-function serves({ spec, status }: Entry, wanted: SourceSpec): boolean {
+function matches({ spec, status }: OpenSource, wanted: SourceSpec): boolean {
   if (status.state === 'failed') return false;
   if (spec.kind === 'file' || wanted.kind === 'file')
     return spec.kind === 'file' && wanted.kind === 'file' && spec.path === wanted.path;

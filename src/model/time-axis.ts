@@ -19,8 +19,8 @@ export interface Axis extends TimeRange {
 }
 
 const FOLD_PIXELS = 68;
-const SHORTEST_IDLE = 1000;
-const SHORTEST_ZOOM = 5;
+const MIN_IDLE_MS = 1000;
+const MIN_ZOOM_MS = 5;
 
 /** `times` are in order and inside the range. */
 export function buildAxis(times: readonly number[], range: TimeRange, width: number, live = false): Axis {
@@ -59,18 +59,18 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
 }
 
 /** The pauses that are clearly longer than the rest, in time order. */
-function idleRanges(times: readonly number[], most: number): TimeRange[] {
+function idleRanges(times: readonly number[], maxFolds: number): TimeRange[] {
   const pauses: TimeRange[] = [];
   let previous = times[0] ?? 0;
   let busy = (times.at(-1) ?? 0) - previous;
   for (const time of times) {
-    if (time - previous >= SHORTEST_IDLE) pauses.push({ from: previous, to: time });
+    if (time - previous >= MIN_IDLE_MS) pauses.push({ from: previous, to: time });
     previous = time;
   }
   const length = (pause: TimeRange | undefined): number => (pause ? pause.to - pause.from : 0);
   pauses.sort((a, b) => length(b) - length(a));
   let folded = 0;
-  pauses.slice(0, Math.max(0, most)).forEach((pause, index) => {
+  pauses.slice(0, Math.max(0, maxFolds)).forEach((pause, index) => {
     busy -= length(pause);
     if (length(pause) > busy / 4 && length(pause) >= 1.5 * length(pauses[index + 1])) folded = index + 1;
   });
@@ -93,7 +93,7 @@ export function timeAt(axis: Axis, position: number): number {
 /** The times between two positions, or undefined (no zoom) when that is the whole overview. */
 export function rangeBetween(axis: Axis, overview: Axis, left: number, right: number): TimeRange | undefined {
   const from = Math.floor(timeAt(axis, left));
-  const to = Math.max(Math.ceil(timeAt(axis, right)), from + SHORTEST_ZOOM);
+  const to = Math.max(Math.ceil(timeAt(axis, right)), from + MIN_ZOOM_MS);
   return from <= overview.from && to >= overview.to ? undefined : { from, to };
 }
 

@@ -21,7 +21,7 @@ export interface Head {
   explanation?: Explanation;
   warnings: Finding[];
   /** Other objects that had or have this name. */
-  namesakes: { object: ObjectRef; later: boolean }[];
+  sameName: { object: ObjectRef; later: boolean }[];
   /** Limits on what is shown. */
   notes: string[];
 }
@@ -103,7 +103,7 @@ export interface Lane {
 }
 
 /** The rows that fall on a few pixels of the axis. */
-export interface Pulse {
+export interface ActivityBar {
   time: number;
   row: number;
   rows: number;
@@ -116,7 +116,7 @@ export interface Chart {
   overview: Axis;
   objects: { object: ObjectRef; terminating: boolean; lanes: Lane[]; moreLanes: number }[];
   moreObjects: number;
-  pulses: Pulse[];
+  activity: ActivityBar[];
   gaps: TimeRange[];
 }
 

@@ -49,7 +49,7 @@ export interface TreeRow {
 }
 
 /** How far the user has opened the tree, by row id. */
-export interface Unfolded {
+export interface Expansion {
   expanded: Record<string, boolean>;
   pages: Record<string, number>;
 }
@@ -79,7 +79,7 @@ export interface FoundObject {
 
 export interface TreeApi {
   /** The roots and the children of each expanded row, a page at a time. */
-  tree: Method<{ source: string } & Unfolded, { rows: TreeRow[]; counts: TreeCounts }>;
+  tree: Method<{ source: string } & Expansion, { rows: TreeRow[]; counts: TreeCounts }>;
   /** The objects that a row with the flag `removeFromMany` groups. */
   treeObjects: Method<{ source: string; id: string }, ObjectRef[]>;
   treeCounts: Method<{ source: string }, TreeCounts>;

@@ -14,7 +14,7 @@ import { count, duration } from '../text/format.ts';
 import { IconButton } from './controls.tsx';
 import { useNow, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';
-import { ObjectLanes, percent, place, Pulses } from './lanes.tsx';
+import { ActivityLane, ObjectLanes, percent, place } from './lanes.tsx';
 import { clock, day, fraction, sameDay } from './time.ts';
 
 const LABEL_PIXELS = 104;
@@ -143,7 +143,7 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
           {chart.moreObjects > 0 && (
             <p class="more">{count(chart.moreObjects, 'more object')} in the list below</p>
           )}
-          <Pulses pulses={chart.pulses} axis={axis} onPick={onPick} />
+          <ActivityLane activity={chart.activity} axis={axis} onPick={onPick} />
           <div class="overlay" aria-hidden="true">
             {axis.spans.map(
               (span) =>
@@ -210,12 +210,12 @@ function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }
 function moveFocus(chart: HTMLElement, key: string): void {
   const lanes = [...chart.querySelectorAll('.lanes .track')]
     .map((lane) => [...lane.querySelectorAll('button')])
-    .filter((moments) => moments.length > 0);
-  const focused = lanes.flat().find((moment) => moment === document.activeElement);
+    .filter((marks) => marks.length > 0);
+  const focused = lanes.flat().find((mark) => mark === document.activeElement);
   if (!focused) return lanes[0]?.[0]?.focus();
-  const lane = lanes.findIndex((moments) => moments.includes(focused));
+  const lane = lanes.findIndex((marks) => marks.includes(focused));
   const step = key === 'ArrowLeft' || key === 'ArrowUp' ? -1 : 1;
-  const distance = (moment: HTMLElement): number => Math.abs(moment.offsetLeft - focused.offsetLeft);
+  const distance = (mark: HTMLElement): number => Math.abs(mark.offsetLeft - focused.offsetLeft);
   const next =
     key === 'ArrowLeft' || key === 'ArrowRight'
       ? lanes[lane]?.[lanes[lane].indexOf(focused) + step]

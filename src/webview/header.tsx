@@ -59,10 +59,10 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
               </span>
             )}
             {object && <span title={printable(object.uid)}>UID {printable(object.uid.slice(0, 8))}</span>}
-            {head.namesakes.map((namesake) => (
-              <ObjectLink key={namesake.object.uid} object={namesake.object}>
-                {namesake.later ? 'later' : 'earlier'} object with this name:{' '}
-                {printable(namesake.object.uid.slice(0, 8))}
+            {head.sameName.map((other) => (
+              <ObjectLink key={other.object.uid} object={other.object}>
+                {other.later ? 'later' : 'earlier'} object with this name:{' '}
+                {printable(other.object.uid.slice(0, 8))}
               </ObjectLink>
             ))}
           </div>

@@ -33,10 +33,10 @@ window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => {
   if (data.type === 'reply') {
     pending.get(data.id)?.(data);
     pending.delete(data.id);
-  } else announce(data);
+  } else dispatch(data);
 });
 
-function announce(message: ToPage): void {
+function dispatch(message: ToPage): void {
   for (const listener of listeners) listener(message);
 }
 
@@ -57,7 +57,7 @@ export function sayReady(retry = false): void {
 export function ask<Asked extends Request>(
   request: Asked,
   onResult?: (result: ResultOf<Asked['type']>) => void,
-  onError = (error: string): void => announce({ type: 'update', error }),
+  onError = (error: string): void => dispatch({ type: 'update', error }),
 ): void {
   pending.set(++lastId, ({ result, error }) => {
     if (error === undefined) onResult?.(result as ResultOf<Asked['type']>);

@@ -3,7 +3,7 @@ import { useRef, useState } from 'preact/hooks';
 import { isBadWhenTrue } from '../model/conditions.ts';
 import { labelOf } from '../model/objects.ts';
 import { positionOf, type Axis, type TimeRange } from '../model/time-axis.ts';
-import type { Chart, Head, Lane, Pulse, Segment } from '../protocol/timeline-page.ts';
+import type { ActivityBar, Chart, Head, Lane, Segment } from '../protocol/timeline-page.ts';
 import { printable } from '../text/escape.ts';
 import { count } from '../text/format.ts';
 import { classes, Icon, IconButton, ObjectLink } from './controls.tsx';
@@ -153,8 +153,8 @@ function toneOf(type: string, name: string, { value }: Segment): string {
 }
 
 /** Every row as a bar, so that writes that change no lane are seen too. */
-export function Pulses({ pulses, axis, onPick }: Drawing & { pulses: Pulse[] }): VNode {
-  const most = Math.max(8, ...pulses.map(({ rows }) => rows));
+export function ActivityLane({ activity, axis, onPick }: Drawing & { activity: ActivityBar[] }): VNode {
+  const maxRows = Math.max(8, ...activity.map(({ rows }) => rows));
   return (
     <div class="lane">
       <div class="label muted">
@@ -162,7 +162,7 @@ export function Pulses({ pulses, axis, onPick }: Drawing & { pulses: Pulse[] }):
         <span>activity</span>
       </div>
       <div class="track">
-        {pulses.map(({ time, row, rows, flagged }) => {
+        {activity.map(({ time, row, rows, flagged }) => {
           const title = `${count(rows, 'row')}${flagged ? ' with a problem' : ''} at ${fullTime(time)}`;
           return (
             <button
@@ -170,7 +170,7 @@ export function Pulses({ pulses, axis, onPick }: Drawing & { pulses: Pulse[] }):
               class={classes('pulse', flagged && 'flagged')}
               style={{
                 left: percent(positionOf(axis, time)),
-                '--share': String(Math.log1p(rows) / Math.log1p(most)),
+                '--share': String(Math.log1p(rows) / Math.log1p(maxRows)),
               }}
               tabIndex={-1}
               title={title}

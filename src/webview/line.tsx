@@ -47,14 +47,14 @@ interface Props {
 export function Line({ item, index, offset, showObject, current, selected, marked, ...props }: Props): VNode {
   const { type, time, inferred, object, fold } = item;
   const [icon, label] = looksOf(item);
-  const remark = type === 'finding' || type === 'fix';
+  const isFindingLine = type === 'finding' || type === 'fix';
   const phrases = item.phrases.map(printable);
   return (
     <div
       id={`line-${index}`}
       role="row"
       aria-rowindex={index + 1}
-      aria-level={(item.nested ? 2 : 1) + (remark ? 1 : 0)}
+      aria-level={(item.nested ? 2 : 1) + (isFindingLine ? 1 : 0)}
       aria-expanded={fold?.open}
       aria-selected={selected}
       class={classes(
@@ -76,7 +76,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         title={`${inferred === 'before' ? 'At or before ' : ''}${fullTime(time, type !== 'past')}`}
       >
         <span class="day">{props.day && day(time)}</span>
-        {!remark && (
+        {!isFindingLine && (
           <time>
             <span class="bound">{inferred === 'before' && '≤'}</span>
             {clock(time)}
@@ -85,7 +85,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         )}
       </span>
       <span class="glyph" role="gridcell" title={label} aria-label={label}>
-        {!remark && <Icon name={icon} />}
+        {!isFindingLine && <Icon name={icon} />}
       </span>
       {showObject && (
         <span class="object" role="gridcell" title={object && printable(labelOf(object))}>
@@ -101,7 +101,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
       </span>
       <span class="phrases" role="gridcell" title={phrases.join('\n')}>
         {inferred && <span class="tag aside">inferred</span>}
-        {remark && <Icon name={icon} />}
+        {isFindingLine && <Icon name={icon} />}
         {marked && <span class="tag marked">marked</span>}
         {fold && (
           <span class="tag repeats">
@@ -109,7 +109,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
           </span>
         )}
         {phrases.map((phrase, position) => (
-          <Phrase key={position} text={phrase} plain={remark || item.type === 'event'} />
+          <Phrase key={position} text={phrase} plain={isFindingLine || item.type === 'event'} />
         ))}
       </span>
     </div>

@@ -8,7 +8,7 @@ import { useSaved, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';
 
 export const NO_FILTER = { categories: 0, flagged: false, search: '' };
-const AT_FIRST: Filter = { ...NO_FILTER, expanded: [] };
+const DEFAULT_FILTER: Filter = { ...NO_FILTER, expanded: [] };
 /** Lines are asked for in blocks, with one extra block on each side of the view. */
 const BLOCK = 40;
 /** In pixels. Below this width a line wraps its phrases under its time and writer. */
@@ -46,24 +46,24 @@ export function useList(opened: number): ListState {
   const scroller = useRef<HTMLDivElement | null>(null);
   const { width, height } = useSize(scroller);
   const [page, setPage] = useState<ListPage>();
-  const [filter = AT_FIRST, saveFilter] = useSaved('filter');
-  const [held, setHeld] = useSaved('top');
+  const [filter = DEFAULT_FILTER, saveFilter] = useSaved('filter');
+  const [pinnedTop, setPinnedTop] = useSaved('top');
   const [cursor, setCursor] = useSaved('cursor');
   const [detailOpen, showDetail] = useSaved('detailOpen');
   const [base, setBase] = useSaved('base');
   /** A line to bring to the top once the list is tall enough to have it. */
-  const scrollTo = useRef(held);
+  const scrollTo = useRef(pinnedTop);
 
   const narrow = width < NARROW;
   const lineHeight = narrow ? 40 : 24;
   const visible = Math.max(1, Math.floor(height / lineHeight));
   const total = page?.total ?? 0;
   const lastTop = Math.max(0, total - visible);
-  const top = Math.min(held ?? lastTop, lastTop);
-  const start = held === undefined ? 'end' : Math.max(0, (Math.floor(top / BLOCK) - 1) * BLOCK);
-  const count = (Math.ceil(visible / BLOCK) + (held === undefined ? 1 : 3)) * BLOCK;
+  const top = Math.min(pinnedTop ?? lastTop, lastTop);
+  const start = pinnedTop === undefined ? 'end' : Math.max(0, (Math.floor(top / BLOCK) - 1) * BLOCK);
+  const count = (Math.ceil(visible / BLOCK) + (pinnedTop === undefined ? 1 : 3)) * BLOCK;
   const setFilter = (change: Partial<Filter>): void =>
-    saveFilter((old) => ({ ...(old ?? AT_FIRST), ...change }));
+    saveFilter((old) => ({ ...(old ?? DEFAULT_FILTER), ...change }));
 
   useLayoutEffect(
     () =>
@@ -83,7 +83,7 @@ export function useList(opened: number): ListState {
 
   useLayoutEffect(() => {
     if (!page || !scroller.current) return;
-    if (held === undefined) scroller.current.scrollTop = total * lineHeight;
+    if (pinnedTop === undefined) scroller.current.scrollTop = total * lineHeight;
     else if (scrollTo.current !== undefined) scroller.current.scrollTop = scrollTo.current * lineHeight;
     scrollTo.current = undefined;
   });
@@ -95,9 +95,9 @@ export function useList(opened: number): ListState {
     if (current && index !== undefined) setCursor({ index, key: current.key });
   }, [current?.key, index]);
 
-  const hold = (line: number): void => {
+  const pinTop = (line: number): void => {
     scrollTo.current = Math.max(0, line);
-    setHeld(scrollTo.current);
+    setPinnedTop(scrollTo.current);
   };
   const reveal = (row: number, wanted = filter): void => {
     ask({ type: 'list', query: { ...wanted, start, count }, reveal: row }, (result) => {
@@ -108,14 +108,14 @@ export function useList(opened: number): ListState {
       saveFilter({ ...wanted, expanded: result.revealed.expanded });
       setPage(result);
       setCursor({ index: result.revealed.index, key: String(row) });
-      hold(result.revealed.index - Math.floor(visible / 3));
+      pinTop(result.revealed.index - Math.floor(visible / 3));
       showDetail(true);
     });
   };
   // Opening the detail may hide the current line.
   useLayoutEffect(() => {
-    if (detailOpen && current && index !== undefined && index >= top + visible && held !== undefined)
-      hold(index - visible + 1);
+    if (detailOpen && current && index !== undefined && index >= top + visible && pinnedTop !== undefined)
+      pinTop(index - visible + 1);
   }, [visible, lineHeight]);
 
   return {
@@ -132,19 +132,21 @@ export function useList(opened: number): ListState {
     showDetail,
     setFilter: (change) => {
       setFilter(change);
-      setHeld(undefined);
+      setPinnedTop(undefined);
     },
-    following: held === undefined,
+    following: pinnedTop === undefined,
     detailKey: detailOpen && cursor ? ownerKey(cursor.key ?? '') : undefined,
     reveal: (row) => reveal(row),
     onScroll: () => {
       if (!scroller.current) return;
       const { scrollTop, scrollHeight, clientHeight } = scroller.current;
       const atEnd = scrollHeight - scrollTop - clientHeight < 4;
-      setHeld(atEnd && (held === undefined || !detailOpen) ? undefined : Math.floor(scrollTop / lineHeight));
+      setPinnedTop(
+        atEnd && (pinnedTop === undefined || !detailOpen) ? undefined : Math.floor(scrollTop / lineHeight),
+      );
     },
     follow: () => {
-      setHeld(undefined);
+      setPinnedTop(undefined);
       if (filter.until !== undefined) setFilter({ until: undefined });
     },
     togglePause: () => setFilter({ until: filter.until === undefined ? page?.latest : undefined }),
@@ -152,13 +154,13 @@ export function useList(opened: number): ListState {
       if (total === 0) return;
       const line = Math.min(total - 1, Math.max(0, wanted));
       setCursor({ index: line, key: page?.items[line - page.start]?.key });
-      if (line < top) hold(line);
-      else if (line >= top + visible) hold(line - visible + 1);
-      else setHeld(top);
+      if (line < top) pinTop(line);
+      else if (line >= top + visible) pinTop(line - visible + 1);
+      else setPinnedTop(top);
     },
     toggleFold: ({ key, fold }) => {
       if (!fold) return;
-      setHeld(top);
+      setPinnedTop(top);
       setFilter({
         expanded: fold.open ? filter.expanded.filter((other) => other !== key) : [...filter.expanded, key],
       });

@@ -7,7 +7,7 @@ import { useCluster } from '../lab/cluster.ts';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { useEditor } from '../lab/editor.ts';
 import { freePorts, scratchFolder } from '../lab/processes.ts';
-import { askStandIn, enginePids, STAND_IN } from './shell.ts';
+import { askStandIn, enginePids, STAND_IN } from './helpers.ts';
 
 const cluster = useCluster();
 const kubeconfig = join(scratchFolder('kubeconfig'), 'config');

@@ -11,7 +11,7 @@ import {
   preloadFlip,
   replayPreloadFlip,
 } from '../lab/operator/scenes.ts';
-import { enginePids } from './shell.ts';
+import { enginePids } from './helpers.ts';
 
 const cluster = useCluster({ controllerManager: true });
 const gizmo = {

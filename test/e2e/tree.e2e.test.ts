@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
 import { CAST, openStage, playAllScenes, replayPreloadFlip } from '../lab/operator/scenes.ts';
-import { askStandIn, enginePids, logOf, STAND_IN } from './shell.ts';
+import { askStandIn, enginePids, logOf, STAND_IN } from './helpers.ts';
 
 const cluster = useCluster({ controllerManager: true });
 let stage;

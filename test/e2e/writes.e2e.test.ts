@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
-import { enginePids } from './shell.ts';
+import { enginePids } from './helpers.ts';
 
 const lab = useCluster();
 const WIDGET = { apiVersion: 'example.com/v1', kind: 'Widget' };

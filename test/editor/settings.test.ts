@@ -7,17 +7,17 @@ import { isReadOnly } from '../../src/model/settings.ts';
 
 const read = (values) => readSettings((key) => values[key]);
 
-test('nothing set gives the defaults and no complaint', () => {
-  expect(read({})).toEqual({ settings: DEFAULT_EDITOR_SETTINGS, complaints: [] });
+test('nothing set gives the defaults and no problem', () => {
+  expect(read({})).toEqual({ settings: DEFAULT_EDITOR_SETTINGS, problems: [] });
 });
 
 test.each([['prod'], [null], [true], [{ prod: true }], [['prod', 7]]])(
   'a guard set to %j covers every context',
   (value) => {
-    const { settings, complaints } = read({ readOnlyContexts: value, memoryOnlyContexts: value });
+    const { settings, problems } = read({ readOnlyContexts: value, memoryOnlyContexts: value });
     expect(isReadOnly(settings, 'anything')).toBe(true);
     expect(settings.memoryOnlyContexts).toEqual(['*']);
-    expect(complaints[0]).toMatch(/linger\.readOnlyContexts must be a list of strings.*every context/);
+    expect(problems[0]).toMatch(/linger\.readOnlyContexts must be a list of strings.*every context/);
   },
 );
 
@@ -42,7 +42,7 @@ test('kubeconfig paths start from the home folder', () => {
 test('whatever is set, the result is valid', () => {
   fc.assert(
     fc.property(fc.constantFrom(...Object.keys(DEFAULT_EDITOR_SETTINGS)), fc.jsonValue(), (key, value) => {
-      expect(read(read({ [key]: value }).settings).complaints).toEqual([]);
+      expect(read(read({ [key]: value }).settings).problems).toEqual([]);
     }),
     { numRuns: 500 },
   );

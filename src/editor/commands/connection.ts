@@ -5,27 +5,27 @@ import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
 import { searchPick, type SearchRow } from '../search-pick.ts';
-import type { Shell } from '../services.ts';
+import type { Services } from '../services.ts';
 import { requireTrust } from '../source-pool.ts';
 
-export function registerConnection(shell: Shell): void {
-  const { viewing } = shell;
-  shell.command('linger.connect', async () => {
-    const status = shell.sources.status(await viewing.liveCluster());
-    if (status?.state === 'reconnecting') await viewing.connect(true);
-    viewing.closeFile();
+export function registerConnection(services: Services): void {
+  const { selection } = services;
+  services.command('linger.connect', async () => {
+    const status = services.sources.status(await selection.liveCluster());
+    if (status?.state === 'reconnecting') await selection.connect(true);
+    selection.closeFile();
     await vscode.commands.executeCommand(`${VIEW}.focus`);
   });
-  shell.command('linger.disconnect', () => viewing.disconnect());
-  shell.command('linger.selectContext', () => selectContext(shell));
-  shell.command('linger.selectNamespace', () => selectNamespace(shell));
-  shell.command('linger.showLog', () => shell.log.show());
-  registerFollowKind(shell);
+  services.command('linger.disconnect', () => selection.disconnect());
+  services.command('linger.selectContext', () => selectContext(services));
+  services.command('linger.selectNamespace', () => selectNamespace(services));
+  services.command('linger.showLog', () => services.log.show());
+  registerFollowKind(services);
 }
 
-async function selectContext({ engine, viewing }: Shell): Promise<void> {
+async function selectContext({ engine, selection }: Services): Promise<void> {
   requireTrust();
-  const { current, contexts } = await engine.contexts({ kubeconfig: viewing.kubeconfig });
+  const { current, contexts } = await engine.contexts({ kubeconfig: selection.kubeconfig });
   if (contexts.length === 0)
     throw new LingerError(
       'bad-kubeconfig',
@@ -38,7 +38,7 @@ async function selectContext({ engine, viewing }: Shell): Promise<void> {
   ): vscode.QuickPickItem & { context?: string } => ({
     label: escapeUiText(label),
     description: escapeUiText(description),
-    iconPath: new vscode.ThemeIcon(context === viewing.pickedContext ? 'check' : 'blank'),
+    iconPath: new vscode.ThemeIcon(context === selection.pickedContext ? 'check' : 'blank'),
     context,
   });
   const choice = await vscode.window.showQuickPick(
@@ -48,21 +48,21 @@ async function selectContext({ engine, viewing }: Shell): Promise<void> {
     ],
     { title: 'Select Context', placeHolder: 'Your kubeconfig is not changed' },
   );
-  if (choice) await viewing.pickContext(choice.context);
+  if (choice) await selection.pickContext(choice.context);
 }
 
 const NAMESPACE_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
-async function selectNamespace(shell: Shell): Promise<void> {
-  const source = await shell.viewing.liveCluster();
+async function selectNamespace(services: Services): Promise<void> {
+  const source = await services.selection.liveCluster();
   // The source may be replaced while the user picks, as when the kubeconfig changes.
-  const context = shell.sources.status(source)?.name ?? '';
+  const context = services.sources.status(source)?.name ?? '';
   const listedEvent = new vscode.EventEmitter<void>();
   const abort = new AbortController();
   let listed: { names: string[]; problem?: string } | undefined;
-  void shell.pool
+  void services.pool
     .ready(source, abort.signal)
-    .then(() => shell.engine.listNamespaces({ source }, abort.signal))
+    .then(() => services.engine.listNamespaces({ source }, abort.signal))
     .catch((error: unknown) => ({ names: [], problem: messageOf(error) }))
     .then((result) => {
       listed = result;
@@ -80,7 +80,7 @@ async function selectNamespace(shell: Shell): Promise<void> {
       }),
   });
   abort.abort();
-  if (namespace !== undefined) await shell.viewing.pickNamespace(context, namespace);
+  if (namespace !== undefined) await services.selection.pickNamespace(context, namespace);
 }
 
 /** A name that is not listed can be used too, since a user may have no right to list namespaces. */
@@ -99,10 +99,10 @@ function namespaceRows(names: string[], text: string): SearchRow<string>[] {
     : listed;
 }
 
-function registerFollowKind(shell: Shell): void {
-  const { engine, sources } = shell;
+function registerFollowKind(services: Services): void {
+  const { engine, sources } = services;
   const followed = new Map<string, Set<string>>();
-  shell.command('linger.followKind', async (argument) => {
+  services.command('linger.followKind', async (argument) => {
     const source = argument?.source ?? (await sources.current());
     const kinds = followed.get(source) ?? new Set<string>();
     const choose = async (): Promise<string | undefined> => {
@@ -127,14 +127,14 @@ function registerFollowKind(shell: Shell): void {
       follow ? `Following ${kind}: spec and status are recorded too.` : `No longer following ${kind}.`,
     );
   });
-  shell.extension.subscriptions.push(
-    shell.onDidRestart(() => {
+  services.extension.subscriptions.push(
+    services.onDidRestart(() => {
       for (const [source, kinds] of followed) {
         if (!sources.status(source)) continue;
         for (const kind of kinds)
           engine
             .followKind({ source, kind, follow: true })
-            .catch((error: unknown) => shell.log.warn(messageOf(error)));
+            .catch((error: unknown) => services.log.warn(messageOf(error)));
       }
     }),
   );

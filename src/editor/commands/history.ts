@@ -61,7 +61,7 @@ async function pickExtent(
   given: ObjectRef | undefined,
 ): Promise<Extent | undefined> {
   const ofObject = (scope: 'object' | 'family') => async (): Promise<Extent | undefined> => {
-    const target = await context.target({ source, object: given }, { title });
+    const target = await context.chooseObject({ source, object: given }, { title });
     return target && { subject: { scope, object: target.object } };
   };
   const own = given && (kindKey(given) === 'Namespace' ? given.name : given.namespace);

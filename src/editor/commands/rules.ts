@@ -12,14 +12,14 @@ export function registerRules(context: Context): void {
   context.command('linger.muteRule', (argument) => muteRule(context, argument));
 
   // A restarted engine, or a second source on one cluster, sees the same overwrite for the first time again.
-  const told = new Set<string>();
+  const notified = new Set<string>();
   context.extension.subscriptions.push(
     context.on('overwrite', ({ source, finding }) => {
       const { object, field } = finding;
       const status = context.sources.status(source);
       const key = [status?.clusterId, muteKey(finding), field].join(' ');
-      if (!object || !status || context.sources.spec(source).kind === 'file' || told.has(key)) return;
-      told.add(key);
+      if (!object || !status || context.sources.spec(source).kind === 'file' || notified.has(key)) return;
+      notified.add(key);
       const argument: Argument = { source, object, finding };
       notify('warning', `${labelOf(object)}: ${finding.message}`, {
         'Open Timeline': ['linger.openTimeline', argument],

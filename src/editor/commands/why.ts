@@ -8,7 +8,7 @@ export function registerWhy(context: Context): void {
   const { engine } = context;
 
   context.command('linger.why', async (argument) => {
-    const target = await context.target(argument, { title: 'Why Is This Stuck?' });
+    const target = await context.chooseObject(argument, { title: 'Why Is This Stuck?' });
     if (!target) return;
     const { source, object } = target;
     await context.withProgress(`Checking ${labelOf(object)}`, (_task, signal) =>
@@ -18,7 +18,7 @@ export function registerWhy(context: Context): void {
   });
 
   context.command('linger.copyReport', async (argument) => {
-    const target = await context.target(argument, { title: 'Copy Report' });
+    const target = await context.chooseObject(argument, { title: 'Copy Report' });
     if (!target) return;
     const { source, object } = target;
     const report = await context.withProgress(`Writing a report on ${labelOf(object)}`, (_task, signal) =>
@@ -30,10 +30,13 @@ export function registerWhy(context: Context): void {
 
   context.command('linger.showPodLogs', async (argument) => {
     const offered = argument?.fix?.logs ?? argument?.finding?.fixes?.find(({ logs }) => logs)?.logs;
-    const target = await context.target(argument && offered ? { ...argument, object: offered } : argument, {
-      title: 'Show Pod Logs',
-      only: { kind: 'Pod' },
-    });
+    const target = await context.chooseObject(
+      argument && offered ? { ...argument, object: offered } : argument,
+      {
+        title: 'Show Pod Logs',
+        only: { kind: 'Pod' },
+      },
+    );
     if (!target) return;
     const { source, object: pod } = target;
     const text = await context.withProgress(`Reading the log of ${labelOf(pod)}`, (_task, signal) =>

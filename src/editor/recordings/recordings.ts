@@ -4,32 +4,32 @@ import * as vscode from 'vscode';
 import { messageOf, problemOf } from '../../model/errors.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
-import type { Shell } from '../services.ts';
+import type { Services } from '../services.ts';
 import { PAGE_COMMANDS, recordingPage } from './page.ts';
 
 const LISTED_OBJECTS = 20;
 
-export function registerRecordings(shell: Shell): void {
+export function registerRecordings(services: Services): void {
   const open = (uri: vscode.Uri | undefined): unknown =>
     uri && vscode.commands.executeCommand('vscode.openWith', uri, RECORDING_EDITOR, { preview: false });
-  shell.command('linger.openRecording', async () => {
+  services.command('linger.openRecording', async () => {
     const title = 'Open a Linger Recording or a Kubernetes Audit Log';
     return open((await vscode.window.showOpenDialog({ title }))?.[0]);
   });
-  shell.command('linger.openSample', () =>
-    open(vscode.Uri.file(shell.extension.asAbsolutePath('media/sample.linger'))),
+  services.command('linger.openSample', () =>
+    open(vscode.Uri.file(services.extension.asAbsolutePath('media/sample.linger'))),
   );
-  shell.command('linger.closeRecording', () => shell.viewing.closeFile());
-  shell.extension.subscriptions.push(
+  services.command('linger.closeRecording', () => services.selection.closeFile());
+  services.extension.subscriptions.push(
     vscode.window.registerCustomEditorProvider(RECORDING_EDITOR, {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
-      resolveCustomEditor: ({ uri }, panel) => void show(shell, uri, panel),
+      resolveCustomEditor: ({ uri }, panel) => void show(services, uri, panel),
     } satisfies vscode.CustomReadonlyEditorProvider),
   );
 }
 
-async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<void> {
-  const { engine, pool, viewing } = shell;
+async function show(services: Services, uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<void> {
+  const { engine, pool, selection } = services;
   const { webview } = panel;
   const name = basename(uri.path);
   webview.options = { enableCommandUris: PAGE_COMMANDS, localResourceRoots: [] };
@@ -39,12 +39,12 @@ async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): 
   }
   webview.html = recordingPage(name, 'Reading…');
   const source = pool.acquire({ kind: 'file', path: uri.fsPath });
-  viewing.showFile(source);
+  selection.showFile(source);
   const closed = new AbortController();
-  const replaced = viewing.onDidChange(() => viewing.shown !== source && void panel.dispose());
+  const replaced = selection.onDidChange(() => selection.shown !== source && void panel.dispose());
   const leave = (): void => {
     replaced.dispose();
-    if (viewing.shown === source) viewing.closeFile();
+    if (selection.shown === source) selection.closeFile();
   };
   panel.onDidDispose(() => {
     closed.abort();
@@ -54,7 +54,7 @@ async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): 
   if (panel.active) void vscode.commands.executeCommand('workbench.action.keepEditor');
 
   try {
-    await read(shell, source, name);
+    await read(services, source, name);
     const [counts, { found }] = await Promise.all([
       engine.treeCounts({ source }),
       engine.searchObjects({ source, text: '' }),
@@ -66,13 +66,13 @@ async function show(shell: Shell, uri: vscode.Uri, panel: vscode.WebviewPanel): 
   } catch (error) {
     if (closed.signal.aborted) return;
     if (problemOf(error) === 'cancelled') return void panel.dispose();
-    shell.log.error(printable(messageOf(error)));
+    services.log.error(printable(messageOf(error)));
     webview.html = recordingPage(name, messageOf(error));
     leave();
   }
 }
 
-async function read({ pool }: Shell, source: string, name: string): Promise<void> {
+async function read({ pool }: Services, source: string, name: string): Promise<void> {
   const options = {
     location: vscode.ProgressLocation.Notification,
     title: escapeUiText(`Reading ${name}`),

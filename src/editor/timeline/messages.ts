@@ -5,11 +5,11 @@ import type { SourceSpec } from '../../protocol/sources.ts';
 import { FINDING_COMMANDS, HEAD_COMMANDS, type Request } from '../../protocol/timeline-page.ts';
 
 const text = v.pipe(v.string(), v.maxLength(100_000));
-const whole = v.pipe(v.number(), v.safeInteger());
-const between = (least: number, most: number): v.GenericSchema<number> =>
-  v.pipe(whole, v.minValue(least), v.maxValue(most));
+const integer = v.pipe(v.number(), v.safeInteger());
+const between = (min: number, max: number): v.GenericSchema<number> =>
+  v.pipe(integer, v.minValue(min), v.maxValue(max));
 const range = v.pipe(
-  v.object({ from: whole, to: whole }),
+  v.object({ from: integer, to: integer }),
   v.check(({ from, to }) => from < to),
 );
 const object = v.object({ apiVersion: text, kind: text, namespace: text, name: text, uid: text });
@@ -22,18 +22,22 @@ const request = v.variant('type', [
       flagged: v.boolean(),
       search: text,
       expanded: v.pipe(v.array(text), v.maxLength(10_000)),
-      until: v.optional(whole),
+      until: v.optional(integer),
       start: v.union([v.literal('end'), between(0, Number.MAX_SAFE_INTEGER)]),
       count: between(1, 1000),
     }),
-    reveal: v.optional(whole),
+    reveal: v.optional(integer),
   }),
   v.object({
     type: v.literal('chart'),
     query: v.object({ width: between(1, 20_000), zoom: v.optional(range) }),
   }),
   v.object({ type: v.literal('detail'), key: text }),
-  v.object({ type: v.literal('compare'), row: whole, base: v.optional(v.union([whole, v.literal('sent')])) }),
+  v.object({
+    type: v.literal('compare'),
+    row: integer,
+    base: v.optional(v.union([integer, v.literal('sent')])),
+  }),
   v.object({ type: v.literal('link'), object }),
   v.object({
     type: v.literal('command'),
@@ -52,7 +56,7 @@ const request = v.variant('type', [
 const message = v.variant('type', [
   v.object({ type: v.literal('ready'), retry: v.boolean() }),
   // A request that cannot be read still gets its error reply.
-  v.object({ type: v.literal('request'), id: whole, request: v.fallback(v.optional(request), undefined) }),
+  v.object({ type: v.literal('request'), id: integer, request: v.fallback(v.optional(request), undefined) }),
 ]);
 
 export function readMessage(

@@ -33,11 +33,11 @@ export function registerTimeline(context: Context): void {
 
   context.command('linger.openTimeline', async (argument) => {
     if (argument?.subject) return show(argument.source, argument.subject);
-    const target = await context.target(argument, { title: 'Open Timeline' });
+    const target = await context.chooseObject(argument, { title: 'Open Timeline' });
     if (target) show(target.source, { scope: 'object', object: target.object });
   });
   context.command('linger.openFamilyTimeline', async (argument) => {
-    const target = await context.target(argument, {
+    const target = await context.chooseObject(argument, {
       title: 'Open the Timeline of an Owner and Its Dependents',
     });
     if (target) show(target.source, { scope: 'family', object: target.object });
@@ -45,7 +45,7 @@ export function registerTimeline(context: Context): void {
   context.command('linger.openNamespaceTimeline', async (argument) => {
     if (argument?.subject?.scope === 'namespace') return show(argument.source, argument.subject);
     // Any object in the namespace is accepted, since a user may not have permission to list Namespaces.
-    const target = await context.target(argument, {
+    const target = await context.chooseObject(argument, {
       title: 'Open the Timeline of a Namespace: Pick It, or Anything in It',
     });
     if (target) show(target.source, { scope: 'namespace', namespace: namespaceOf(target.object) });

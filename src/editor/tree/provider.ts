@@ -15,17 +15,17 @@ const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
 export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   private readonly changes = new vscode.EventEmitter<Element[] | undefined>();
   readonly onDidChangeTreeData = this.changes.event;
-  private readonly onUnfolded: (element: Element) => void;
+  private readonly onExpanded: (element: Element) => void;
   /** Rows whose children were asked for before they had arrived from the engine. */
-  private readonly owed = new Set<Element>();
+  private readonly awaitingChildren = new Set<Element>();
   private readonly reveal: (marker: Marker) => Thenable<void>;
   /** What to call when VS Code asks for a changed row again, by which time it has dropped the rows below it. */
   private readonly onRedrawn = new WeakMap<Element, () => void>();
   private rows: Rows | undefined;
 
-  constructor(onUnfolded: (element: Element) => void, reveal: (marker: Marker) => Thenable<void>) {
+  constructor(onExpanded: (element: Element) => void, reveal: (marker: Marker) => Thenable<void>) {
     this.reveal = reveal;
-    this.onUnfolded = onUnfolded;
+    this.onExpanded = onExpanded;
   }
 
   /** With no rows, the welcome view shows. */
@@ -45,8 +45,8 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   }
 
   getChildren(parent?: Element): Element[] {
-    if (parent && this.rows?.row(parent.row)?.children) this.owed.delete(parent);
-    else if (parent && !this.owed.has(parent)) this.owe(parent);
+    if (parent && this.rows?.row(parent.row)?.children) this.awaitingChildren.delete(parent);
+    else if (parent && !this.awaitingChildren.has(parent)) this.awaitChildren(parent);
     return this.rows?.children(parent) ?? [];
   }
 
@@ -76,11 +76,11 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   }
 
   /** When a row is expanded during a redraw, VS Code can lose the event, or the refresh that follows it. So refresh again. */
-  private owe(element: Element): void {
-    this.owed.add(element);
-    this.onUnfolded(element);
+  private awaitChildren(element: Element): void {
+    this.awaitingChildren.add(element);
+    this.onExpanded(element);
     setTimeout(() => {
-      if (this.owed.delete(element) && this.rows?.row(element.row)?.children)
+      if (this.awaitingChildren.delete(element) && this.rows?.row(element.row)?.children)
         this.redraw(this.rows, [element]);
     }, 1000);
   }

@@ -1,4 +1,4 @@
-import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
+import type { Expansion, TreeRow } from '../../protocol/tree.ts';
 import type { Argument } from '../context.ts';
 
 /** What VS Code holds for a row, and passes to its commands. It lasts as long as the row's id. */
@@ -7,7 +7,7 @@ export type Element = Argument & { row: string };
 /** The rows that are shown for one source, and which of them the user has expanded. */
 export class Rows {
   readonly source: string;
-  readonly unfolded: Unfolded = { expanded: {}, pages: {} };
+  readonly expansion: Expansion = { expanded: {}, pages: {} };
   private roots: TreeRow[] = [];
   private byId = new Map<string, { row: TreeRow; element: Element; look: string }>();
 
@@ -50,7 +50,7 @@ export class Rows {
   /** Takes the engine's answer. Returns the topmost elements that must be drawn again, or `all`. */
   update(roots: TreeRow[]): Element[] | 'all' {
     const before = this.byId;
-    const { expanded, pages } = this.unfolded;
+    const { expanded, pages } = this.expansion;
     const changed: Element[] = [];
     const visit = (row: TreeRow, covered: boolean): void => {
       const { id, object, finalizer, finding, fix, kind, flags } = row;

@@ -7,14 +7,14 @@ import { escapeUiText, printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify, showFailure } from '../messages.ts';
-import type { Shell } from '../services.ts';
+import type { Services } from '../services.ts';
 import { Provider } from './provider.ts';
 import { Rows, type Element } from './rows.ts';
 import { messageFor, statusBarText, titleOf, viewState, type ViewState } from './wording.ts';
 
 /** VS Code draws nothing while changes come less than 200 ms apart. */
-const VISIBLE_REST_MS = 300;
-const HIDDEN_REST_MS = 2000;
+const VISIBLE_PAUSE_MS = 300;
+const HIDDEN_PAUSE_MS = 2000;
 const RETRY_MS = 5000;
 
 /** The state of the source that is shown. */
@@ -24,28 +24,28 @@ interface Shown {
   /** The tree has been shown, so a welcome view no longer replaces it. */
   browsing: boolean;
   /** Why the last refresh failed. */
-  trouble?: string;
+  refreshError?: string;
   /** The connection failure that the user has been notified of. */
-  told?: string;
+  notified?: string;
 }
 
-export function registerTree(shell: Shell): void {
-  const view = new View(shell);
-  shell.command('linger.showMore', (argument) => argument?.row && view.showMore(argument.row));
+export function registerTree(services: Services): void {
+  const view = new TreeController(services);
+  services.command('linger.showMore', (argument) => argument?.row && view.showMore(argument.row));
   // VS Code passes the focused row to a command in the view's title, and this one must always ask.
-  shell.command('linger.findObject', () => vscode.commands.executeCommand('linger.openTimeline'));
-  shell.command('linger.browse', async () => {
+  services.command('linger.findObject', () => vscode.commands.executeCommand('linger.openTimeline'));
+  services.command('linger.browse', async () => {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    await shell.sources.current();
+    await services.sources.current();
     view.browse();
   });
 }
 
 /** Keeps the tree, its title and badge, the welcome views and the status bar item up to date. */
-class View {
-  private readonly shell: Shell;
+class TreeController {
+  private readonly services: Services;
   private readonly provider: Provider = new Provider(
-    (element) => this.unfold(element, true),
+    (element) => this.setExpanded(element, true),
     // VS Code only hands a marker back to the provider, so no event of the tree has one.
     (marker) => (this.tree as vscode.TreeView<unknown>).reveal(marker),
   );
@@ -59,28 +59,28 @@ class View {
   private readonly throttle = new Throttle(
     () => this.refresh(),
     (elapsedMs) =>
-      Math.max(this.tree.visible ? VISIBLE_REST_MS : HIDDEN_REST_MS, Math.min(3 * elapsedMs, 2000)),
+      Math.max(this.tree.visible ? VISIBLE_PAUSE_MS : HIDDEN_PAUSE_MS, Math.min(3 * elapsedMs, 2000)),
   );
   private readonly keys = new Map<string, unknown>();
   private shown: Shown | undefined;
 
-  constructor(shell: Shell) {
-    this.shell = shell;
+  constructor(services: Services) {
+    this.services = services;
     this.statusBar.name = 'Linger';
     this.statusBar.command = `${VIEW}.focus`;
-    shell.extension.subscriptions.push(
+    services.extension.subscriptions.push(
       this.tree,
       this.statusBar,
       this.throttle,
       this.tree.onDidChangeVisibility(() => this.opened()),
-      this.tree.onDidExpandElement(({ element }) => this.unfold(element, true)),
-      this.tree.onDidCollapseElement(({ element }) => this.unfold(element, false)),
+      this.tree.onDidExpandElement(({ element }) => this.setExpanded(element, true)),
+      this.tree.onDidCollapseElement(({ element }) => this.setExpanded(element, false)),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.opened()),
       vscode.workspace.onDidChangeConfiguration(
         (event) => event.affectsConfiguration('linger') && this.throttle.request(),
       ),
-      shell.sources.onDidChange(() => this.sourcesChanged()),
-      shell.on('changed', ({ source }) => source === this.shown?.rows.source && this.throttle.request()),
+      services.sources.onDidChange(() => this.sourcesChanged()),
+      services.on('changed', ({ source }) => source === this.shown?.rows.source && this.throttle.request()),
     );
     this.opened();
   }
@@ -91,27 +91,27 @@ class View {
   }
 
   showMore(row: string): void {
-    const pages = this.shown?.rows.unfolded.pages ?? {};
+    const pages = this.shown?.rows.expansion.pages ?? {};
     const parent = row.slice(0, row.lastIndexOf('/'));
     pages[parent] = (pages[parent] ?? 1) + 1;
     this.throttle.requestNow();
   }
 
   private opened(): void {
-    const { viewing, log } = this.shell;
-    if (this.tree.visible && viewing.shown === undefined && !viewing.paused && vscode.workspace.isTrusted)
-      viewing.liveCluster().catch((error: unknown) => showFailure(log, error));
+    const { selection, log } = this.services;
+    if (this.tree.visible && selection.shown === undefined && !selection.paused && vscode.workspace.isTrusted)
+      selection.liveCluster().catch((error: unknown) => showFailure(log, error));
     this.draw();
     this.throttle.requestNow();
   }
 
-  private unfold({ row }: Element, expanded: boolean): void {
-    if (this.shown) this.shown.rows.unfolded.expanded[row] = expanded;
+  private setExpanded({ row }: Element, expanded: boolean): void {
+    if (this.shown) this.shown.rows.expansion.expanded[row] = expanded;
     this.throttle.requestNow();
   }
 
   private sourcesChanged(): void {
-    const { shown: source, showsFile } = this.shell.viewing;
+    const { shown: source, showsFile } = this.services.selection;
     if (source === this.shown?.rows.source) {
       this.draw();
       this.throttle.request();
@@ -123,25 +123,26 @@ class View {
 
   private async refresh(): Promise<void> {
     const { shown } = this;
-    const { engine, sources, log } = this.shell;
+    const { engine, sources, log } = this.services;
     const status = shown && sources.status(shown.rows.source);
     if (!shown || !status || status.state === 'connecting' || status.state === 'failed') return;
     // A restarted engine starts empty. The old rows stay, marked as stale, until it has caught up.
     if (status.staleSince !== undefined && !status.synced && !shown.rows.isEmpty) return;
-    const { source, unfolded } = shown.rows;
+    const { source, expansion } = shown.rows;
     let changed: Element[] | 'all' = [];
     try {
       if (this.tree.visible) {
-        const { rows, counts } = await engine.tree({ source, ...unfolded });
+        const { rows, counts } = await engine.tree({ source, ...expansion });
         changed = shown.rows.update(rows);
         shown.counts = counts;
       } else shown.counts = await engine.treeCounts({ source });
-      shown.trouble = undefined;
+      shown.refreshError = undefined;
       this.throttle.request(shown.counts.changesIn ?? Infinity);
     } catch (error) {
       if (shown !== this.shown) return;
-      if (shown.trouble !== messageOf(error)) log.error(error instanceof Error ? error : messageOf(error));
-      shown.trouble = messageOf(error);
+      if (shown.refreshError !== messageOf(error))
+        log.error(error instanceof Error ? error : messageOf(error));
+      shown.refreshError = messageOf(error);
       shown.browsing = true;
       this.throttle.request(RETRY_MS);
     }
@@ -154,26 +155,27 @@ class View {
 
   private draw(changed?: Element[] | 'all'): void {
     const { shown, tree } = this;
-    const { sources, viewing } = this.shell;
+    const { sources, selection } = this.services;
     const status = shown && sources.status(shown.rows.source);
     const idle: ViewState = !vscode.workspace.isTrusted
       ? 'untrusted'
-      : viewing.paused
+      : selection.paused
         ? 'disconnected'
         : 'connecting';
     const state = shown && status ? viewState(status, shown.counts, shown.browsing) : idle;
     if (shown && state === 'tree') shown.browsing = true;
     this.provider.show(state === 'tree' ? shown?.rows : undefined, changed);
     this.setKey('linger.state', state);
-    this.setKey('linger.recording', viewing.showsFile);
+    this.setKey('linger.recording', selection.showsFile);
     this.setKey('linger.searchable', ['tree', 'looking', 'clear'].includes(state));
 
-    const title = printable((status && titleOf(status, viewing.showsFile)) || 'Linger');
+    const title = printable((status && titleOf(status, selection.showsFile)) || 'Linger');
     if (tree.title !== title) tree.title = title;
     // Any message hides the welcome view.
-    const trouble = shown?.trouble === undefined ? '' : `This view could not be updated: ${shown.trouble} `;
+    const refreshError =
+      shown?.refreshError === undefined ? '' : `This view could not be updated: ${shown.refreshError} `;
     const message = escapeUiText(
-      status && state === 'tree' ? trouble + messageFor(status, viewing.showsFile) : '',
+      status && state === 'tree' ? refreshError + messageFor(status, selection.showsFile) : '',
     );
     if ((tree.message ?? '') !== message) tree.message = message;
     const stuck = state === 'tree' ? (shown?.counts?.stuck ?? 0) : 0;
@@ -185,7 +187,7 @@ class View {
     this.statusBar.text = statusBarText(status, shown.counts);
     this.statusBar.tooltip = escapeUiText(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
     this.statusBar.show();
-    if (!viewing.showsFile) tellFailure(shown, status);
+    if (!selection.showsFile) notifyFailure(shown, status);
   }
 
   private setKey(key: string, value: unknown): void {
@@ -195,9 +197,9 @@ class View {
 }
 
 /** A welcome view has fixed text, so a notification gives the cause, such as a login plugin's own message. */
-function tellFailure(shown: Shown, { state, error }: SourceStatus): void {
-  if (state !== 'failed' || !error || error.problem === 'no-kubeconfig' || shown.told === error.problem)
+function notifyFailure(shown: Shown, { state, error }: SourceStatus): void {
+  if (state !== 'failed' || !error || error.problem === 'no-kubeconfig' || shown.notified === error.problem)
     return;
-  shown.told = error.problem;
+  shown.notified = error.problem;
   notify('warning', error.message, { 'Show Log': ['linger.showLog'] });
 }

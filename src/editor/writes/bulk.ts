@@ -9,7 +9,7 @@ import { count, listNames } from '../../text/format.ts';
 import { notDone } from '../../text/write-text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
-import { ask, perform, requireCluster, typed } from './flow.ts';
+import { ask, confirmByTyping, perform, requireCluster } from './flow.ts';
 
 const WARNINGS_SHOWN = 4;
 
@@ -157,7 +157,8 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
   for (const [index, { request, context }] of risky.entries()) {
     const title = `${labelOf(request.object)} in ${context} (${index + 1} of ${risky.length})`;
     const { name } = request.object;
-    if (!(await typed(title, `This can destroy data. Type "${name}" to continue.`, name))) return false;
+    if (!(await confirmByTyping(title, `This can destroy data. Type "${name}" to continue.`, name)))
+      return false;
   }
   return true;
 }

@@ -20,7 +20,7 @@ async function pickFix(context: Context, source: string, argument?: Argument): P
   let findings: Finding[];
   if (argument?.finding) findings = [argument.finding];
   else {
-    const target = await context.target(
+    const target = await context.chooseObject(
       { ...argument, source },
       { title: 'Apply or Copy Fix', only: { terminating: true } },
     );
@@ -28,7 +28,7 @@ async function pickFix(context: Context, source: string, argument?: Argument): P
     findings = await context.engine.knownFindings({ source, uid: target.object.uid });
   }
   const ways = waysOut(findings);
-  if (ways.length > 0) return pickWay('Fixes, best first', ways);
+  if (ways.length > 0) return pickFromFixes('Fixes, best first', ways);
   notify('info', 'No fix is known for this yet. "Why Is This Stuck?" makes more checks.');
   return undefined;
 }
@@ -46,13 +46,13 @@ export async function restoreValue(context: Context, source: string, argument?: 
     );
     if (ways.length === 0)
       return notify('info', 'Linger has not seen an overwritten value that it could restore here.');
-    write = (ways.length === 1 && argument ? ways[0]?.fix : await pickWay('Restore which value?', ways))
+    write = (ways.length === 1 && argument ? ways[0]?.fix : await pickFromFixes('Restore which value?', ways))
       ?.write;
   }
   if (write) await runWrite(context, source, write);
 }
 
-async function pickWay(title: string, ways: WayOut[]): Promise<Fix | undefined> {
+async function pickFromFixes(title: string, ways: WayOut[]): Promise<Fix | undefined> {
   const items = ways.map(({ fix, finding }) => {
     const [icon, what] = kindOf(fix);
     return {

@@ -52,7 +52,7 @@ export function ask(
 }
 
 /** Whether the user typed exactly `expected`. */
-export async function typed(title: string, prompt: string, expected: string): Promise<boolean> {
+export async function confirmByTyping(title: string, prompt: string, expected: string): Promise<boolean> {
   const answer = await vscode.window.showInputBox({
     title: escapeUiText(title),
     prompt: escapeUiText(prompt),
@@ -156,7 +156,7 @@ async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
   const { name } = request.object;
   return (
     !plan.typeName ||
-    typed(
+    confirmByTyping(
       `${actionText(request)} in ${plan.context}`,
       `This can destroy data. Type "${name}" to continue.`,
       name,

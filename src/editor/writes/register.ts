@@ -50,7 +50,7 @@ function onObject(
     requireCluster(context, source);
     // A cause's row may show one object while its fix acts on another.
     const fixed = argument?.fix?.write?.action === action ? argument.fix.write : undefined;
-    const target = fixed ?? (await context.target({ ...argument, source }, { title, only }));
+    const target = fixed ?? (await context.chooseObject({ ...argument, source }, { title, only }));
     if (target) await runWrite(context, source, fixed ?? { action, object: target.object });
   };
 }
@@ -76,7 +76,7 @@ async function pickRemoval(
   title: string,
 ): Promise<WriteRequest | undefined> {
   requireCluster(context, source);
-  const target = await context.target({ ...argument, source }, { title, only: { finalizers: true } });
+  const target = await context.chooseObject({ ...argument, source }, { title, only: { finalizers: true } });
   if (!target) return undefined;
   const { object } = target;
   const { terminating, finalizers } = await context.engine.currentFinalizers({ source, object });

@@ -15,7 +15,7 @@ export function timelineMethods(host: Host): TimelineApi {
     timelineChart: async ({ view, query }) => timelines.get(view).chart(query),
     timelineDetail: async ({ view, key }) => detailOf(timelines.get(view).lines(), key),
     timelineCompare: async ({ view, ...comparison }) =>
-      compare(timelines.get(view).lines().story.history, comparison),
+      compare(timelines.get(view).lines().model.history, comparison),
     timelineHide: async ({ view }) => timelines.hide(view),
     timelineClose: async ({ view }) => timelines.close(view),
     historyDigest: async ({ source, object, limit }) => digestOf(host.get(source).source, object, limit),

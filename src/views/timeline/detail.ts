@@ -14,13 +14,13 @@ import { toYaml } from '../../text/yaml.ts';
 import { fieldDiff } from './field-diff.ts';
 import type { Lines } from './lines.ts';
 
-const MOST_FIELDS = 200;
-const LONGEST_VALUE = 20_000;
+const MAX_FIELDS = 200;
+const MAX_VALUE_LENGTH = 20_000;
 /** The server sets these whatever was sent. */
 const SERVER_FIELDS = /^metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp)\b/;
 
 export function detailOf(lines: Lines, key: string): Detail {
-  const { history, unstored } = lines.story;
+  const { history, unstored } = lines.model;
   const found = lines.find(key);
   if (!found) throw missing();
   const detail: Detail = { ...found, changes: [], notes: [] };
@@ -46,7 +46,7 @@ export function detailOf(lines: Lines, key: string): Detail {
     const before = type === 'listed' || type === 'created' ? undefined : history.revisionBefore(row);
     const { fields, whole } = changeOf(before, { ...revision, event: 'modified', time: 0, inferred: false });
     detail.resourceVersion = revision.object.metadata.resourceVersion;
-    detail.changes = fields.slice(0, MOST_FIELDS).map(fieldDiff);
+    detail.changes = fields.slice(0, MAX_FIELDS).map(fieldDiff);
     detail.request = requestOf(history.detail(row), revision);
     if (!before && detail.request?.stored === undefined) detail.body = show(readable(revision.object));
     if (detail.request?.stored !== undefined && detail.request.verb !== 'patch')
@@ -58,8 +58,8 @@ export function detailOf(lines: Lines, key: string): Detail {
         'Linger found this change in a list, and did not see it happen. It may be the result of several writes.',
       );
     if (!whole) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
-    if (fields.length > MOST_FIELDS)
-      detail.notes.push(`The diff editor has ${count(fields.length - MOST_FIELDS, 'more field')}.`);
+    if (fields.length > MAX_FIELDS)
+      detail.notes.push(`The diff editor has ${count(fields.length - MAX_FIELDS, 'more field')}.`);
   }
   return detail;
 }
@@ -81,7 +81,7 @@ function requestOf(audited: unknown, { object, partial }: StoredRevision): Detai
     verb,
     sent: show(readable(sent)),
     stored: show(readable(object)),
-    differences: differences.slice(0, MOST_FIELDS).map(fieldDiff),
+    differences: differences.slice(0, MAX_FIELDS).map(fieldDiff),
   };
 }
 
@@ -135,7 +135,7 @@ function readable(value: unknown): unknown {
 }
 
 function show(value: unknown): string {
-  return shorten(toYaml(value).trimEnd(), LONGEST_VALUE);
+  return shorten(toYaml(value).trimEnd(), MAX_VALUE_LENGTH);
 }
 
 function missing(): LingerError {

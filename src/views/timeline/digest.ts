@@ -10,18 +10,18 @@ import { count } from '../../text/format.ts';
 import { isSensitiveField, mask } from '../../text/mask.ts';
 import type { Source } from '../../watch/source.ts';
 import { Lines } from './lines.ts';
-import { Story } from './timeline-model.ts';
+import { TimelineModel } from './timeline-model.ts';
 
-const MOST_LINES = 200;
+const MAX_LINES = 200;
 
 export function digestOf(source: Source, object: ObjectRef, limit = 60): string[] {
-  const story = new Story(source, { scope: 'object', object });
+  const model = new TimelineModel(source, { scope: 'object', object });
   const query = { categories: 0, flagged: false, search: '', expanded: [] };
-  const list = new Lines(story);
+  const list = new Lines(model);
   const { items, start } = list.page({
     ...query,
     start: 'end',
-    count: Math.max(1, Math.min(limit, MOST_LINES)),
+    count: Math.max(1, Math.min(limit, MAX_LINES)),
   });
   // Different values get different masks, so that a change of one still shows.
   const masks = new Map<string, string>();
@@ -40,7 +40,7 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
       return `  ${type}: ${mask(text, hide).join('; ')}`;
     }
     const row = fold ? Number(key.slice(1)) : Number(key);
-    const phrases = type === 'changed' || fold ? maskedPhrases(story.history, row, hide) : item.phrases;
+    const phrases = type === 'changed' || fold ? maskedPhrases(model.history, row, hide) : item.phrases;
     return [
       `${inferred === 'before' ? 'at or before ' : ''}${new Date(item.time).toISOString()}`,
       inferred && '[inferred]',

@@ -2,7 +2,7 @@
 import type { Item } from '../../protocol/timeline-page.ts';
 
 /** What a timeline keeps in memory for each of its rows. Rows that are not stored have negative ids. */
-export interface Moment {
+export interface RowSummary {
   id: number;
   /** The object's id in the history, or 0 for a gap. */
   object: number;
@@ -15,40 +15,40 @@ export interface Moment {
 }
 
 export interface Fold {
-  first: Moment;
-  members: Moment[];
+  first: RowSummary;
+  members: RowSummary[];
 }
 
 /** Fewer writes than this are easier to read as separate rows. */
 const LOOP_LENGTH = 10;
-const SHORTEST_FOLD = 3;
+const MIN_FOLD_ROWS = 3;
 /** A slow heartbeat is a loop too, but the same edit made again tomorrow is not. */
-const LONGEST_PAUSE = 10 * 60_000;
+const MAX_PAUSE_MS = 10 * 60_000;
 
 /**
- * `moments` are in time order. A fold holds repeats on one object and takes the place of its first row.
+ * `summaries` are in time order. A fold holds repeats on one object and takes the place of its first row.
  * Any other change of that object ends it, as does a gap; Events and other objects do not.
  */
-export function foldLoops(moments: readonly Moment[]): (Moment | Fold)[] {
-  const runs = runsOf(moments);
+export function foldLoops(summaries: readonly RowSummary[]): (RowSummary | Fold)[] {
+  const runs = runsOf(summaries);
   const open = new Map<number, Fold>();
-  const folds = moments.map((moment, index): Fold | undefined => {
-    if (moment.type === 'gap') open.clear();
+  const folds = summaries.map((summary, index): Fold | undefined => {
+    if (summary.type === 'gap') open.clear();
     if ((runs[index]?.length ?? 0) < LOOP_LENGTH) {
-      if (moment.type !== 'event') open.delete(moment.object);
+      if (summary.type !== 'event') open.delete(summary.object);
       return undefined;
     }
-    let fold = open.get(moment.object);
-    if (!fold || moment.time - (fold.members.at(-1)?.time ?? 0) > LONGEST_PAUSE)
-      open.set(moment.object, (fold = { first: moment, members: [] }));
-    fold.members.push(moment);
+    let fold = open.get(summary.object);
+    if (!fold || summary.time - (fold.members.at(-1)?.time ?? 0) > MAX_PAUSE_MS)
+      open.set(summary.object, (fold = { first: summary, members: [] }));
+    fold.members.push(summary);
     return fold;
   });
-  const lines: (Moment | Fold)[] = [];
-  moments.forEach((moment, index) => {
+  const lines: (RowSummary | Fold)[] = [];
+  summaries.forEach((summary, index) => {
     const fold = folds[index];
-    if (!fold || fold.members.length < SHORTEST_FOLD) lines.push(moment);
-    else if (fold.first === moment) lines.push(fold);
+    if (!fold || fold.members.length < MIN_FOLD_ROWS) lines.push(summary);
+    else if (fold.first === summary) lines.push(fold);
   });
   return lines;
 }
@@ -59,14 +59,14 @@ interface Run {
 }
 
 /** For each row, the run that it is part of: consecutive writes of one shape to one object. */
-function runsOf(moments: readonly Moment[]): (Run | undefined)[] {
+function runsOf(summaries: readonly RowSummary[]): (Run | undefined)[] {
   const latest = new Map<number, Map<number, Run>>();
-  return moments.map(({ object, shape, time }) => {
+  return summaries.map(({ object, shape, time }) => {
     if (shape === 0) return undefined;
     let shapes = latest.get(object);
     if (!shapes) latest.set(object, (shapes = new Map<number, Run>()));
     let run = shapes.get(shape);
-    if (!run || time - run.last > LONGEST_PAUSE) shapes.set(shape, (run = { length: 0, last: time }));
+    if (!run || time - run.last > MAX_PAUSE_MS) shapes.set(shape, (run = { length: 0, last: time }));
     run.length++;
     run.last = time;
     return run;

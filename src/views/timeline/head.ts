@@ -4,13 +4,13 @@ import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/
 import type { Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { count } from '../../text/format.ts';
-import { MOST_PASTS, type Story } from './timeline-model.ts';
+import { MAX_INFERRED_OBJECTS, type TimelineModel } from './timeline-model.ts';
 
-const MOST_WARNINGS = 100;
+const MAX_WARNINGS = 100;
 
-export function headOf(story: Story, causes: CauseTracker): Head {
-  const { source, subject, history } = story;
-  const object = topOf(story);
+export function headOf(model: TimelineModel, causes: CauseTracker): Head {
+  const { source, subject, history } = model;
+  const object = subjectObject(model);
   const stored = object && history.object(object.uid);
   const latest = object && history.latest(object.uid);
   const gone = stored?.deleted ?? undefined;
@@ -20,7 +20,7 @@ export function headOf(story: Story, causes: CauseTracker): Head {
       ? source.warnings(subject.object.uid)
       : source
           .warnings()
-          .filter((finding) => finding.severity !== 'hint' && story.members.has(finding.object?.uid ?? ''));
+          .filter((finding) => finding.severity !== 'hint' && model.objects.has(finding.object?.uid ?? ''));
   return {
     subject,
     object,
@@ -33,20 +33,20 @@ export function headOf(story: Story, causes: CauseTracker): Head {
       return { name: finalizer, facts: entry ? catalogFacts(entry) : [] };
     }),
     explanation: object && gone === undefined ? causes.of(object.uid) : undefined,
-    warnings: warnings.slice(0, MOST_WARNINGS),
-    namesakes: object && subject.scope !== 'namespace' ? namesakesOf(story, object, stored?.id ?? 0) : [],
+    warnings: warnings.slice(0, MAX_WARNINGS),
+    sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
-      ...(story.pastless > 0
+      ...(model.objectsWithoutPast > 0
         ? [
-            `Linger infers earlier changes for only ${count(MOST_PASTS, 'object')}. To see those of another object, open its own timeline.`,
+            `Linger infers earlier changes for only ${count(MAX_INFERRED_OBJECTS, 'object')}. To see those of another object, open its own timeline.`,
           ]
         : []),
     ],
   };
 }
 
-function topOf({ subject, history }: Story): ObjectRef | undefined {
+function subjectObject({ subject, history }: TimelineModel): ObjectRef | undefined {
   if (subject.scope !== 'namespace') return subject.object;
   const [namespace] = history.objects({
     kind: 'Namespace',
@@ -57,7 +57,7 @@ function topOf({ subject, history }: Story): ObjectRef | undefined {
   return namespace && toRef(namespace);
 }
 
-function namesakesOf({ history }: Story, object: ObjectRef, id: number): Head['namesakes'] {
+function sameNameObjects({ history }: TimelineModel, object: ObjectRef, id: number): Head['sameName'] {
   const all = history.objects({
     kind: kindKey(object),
     namespace: object.namespace,

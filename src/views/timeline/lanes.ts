@@ -1,8 +1,8 @@
 // Turns marks into what is drawn. However many rows there are, the result is bounded by the width in pixels.
 import type { Mark } from '../../model/history.ts';
 import { positionOf, timeAt, type Axis, type TimeRange } from '../../model/time-axis.ts';
-import type { Lane, Pulse, Segment } from '../../protocol/timeline-page.ts';
-import type { Moment } from './fold.ts';
+import type { ActivityBar, Lane, Segment } from '../../protocol/timeline-page.ts';
+import type { RowSummary } from './fold.ts';
 
 /** A lane takes a value at a row; null ends it. */
 export interface Step {
@@ -12,8 +12,8 @@ export interface Step {
   inferred: boolean;
 }
 
-const NARROWEST = 6;
-const PULSE_PIXELS = 5;
+const MIN_SEGMENT_PIXELS = 6;
+const BAR_PIXELS = 5;
 const LANE_ORDER = ['life', 'finalizer', 'phase', 'condition'];
 
 export function addSteps(
@@ -48,12 +48,13 @@ function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[
     const to = open ? axis.to : next.time;
     const start = last?.to === from ? right : positionOf(axis, from) * width;
     const end = positionOf(axis, to) * width;
-    const goesOn =
+    const continues =
       last?.changes === 1 && last.to === from && last.value === value && last.inferred === inferred;
     // A long run of narrow segments is merged into several pieces, so that a click still lands near its time.
     const crowded =
-      right - left < (last?.changes === 1 ? NARROWEST : NARROWEST * 8) && start - right < NARROWEST;
-    if (!last || !(goesOn || (crowded && end - start < NARROWEST && !open))) {
+      right - left < (last?.changes === 1 ? MIN_SEGMENT_PIXELS : MIN_SEGMENT_PIXELS * 8) &&
+      start - right < MIN_SEGMENT_PIXELS;
+    if (!last || !(continues || (crowded && end - start < MIN_SEGMENT_PIXELS && !open))) {
       segments.push((last = { from, to, value, row, inferred, changes: 1, endRow: undefined, open }));
       left = start;
     } else if (last.value !== value || last.to !== from) last.changes++;
@@ -66,26 +67,26 @@ function segmentsOf(steps: readonly Step[], axis: Axis, width: number): Segment[
   return segments;
 }
 
-/** `moments` are in time order and inside the axis. */
-export function pulsesOf(
-  moments: readonly Moment[],
-  isFlagged: (moment: Moment) => boolean,
+/** `summaries` are in time order and inside the axis. */
+export function activityOf(
+  summaries: readonly RowSummary[],
+  isFlagged: (summary: RowSummary) => boolean,
   axis: Axis,
   width: number,
-): Pulse[] {
-  const pulses: Pulse[] = [];
-  let pulse: Pulse | undefined;
+): ActivityBar[] {
+  const activity: ActivityBar[] = [];
+  let bar: ActivityBar | undefined;
   let until = 0;
-  moments.forEach((moment) => {
-    if (moment.type === 'gap') return;
-    if (!pulse || moment.time > until) {
-      pulses.push((pulse = { time: moment.time, row: moment.id, rows: 0, flagged: false }));
-      until = timeAt(axis, positionOf(axis, moment.time) + PULSE_PIXELS / width);
+  summaries.forEach((summary) => {
+    if (summary.type === 'gap') return;
+    if (!bar || summary.time > until) {
+      activity.push((bar = { time: summary.time, row: summary.id, rows: 0, flagged: false }));
+      until = timeAt(axis, positionOf(axis, summary.time) + BAR_PIXELS / width);
     }
-    pulse.rows++;
-    if (!pulse.flagged && isFlagged(moment)) Object.assign(pulse, { flagged: true, row: moment.id });
+    bar.rows++;
+    if (!bar.flagged && isFlagged(summary)) Object.assign(bar, { flagged: true, row: summary.id });
   });
-  return pulses;
+  return activity;
 }
 
 /** Joins ranges that overlap, or that `touch` says are too near to tell apart. Each keeps the fields of its first part. */

@@ -4,25 +4,25 @@ import type { Row } from '../../model/history.ts';
 import { findingKey } from '../../model/timeline-keys.ts';
 import type { Filter, Item, ListPage, ListQuery } from '../../protocol/timeline-page.ts';
 import { duration, shorten } from '../../text/format.ts';
-import { foldLoops, type Fold, type Moment } from './fold.ts';
-import type { Story } from './timeline-model.ts';
+import { foldLoops, type Fold, type RowSummary } from './fold.ts';
+import type { TimelineModel } from './timeline-model.ts';
 
 /** A finding, or its fix, on a line of its own under its row. */
-interface Remark {
+interface FindingLine {
   key: string;
   type: 'finding' | 'fix';
   time: number;
   text: string;
 }
 
-type Line = Moment | Fold | Remark;
+type Line = RowSummary | Fold | FindingLine;
 
-const LONGEST_PHRASE = 400;
-const MOST_PHRASES = 20;
-const MOST_REMARKS = 3;
+const MAX_PHRASE_LENGTH = 400;
+const MAX_PHRASES = 20;
+const MAX_FINDINGS_PER_ROW = 3;
 
 export class Lines {
-  readonly story: Story;
+  readonly model: TimelineModel;
   private builtFor = '';
   private lines: Line[] = [];
   private folds: Fold[] = [];
@@ -30,10 +30,10 @@ export class Lines {
   private nested: [start: number, end: number][] = [];
   private matching = 0;
   private waiting = 0;
-  private found = { text: '', upTo: 0, members: 0, rows: new Set<number>() };
+  private found = { text: '', upTo: 0, objects: 0, rows: new Set<number>() };
 
-  constructor(story: Story) {
-    this.story = story;
+  constructor(model: TimelineModel) {
+    this.model = model;
   }
 
   page({ start: wanted, count, ...filter }: ListQuery, reveal?: number): ListPage {
@@ -47,16 +47,16 @@ export class Lines {
         ? { ...item, nested: true }
         : item,
     );
-    const { matching, waiting, story } = this;
-    const rows = story.moments.length - story.gaps.length - waiting;
-    return { start, items, total, matching, rows, waiting, latest: story.latest, revealed };
+    const { matching, waiting, model } = this;
+    const rows = model.summaries.length - model.gaps.length - waiting;
+    return { start, items, total, matching, rows, waiting, latest: model.latest, revealed };
   }
 
   /** The row or fold with a key, and its findings. */
   find(key: string): { item: Item; findings: Finding[] } | undefined {
     const line =
       this.folds.find((fold) => foldKey(fold) === key) ??
-      this.story.moments.find(({ id }) => id === Number(key));
+      this.model.summaries.find(({ id }) => id === Number(key));
     const [item] = line ? this.items([line], []) : [];
     return line && item && { item, findings: this.findingsOf(line) };
   }
@@ -70,21 +70,21 @@ export class Lines {
   }
 
   private build(filter: Filter): void {
-    const { story } = this;
+    const { model } = this;
     const { categories, flagged, search, expanded, until = Infinity } = filter;
-    const wanted = JSON.stringify([story.version, categories, flagged, search, expanded, until]);
+    const wanted = JSON.stringify([model.version, categories, flagged, search, expanded, until]);
     if (wanted === this.builtFor) return;
     const matches = this.searcher(search.trim());
     this.matching = this.waiting = 0;
-    const shown = story.moments.filter((moment) => {
+    const shown = model.summaries.filter((summary) => {
       // No filter hides a gap, because what the user looks for may have happened during it.
-      if (moment.type === 'gap') return true;
-      if (moment.id > until) this.waiting++;
+      if (summary.type === 'gap') return true;
+      if (summary.id > until) this.waiting++;
       const passes =
-        moment.id <= until &&
-        (categories === 0 || (moment.categories & categories) !== 0) &&
-        (!flagged || story.isFlagged(moment)) &&
-        matches(moment);
+        summary.id <= until &&
+        (categories === 0 || (summary.categories & categories) !== 0) &&
+        (!flagged || model.isFlagged(summary)) &&
+        matches(summary);
       if (passes) this.matching++;
       return passes;
     });
@@ -100,12 +100,12 @@ export class Lines {
     this.builtFor = wanted;
   }
 
-  private push(line: Moment | Fold): void {
+  private push(line: RowSummary | Fold): void {
     this.lines.push(line);
-    if ('id' in line && !this.story.findings.has(line.id)) return;
+    if ('id' in line && !this.model.findings.has(line.id)) return;
     const [owner, { time }] = 'id' in line ? [String(line.id), line] : [foldKey(line), line.first];
     this.findingsOf(line)
-      .slice(0, MOST_REMARKS)
+      .slice(0, MAX_FINDINGS_PER_ROW)
       .forEach(({ message, fixes }, index) => {
         this.lines.push({ key: `${owner}/${2 * index}`, type: 'finding', time, text: message });
         if (fixes?.[0])
@@ -114,19 +114,19 @@ export class Lines {
   }
 
   /** For a fold, the latest of each finding on its rows. */
-  private findingsOf(line: Moment | Fold): Finding[] {
-    const { findings } = this.story;
+  private findingsOf(line: RowSummary | Fold): Finding[] {
+    const { findings } = this.model;
     if ('id' in line) return findings.get(line.id) ?? [];
     const all = line.members.filter(({ id }) => findings.has(id)).flatMap(({ id }) => findings.get(id) ?? []);
     return [...new Map(all.map((finding) => [findingKey(finding), finding])).values()];
   }
 
-  private searcher(text: string): (moment: Moment) => boolean {
+  private searcher(text: string): (summary: RowSummary) => boolean {
     if (text === '') return () => true;
-    const { history, subject, latest, members, findings, unstored } = this.story;
-    const adopted = subject.scope === 'family' && members.size !== this.found.members;
+    const { history, subject, latest, objects, findings, unstored } = this.model;
+    const adopted = subject.scope === 'family' && objects.size !== this.found.objects;
     if (text !== this.found.text || adopted)
-      this.found = { text, upTo: 0, members: members.size, rows: new Set() };
+      this.found = { text, upTo: 0, objects: objects.size, rows: new Set() };
     const { rows } = this.found;
     for (const id of history.search(subject, text, this.found.upTo)) rows.add(id);
     this.found.upTo = latest;
@@ -145,7 +145,7 @@ export class Lines {
     // A fold shows the text of its latest row.
     const idOf = (line: Line): number =>
       'members' in line ? (line.members.at(-1)?.id ?? 0) : 'id' in line ? line.id : 0;
-    const rows = new Map(this.story.history.rows(lines.map(idOf)).map((row) => [row.id, row]));
+    const rows = new Map(this.model.history.rows(lines.map(idOf)).map((row) => [row.id, row]));
     return lines.map((line): Item => {
       if ('text' in line)
         return { key: line.key, type: line.type, time: line.time, phrases: brief([line.text]) };
@@ -163,9 +163,9 @@ export class Lines {
     });
   }
 
-  private unstoredItem({ id, time, type }: Moment): Item {
+  private unstoredItem({ id, time, type }: RowSummary): Item {
     const key = String(id);
-    const row = this.story.unstored.get(id);
+    const row = this.model.unstored.get(id);
     if (!row) return { key, type, time, phrases: ['no longer in the history'] };
     if (row.type === 'past') {
       const { phrases, writer, inferred } = row.row;
@@ -173,7 +173,7 @@ export class Lines {
     }
     const { from, to, reason } = row.gap;
     const kinds =
-      this.story.subject.scope === 'object'
+      this.model.subject.scope === 'object'
         ? ''
         : ` to ${row.kinds.length > 2 ? `${row.kinds.length} kinds` : row.kinds.join(' and ')}`;
     return {
@@ -205,6 +205,6 @@ function itemOf({ id, type, time, object, writer, phrases, inferred, alarming }:
 }
 
 function brief(phrases: string[]): string[] {
-  const more = phrases.length > MOST_PHRASES ? [`and ${phrases.length - MOST_PHRASES} more`] : [];
-  return [...phrases.slice(0, MOST_PHRASES).map((phrase) => shorten(phrase, LONGEST_PHRASE)), ...more];
+  const more = phrases.length > MAX_PHRASES ? [`and ${phrases.length - MAX_PHRASES} more`] : [];
+  return [...phrases.slice(0, MAX_PHRASES).map((phrase) => shorten(phrase, MAX_PHRASE_LENGTH)), ...more];
 }

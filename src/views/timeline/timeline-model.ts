@@ -6,11 +6,11 @@ import type { TimeRange } from '../../model/time-axis.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import type { History, Outline } from '../../store/history.ts';
 import type { Source } from '../../watch/source.ts';
-import type { Moment } from './fold.ts';
+import type { RowSummary } from './fold.ts';
 import { addSteps, mergeRanges, type Step } from './lanes.ts';
 import { inferPast, type PastRow } from './past.ts';
 
-export interface Member {
+export interface TimelineObject {
   id: number;
   object: ObjectRef;
   /** Its first and its newest revision. */
@@ -26,17 +26,17 @@ export type Unstored =
   | { type: 'gap'; gap: TimeRange & { reason: string }; kinds: string[] };
 
 /** Inferring an object's past reads one revision, so a large namespace gets it for only this many objects. */
-export const MOST_PASTS = 300;
+export const MAX_INFERRED_OBJECTS = 300;
 
-export class Story {
+export class TimelineModel {
   readonly source: Source;
   readonly subject: Subject;
   readonly history: History;
   /** By UID. */
-  readonly members = new Map<string, Member>();
+  readonly objects = new Map<string, TimelineObject>();
   /** By row id, which is negative. */
   readonly unstored = new Map<number, Unstored>();
-  moments: Moment[] = [];
+  summaries: RowSummary[] = [];
   findings = new Map<number, Finding[]>();
   gaps: TimeRange[] = [];
   /** The newest row id. */
@@ -44,10 +44,10 @@ export class Story {
   /** Rises with each `update`. */
   version = 0;
   /** How many objects have no inferred past, because of the limit. */
-  pastless = 0;
-  private readonly byId = new Map<number, Member>();
+  objectsWithoutPast = 0;
+  private readonly byId = new Map<number, TimelineObject>();
   private readonly unstoredIds = new Map<string, number>();
-  private pasts = 0;
+  private inferredCount = 0;
   private gapsSeen = '';
   private ordered = true;
 
@@ -61,9 +61,9 @@ export class Story {
   /** Reads what is new. `changed` are the UIDs that the source reported as changed. */
   update(changed: Iterable<string>): void {
     this.version++;
-    this.readAgainIfMadeWhole(changed);
+    this.rereadFullObjects(changed);
     const rows = this.history.outline(this.subject, this.latest);
-    const joined = rows.some((row) => !this.byId.has(row.object)) ? this.addMembers() : [];
+    const joined = rows.some((row) => !this.byId.has(row.object)) ? this.addObjects() : [];
     for (const row of rows) this.addRow(row);
     this.latest = rows.at(-1)?.id ?? this.latest;
     this.addPasts(
@@ -71,127 +71,127 @@ export class Story {
     );
     this.readGaps();
     this.readFindings();
-    if (!this.ordered) this.moments.sort(byTime);
+    if (!this.ordered) this.summaries.sort(byTime);
     this.ordered = true;
   }
 
   /** The subject's own object, then what is terminating, then what changed last. */
-  ranked(members: Iterable<Member> = this.members.values()): Member[] {
-    const rank = (member: Member): number =>
-      this.isTop(member)
+  ranked(objects: Iterable<TimelineObject> = this.objects.values()): TimelineObject[] {
+    const rank = (entry: TimelineObject): number =>
+      this.isSubject(entry)
         ? 0
-        : this.source.index.get(member.object.uid)?.deletion
+        : this.source.index.get(entry.object.uid)?.deletion
           ? 1
-          : member.last?.type === 'listed'
+          : entry.last?.type === 'listed'
             ? 3
             : 2;
-    return [...members]
-      .filter((member) => member.last)
-      .map((member) => ({ member, rank: rank(member) }))
+    return [...objects]
+      .filter((entry) => entry.last)
+      .map((entry) => ({ entry, rank: rank(entry) }))
       .sort(
         (a, b) =>
           a.rank - b.rank ||
-          (a.rank === 1 ? a.member.id - b.member.id : (b.member.last?.id ?? 0) - (a.member.last?.id ?? 0)),
+          (a.rank === 1 ? a.entry.id - b.entry.id : (b.entry.last?.id ?? 0) - (a.entry.last?.id ?? 0)),
       )
-      .map(({ member }) => member);
+      .map(({ entry }) => entry);
   }
 
-  isTop({ object }: Member): boolean {
+  isSubject({ object }: TimelineObject): boolean {
     const { subject } = this;
     return subject.scope === 'namespace' ? object.namespace === '' : object.uid === subject.object.uid;
   }
 
-  isFlagged({ id, alarming }: Moment): boolean {
+  isFlagged({ id, alarming }: RowSummary): boolean {
     return alarming || this.findings.has(id);
   }
 
-  private addMembers(): Member[] {
+  private addObjects(): TimelineObject[] {
     const joined = this.history
       .objectsOf(this.subject)
       .filter(({ id }) => !this.byId.has(id))
-      .map((object): Member => ({ id: object.id, object: toRef(object), seen: new Map() }));
-    for (const member of joined) {
-      this.byId.set(member.id, member);
-      this.members.set(member.object.uid, member);
+      .map((object): TimelineObject => ({ id: object.id, object: toRef(object), seen: new Map() }));
+    for (const entry of joined) {
+      this.byId.set(entry.id, entry);
+      this.objects.set(entry.object.uid, entry);
       if (this.subject.scope !== 'family' || this.latest === 0) continue;
       // An object that was adopted has rows from before it had this owner.
-      for (const row of this.history.outline({ scope: 'object', object: member.object }))
+      for (const row of this.history.outline({ scope: 'object', object: entry.object }))
         if (row.id <= this.latest) this.addRow(row);
     }
     return joined;
   }
 
   private addRow(row: Outline): void {
-    const member = this.byId.get(row.object);
-    if (member && isRevision(row.type)) {
+    const entry = this.byId.get(row.object);
+    if (entry && isRevision(row.type)) {
       // A clock that was set back must not reorder an object's revisions.
-      row.time = Math.max(row.time, member.last?.time ?? row.time);
-      member.first ??= row;
-      member.last = row;
-      addSteps(member.seen, row.id, row.time, row.marks);
+      row.time = Math.max(row.time, entry.last?.time ?? row.time);
+      entry.first ??= row;
+      entry.last = row;
+      addSteps(entry.seen, row.id, row.time, row.marks);
     }
     this.add(row);
   }
 
-  private add(moment: Moment): void {
-    const last = this.moments.at(-1);
-    if (last && byTime(last, moment) > 0) this.ordered = false;
-    this.moments.push(moment);
+  private add(summary: RowSummary): void {
+    const last = this.summaries.at(-1);
+    if (last && byTime(last, summary) > 0) this.ordered = false;
+    this.summaries.push(summary);
   }
 
-  private remove(unwanted: (moment: Moment) => boolean): void {
-    this.moments = this.moments.filter((moment) => !unwanted(moment));
+  private remove(unwanted: (summary: RowSummary) => boolean): void {
+    this.summaries = this.summaries.filter((summary) => !unwanted(summary));
   }
 
   /** A revision that was read as metadata gains its conditions in place, once the full object is read. */
-  private readAgainIfMadeWhole(changed: Iterable<string>): void {
+  private rereadFullObjects(changed: Iterable<string>): void {
     const partial = [...changed].flatMap((uid) => {
-      const last = this.members.get(uid)?.last;
+      const last = this.objects.get(uid)?.last;
       return last?.partial ? last.id : [];
     });
     if (partial.length === 0) return;
-    const renewed = new Set<Member>();
+    const renewed = new Set<TimelineObject>();
     for (const row of this.history.rows(partial)) {
-      const member = this.members.get(row.object.uid);
-      if (row.partial || !member?.last) continue;
-      member.last.partial = false;
-      addSteps(member.seen, row.id, member.last.time, row.marks);
-      if (member.past && member.first === member.last) renewed.add(member);
+      const entry = this.objects.get(row.object.uid);
+      if (row.partial || !entry?.last) continue;
+      entry.last.partial = false;
+      addSteps(entry.seen, row.id, entry.last.time, row.marks);
+      if (entry.past && entry.first === entry.last) renewed.add(entry);
     }
     const ids = new Set([...renewed].map(({ id }) => id));
     if (ids.size > 0) this.remove(({ type, object }) => type === 'past' && ids.has(object));
-    for (const member of renewed) this.addPast(member);
+    for (const entry of renewed) this.addPast(entry);
   }
 
-  private addPasts(candidates: Member[]): void {
-    for (const member of this.ranked(new Set(candidates))) {
-      if (member.first?.type !== 'listed' || member.past) continue;
-      if (this.pasts++ < MOST_PASTS) this.addPast(member);
-      else this.pastless++;
+  private addPasts(candidates: TimelineObject[]): void {
+    for (const entry of this.ranked(new Set(candidates))) {
+      if (entry.first?.type !== 'listed' || entry.past) continue;
+      if (this.inferredCount++ < MAX_INFERRED_OBJECTS) this.addPast(entry);
+      else this.objectsWithoutPast++;
     }
   }
 
-  private addPast(member: Member): void {
-    const { first, object } = member;
+  private addPast(entry: TimelineObject): void {
+    const { first, object } = entry;
     const revision = first && this.history.revision(first.id);
     if (!revision) return;
-    member.past = new Map();
+    entry.past = new Map();
     for (const row of inferPast(revision.object, first.time)) {
-      const id = this.keep(JSON.stringify([member.id, row.writer, row.phrases]), {
+      const id = this.keep(JSON.stringify([entry.id, row.writer, row.phrases]), {
         type: 'past',
         object,
         row,
       });
       this.add({
         id,
-        object: member.id,
+        object: entry.id,
         type: 'past',
         time: row.time,
         categories: row.categories,
         shape: 0,
         alarming: false,
       });
-      addSteps(member.past, id, row.time, row.marks);
+      addSteps(entry.past, id, row.time, row.marks);
     }
   }
 
@@ -231,7 +231,7 @@ export class Story {
 }
 
 /** At one instant, the past comes before what was seen, and a gap starts after it. */
-function byTime(a: Moment, b: Moment): number {
-  const rank = ({ type }: Moment): number => (type === 'past' ? 0 : type === 'gap' ? 2 : 1);
+function byTime(a: RowSummary, b: RowSummary): number {
+  const rank = ({ type }: RowSummary): number => (type === 'past' ? 0 : type === 'gap' ? 2 : 1);
   return a.time - b.time || rank(a) - rank(b);
 }

@@ -8,19 +8,19 @@ import { gracePeriodText } from '../../text/deletion-text.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
-import { each, just, orElse, type Node } from './nodes.ts';
+import { each, fromList, orElse, type Node } from './nodes.ts';
 import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';
-import type { Dying, Scene } from './scene.ts';
+import type { TerminatingObject, TreeSnapshot } from './snapshot.ts';
 
 /** From this many objects on, a root cause that they share is one row. */
-const SHARED_FROM = 4;
+const MIN_GROUP_SIZE = 4;
 /** Rows start expanded only among this many siblings or fewer, so that the list still fits on a screen. */
-const OPEN_UP_TO = 6;
+const MAX_EXPANDED_SIBLINGS = 6;
 
-type Shared = Group<Dying>;
+type Shared = Group<TerminatingObject>;
 
-export function stuckNode(scene: Scene): Node {
-  const { synced: surveyed, skipped, staleSince } = scene.source.status;
+export function stuckNode(snapshot: TreeSnapshot): Node {
+  const { synced: surveyed, skipped, staleSince } = snapshot.source.status;
   const none: Omit<Node, 'key'> = !surveyed
     ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
     : skipped.length > 0
@@ -33,16 +33,18 @@ export function stuckNode(scene: Scene): Node {
       : staleSince !== undefined
         ? { label: 'None when last connected', icon: 'dash', tone: 'quiet' }
         : { label: 'Nothing is stuck', icon: 'pass', tone: 'good' };
-  const entries = shareCauses(scene);
-  const nested = nestedIn(scene, entries);
+  const entries = shareCauses(snapshot);
+  const nested = nestedIn(snapshot, entries);
   const rows = each(
     () => entries.filter((entry) => 'members' in entry || !nested.has(entry.uid)),
     (entry, siblings) =>
-      'members' in entry ? sharedNode(scene, entry) : dyingNode(scene, entry, true, siblings <= OPEN_UP_TO),
+      'members' in entry
+        ? sharedNode(snapshot, entry)
+        : deletionNode(snapshot, entry, true, siblings <= MAX_EXPANDED_SIBLINGS),
   );
   return {
     key: 'stuck',
-    label: `Stuck (${scene.stuck.length.toLocaleString('en-US')})`,
+    label: `Stuck (${snapshot.stuck.length.toLocaleString('en-US')})`,
     description: nested.size > 0 ? `${nested.size.toLocaleString('en-US')} nested` : undefined,
     tooltip:
       nested.size > 0 ? 'An object that blocks the deletion of another is listed under that one.' : undefined,
@@ -51,14 +53,14 @@ export function stuckNode(scene: Scene): Node {
   };
 }
 
-export function terminatingNode(scene: Scene): Node {
+export function terminatingNode(snapshot: TreeSnapshot): Node {
   const rows = each(
-    () => scene.terminating,
-    (object) => dyingNode(scene, object, false, false),
+    () => snapshot.terminating,
+    (object) => deletionNode(snapshot, object, false, false),
   );
   return {
     key: 'terminating',
-    label: `Terminating (${scene.terminating.length.toLocaleString('en-US')})`,
+    label: `Terminating (${snapshot.terminating.length.toLocaleString('en-US')})`,
     description: 'not stuck yet',
     open: true,
     children: orElse(rows, { label: 'None', icon: 'dash', tone: 'quiet' }),
@@ -66,25 +68,27 @@ export function terminatingNode(scene: Scene): Node {
 }
 
 /** The stuck objects in their order, with each group that shares its causes in the place of its first object. */
-function shareCauses(scene: Scene): (Dying | Shared)[] {
+function shareCauses(snapshot: TreeSnapshot): (TerminatingObject | Shared)[] {
   // An object that waits for another deletion keeps its own row: the root cause blocks that other object.
-  const heldDirectly = scene.stuck.filter((object) => rootCause(scene, object)?.object?.uid === object.uid);
-  const groups = groupByFindings(heldDirectly, ({ uid }) => scene.causes.of(uid)?.findings ?? []).filter(
-    ({ members }) => members.length >= SHARED_FROM,
+  const heldDirectly = snapshot.stuck.filter(
+    (object) => rootCause(snapshot, object)?.object?.uid === object.uid,
+  );
+  const groups = groupByFindings(heldDirectly, ({ uid }) => snapshot.causes.of(uid)?.findings ?? []).filter(
+    ({ members }) => members.length >= MIN_GROUP_SIZE,
   );
   const groupOf = new Map(groups.flatMap((group) => group.members.map((member) => [member, group] as const)));
-  return scene.stuck.flatMap((object): (Dying | Shared)[] => {
+  return snapshot.stuck.flatMap((object): (TerminatingObject | Shared)[] => {
     const group = groupOf.get(object);
     return !group ? [object] : group.members[0] === object ? [group] : [];
   });
 }
 
 /** The stuck objects that need no row of their own, since they show under one that they block. */
-function nestedIn(scene: Scene, entries: (Dying | Shared)[]): Set<string> {
+function nestedIn(snapshot: TreeSnapshot, entries: (TerminatingObject | Shared)[]): Set<string> {
   const below = new Map<string, string[]>();
   for (const entry of entries) {
     if ('members' in entry) continue;
-    const findings = everyFinding(scene.causes.of(entry.uid)?.findings ?? []);
+    const findings = everyFinding(snapshot.causes.of(entry.uid)?.findings ?? []);
     below.set(
       entry.uid,
       findings.map(({ object }) => object?.uid ?? '').filter((uid) => uid !== entry.uid),
@@ -101,24 +105,27 @@ function nestedIn(scene: Scene, entries: (Dying | Shared)[]): Set<string> {
   return nested;
 }
 
-function rootCause({ causes }: Scene, { uid }: Dying): Finding | undefined {
+function rootCause({ causes }: TreeSnapshot, { uid }: TerminatingObject): Finding | undefined {
   return rootCauses(causes.of(uid)?.findings ?? [])[0];
 }
 
-function sharedNode(scene: Scene, { key, members }: Shared): Node {
-  const [first, second] = members.slice(0, 2).map((member) => rootCause(scene, member)) as [Finding, Finding];
+function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
+  const [first, second] = members.slice(0, 2).map((member) => rootCause(snapshot, member)) as [
+    Finding,
+    Finding,
+  ];
   // Evidence and fixes that are about only the first object do not belong on the group's row.
   const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
     own.filter((item) => others.some((other) => same(item, other)));
   const evidence = common(first.evidence, second.evidence);
-  const node = findingNode(scene, {
+  const node = findingNode(snapshot, {
     ...first,
     object: undefined,
     evidence,
     fixes: common(first.fixes, second.fixes),
   });
   const removable = first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
-  if (removable && !scene.source.status.readOnly) node.flags.push('removeFromMany');
+  if (removable && !snapshot.source.status.readOnly) node.flags.push('removeFromMany');
   return {
     ...node,
     key,
@@ -129,15 +136,21 @@ function sharedNode(scene: Scene, { key, members }: Shared): Node {
     objects: members.map(toRef),
     children: each(
       () => members,
-      (member) => dyingNode(scene, member, true, false),
+      (member) => deletionNode(snapshot, member, true, false),
     ),
   };
 }
 
 /** `given` are the causes that were found for it while explaining an object that it blocks. */
-function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, given?: Finding[]): Node {
-  const explanation = scene.causes.of(object.uid);
-  const node = objectNode(scene, object);
+function deletionNode(
+  snapshot: TreeSnapshot,
+  object: TerminatingObject,
+  stuck: boolean,
+  open: boolean,
+  given?: Finding[],
+): Node {
+  const explanation = snapshot.causes.of(object.uid);
+  const node = objectNode(snapshot, object);
   // Admission is unchecked for every object until the user asks why, so that goes in the hover and not in a row.
   const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
     what === ADMISSION ? 'routine' : 'skipped',
@@ -154,8 +167,8 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     };
     const causes = given ?? explanation?.findings.filter(({ severity }) => severity === 'cause');
     return [
-      ...(causes ? causeNodes(scene, object, causes) : [pending]),
-      ...finalizerNodes(scene, object),
+      ...(causes ? causeNodes(snapshot, object, causes) : [pending]),
+      ...finalizerNodes(snapshot, object),
       ...(skipped.length > 0 && !given ? [skippedNode('Not checked', skipped)] : []),
     ];
   };
@@ -163,12 +176,12 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     ...node,
     tooltip: [node.tooltip, ...unchecked].join('\n\n'),
     description: (expanded) =>
-      gracePeriodText(object.deletion, scene.now, {
-        since: (time) => scene.since(time, expanded),
-        until: (time) => scene.until(time, expanded),
+      gracePeriodText(object.deletion, snapshot.now, {
+        since: (time) => snapshot.since(time, expanded),
+        until: (time) => snapshot.until(time, expanded),
       }) ??
       [
-        scene.since(object.deletion.requested, expanded),
+        snapshot.since(object.deletion.requested, expanded),
         object.finalizers.join(', ') || explanation?.findings[0]?.message,
       ]
         .filter(Boolean)
@@ -176,25 +189,25 @@ function dyingNode(scene: Scene, object: Dying, stuck: boolean, open: boolean, g
     icon: stuck ? 'error' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,
-    children: just(details),
+    children: fromList(details),
   };
 }
 
 /** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
-function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[] {
+function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: Finding[]): Node[] {
   const waiting = (cause: Finding): boolean => cause.object?.uid !== subject.uid;
   const groups = Map.groupBy(causes, (cause) => (waiting(cause) ? cause.object?.uid : undefined));
-  const open = groups.size <= OPEN_UP_TO;
+  const open = groups.size <= MAX_EXPANDED_SIBLINGS;
   return [...groups].flatMap(([uid, own]): Node[] => {
-    const other = uid === undefined ? undefined : scene.source.index.get(uid);
-    if (!other) return own.map((cause) => causeNode(scene, subject, cause, open));
+    const other = uid === undefined ? undefined : snapshot.source.index.get(uid);
+    if (!other) return own.map((cause) => causeNode(snapshot, subject, cause, open));
     const { deletion } = other;
-    if (deletion && isStuck(deletion, scene.now, scene.source.settings.stuckAfterSeconds))
-      return [dyingNode(scene, { ...other, deletion }, true, open, own)];
-    const children = just(() => own.map((cause) => causeNode(scene, other, cause, open)));
+    if (deletion && isStuck(deletion, snapshot.now, snapshot.source.settings.stuckAfterSeconds))
+      return [deletionNode(snapshot, { ...other, deletion }, true, open, own)];
+    const children = fromList(() => own.map((cause) => causeNode(snapshot, other, cause, open)));
     return [
       {
-        ...objectNode(scene, other),
+        ...objectNode(snapshot, other),
         description: other.finalizers.join(', '),
         icon: 'watch',
         open,
@@ -204,8 +217,8 @@ function causeNodes(scene: Scene, subject: ObjectRef, causes: Finding[]): Node[]
   });
 }
 
-function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boolean): Node {
-  const node = findingNode(scene, cause);
+function causeNode(snapshot: TreeSnapshot, subject: ObjectRef, cause: Finding, open: boolean): Node {
+  const node = findingNode(snapshot, cause);
   const deeper = cause.causes ?? [];
   const named = new Map(
     cause.evidence.flatMap(({ object }) => (object ? [[object.uid, object] as const] : [])),
@@ -218,7 +231,7 @@ function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boole
       label: labelOf(object),
       description: 'evidence',
       icon: 'link',
-      flags: objectFlags(scene, object),
+      flags: objectFlags(snapshot, object),
       object,
     }));
   const hasRows = deeper.length + named.size > 0;
@@ -229,6 +242,6 @@ function causeNode(scene: Scene, subject: ObjectRef, cause: Finding, open: boole
     icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
     tone: deeper.length > 0 ? undefined : 'warning',
     open: open && deeper.length > 0,
-    children: hasRows ? just(() => [...causeNodes(scene, subject, deeper), ...links()]) : undefined,
+    children: hasRows ? fromList(() => [...causeNodes(snapshot, subject, deeper), ...links()]) : undefined,
   };
 }

@@ -6,9 +6,9 @@ import type { RowFlag } from '../../protocol/tree.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import { each, type Node } from './nodes.ts';
-import type { Scene } from './scene.ts';
+import type { TreeSnapshot } from './snapshot.ts';
 
-export function findingNode({ source }: Scene, finding: Finding): Node & { flags: RowFlag[] } {
+export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & { flags: RowFlag[] } {
   const { rule, severity, message, evidence, field, finalizer, fixes = [] } = finding;
   // A click goes to the object that a cause names, such as the controller that is down.
   const named = evidence.find(

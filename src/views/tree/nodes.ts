@@ -1,7 +1,7 @@
 // The tree as lazy nodes, so that only the children of expanded rows are computed.
 import { createHash } from 'node:crypto';
 import type { ObjectRef } from '../../model/objects.ts';
-import type { TreeRow, Unfolded } from '../../protocol/tree.ts';
+import type { Expansion, TreeRow } from '../../protocol/tree.ts';
 import { printable } from '../../text/escape.ts';
 import { count, shorten } from '../../text/format.ts';
 
@@ -35,7 +35,7 @@ export function each<Item>(
   };
 }
 
-export function just(nodes: () => Node[]): Children {
+export function fromList(nodes: () => Node[]): Children {
   return each(nodes, (node) => node);
 }
 
@@ -47,10 +47,10 @@ export function orElse(children: Children, placeholder: Omit<Node, 'key'>): Chil
   };
 }
 
-export function toRows(nodes: Node[], unfolded: Unfolded, parent = ''): TreeRow[] {
+export function toRows(nodes: Node[], expansion: Expansion, parent = ''): TreeRow[] {
   return withIds(nodes, parent).map(([id, node]) => {
     const { label, tooltip, icon, tone, flags = [], object, finalizer, finding, fix, kind } = node;
-    const expanded = (unfolded.expanded[id] ?? node.open) === true;
+    const expanded = (expansion.expanded[id] ?? node.open) === true;
     const description =
       typeof node.description === 'function' ? node.description(expanded) : node.description;
     const row: TreeRow = {
@@ -62,8 +62,8 @@ export function toRows(nodes: Node[], unfolded: Unfolded, parent = ''): TreeRow[
     if (!node.children) return row;
     row.expanded = expanded;
     if (!row.expanded) return row;
-    const page = node.children(PAGE * (unfolded.pages[id] ?? 1));
-    row.children = toRows(page.nodes, unfolded, id);
+    const page = node.children(PAGE * (expansion.pages[id] ?? 1));
+    row.children = toRows(page.nodes, expansion, id);
     if (page.rest !== 0) {
       const left = page.rest === true ? undefined : `${count(page.rest, 'row')} left`;
       row.children.push({

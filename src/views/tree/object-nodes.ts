@@ -6,8 +6,8 @@ import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import type { IndexedObject } from '../../watch/object-index.ts';
-import { just, orElse, type Node } from './nodes.ts';
-import type { Scene } from './scene.ts';
+import { fromList, orElse, type Node } from './nodes.ts';
+import type { TreeSnapshot } from './snapshot.ts';
 
 /** The index has only `metadata.finalizers`. A terminating Namespace with none of those is held by `spec.finalizers`. */
 export function hasFinalizers(object: IndexedObject): boolean {
@@ -15,7 +15,7 @@ export function hasFinalizers(object: IndexedObject): boolean {
 }
 
 /** What can be done with an object as it is now. It may be gone, or out of scope. */
-export function objectFlags({ source }: Scene, object: ObjectRef): RowFlag[] {
+export function objectFlags({ source }: TreeSnapshot, object: ObjectRef): RowFlag[] {
   const live = source.index.get(object.uid);
   const kind = kindKey(object);
   const flags: RowFlag[] = ['object'];
@@ -31,29 +31,29 @@ export function objectFlags({ source }: Scene, object: ObjectRef): RowFlag[] {
   return flags;
 }
 
-export function objectNode(scene: Scene, object: ObjectRef): Node {
-  const finalizers = scene.source.index.get(object.uid)?.finalizers ?? [];
+export function objectNode(snapshot: TreeSnapshot, object: ObjectRef): Node {
+  const finalizers = snapshot.source.index.get(object.uid)?.finalizers ?? [];
   return {
     key: object.uid,
     label: labelOf(object),
     tooltip: [
       `**${escapeMarkdown(labelOf(object))}**`,
       escapeMarkdown(`${object.apiVersion} · ${object.uid}`),
-      ...finalizers.slice(0, 3).map((name) => `---\n\n${finalizerTooltip(scene, object, name)}`),
+      ...finalizers.slice(0, 3).map((name) => `---\n\n${finalizerTooltip(snapshot, object, name)}`),
     ].join('\n\n'),
-    flags: objectFlags(scene, object),
+    flags: objectFlags(snapshot, object),
     object: toRef(object),
   };
 }
 
-export function finalizerNodes(scene: Scene, object: IndexedObject): Node[] {
+export function finalizerNodes(snapshot: TreeSnapshot, object: IndexedObject): Node[] {
   // Also offered for an object that is not terminating. The command then asks for an extra confirmation.
-  const flags: RowFlag[] = scene.source.status.readOnly ? ['object'] : ['object', 'removeFinalizer'];
+  const flags: RowFlag[] = snapshot.source.status.readOnly ? ['object'] : ['object', 'removeFinalizer'];
   return object.finalizers.map((finalizer) => ({
     key: `finalizer ${finalizer}`,
     label: finalizer,
     description: 'finalizer',
-    tooltip: finalizerTooltip(scene, object, finalizer),
+    tooltip: finalizerTooltip(snapshot, object, finalizer),
     icon: 'lock',
     flags,
     object: toRef(object),
@@ -61,24 +61,24 @@ export function finalizerNodes(scene: Scene, object: IndexedObject): Node[] {
   }));
 }
 
-function finalizerTooltip({ source }: Scene, { kind }: ObjectRef, name: string): string {
+function finalizerTooltip({ source }: TreeSnapshot, { kind }: ObjectRef, name: string): string {
   const entry = lookupFinalizer(name, kind, source.settings.finalizerCatalog);
   const unknown =
     'Linger does not know this finalizer. Describe it in the setting `linger.finalizerCatalog`.';
   return `Finalizer **${escapeMarkdown(name)}**\n\n${entry ? catalogMarkdown(entry) : unknown}`;
 }
 
-export function resourceNode(scene: Scene, object: IndexedObject): Node {
+export function resourceNode(snapshot: TreeSnapshot, object: IndexedObject): Node {
   const age = (expanded: boolean): string | undefined =>
     object.deletion
-      ? `terminating for ${scene.since(object.deletion.requested, expanded)}`
+      ? `terminating for ${snapshot.since(object.deletion.requested, expanded)}`
       : object.created === undefined
         ? undefined
-        : scene.since(object.created, expanded);
+        : snapshot.since(object.created, expanded);
   const details = (): Node[] => {
-    const latest = scene.source.history.latest(object.uid);
+    const latest = snapshot.source.history.latest(object.uid);
     const conditions = conditionsOf(latest?.object).map((condition) =>
-      conditionNode(scene, object, condition),
+      conditionNode(snapshot, object, condition),
     );
     const unread: Node = {
       key: 'partial',
@@ -86,28 +86,32 @@ export function resourceNode(scene: Scene, object: IndexedObject): Node {
       tooltip: 'Conditions show while its timeline is open, or when you follow its kind.',
       icon: 'eye-closed',
       tone: 'quiet',
-      flags: scene.source.cluster ? ['object', 'kind'] : ['object'],
+      flags: snapshot.source.cluster ? ['object', 'kind'] : ['object'],
       object: toRef(object),
       kind: kindKey(object),
     };
-    return [...finalizerNodes(scene, object), ...(latest && !latest.partial ? conditions : [unread])];
+    return [...finalizerNodes(snapshot, object), ...(latest && !latest.partial ? conditions : [unread])];
   };
   return {
-    ...objectNode(scene, object),
+    ...objectNode(snapshot, object),
     label: object.namespace ? `${object.namespace}/${object.name}` : object.name,
     description: age,
     icon: object.deletion ? 'watch' : 'symbol-object',
-    children: orElse(just(details), { label: 'No finalizers or conditions', tone: 'quiet', icon: 'dash' }),
+    children: orElse(fromList(details), {
+      label: 'No finalizers or conditions',
+      tone: 'quiet',
+      icon: 'dash',
+    }),
   };
 }
 
-function conditionNode(scene: Scene, object: ObjectRef, condition: Condition): Node {
+function conditionNode(snapshot: TreeSnapshot, object: ObjectRef, condition: Condition): Node {
   const { type, status, reason, message } = condition;
   const changed = timeOf(condition.lastTransitionTime);
   return {
     key: `condition ${type}`,
     label: type,
-    description: [status, reason, changed && scene.since(changed)].filter(Boolean).join(' · '),
+    description: [status, reason, changed && snapshot.since(changed)].filter(Boolean).join(' · '),
     tooltip: escapeMarkdown(shorten(`${type} is ${status}. ${message ?? ''}`, 1000)),
     // No colour: whether True is good depends on the type.
     icon: /^true$/i.test(status) ? 'circle-filled' : /^false$/i.test(status) ? 'circle-outline' : 'question',

@@ -4,19 +4,19 @@ import { deletionText } from '../../text/deletion-text.ts';
 import type { IndexedObject } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
 import { hasFinalizers } from './object-nodes.ts';
-import type { Scene } from './scene.ts';
+import type { TreeSnapshot } from './snapshot.ts';
 
-const LIMIT = 100;
+const MAX_RESULTS = 100;
 /** Results that are reserved for deleted objects, so that these show even when many live objects match. */
-const DELETED_PLACES = 20;
+const RESERVED_FOR_DELETED = 20;
 
 export function search(
-  scene: Scene,
+  snapshot: TreeSnapshot,
   { text, only = {} }: ObjectQuery,
 ): { found: FoundObject[]; more: boolean } {
-  const { index, history } = scene.source;
+  const { index, history } = snapshot.source;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-  const stuck = new Set(scene.stuck.map(({ uid }) => uid));
+  const stuck = new Set(snapshot.stuck.map(({ uid }) => uid));
   const matches = (object: IndexedObject): boolean => {
     if (only.terminating && !object.deletion) return false;
     if (only.finalizers && !hasFinalizers(object)) return false;
@@ -34,9 +34,9 @@ export function search(
   const deleted =
     only.terminating || only.finalizers
       ? []
-      : history.objects({ deleted: true, words, kind: only.kind, limit: LIMIT + 1 });
+      : history.objects({ deleted: true, words, kind: only.kind, limit: MAX_RESULTS + 1 });
   const liveShown: IndexedObject[] = [];
-  const places = LIMIT - Math.min(deleted.length, DELETED_PLACES);
+  const places = MAX_RESULTS - Math.min(deleted.length, RESERVED_FOR_DELETED);
   for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))
     if (liveShown.length < places) liveShown.push(...firstByName(peers, places - liveShown.length));
 
@@ -55,13 +55,13 @@ export function search(
       return describe(
         object,
         state,
-        deletionText(object.deletion, scene.now, scene.source.settings.stuckAfterSeconds, scene),
+        deletionText(object.deletion, snapshot.now, snapshot.source.settings.stuckAfterSeconds, snapshot),
       );
     }),
     ...deleted
-      .slice(0, LIMIT - liveShown.length)
+      .slice(0, MAX_RESULTS - liveShown.length)
       .map((object) =>
-        describe(object, 'deleted', `deleted ${scene.since(object.deleted ?? scene.now)} ago`),
+        describe(object, 'deleted', `deleted ${snapshot.since(object.deleted ?? snapshot.now)} ago`),
       ),
   ];
   return { found, more: live.length + deleted.length > found.length };

@@ -1,24 +1,27 @@
 import { LingerError } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { ObjectRef } from '../../model/objects.ts';
-import type { TreeCounts, TreeRow, Unfolded } from '../../protocol/tree.ts';
+import type { Expansion, TreeCounts, TreeRow } from '../../protocol/tree.ts';
 import { kindsOf } from '../choices.ts';
 import { stuckNode, terminatingNode } from './deletion-nodes.ts';
 import { skippedNode } from './finding-nodes.ts';
 import { each, findNode, firstByName, orElse, toRows, type Children, type Node } from './nodes.ts';
 import { objectNode, resourceNode } from './object-nodes.ts';
-import { Scene } from './scene.ts';
+import { TreeSnapshot } from './snapshot.ts';
 import { warningsNode } from './warning-nodes.ts';
 
-export function treeRows(scene: Scene, unfolded: Unfolded): { rows: TreeRow[]; counts: TreeCounts } {
-  const warnings = scene.source.warnings();
-  const rows = toRows(roots(scene, warnings), unfolded);
-  return { rows, counts: treeCounts(scene, warnings) };
+export function treeRows(
+  snapshot: TreeSnapshot,
+  expansion: Expansion,
+): { rows: TreeRow[]; counts: TreeCounts } {
+  const warnings = snapshot.source.warnings();
+  const rows = toRows(roots(snapshot, warnings), expansion);
+  return { rows, counts: treeCounts(snapshot, warnings) };
 }
 
 /** The objects of a row that groups them by their cause. */
-export function objectsOfRow(scene: Scene, id: string): ObjectRef[] {
-  const objects = findNode([stuckNode(scene)], id)?.objects;
+export function objectsOfRow(snapshot: TreeSnapshot, id: string): ObjectRef[] {
+  const objects = findNode([stuckNode(snapshot)], id)?.objects;
   if (objects) return objects;
   throw new LingerError(
     'not-found',
@@ -26,42 +29,42 @@ export function objectsOfRow(scene: Scene, id: string): ObjectRef[] {
   );
 }
 
-export function treeCounts(scene: Scene, findings = scene.source.warnings()): TreeCounts {
+export function treeCounts(snapshot: TreeSnapshot, findings = snapshot.source.warnings()): TreeCounts {
   return {
-    stuck: scene.stuck.length,
-    terminating: scene.terminating.length,
+    stuck: snapshot.stuck.length,
+    terminating: snapshot.terminating.length,
     warnings: findings.filter(({ severity }) => severity !== 'hint').length,
-    changesIn: scene.changesIn,
+    changesIn: snapshot.changesIn,
   };
 }
 
-function roots(scene: Scene, warnings: Finding[]): Node[] {
-  const { skipped } = scene.source.status;
+function roots(snapshot: TreeSnapshot, warnings: Finding[]): Node[] {
+  const { skipped } = snapshot.source.status;
   const none = { label: 'None', icon: 'dash', tone: 'quiet' } as const;
   return [
-    stuckNode(scene),
-    terminatingNode(scene),
-    warningsNode(scene, warnings),
-    { key: 'deleted', label: 'Recently deleted', children: orElse(deleted(scene), none) },
-    { key: 'resources', label: 'Resources', children: orElse(resources(scene), none) },
+    stuckNode(snapshot),
+    terminatingNode(snapshot),
+    warningsNode(snapshot, warnings),
+    { key: 'deleted', label: 'Recently deleted', children: orElse(deleted(snapshot), none) },
+    { key: 'resources', label: 'Resources', children: orElse(resources(snapshot), none) },
     ...(skipped.length > 0 ? [{ ...skippedNode('Skipped', skipped), icon: undefined }] : []),
   ];
 }
 
-function deleted(scene: Scene): Children {
+function deleted(snapshot: TreeSnapshot): Children {
   return (limit) => {
-    const objects = scene.source.history.objects({ deleted: true, limit: limit + 1 });
+    const objects = snapshot.source.history.objects({ deleted: true, limit: limit + 1 });
     const nodes = objects.slice(0, limit).map((object) => ({
-      ...objectNode(scene, object),
-      description: `${scene.since(object.deleted ?? scene.now)} ago`,
+      ...objectNode(snapshot, object),
+      description: `${snapshot.since(object.deleted ?? snapshot.now)} ago`,
       icon: 'trash',
     }));
     return { nodes, rest: objects.length > limit || 0 };
   };
 }
 
-function resources(scene: Scene): Children {
-  const { source } = scene;
+function resources(snapshot: TreeSnapshot): Children {
+  const { source } = snapshot;
   const kinds = each(
     () => kindsOf(source),
     ([kind, count]): Node => {
@@ -74,7 +77,9 @@ function resources(scene: Scene): Children {
         flags: source.cluster && kind !== 'Secret' ? ['kind'] : [],
         kind,
         children: (limit) => ({
-          nodes: firstByName(source.index.ofKind(kind), limit).map((object) => resourceNode(scene, object)),
+          nodes: firstByName(source.index.ofKind(kind), limit).map((object) =>
+            resourceNode(snapshot, object),
+          ),
           rest: Math.max(0, count - limit),
         }),
       };

@@ -21,11 +21,11 @@ test('only the topmost changed rows are drawn again, and elements last', () => {
 test("a row's first state is kept until the user changes it or the row goes", () => {
   const rows = new Rows('s');
   rows.update([group('/a', group('/a/1'))]);
-  rows.unfolded.expanded['/a'] = false;
+  rows.expansion.expanded['/a'] = false;
   rows.update([group('/a', group('/a/1'))]);
-  expect(rows.unfolded.expanded).toEqual({ '/a': false, '/a/1': true });
+  expect(rows.expansion.expanded).toEqual({ '/a': false, '/a/1': true });
   rows.update([row('/a', { expanded: false })]);
-  expect(rows.unfolded.expanded).toEqual({ '/a': false });
+  expect(rows.expansion.expanded).toEqual({ '/a': false });
 });
 
 test('an object that becomes stuck is found again', () => {

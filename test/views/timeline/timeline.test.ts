@@ -131,11 +131,11 @@ describe('lanes', () => {
     const s = stage();
     loop(s, 1000);
     await s.open(a);
-    const { objects, pulses } = await s.chart();
+    const { objects, activity } = await s.chart();
     const { segments } = objects[0].lanes[1];
     expect(segments.length).toBeLessThan(40);
     expect(segments.reduce((sum, { changes }) => sum + changes, 0)).toBe(1001);
-    expect(pulses.length).toBeLessThanOrEqual(161);
+    expect(activity.length).toBeLessThanOrEqual(161);
     const zoomed = await s.chart({ zoom: { from: T0 + 1005, to: T0 + 1025 } });
     expect(drawn(zoomed.objects[0])).toEqual({
       life: ['live'],
@@ -198,7 +198,7 @@ test('a new object with the same name has its own timeline, with a link', async 
   expect(await s.open(a)).toMatchObject({
     life: { gone: T0 + 40 },
     finalizers: [],
-    namesakes: [{ object: { uid: 'again' }, later: true }],
+    sameName: [{ object: { uid: 'again' }, later: true }],
   });
   expect((await s.list()).items.at(-1).type).toBe('deleted');
 });

@@ -9,7 +9,7 @@ import type { Source, SourceChange } from '../../watch/source.ts';
 import { chartOf } from './chart.ts';
 import { headOf } from './head.ts';
 import { Lines } from './lines.ts';
-import { Story } from './timeline-model.ts';
+import { TimelineModel } from './timeline-model.ts';
 
 const LIST_PAUSE_MS = 25;
 const CHART_PAUSE_MS = 200;
@@ -19,7 +19,7 @@ function throttled(pauseMs: number, job: () => void): Throttle {
   return new Throttle(job, (elapsedMs) => Math.max(pauseMs, 3 * elapsedMs));
 }
 
-export class View {
+export class TimelineView {
   private readonly causes: CauseTracker;
   private readonly source: Source;
   private readonly subject: Subject;
@@ -57,20 +57,20 @@ export class View {
 
   /** The list's lines, brought up to date with the history. */
   lines(): Lines {
-    const replaced = this.current !== undefined && this.current.story.history !== this.source.history;
+    const replaced = this.current !== undefined && this.current.model.history !== this.source.history;
     if (replaced) this.push({ reset: true });
     const stale = replaced || this.rebuild ? undefined : this.current;
     // If the update fails half way, the next call builds a new model.
     this.rebuild = true;
-    if (this.changed) stale?.story.update(this.changed);
-    this.current = stale ?? new Lines(new Story(this.source, this.subject));
+    if (this.changed) stale?.model.update(this.changed);
+    this.current = stale ?? new Lines(new TimelineModel(this.source, this.subject));
     this.rebuild = false;
     this.changed = undefined;
     return this.current;
   }
 
   head(): Head {
-    const head = headOf(this.lines().story, this.causes);
+    const head = headOf(this.lines().model, this.causes);
     this.given.head = JSON.stringify({ ...head, now: head.source.state === 'recorded' ? head.now : 0 });
     return head;
   }
@@ -86,7 +86,7 @@ export class View {
 
   chart(query: ChartQuery): Chart {
     this.asked.chart = query;
-    const chart = chartOf(this.lines().story, query);
+    const chart = chartOf(this.lines().model, query);
     this.given.chart = JSON.stringify(chart);
     return chart;
   }
@@ -104,7 +104,7 @@ export class View {
   private onChange(change: SourceChange): void {
     if (change.type === 'findings') return this.throttles.head.request();
     if ('uid' in change && !this.covers(change)) {
-      if (change.type === 'object' && this.mayBeNamesake(change)) this.throttles.head.request();
+      if (change.type === 'object' && this.hasSubjectName(change)) this.throttles.head.request();
       return;
     }
     this.rebuild ||= change.type === 'history-reset' || change.type === 'full-object';
@@ -117,10 +117,10 @@ export class View {
   private covers(change: Extract<SourceChange, { uid: string }>): boolean {
     const { uid } = change;
     const { subject } = this;
-    const members = this.current?.story.members;
+    const objects = this.current?.model.objects;
     if (subject.scope === 'namespace')
       return change.type === 'full-object' || [subject.namespace, ''].includes(change.namespace);
-    const belongs = (other: string): boolean => other === subject.object.uid || members?.has(other) === true;
+    const belongs = (other: string): boolean => other === subject.object.uid || objects?.has(other) === true;
     if (belongs(uid)) return true;
     return (
       subject.scope === 'family' &&
@@ -128,7 +128,7 @@ export class View {
     );
   }
 
-  private mayBeNamesake({ uid, kind }: { uid: string; kind: string }): boolean {
+  private hasSubjectName({ uid, kind }: { uid: string; kind: string }): boolean {
     const { subject } = this;
     return (
       subject.scope !== 'namespace' &&

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { SourcePool } from '../../src/editor/source-pool.ts';
-import { Viewing } from '../../src/editor/viewing.ts';
+import { ViewSelection } from '../../src/editor/view-selection.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 
 vi.mock('vscode', async () => ({
@@ -32,28 +32,28 @@ function setUp() {
   };
   const memory = new Map();
   const pool = new SourcePool(engine, () => DEFAULT_SETTINGS);
-  const viewing = new Viewing(
+  const selection = new ViewSelection(
     pool,
     engine,
     { get: (key) => memory.get(key), update: (key, value) => memory.set(key, value) },
     () => '',
   );
-  return { kubeconfig, engine, pool, viewing };
+  return { kubeconfig, engine, pool, selection };
 }
 
 test('callers that ask at once share one connection', async () => {
-  const { engine, viewing } = setUp();
-  expect(new Set(await Promise.all([viewing.current(), viewing.current()])).size).toBe(1);
+  const { engine, selection } = setUp();
+  expect(new Set(await Promise.all([selection.current(), selection.current()])).size).toBe(1);
   expect(engine.open).toHaveBeenCalledOnce();
 });
 
 test('a retained source outlives a change of context, and comes back pinned to its cluster', async () => {
-  const { kubeconfig, engine, pool, viewing } = setUp();
-  const first = await viewing.current();
+  const { kubeconfig, engine, pool, selection } = setUp();
+  const first = await selection.current();
   const hold = pool.retain(first);
   kubeconfig.current = 'b';
-  await viewing.kubeconfigChanged();
-  expect(pool.status(await viewing.current()).name).toBe('b');
+  await selection.kubeconfigChanged();
+  expect(pool.status(await selection.current()).name).toBe('b');
 
   pool.engineDied('SIGKILL');
   expect(pool.status(first)).toMatchObject({ state: 'reconnecting', staleSince: expect.any(Number) });
@@ -71,26 +71,26 @@ test('a retained source outlives a change of context, and comes back pinned to i
 });
 
 test('a working source is kept when the kubeconfig changes elsewhere or is unreadable for a moment', async () => {
-  const { engine, viewing } = setUp();
-  const source = await viewing.current();
-  await viewing.kubeconfigChanged();
+  const { engine, selection } = setUp();
+  const source = await selection.current();
+  await selection.kubeconfigChanged();
   engine.contexts.mockRejectedValueOnce(new Error('half written'));
-  await viewing.kubeconfigChanged();
-  expect(viewing.shown).toBe(source);
+  await selection.kubeconfigChanged();
+  expect(selection.shown).toBe(source);
 });
 
 test('a context that now leads to another server is a new source', async () => {
-  const { kubeconfig, viewing } = setUp();
-  const source = await viewing.current();
+  const { kubeconfig, selection } = setUp();
+  const source = await selection.current();
   kubeconfig.contexts[0].server = 'https://rebuilt';
-  await viewing.kubeconfigChanged();
-  expect(viewing.shown).not.toBe(source);
+  await selection.kubeconfigChanged();
+  expect(selection.shown).not.toBe(source);
 });
 
 test('disconnecting while connecting opens nothing', async () => {
-  const { engine, viewing } = setUp();
-  const connecting = viewing.current();
-  viewing.disconnect();
+  const { engine, selection } = setUp();
+  const connecting = selection.current();
+  selection.disconnect();
   await expect(connecting).rejects.toMatchObject({ problem: 'cancelled' });
   expect(engine.open).not.toHaveBeenCalled();
 });

@@ -10,15 +10,15 @@ import { VIEW_TITLE_COMMANDS, type CommandId, type EditorSettings } from './ids.
 import { resolveKubernetesNode } from './kubernetes-extension.ts';
 import { notify, showFailure } from './messages.ts';
 import { pickObject } from './pick-object.ts';
-import type { Shell } from './services.ts';
+import type { Services } from './services.ts';
 import { readSettings } from './settings.ts';
 import { SourcePool } from './source-pool.ts';
-import { Viewing } from './viewing.ts';
+import { ViewSelection } from './view-selection.ts';
 
 const ROW_LOST = 'That row has moved or is gone, so nothing was done. Look at the Linger view again.';
 
 /** Starts no process and contacts nothing. */
-export function createShell(extension: vscode.ExtensionContext): Shell {
+export function createServices(extension: vscode.ExtensionContext): Services {
   const { subscriptions } = extension;
   const log = vscode.window.createOutputChannel('Linger', { log: true });
   const restarts = new vscode.EventEmitter<void>();
@@ -32,21 +32,21 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
   });
   const { engine } = child;
   const pool = new SourcePool(engine, () => settings);
-  const viewing = new Viewing(pool, engine, extension.workspaceState, () => settings.kubeconfig);
+  const selection = new ViewSelection(pool, engine, extension.workspaceState, () => settings.kubeconfig);
   const fail = (error: unknown): void => showFailure(log, error);
 
-  const shell: Shell = {
+  const services: Services = {
     extension,
     log,
     engine,
     pool,
-    viewing,
+    selection,
     sources: {
       get shown() {
-        return viewing.shown;
+        return selection.shown;
       },
       onDidChange: changes.event,
-      current: () => viewing.current(),
+      current: () => selection.current(),
       status: (source) => pool.status(source),
       retain: (source) => pool.retain(source),
       spec: (source) => pool.spec(source),
@@ -58,17 +58,17 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
     command: (id, run) => {
       subscriptions.push(
         vscode.commands.registerCommand(id, (...args: unknown[]) =>
-          lostItsRow(id, args) ? notify('warning', ROW_LOST) : runCommand(shell, run, args[0]).catch(fail),
+          lostItsRow(id, args) ? notify('warning', ROW_LOST) : runCommand(services, run, args[0]).catch(fail),
         ),
       );
     },
-    target: async (argument, options) => {
+    chooseObject: async (argument, options) => {
       if (argument?.object) return { ...argument, object: argument.object };
-      const source = argument?.source ?? (await viewing.current());
-      const object = await pickObject(shell, source, options);
+      const source = argument?.source ?? (await selection.current());
+      const object = await pickObject(services, source, options);
       return object && { ...argument, source, object };
     },
-    withProgress: (title, run) => withProgress(shell, title, run),
+    withProgress: (title, run) => withProgress(services, title, run),
     document: registerDocuments(extension),
     stop: () => child.stop(),
   };
@@ -76,18 +76,18 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
   subscriptions.push(
     log,
     pool.onDidChange(() => changes.fire()),
-    viewing.onDidChange(() => changes.fire()),
+    selection.onDidChange(() => changes.fire()),
     child.on('log', ({ level, message }) => log[level](message.split('\n').map(printable).join('\n  '))),
     child.on('status', ({ source, status }) => {
       if (status.state !== pool.status(source)?.state)
         log.info(printable(`${status.name}: ${status.state}. ${status.error?.message ?? ''}`));
       pool.update(source, status);
     }),
-    child.on('kubeconfig', () => void viewing.kubeconfigChanged().catch(fail)),
+    child.on('kubeconfig', () => void selection.kubeconfigChanged().catch(fail)),
     // The new engine has to be told again which kubeconfig to watch.
     restarts.event(() => {
       if (vscode.workspace.isTrusted)
-        engine.contexts({ kubeconfig: viewing.kubeconfig }).catch(() => undefined);
+        engine.contexts({ kubeconfig: selection.kubeconfig }).catch(() => undefined);
     }),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (!event.affectsConfiguration('linger')) return;
@@ -98,18 +98,18 @@ export function createShell(extension: vscode.ExtensionContext): Shell {
         engine
           .configure({ settings })
           .catch((error: unknown) => problemOf(error) === 'unreachable' || fail(error));
-      if (settings.kubeconfig !== before.kubeconfig) viewing.pathChanged().catch(fail);
+      if (settings.kubeconfig !== before.kubeconfig) selection.pathChanged().catch(fail);
     }),
   );
-  return shell;
+  return services;
 }
 
 function loadSettings(log: vscode.LogOutputChannel): EditorSettings {
   const configuration = vscode.workspace.getConfiguration('linger');
-  const { settings, complaints } = readSettings((key) => configuration.get(key));
-  for (const complaint of complaints) {
-    log.warn(complaint);
-    notify('warning', complaint, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });
+  const { settings, problems } = readSettings((key) => configuration.get(key));
+  for (const problem of problems) {
+    log.warn(problem);
+    notify('warning', problem, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });
   }
   return settings;
 }
@@ -123,20 +123,20 @@ function lostItsRow(id: CommandId, args: unknown[]): boolean {
 }
 
 async function runCommand(
-  shell: Shell,
+  services: Services,
   run: (argument?: Argument) => unknown,
   given: unknown,
 ): Promise<unknown> {
   let argument: Argument | undefined;
   if (textAt(given, 'source') !== undefined) argument = given as Argument;
-  else if (given) argument = await resolveKubernetesNode(shell, given);
+  else if (given) argument = await resolveKubernetesNode(services, given);
   if (!argument) return run();
   // The view may switch to another source while a confirmation is open.
-  const hold = shell.sources.retain(argument.source);
+  const hold = services.sources.retain(argument.source);
   try {
     const { source, row, many } = argument;
     if (!many || row === undefined) return await run(argument);
-    return await run({ ...argument, objects: await shell.engine.treeObjects({ source, id: row }) });
+    return await run({ ...argument, objects: await services.engine.treeObjects({ source, id: row }) });
   } finally {
     hold.dispose();
   }

@@ -9,7 +9,7 @@ const PICKED = 'context';
 const SCOPE = 'namespace:';
 
 /** Which source the view shows: the context and namespace that the user picked, or a file that is shown in their place. */
-export class Viewing {
+export class ViewSelection {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   /** The user disconnected, so opening the view does not connect. */

@@ -5,27 +5,29 @@ import type { IndexedObject } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
-export type Dying = IndexedObject & { deletion: Deletion };
+export type TerminatingObject = IndexedObject & { deletion: Deletion };
 
 /** A source at one point in time. It records when its answers expire, so that the editor does not have to poll. */
-export class Scene {
+export class TreeSnapshot {
   readonly source: Source;
   readonly causes: CauseTracker;
   readonly now: number;
   /** Longest waiting first. */
-  readonly stuck: Dying[] = [];
-  readonly terminating: Dying[] = [];
-  private lasts = Infinity;
+  readonly stuck: TerminatingObject[] = [];
+  readonly terminating: TerminatingObject[] = [];
+  private validForMs = Infinity;
 
   constructor({ source, causes }: ExplainedSource) {
     this.causes = causes;
     this.source = source;
     this.now = source.now();
     const { stuckAfterSeconds } = source.settings;
-    const dying = source.index
+    const deleting = source.index
       .terminating()
-      .filter((object): object is Dying => object.deletion !== undefined);
-    for (const object of dying.sort((a, b) => a.deletion.requested - b.deletion.requested || byName(a, b))) {
+      .filter((object): object is TerminatingObject => object.deletion !== undefined);
+    for (const object of deleting.sort(
+      (a, b) => a.deletion.requested - b.deletion.requested || byName(a, b),
+    )) {
       if (isStuck(object.deletion, this.now, stuckAfterSeconds)) this.stuck.push(object);
       else {
         this.terminating.push(object);
@@ -36,7 +38,7 @@ export class Scene {
 
   /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */
   get changesIn(): number | undefined {
-    return this.source.cluster && Number.isFinite(this.lasts) ? this.lasts : undefined;
+    return this.source.cluster && Number.isFinite(this.validForMs) ? this.validForMs : undefined;
   }
 
   /** `coarse` does not count seconds. */
@@ -55,7 +57,7 @@ export class Scene {
   }
 
   private expire(milliseconds: number): void {
-    this.lasts = Math.min(this.lasts, milliseconds);
+    this.validForMs = Math.min(this.validForMs, milliseconds);
   }
 }
 
