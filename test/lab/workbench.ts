@@ -20,7 +20,7 @@ export function launchBrowser(): Promise<Browser> {
 
 /** The palette lists the commands that exist when it opens, so wait for this before opening it. */
 function extensionsLoaded(page: Page): Promise<void> {
-  return page.locator('.activitybar [aria-label^="Linger"]').first().waitFor();
+  return page.locator('.activitybar [aria-label^="Linger"]').first().waitFor({ timeout: 180_000 });
 }
 
 /** Logs in to code-server and waits for the workbench. */

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { foldLoops } from '../../../src/views/timeline/fold.ts';
 
 /** A letter is a shape on one object, a digit a shape on another; `e` is an Event, `_` a gap, `!` a row with no shape. */
-const momentsOf = (text, pause = 10) =>
+const summariesOf = (text, pause = 10) =>
   [...text].map((char, id) => ({
     id,
     time: id * pause,
@@ -12,7 +12,7 @@ const momentsOf = (text, pause = 10) =>
     shape: 'e_!'.includes(char) ? 0 : char.charCodeAt(0),
   }));
 const fold = (text, pause) =>
-  foldLoops(momentsOf(text, pause))
+  foldLoops(summariesOf(text, pause))
     .map((line) => (line.members ? `[${line.members.length}]` : text[line.id]))
     .join('');
 
@@ -37,7 +37,7 @@ test('folding neither loses nor repeats a row', () => {
     fc.property(
       fc.string({ unit: fc.constantFrom(...'aaaab11e_!x'), maxLength: 200, size: 'max' }),
       (text) => {
-        const ids = foldLoops(momentsOf(text)).flatMap((line) =>
+        const ids = foldLoops(summariesOf(text)).flatMap((line) =>
           (line.members ?? [line]).map(({ id }) => id),
         );
         expect(ids.sort((a, b) => a - b)).toEqual([...text].map((_, id) => id));

@@ -143,7 +143,7 @@ describe('lanes', () => {
     });
   });
 
-  test('draw the past as inferred, and gain conditions when the object is read whole', async () => {
+  test('draw the past as inferred, and gain conditions when the full object is read', async () => {
     const s = stage();
     const metadata = { ...held, resourceVersion: '7', deletionTimestamp: iso(T0 + 5000) };
     s.write(widget('a', { metadata }), { event: 'listed', partial: true, after: 60_000 });
