@@ -3,7 +3,7 @@ import type { ClusterOptions } from '../kube/cluster.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Entry } from '../model/history.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { KubeObject, ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { RecordingWriter } from '../store/recording.ts';
@@ -19,6 +19,8 @@ export interface RecordOptions extends ClusterOptions {
   settings: Settings;
   /** Gets a line starting `Recording` once every watch is live, and what goes wrong before and after. */
   say: (line: string) => void;
+  /** Gets the kinds of the cluster once, just before the line that starts `Recording`. */
+  onTypes?: (types: ResourceType[]) => void;
   signal: AbortSignal;
 }
 
@@ -50,6 +52,7 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
       said.add(line);
     }
     if (state === told || (state === 'reconnecting' && !told)) return;
+    if (!told) options.onTypes?.(source.cluster?.types ?? []);
     writer.flush();
     if (state === 'reconnecting') say(`Reconnecting. ${error?.message ?? ''}`);
     else

@@ -27,6 +27,14 @@ export function findingLines(findings: Finding[], subject?: ObjectRef): string[]
   return subject ? withTreeLines(branches) : branches.flat();
 }
 
+/** Says how to get the explanation of the rules that the output names. Print it once. */
+export function rulesHint(findings: readonly { rule: string }[]): string[] {
+  const [first] = findings;
+  return first
+    ? [`To read about a rule, give its id to "linger rules", for example: ${ruleDoc(first.rule)}`]
+    : [];
+}
+
 function namesLine(objects: ObjectRef[]): string {
   const [first = '', ...rest] = objects.map(labelOf);
   return rest.length > 0 ? `${first} (the same for ${listNames(rest, MAX_NAMED - 1)})` : first;
@@ -43,7 +51,7 @@ function branchOf(finding: Finding, subject: ObjectRef | undefined): string[] {
     ]),
   ];
   return [
-    `${severity === 'cause' ? '' : `${severity}: `}${message}  [${confidence}, ${ruleDoc(rule)}]`,
+    `${severity === 'cause' ? '' : `${severity}: `}${message}  [${confidence}, ${rule}]`,
     ...details.map((line) => below + line),
     ...findingLines(causes, finding.object ?? subject),
   ];

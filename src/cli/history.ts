@@ -5,7 +5,8 @@ import { labelOf } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
 import type { FileHistory } from '../watch/read-history.ts';
-import { findingLines } from './findings-text.ts';
+import { findingLines, rulesHint } from './findings-text.ts';
+import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
 import { EXIT, print } from './output.ts';
 import { splitTypeName } from './type-name.ts';
@@ -19,6 +20,7 @@ export function addHistoryCommand(program: Command): void {
     .option('-n, --namespace <name>', 'only this namespace (default: all)');
   withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
     async (file: string, typeName: string | undefined, flags: Flags) => {
+      warnAboutNames(flags);
       const { readHistory } = await import('../watch/read-history.ts');
       const history = await readHistory(file, {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
@@ -118,7 +120,7 @@ function* lines(history: FileHistory, oneObject: boolean): Generator<string> {
   if (gaps.length > 0) yield* ['', 'Gaps, in which writes may have been missed:', ...gapLines(gaps)];
   if (skipped.length > 0)
     yield* ['', 'Not recorded:', ...skipped.map(({ what, reason }) => `  ${what}: ${reason}`)];
-  if (findings.length > 0) yield* ['', ...findingLines(findings)];
+  if (findings.length > 0) yield* ['', ...findingLines(findings), '', ...rulesHint(findings)];
   const warnings = findings.filter(({ severity }) => severity === 'warning').length;
   yield* [
     '',

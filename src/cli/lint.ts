@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { LintReport } from '../lint/lint-files.ts';
 import { count } from '../text/format.ts';
+import { rulesHint } from './findings-text.ts';
 import { EXIT, print, printJson } from './output.ts';
 import { toSarif } from './sarif.ts';
 
@@ -25,7 +26,13 @@ export function addLintCommand(program: Command): void {
       const report = await lintFiles(paths, crd);
       const wrong = report.findings.some(({ severity }) => severity !== 'hint');
       process.exitCode = report.failed.length > 0 ? EXIT.failed : wrong ? EXIT.findings : EXIT.ok;
-      if (output === 'text') print([...findingLines(report), summary(report), ...unchecked(report)]);
+      if (output === 'text')
+        print([
+          ...findingLines(report),
+          ...rulesHint(report.findings),
+          summary(report),
+          ...unchecked(report),
+        ]);
       else {
         printJson(output === 'json' ? report : toSarif(report, unchecked(report)));
         print(unchecked(report), process.stderr);

@@ -6,6 +6,7 @@ import { addLintCommand } from './lint.ts';
 import { EXIT, print } from './output.ts';
 import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
+import { addRulesCommand } from './rules.ts';
 import { addScanCommand } from './scan.ts';
 import { addWhyCommand } from './why.ts';
 
@@ -36,5 +37,6 @@ addRecordCommand(program);
 addHistoryCommand(program);
 addLintCommand(program);
 addRemoveFinalizerCommand(program);
+addRulesCommand(program);
 
 program.parseAsync().catch(fail);

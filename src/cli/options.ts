@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { Cluster, type ClusterOptions } from '../kube/cluster.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../model/settings.ts';
+import { warnAboutNames } from './name-checks.ts';
 
 export interface Flags extends ClusterOptions {
   namespace?: string;
@@ -12,10 +13,10 @@ export interface Flags extends ClusterOptions {
   mute?: string[];
 }
 
-function wholeNumber(least: number): (text: string) => number {
+function wholeNumber(minimum: number): (text: string) => number {
   return (text) => {
-    if (!/^\d+$/.test(text) || Number(text) < least)
-      throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+    if (!/^\d+$/.test(text) || Number(text) < minimum)
+      throw new InvalidArgumentError(`Give a whole number, ${minimum} or more.`);
     return Number(text);
   };
 }
@@ -34,19 +35,20 @@ const FLAGS = {
   stuckAfter: () =>
     new Option(
       '--stuck-after <seconds>',
-      `how long past its deadline a deletion is stuck (default: ${DEFAULT_SETTINGS.stuckAfterSeconds})`,
+      `how long after its deadline a deletion counts as stuck (default: ${DEFAULT_SETTINGS.stuckAfterSeconds})`,
     ).argParser(wholeNumber(0)),
   loopWrites: () =>
     new Option(
       '--loop-writes <count>',
-      `writes within a minute that make a loop (default: ${DEFAULT_SETTINGS.loopWritesPerMinute})`,
+      `how many repeated writes within a minute count as a loop (default: ${DEFAULT_SETTINGS.loopWritesPerMinute})`,
     ).argParser(wholeNumber(4)),
   exclude: () =>
     new Option('--exclude <kinds>', 'kinds to leave out, separated by commas').argParser(commaList),
   mute: () =>
-    new Option('--mute <rule[:Kind.group]>', 'leave out a warning, for all kinds or for one').argParser(
-      commaList,
-    ),
+    new Option(
+      '--mute <rule[:Kind.group]>',
+      'hide the warnings of a rule, for all kinds or for one',
+    ).argParser(commaList),
 } satisfies Record<keyof Flags, () => Option>;
 
 /** Adds flags that mean the same in every command. */
@@ -66,13 +68,14 @@ export function settingsFrom(flags: Flags): Settings {
   };
 }
 
-/** Runs with a connection, and closes it. `namespace` is empty for `-A`. */
+/** Connects to the cluster, calls `run`, and closes the connection. `namespace` is empty for `-A`. */
 export async function withCluster<Result>(
   flags: Flags,
   run: (cluster: Cluster, namespace: string) => Promise<Result>,
 ): Promise<Result> {
   const cluster = await Cluster.open(flags);
   try {
+    warnAboutNames(flags, cluster.types);
     return await run(cluster, flags.allNamespaces ? '' : flags.namespace || cluster.client.namespace);
   } finally {
     await cluster.close();

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { count } from '../text/format.ts';
+import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
 import { print } from './output.ts';
 
@@ -23,6 +24,7 @@ export function addRecordCommand(program: Command): void {
         mask: flags.mask ?? false,
         settings: settingsFrom(flags),
         say,
+        onTypes: (types) => warnAboutNames(flags, types),
         signal: stop.signal,
       });
       say(`Saved ${count(changes, 'change')} and the first state of ${count(objects, 'object')} to ${file}.`);

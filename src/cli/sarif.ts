@@ -2,9 +2,10 @@ import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import manifest from '../../package.json' with { type: 'json' };
 import type { LintReport, Location } from '../lint/lint-files.ts';
+import { findRule } from '../rules/list.ts';
 import { escapeUiText } from '../text/escape.ts';
 
-/** Relative to the working folder where it can be, since code scanning matches paths against the repository. */
+/** Relative to the working folder if the file is in it, since code scanning matches paths against the repository. */
 function uriOf(file: string): string {
   const path = relative('.', file);
   const steps = path.split(sep);
@@ -23,13 +24,30 @@ function message(text: string): object {
   return { text: escapeUiText(text) };
 }
 
+function levelOf(severity: string): string {
+  return severity === 'hint' ? 'note' : severity;
+}
+
+function descriptorOf(id: string): object {
+  const rule = findRule(id);
+  return {
+    id,
+    ...(rule && {
+      shortDescription: { text: rule.summary },
+      fullDescription: { text: rule.explanation.join(' ') },
+      help: { text: rule.fix },
+      defaultConfiguration: { level: levelOf(rule.severity) },
+    }),
+  };
+}
+
 /** SARIF 2.1.0. `notes` say what was not checked. */
 export function toSarif({ findings, failed }: LintReport, notes: string[]): object {
   const rules = [...new Set(findings.map(({ rule }) => rule))];
   const results = findings.map((finding) => ({
     ruleId: finding.rule,
     ruleIndex: rules.indexOf(finding.rule),
-    level: finding.severity === 'hint' ? 'note' : finding.severity,
+    level: levelOf(finding.severity),
     message: message(finding.message),
     locations: [locationOf(finding)],
     relatedLocations: finding.related && [
@@ -41,7 +59,7 @@ export function toSarif({ findings, failed }: LintReport, notes: string[]): obje
     ...notes.map((note) => ({ level: 'warning', message: message(note) })),
   ];
   const run = {
-    tool: { driver: { name: 'Linger', version: manifest.version, rules: rules.map((id) => ({ id })) } },
+    tool: { driver: { name: 'Linger', version: manifest.version, rules: rules.map(descriptorOf) } },
     invocations: [{ executionSuccessful: failed.length === 0, toolExecutionNotifications }],
     columnKind: 'utf16CodeUnits',
     results,

@@ -7,7 +7,7 @@ import type { Finding } from '../model/findings.ts';
 import { labelOf } from '../model/objects.ts';
 import { deletionText } from '../text/deletion-text.ts';
 import { withDocs } from '../text/report.ts';
-import { findingLines, holdersText, skippedLines } from './findings-text.ts';
+import { findingLines, holdersText, rulesHint, skippedLines } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
 
@@ -43,6 +43,7 @@ export function addScanCommand(program: Command): void {
       if (flags.output === 'json') return printJson(scanJson(answer));
       const place = `${namespace ? `namespace ${namespace} of ` : ''}context ${cluster.client.context}`;
       print(scanLines(answer, scope, place));
+      print(rulesHint([...answer.terminating.flatMap(({ causes }) => causes), ...answer.warnings]));
       if (namespace && !flags.namespace) print(['Use -A for all namespaces and for cluster-scoped objects.']);
     }),
   );

@@ -4,7 +4,7 @@ import { why, type WhyAnswer } from '../explain/why.ts';
 import { deletionOf, isStuck, labelOf } from '../model/objects.ts';
 import { stateText, withDocs } from '../text/report.ts';
 import { dryRunRemoval } from '../writes/dry-run-removal.ts';
-import { findingLines, holdersText, skippedLines } from './findings-text.ts';
+import { findingLines, holdersText, rulesHint, skippedLines } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
 import { notFound, resolveObject, splitTypeName } from './type-name.ts';
@@ -50,5 +50,6 @@ function printAnswer(answer: WhyAnswer, { now, settings }: ExplainScope, flags: 
     `${labelOf(object)} ${stateText(answer, now, settings)}${rest}`,
     ...findingLines(findings, object),
     ...skippedLines(skipped),
+    ...(findings.length > 0 ? ['', ...rulesHint(findings)] : []),
   ]);
 }

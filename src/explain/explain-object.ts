@@ -2,9 +2,7 @@
 import type { Explanation, Finding } from '../model/findings.ts';
 import { kindKey, refOf, toRef, type KubeObject, type ObjectRef } from '../model/objects.ts';
 import { foldSkipped } from '../model/skipped.ts';
-import { causesOf } from '../rules/causes.ts';
-import { conversionWebhookDown } from '../rules/causes/conversion-webhook-down.ts';
-import { namespaceMissing } from '../rules/causes/namespace-missing.ts';
+import { causesOf, causesOfReadError, liveObjectWarnings } from '../rules/causes.ts';
 import { isMuted } from '../rules/warnings.ts';
 import { PassFacts } from './facts.ts';
 import type { ExplainPass } from './pass.ts';
@@ -47,9 +45,8 @@ export async function explainObject(
 
 /** A live object waits for nothing. But if its namespace is gone, nothing can change or delete it properly. */
 export async function explainLive(pass: ExplainPass, ref: ObjectRef, trace: Trace): Promise<Explanation> {
-  const warnings = (await namespaceMissing({ facts: new PassFacts(pass, trace), ref }))
-    .map((finding): Finding => ({ ...finding, severity: 'warning' }))
-    .filter((finding) => !isMuted(finding, pass.scope.settings));
+  const found = await liveObjectWarnings({ facts: new PassFacts(pass, trace), ref });
+  const warnings = found.filter((finding) => !isMuted(finding, pass.scope.settings));
   return explanationOf(pass, ref, warnings, trace);
 }
 
@@ -60,8 +57,7 @@ export async function explainUnreadable(
   error: string,
   trace: Trace,
 ): Promise<Explanation | undefined> {
-  const subject = { facts: new PassFacts(pass, trace), ref };
-  const findings = await conversionWebhookDown(subject, error, { text: `Reading it fails. ${error}` });
+  const findings = await causesOfReadError({ facts: new PassFacts(pass, trace), ref }, error);
   if (findings.length === 0) return undefined;
   trace.skip({
     what: 'The object itself',

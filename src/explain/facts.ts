@@ -9,10 +9,16 @@ import {
   type ObjectRef,
   type ResourceType,
 } from '../model/objects.ts';
+import type { ServiceAccount } from '../model/rbac.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
-import type { Account, ClusterFacts, ListResult, ObjectSummary, Refusal } from '../rules/cause-context.ts';
-import { KIND } from '../rules/cause-context.ts';
+import {
+  KIND,
+  type ClusterFacts,
+  type ListResult,
+  type ObjectSummary,
+  type Refusal,
+} from '../rules/cause-context.ts';
 import { eventNote } from '../text/event-note.ts';
 import { listAllKinds } from '../watch/list-all-kinds.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from '../watch/object-index.ts';
@@ -157,7 +163,11 @@ export class PassFacts implements ClusterFacts {
     return [...(byObject.get(uid) ?? []), ...(byObject.get(`${kind} ${name}`) ?? [])];
   }
 
-  async mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined> {
+  async mayWrite(
+    account: ServiceAccount,
+    type: ResourceType,
+    namespace: string,
+  ): Promise<boolean | undefined> {
     const { reads, readOnly } = this.pass.scope;
     if (!reads || readOnly) return undefined;
     const key = ['may', account.namespace, account.name, kindKey(type), namespace].join(' ');

@@ -1,13 +1,13 @@
 import { at, textAt } from '../model/json.ts';
 import type { ResourceType } from '../model/objects.ts';
-import type { Account } from '../rules/cause-context.ts';
+import type { ServiceAccount } from '../model/rbac.ts';
 import { READ_TIMEOUT_MS } from '../watch/list-all-kinds.ts';
 import type { Reads } from './reads.ts';
 
 /** Asks the server's authorizers about a service account. A review stores nothing. Undefined when the server gives no clear answer. */
 export async function mayAccountWrite(
   { cluster, signal }: Reads,
-  account: Account,
+  account: ServiceAccount,
   { group, plural }: ResourceType,
   namespace: string,
 ): Promise<boolean | undefined> {

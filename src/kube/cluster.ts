@@ -143,7 +143,7 @@ function holdsStoredObjects(type: ResourceType): boolean {
 }
 
 /** Every name by which a user can exclude a kind, in lower case. */
-function namesOfKind(type: ResourceType): string[] {
+export function namesOfKind(type: ResourceType): string[] {
   return [type.plural, type.singular, type.kind, kindKey(type), resourceName(type), ...type.shortNames].map(
     (name) => name.toLowerCase(),
   );

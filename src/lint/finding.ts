@@ -1,4 +1,5 @@
 import type { Confidence, Evidence } from '../model/findings.ts';
+import type { LintRuleId } from '../rules/list.ts';
 
 /** Offsets into the file's text as a JavaScript string. */
 export interface Span {
@@ -12,7 +13,7 @@ export interface LintFix {
 }
 
 export interface LintFinding {
-  rule: string;
+  rule: LintRuleId;
   severity: 'error' | 'warning' | 'hint';
   message: string;
   confidence: Confidence;

@@ -13,6 +13,6 @@ export interface ControllerHints {
 
 export interface CatalogEntry extends FinalizerEntry {
   controller?: ControllerHints;
-  /** Starting the controller again carries out a deletion that destroys something. */
+  /** If the controller is started again, it continues a deletion that destroys real resources. */
   restartDeletes?: boolean;
 }

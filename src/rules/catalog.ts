@@ -3,7 +3,7 @@ import { escapeMarkdown } from '../text/escape.ts';
 import { CATALOG } from './catalog-data.ts';
 import type { CatalogEntry } from './catalog-entry.ts';
 
-/** The user's entries come first; then an exact name beats a pattern, and an entry for the kind beats one for any. */
+/** The user's entries come first. Then an exact name comes before a pattern, and an entry for the kind before one for all kinds. */
 export function lookupFinalizer(
   name: string,
   kind: string,
@@ -12,7 +12,7 @@ export function lookupFinalizer(
   const shipped = bestOf(CATALOG, name, kind);
   const own = bestOf(userEntries, name, kind);
   if (!own || !shipped) return own ?? shipped;
-  // Rewording a known finalizer keeps its hints, and cannot take away its guard.
+  // A user's entry for a known finalizer keeps the controller hints, and cannot turn `destructive` off.
   return { ...shipped, kinds: undefined, ...own, ...(shipped.destructive && { destructive: true }) };
 }
 

@@ -1,7 +1,8 @@
-// What a cause rule may know. Rules do no I/O of their own, so they run alike on a cluster and on a file.
+// The input of a cause rule. Rules read only through `ClusterFacts`, so they work the same on a cluster and on a file.
 import type { Evidence, Finding } from '../model/findings.ts';
 import type { Note } from '../model/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../model/objects.ts';
+import type { ServiceAccount } from '../model/rbac.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { CatalogEntry } from './catalog-entry.ts';
@@ -14,7 +15,7 @@ export const KIND = {
   validatingWebhooks: 'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
 } as const;
 
-/** What is known of every object without reading it whole. */
+/** What the object index knows of every object, without reading the full object. */
 export interface ObjectSummary extends ObjectRef {
   created: number | undefined;
   finalizers: readonly string[];
@@ -24,82 +25,80 @@ export interface ObjectSummary extends ObjectRef {
 
 export interface ListResult<Item> {
   items: Item[];
-  /** Only then does it prove anything that an item is not there. */
+  /** Every read succeeded. Only then does a missing item prove that the item does not exist. */
   complete: boolean;
   failed: Skipped[];
 }
 
-export interface Account {
-  namespace: string;
-  name: string;
-}
-
-/** The API server's answer to a dry run that it turned down. */
+/** The API server's answer to a dry run that it refused. */
 export interface Refusal {
   status: number;
   message: string;
-  /** The fields that it found invalid. */
+  /** The fields that the server found invalid. */
   fields: string[];
 }
 
 /**
- * Reads are shared, have a deadline and never reject: one that fails is reported as skipped.
- * Kinds are `kindKey`s, and an empty namespace stands for all of them.
+ * Reads are shared between rules, have a deadline and never reject. A read that fails is reported as not checked.
+ * Kinds are `kindKey`s, and an empty namespace means all namespaces.
  */
 export interface ClusterFacts {
   readonly now: number;
   readonly settings: Settings;
-  /** Nobody is waiting for this answer, so a deletion that is on schedule is not worth a request. */
+  /** No user asked for this answer, so rules make no requests for a deletion that is not late. */
   readonly background: boolean;
   typeOf(kind: string): ResourceType | undefined;
-  /** Null when there is no such object, undefined when that cannot be told. */
+  /** Null when there is no such object, undefined when the read failed. */
   get(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined>;
-  /** As `get`, where metadata will do. */
+  /** Like `get`, but may return only the metadata. */
   getMetadata(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined>;
-  /** The object with this UID: whole, or else as far as it is known. */
+  /** The full object with this UID, or its metadata if it cannot be read. Undefined if it is gone. */
   objectOf(ref: ObjectRef): Promise<KubeObject | undefined>;
-  /** Whole objects. The selector only saves work: a file ignores it. */
+  /** Full objects. The selector only saves work: a file ignores it, so the caller must filter too. */
   list(kind: string, namespace: string, fieldSelector?: string): Promise<ListResult<KubeObject>>;
   listSummaries(kind: string, namespace: string): Promise<ListResult<ObjectSummary>>;
   hasNamespace(name: string): Promise<boolean | undefined>;
   /** Everything in a namespace. */
   contents(namespace: string): Promise<ListResult<ObjectSummary>>;
   dependents(owner: ObjectRef): Promise<ListResult<ObjectSummary>>;
-  /** The other objects of a kind that are cheap to know, and each kind's latest write by a field manager. */
+  /** Other objects of the same kind, and for each kind the time of a field manager's latest write. */
   peers(
     object: ObjectRef,
   ): Promise<{ items: ObjectSummary[]; lastWrites(manager: string): [string, number][] }>;
   events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
   /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
-  mayWrite(account: Account, type: ResourceType, namespace: string): Promise<boolean | undefined>;
-  /** How a dry run of the removal was refused: null when it passed, undefined when none was made. */
+  mayWrite(account: ServiceAccount, type: ResourceType, namespace: string): Promise<boolean | undefined>;
+  /** The refusal that a dry run of the removal got. Null if it passed, undefined if no dry run was made. */
   dryRunRemoval(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined>;
-  /** What a recording has seen of an object's writes. */
+  /** The warnings about writes to this object that were seen while watching or recording. */
   warnings(uid: string): Finding[];
-  /** The verdict may change at this time even if the cluster does not. */
+  /** Says that the answer may change at this time, even if the cluster does not. */
   recheckAt(time: number): void;
-  /** Works something out once for all objects. `compute` must read through the facts that it is given. */
+  /** Computes a value once for all objects. `compute` must read through the facts that it is given. */
   cached<Value>(key: string, compute: (facts: ClusterFacts) => Promise<Value>): Promise<Value>;
 }
 
-/** One terminating object under examination. */
-export interface ObjectContext {
+/** An object that is known only by its identity. */
+export interface RefContext {
   facts: ClusterFacts;
-  /** Whole where it could be read, else its metadata. */
-  object: KubeObject;
   ref: ObjectRef;
+}
+
+/** The terminating object that is being explained. */
+export interface ObjectContext extends RefContext {
+  /** The full object, or only its metadata if it could not be read. */
+  object: KubeObject;
   deletion: Deletion;
   /** The objects that wait for this one, outermost first. */
   waiting: readonly KubeObject[];
-  /** Names the objects that this one waits for, and explains those that are terminating. Many alike are sampled. */
+  /** Names the objects that this one waits for, and explains those that are terminating. Of many similar objects, it takes a few. */
   explainBlockers(blockers: readonly ObjectSummary[]): Promise<{ evidence: Evidence[]; causes: Finding[] }>;
+  /** The causes behind an error message that a controller reports, such as a webhook that it names. */
+  explainError(error: string): Promise<Finding[]>;
 }
 
-/** One finalizer on it. */
+/** One finalizer of the terminating object. */
 export interface FinalizerContext extends ObjectContext {
   finalizer: string;
-  /** What the catalog knows of it. */
-  entry: CatalogEntry | undefined;
+  catalogEntry: CatalogEntry | undefined;
 }
-
-export type Rule<Subject> = (subject: Subject) => Promise<Finding[]> | Finding[];

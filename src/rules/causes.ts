@@ -1,61 +1,58 @@
-// Why a terminating object waits: the list of cause rules, and the order in which they are asked.
-import type { Finding, Fix } from '../model/findings.ts';
+// Runs the cause rules on a terminating object. `CauseSteps` describes each step.
+import type { Evidence, Finding, Fix } from '../model/findings.ts';
 import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
 import { lookupFinalizer } from './catalog.ts';
-import type { ClusterFacts, FinalizerContext, ObjectContext, ObjectSummary, Rule } from './cause-context.ts';
-import { apiServiceUnavailable } from './causes/apiservice-unavailable.ts';
-import { awaitedDependents, blockingDependent } from './causes/blocking-dependent.ts';
-import { cleanupFailing } from './causes/cleanup-failing.ts';
-import { cleanupInProgress } from './causes/cleanup-in-progress.ts';
-import { controllerDown } from './causes/controller-down.ts';
-import { controllerForbidden } from './causes/controller-forbidden.ts';
-import { controllerMissing } from './causes/controller-missing.ts';
-import { controllerPaused } from './causes/controller-paused.ts';
-import { controllerSilent } from './causes/controller-silent.ts';
-import { crdInstances } from './causes/crd-instances.ts';
-import { dependentsRecreated } from './causes/dependents-recreated.ts';
-import { finalizerSentToStatus } from './causes/finalizer-sent-to-status.ts';
-import { awaitsKubelet, gracePeriod, isInGrace } from './causes/grace-period.ts';
-import { namespaceContent } from './causes/namespace-content.ts';
-import { namespaceMissing } from './causes/namespace-missing.ts';
-import { nodeUnreachable } from './causes/node-unreachable.ts';
-import { ownershipCycle } from './causes/ownership-cycle.ts';
-import { refusedRemoval } from './causes/refusals.ts';
-import { stillInUse } from './causes/still-in-use.ts';
-import { volumeInUse } from './causes/volume-in-use.ts';
-import { finalization, removal, unexplained } from './shared/forcing-fixes.ts';
-import { sample } from './shared/sample-blockers.ts';
+import type {
+  ClusterFacts,
+  FinalizerContext,
+  ObjectContext,
+  ObjectSummary,
+  RefContext,
+} from './cause-context.ts';
+import { findRule, RULES } from './list.ts';
+import type { CauseSteps, Check } from './rule.ts';
+import { quote } from './shared/finding-parts.ts';
+import { finalizeNamespaceFix, removeFinalizerFix } from './shared/forcing-fixes.ts';
+import { isInGracePeriod } from './shared/grace.ts';
+import { sampleBlockers } from './shared/sample-blockers.ts';
 
-/** The rules of one tier run together. A later tier is asked only when the earlier ones found nothing. */
-type Tiers<Subject> = Rule<Subject>[][];
+/** The most objects that one explanation covers. */
+const MAX_OBJECTS = 60;
 
-/** What holds an object apart from its finalizers. */
-const OBJECT_RULES: Tiers<ObjectContext> = [
-  [namespaceContent, apiServiceUnavailable, nodeUnreachable],
-  [gracePeriod],
-];
-
-const FINALIZER_RULES: Tiers<FinalizerContext> = [
-  [crdInstances, dependentsRecreated, blockingDependent, volumeInUse, stillInUse],
-  [
-    controllerPaused,
-    controllerDown,
-    controllerForbidden,
-    finalizerSentToStatus,
-    cleanupFailing,
-    controllerMissing,
-  ],
-  [awaitedDependents],
-  [cleanupInProgress],
-  [controllerSilent],
-];
-
-/** The most objects in one explanation. */
-const BUDGET = 60;
+const FINALIZER_STEPS = [
+  'finalizerBlocker',
+  'controllerFault',
+  'ownedObjects',
+  'progress',
+  'finalizerFallback',
+] as const;
 
 /** The causes of a terminating object, at least one, each nested down to its root. None for any other object. */
 export function causesOf(facts: ClusterFacts, object: KubeObject): Promise<Finding[]> {
-  return explain(facts, object, [], BUDGET);
+  return explain(facts, object, [], MAX_OBJECTS);
+}
+
+/** Warnings about an object that is not terminating, but whose deletion would be stuck. */
+export function liveObjectWarnings(context: RefContext): Promise<Finding[]> {
+  return runSteps(['liveObject'], context);
+}
+
+/** The causes that are named by the error with which a read of the object failed. */
+export function causesOfReadError(context: RefContext, error: string): Promise<Finding[]> {
+  return runSteps(['readError'], context, error, { text: `Reading it fails. ${error}` });
+}
+
+/** Runs the checks of one step together. Goes on to the next step only if they found nothing. */
+async function runSteps<Step extends keyof CauseSteps>(
+  steps: readonly Step[],
+  ...args: Parameters<CauseSteps[Step]>
+): Promise<Finding[]> {
+  for (const step of steps) {
+    const checks = RULES.flatMap(({ causes }) => (causes?.[step] as Check<typeof args> | undefined) ?? []);
+    const findings = (await Promise.all(checks.map(async (check) => check(...args)))).flat();
+    if (findings.length > 0) return findings;
+  }
+  return [];
 }
 
 async function explain(
@@ -68,70 +65,79 @@ async function explain(
   if (!deletion) return [];
   const overdue = isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds);
   if (!overdue) facts.recheckAt(deletion.deadline + facts.settings.stuckAfterSeconds * 1000);
-  const finalizers = [...new Set(object.metadata.finalizers)];
-  const subject: ObjectContext = {
+  const context: ObjectContext = {
     facts,
     object,
     ref: refOf(object),
     deletion,
     waiting,
-    explainBlockers: (blockers) => descend(facts, blockers, [...waiting, object], budget - 1),
+    explainBlockers: (blockers) => explainBlockers(facts, blockers, [...waiting, object], budget - 1),
+    explainError: (error) => explainError(context, error),
   };
 
-  const cycle = ownershipCycle(subject);
+  const cycle = await runSteps(['cycle'], context);
   if (cycle.length > 0) return cycle;
-  const routine = isInGrace(subject) && facts.background;
-  const [stranded, own, ...held] = await Promise.all([
-    routine ? [] : namespaceMissing(subject),
-    firstOf(OBJECT_RULES, subject),
-    ...(routine ? [] : finalizers).map((finalizer) => holdCauses(subject, finalizer)),
+  // Pods stop all the time. Unless a user asks, one that is within its grace period is not worth any request.
+  const routine = isInGracePeriod(context) && facts.background;
+  const finalizers = routine ? [] : [...new Set(object.metadata.finalizers)];
+  const [unwritable, ofObject, ...byFinalizer] = await Promise.all([
+    routine ? [] : runSteps(['unwritable'], context),
+    runSteps(['objectBlocker', 'objectDelay'], context),
+    ...finalizers.map((finalizer) => explainFinalizer(context, finalizer)),
   ]);
-  // Nothing can be written to a stranded object, so no other fix would work.
-  if (stranded.length > 0) return stranded;
-  const findings = own.length > 0 || held.flat().length > 0 ? own : await unexplained(subject);
-  const force = object.kind === 'Namespace' && overdue ? await finalization(subject) : undefined;
-  return distinct([...findings.map((finding) => withFix(finding, force)), ...held.flat()]);
+  if (unwritable.length > 0) return unwritable;
+  const ofFinalizers = byFinalizer.flat();
+  const findings =
+    ofObject.length + ofFinalizers.length > 0 ? ofObject : await runSteps(['objectFallback'], context);
+  const force = object.kind === 'Namespace' && overdue ? await finalizeNamespaceFix(context) : undefined;
+  return distinct([...findings.map((finding) => withFix(finding, force)), ...ofFinalizers]);
 }
 
-async function holdCauses(subject: ObjectContext, finalizer: string): Promise<Finding[]> {
-  const { facts, ref } = subject;
-  const entry = await facts.cached(`catalog ${ref.kind} ${finalizer}`, () =>
+async function explainFinalizer(parent: ObjectContext, finalizer: string): Promise<Finding[]> {
+  const { facts, ref } = parent;
+  const catalogEntry = await facts.cached(`catalog ${ref.kind} ${finalizer}`, () =>
     Promise.resolve(lookupFinalizer(finalizer, ref.kind, facts.settings.finalizerCatalog)),
   );
-  const hold: FinalizerContext = { ...subject, finalizer, entry };
-  const [refused, found] = await Promise.all([refusedRemoval(hold), firstOf(FINALIZER_RULES, hold)]);
-  const all = [...refused, ...found].filter(
-    ({ rule }) => rule !== 'controller-silent' || !awaitsKubelet(hold.object),
-  );
-  // A guess from silence gives way to anything that was seen.
-  const isGuess = ({ rule, confidence }: Finding): boolean =>
-    rule === 'controller-silent' ||
-    rule === 'cleanup-in-progress' ||
-    (rule === 'controller-missing' && confidence === 'possible');
-  const seen = all.some((finding) => !isGuess(finding) && finding.confidence !== 'possible');
-  const kept = seen ? all.filter((finding) => !isGuess(finding)) : all;
-  const removable = refused.length === 0 && !isInGrace(hold) && kept[0]?.rule !== 'cleanup-in-progress';
-  return kept.map((finding) => withFix(finding, removable ? removal(hold) : undefined));
+  const context: FinalizerContext = {
+    ...parent,
+    finalizer,
+    catalogEntry,
+    explainError: (error) => explainError(context, error),
+  };
+  const [refused, found] = await Promise.all([explainRefusal(context), runSteps(FINALIZER_STEPS, context)]);
+  const all = [...refused, ...found];
+  const observed = all.filter((finding) => !findRule(finding.rule)?.causes?.isGuess?.(finding));
+  const kept = observed.some(({ confidence }) => confidence !== 'possible') ? observed : all;
+  const removable =
+    refused.length === 0 && !isInGracePeriod(context) && !findRule(kept[0]?.rule)?.causes?.keepsFinalizer;
+  return kept.map((finding) => withFix(finding, removable ? removeFinalizerFix(context) : undefined));
 }
 
-async function firstOf<Subject>(tiers: Tiers<Subject>, subject: Subject): Promise<Finding[]> {
-  for (const tier of tiers) {
-    const findings = (await Promise.all(tier.map(async (rule) => rule(subject)))).flat();
-    if (findings.length > 0) return findings;
-  }
-  return [];
+/** Why the API server refuses to remove the finalizer, if it does. */
+async function explainRefusal(context: FinalizerContext): Promise<Finding[]> {
+  const refusal = await context.facts.dryRunRemoval(context.object, context.finalizer);
+  if (refusal === undefined) return runSteps(['withoutDryRun'], context);
+  if (refusal === null) return [];
+  const source = {
+    text: `A dry run of the removal failed with ${refusal.status}: ${quote(refusal.message)}`,
+  };
+  return runSteps(['refusal', 'invalidObject', 'refusalFallback'], context, refusal, source);
 }
 
-async function descend(
+function explainError(context: RefContext, error: string): Promise<Finding[]> {
+  return runSteps(['controllerError'], context, error, { text: `The controller reports: ${quote(error)}` });
+}
+
+async function explainBlockers(
   facts: ClusterFacts,
   blockers: readonly ObjectSummary[],
   waiting: KubeObject[],
   budget: number,
-): ReturnType<ObjectContext['explainBlockers']> {
-  const { chosen, evidence } = sample(blockers, Math.max(0, budget));
+): Promise<{ evidence: Evidence[]; causes: Finding[] }> {
+  const { chosen, evidence } = sampleBlockers(blockers, Math.max(0, budget));
   const causes = await Promise.all(
-    chosen.map(async (member) => {
-      const object = await facts.objectOf(member);
+    chosen.map(async (blocker) => {
+      const object = await facts.objectOf(blocker);
       return object ? explain(facts, object, waiting, Math.floor(budget / chosen.length)) : [];
     }),
   );
@@ -142,7 +148,7 @@ function withFix(finding: Finding, fix: Fix | undefined): Finding {
   return fix ? { ...finding, fixes: [...(finding.fixes ?? []), fix] } : finding;
 }
 
-/** Two lines of evidence can lead to one fault. */
+/** Two checks can find the same cause. It is reported once. */
 function distinct(findings: Finding[]): Finding[] {
   const keyOf = ({ rule, message, object, finalizer }: Finding): string =>
     [rule, message, object?.uid, finalizer].join(' ');

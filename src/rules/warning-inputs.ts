@@ -1,4 +1,6 @@
+// The inputs of the warning rules.
 import type { Change } from '../model/change.ts';
+import type { AuditedRequest } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
@@ -8,12 +10,12 @@ export interface ObjectInput {
   object: KubeObject;
   /** Only its metadata is known. */
   partial: boolean;
-  /** For a custom resource, where it could be read. */
+  /** The schema of a custom resource, if it could be read. */
   schema: KindSchema | undefined;
   now: number;
   settings: Settings;
-  /** When `generation` was seen to rise, if it was. */
-  generationRose?: number;
+  /** The time of the write that last increased `generation`, if that write was seen. */
+  generationChangedAt?: number;
 }
 
 /** One write. */
@@ -22,7 +24,18 @@ export interface WriteInput {
   schema: KindSchema | undefined;
 }
 
-/** As much of a write as patterns need. Values are JSON text, empty where the field is absent. */
+/** A successful request from an audit log, and the object that the server stored. */
+export interface RequestInput {
+  request: AuditedRequest;
+  /** The revision just before the request, if the log has that full object. */
+  before: KubeObject | undefined;
+  object: KubeObject;
+  /** Only the metadata of `object` is known. */
+  partial: boolean;
+  schema: KindSchema | undefined;
+}
+
+/** The part of a write that the rules about repeated writes need. Values are JSON text, or empty for an absent field. */
 export interface RecentWrite {
   time: number;
   manager: string | undefined;
@@ -33,6 +46,6 @@ export interface RecentWrite {
 export interface RepeatsInput {
   object: KubeObject;
   writes: readonly RecentWrite[];
-  /** How many writes make a pattern. */
+  /** How many repeated writes make a finding. */
   threshold: number;
 }

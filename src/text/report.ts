@@ -6,9 +6,9 @@ import type { Settings } from '../model/settings.ts';
 import { deletionText } from './deletion-text.ts';
 import { escapeMarkdown, printable, shellCommand } from './escape.ts';
 
-/** Relative to the root of the package. */
+/** The command that explains a rule. */
 export function ruleDoc(rule: string): string {
-  return `docs/rules.md#${rule}`;
+  return `linger rules ${rule}`;
 }
 
 export type Documented = Omit<Finding, 'causes'> & { doc: string; causes?: Documented[] };

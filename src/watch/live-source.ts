@@ -235,9 +235,9 @@ export class LiveSource extends BaseSource {
     this.lagTimer = setTimeout(() => {
       this.lagTimer = undefined;
       try {
-        const { next, judged } = this.judge.checkLags(Date.now());
+        const { next, checked } = this.judge.checkLags(Date.now());
         if (next !== undefined) this.judgeLags(Math.max(1000, next - Date.now()));
-        if (judged) this.notify({ type: 'findings' });
+        if (checked) this.notify({ type: 'findings' });
       } catch (error) {
         this.log(error);
       }

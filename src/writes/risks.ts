@@ -4,8 +4,9 @@ import { discover } from '../kube/discovery.ts';
 import { conditionsOf } from '../model/conditions.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { copiesOf, specFinalizers } from '../model/finalizers.ts';
-import { listAt, textAt } from '../model/json.ts';
+import { textAt } from '../model/json.ts';
 import { kindKey, refOf, type KubeObject } from '../model/objects.ts';
+import { hasFinished, usesClaim } from '../model/pods.ts';
 import { isSecret } from '../model/secrets.ts';
 import type { Stranded, WritePlan, WriteRequest } from '../model/writes.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
@@ -95,10 +96,6 @@ async function risksByAction(
   }
 }
 
-function hasFinished(pod: KubeObject): boolean {
-  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
-}
-
 /** The reason why a check failed, for the user. A cancelled check is rethrown. */
 function reasonOf(error: unknown): string {
   if (problemOf(error) === 'cancelled') throw error;
@@ -107,20 +104,13 @@ function reasonOf(error: unknown): string {
 
 /** A warning if a Pod on a node uses the claim, or if that cannot be ruled out. */
 async function claimUse(cluster: Cluster, claim: KubeObject, signal?: AbortSignal): Promise<string[]> {
-  const { name, namespace } = claim.metadata;
-  const mounts = (pod: KubeObject): boolean =>
-    listAt(pod, 'spec', 'volumes').some(
-      (volume) =>
-        textAt(volume, 'persistentVolumeClaim', 'claimName') === name ||
-        (listAt(volume, 'ephemeral', 'volumeClaimTemplate', 'spec', 'accessModes').length > 0 &&
-          `${pod.metadata.name}-${textAt(volume, 'name') ?? ''}` === name),
-    );
+  const { namespace } = claim.metadata;
   const users: string[] = [];
   try {
     const pods = await typeAt(cluster, { apiVersion: 'v1', kind: 'Pod' }, signal);
     const options = { namespace, fieldSelector: 'spec.nodeName!=', signal, timeoutMs: TIMEOUT_MS };
     for await (const { items } of cluster.client.list(pods, options))
-      users.push(...items.filter(mounts).map((pod) => `Pod ${pod.metadata.name}`));
+      users.push(...items.filter((pod) => usesClaim(pod, claim)).map((pod) => `Pod ${pod.metadata.name}`));
   } catch (error) {
     return [`Could not check whether a Pod uses this claim: ${reasonOf(error)}`];
   }

@@ -55,7 +55,20 @@ test('writes SARIF', async () => {
   expect(json).toMatchObject({
     version: '2.1.0',
     runs: [
-      { results: [{ ruleId: 'yaml-unknown-field', level: 'warning', locations: [{ physicalLocation }] }] },
+      {
+        tool: {
+          driver: {
+            rules: [
+              {
+                id: 'yaml-unknown-field',
+                shortDescription: { text: expect.stringContaining('does not declare') },
+                help: { text: expect.stringContaining('quick fix') },
+              },
+            ],
+          },
+        },
+        results: [{ ruleId: 'yaml-unknown-field', level: 'warning', locations: [{ physicalLocation }] }],
+      },
     ],
   });
 });

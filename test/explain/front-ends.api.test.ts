@@ -42,7 +42,7 @@ describe('scan and why', () => {
       expect.objectContaining({ ...refOf(object), finalizers: ['shop.test/cleanup'], stuck: false }),
     );
     expect(young.json.findings).toContainEqual(
-      expect.objectContaining({ object: refOf(object), doc: 'docs/rules.md#controller-down' }),
+      expect.objectContaining({ object: refOf(object), doc: 'linger rules controller-down' }),
     );
     expect((await run(['scan', '-n', 'shop', '--stuck-after', '0'])).code).toBe(1);
 
@@ -167,7 +167,7 @@ describe('scan and why', () => {
     const owner = await make('v1', 'ConfigMap', 'default', 'owner');
     await cluster.delete(owner, { propagationPolicy: 'Orphan' });
     expect(roots(await explain(owner))).toEqual([
-      'controller-silent: The control plane has not released orphan',
+      'controller-silent: The control plane has not removed orphan',
     ]);
 
     const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid: owner.metadata.uid }];
@@ -297,7 +297,7 @@ describe('a live source', () => {
     const { rootsOf, causes } = await open({ kind: 'file', path });
     await expect
       .poll(() => rootsOf(quiet))
-      .toEqual(['controller-silent: Nothing has released taped.test/cleanup']);
+      .toEqual(['controller-silent: No controller has removed taped.test/cleanup']);
     expect(evidence(causes.of(failing.metadata.uid))).toContain('access denied');
   });
 
@@ -340,7 +340,7 @@ it('objects in 40 namespaces cost no more requests than one', async () => {
     const before = proxy.requests.length;
     const { json } = await run(['scan', '-A', '-o', 'json'], { kubeconfig: proxy.kubeconfig });
     expect(roots(json)).toContain(
-      'controller-silent: Deployment spread-ops/zebra runs, but has not released spread.test/cleanup',
+      'controller-silent: Deployment spread-ops/zebra is running, but has not removed spread.test/cleanup',
     );
     return proxy.requests.length - before;
   };

@@ -89,7 +89,7 @@ it('stays small where everything owns everything, or a chain is very long, and s
   expect(everyFinding(await findingsOf('o9')).length).toBeLessThanOrEqual(60);
   const long = everyFinding(await findingsOf('c0'));
   expect(long).toHaveLength(60);
-  expect(long.at(-1).evidence.at(-1).text).toContain('followed no further');
+  expect(long.at(-1).evidence.at(-1).text).toContain('stopped following the chain');
 });
 
 it('confirms a removal sent to /status that a recording saw', async () => {
@@ -112,6 +112,6 @@ it('draws alike dependents as one branch', async () => {
   expect(lines.filter((line) => /[├└]/.test(line)).map((line) => line.split('  [')[0])).toEqual([
     '└─ Waiting on 2 dependents',
     '   └─ ConfigMap a/a (the same for ConfigMap a/b)',
-    '      └─ The control plane has not released foregroundDeletion',
+    '      └─ The control plane has not removed foregroundDeletion',
   ]);
 });

@@ -107,7 +107,7 @@ describe('the controller', () => {
     const rule = { apiGroups: [group], resources: ['widgets'], verbs: ['*'] };
     await make(api, 'ClusterRole', undefined, 'widget-editor-role', { rules: [rule] });
     const said = evidence(await explain(await stuck()));
-    expect(said).toContain('ClusterRole unbound-zebra-all would, but nothing binds it');
+    expect(said).toContain('ClusterRole unbound-zebra-all allows it, but has no binding');
     expect(said).not.toContain('editor');
   });
 
@@ -121,7 +121,7 @@ describe('the controller', () => {
     await lease('zebra-5d9c7b-x2x4z_1', 3600);
     await operator({ replicas: 0 }, 'widget-operator-old');
     expect(await rootsOf(await stuck())).toEqual([
-      'controller-silent: Deployment healthy-ops/zebra runs, but has not released healthy.test/cleanup',
+      'controller-silent: Deployment healthy-ops/zebra is running, but has not removed healthy.test/cleanup',
     ]);
   });
 
@@ -136,7 +136,7 @@ describe('the controller', () => {
     const object = await stuck('w', { metadata: { finalizers: [finalizer, 'vault.invalid/keep'] } });
 
     expect(await rootsOf(object)).toEqual([
-      'controller-silent: Deployment pair-ops/zebra runs, but has not released pair.test/cleanup',
+      'controller-silent: Deployment pair-ops/zebra is running, but has not removed pair.test/cleanup',
       'controller-down: Deployment pair-ops/okapi is scaled to 0',
     ]);
   });
@@ -277,7 +277,7 @@ describe('the controller', () => {
     expect(evidence(await explain(object))).toContain('has renamed.test/v2: an upgrade may have renamed it');
   });
 
-  it('cannot drop a finalizer that is listed twice, or by server-side apply', async () => {
+  it('cannot remove a finalizer that is listed twice, or by server-side apply', async () => {
     const { operator, stuck, widget, finalizer, apiVersion, kind } = await scene('twice');
     await operator();
     const twice = await explain(await stuck('a', { metadata: { finalizers: [finalizer, finalizer] } }));
@@ -289,7 +289,7 @@ describe('the controller', () => {
       { manager: 'manager' },
     );
     expect(evidence(await explain(await cluster.delete(object)))).toContain(
-      'cannot drop a finalizer that an Update added',
+      'cannot remove a finalizer that an Update added',
     );
   });
 
@@ -323,7 +323,7 @@ describe('the controller', () => {
         {
           rule: 'controller-forbidden',
           confidence: 'confirmed',
-          message: 'ServiceAccount tenant-ops/zebra-account may not update widgets.tenant.test',
+          message: 'ServiceAccount tenant-ops/zebra-account is not allowed to update widgets.tenant.test',
         },
       ]);
   });

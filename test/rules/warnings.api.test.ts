@@ -446,6 +446,37 @@ function deployment(name, replicas?, namespace = 'default') {
   };
 }
 
+test('a misspelt kind in --mute or --exclude gets the nearest name, and changes nothing else', async () => {
+  await cluster.namespace('typos');
+  await create({}, { name: 'twice', namespace: 'typos', finalizers: [FINALIZER, FINALIZER] });
+  const file = join(privateFolder('recordings'), 'typos.linger');
+  const exclude = ['--exclude', 'widgts,ConfigMaps'];
+  const mute = ['--mute', 'finalizer-duplicate:widgets,field-fight:Widget.example.com'];
+  const recorder = spawnLinger(['record', file, '-n', 'typos', ...exclude], {
+    kubeconfig: cluster.kubeconfig,
+  });
+  const [plain, scan, why] = await Promise.all([
+    cli('scan', '-n', 'typos', '--exclude', 'ConfigMaps'),
+    cli('scan', '-n', 'typos', ...exclude, ...mute),
+    cli('why', 'widget/twice', '-n', 'typos', ...mute),
+    recorder.waitForStderr(/^Recording/),
+  ]);
+  const record = await recorder.stop();
+  const notices = ({ stderr }) => stderr.split('\n').filter((line) => line.startsWith('linger:'));
+  const muteNotice = expect.stringMatching(
+    /--mute finalizer-duplicate:widgets .* mean finalizer-duplicate:Widget\.example\.com\?$/,
+  );
+  const excludeNotice = expect.stringMatching(/--exclude widgts .* mean widgets\?$/);
+  expect([plain, scan, why, record].map(notices)).toEqual([
+    [],
+    [muteNotice, excludeNotice],
+    [muteNotice],
+    [excludeNotice],
+  ]);
+  expect([scan.code, scan.stdout]).toEqual([1, plain.stdout]);
+  expect([why.code, record.code]).toEqual([1, 0]);
+});
+
 describe('as a CI check', () => {
   async function recorded(namespace, suite) {
     await cluster.namespace(namespace);

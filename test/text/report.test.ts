@@ -16,7 +16,7 @@ const down = finding('controller-down', 'Scaled to 0');
 const chain = [finding('namespace-content', 'Waiting on 2 objects', { causes: [down, down] })];
 
 it('links nested findings to their rule', () => {
-  expect(withDocs(chain)[0].causes[0].doc).toBe('docs/rules.md#controller-down');
+  expect(withDocs(chain)[0].causes[0].doc).toBe('linger rules controller-down');
 });
 
 it('keeps text from the cluster from becoming Markdown', () => {

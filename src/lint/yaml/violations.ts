@@ -1,7 +1,7 @@
-import { distance } from 'fastest-levenshtein';
 import { at, fieldName } from '../../model/json.ts';
 import type { Schema } from '../../model/schema.ts';
 import { shorten } from '../../text/format.ts';
+import { nearestName } from '../../text/nearest-name.ts';
 import type { LintFinding, LintFix, Span } from '../finding.ts';
 import type { Admitted } from './admit.ts';
 import type { KnownSchema, Unserved } from './crds.ts';
@@ -117,16 +117,6 @@ function adviceOn(
 
 function replace(title: string, span: Span, text: string): LintFix {
   return { title, edits: [{ ...span, text }] };
-}
-
-function nearestName(typed: string, names: string[]): string | undefined {
-  if (typed.length > 100) return undefined;
-  const [best] = names
-    .map((name) => ({ name, apart: distance(typed.toLowerCase(), name.toLowerCase()) }))
-    .sort((a, b) => a.apart - b.apart);
-  return best && best.apart <= Math.max(2, typed.length / 3) && best.apart < typed.length
-    ? best.name
-    : undefined;
 }
 
 export function unservedFinding({ root, apiVersion, kind }: Manifest, crd: Unserved): LintFinding {

@@ -1,58 +1,89 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
-import { at, listAt, textAt } from '../../model/json.ts';
-import { labelOf, refOf, type ObjectRef } from '../../model/objects.ts';
-import { KIND, type ClusterFacts, type ObjectContext } from '../cause-context.ts';
+import { at, textAt } from '../../model/json.ts';
+import { isStuck, labelOf, refOf } from '../../model/objects.ts';
+import type { FinalizerContext, ObjectContext, RefContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
 import { backendOf } from '../shared/service-backend.ts';
+import { unreachableWebhooks, webhooksOf } from '../shared/webhooks.ts';
 
-type Subject = Pick<ObjectContext, 'facts' | 'ref'>;
+const ID = 'admission-blocks';
 
-/** Reads a refusal by a webhook or an admission policy. `said` is the evidence that quotes it. */
-export async function admissionBlocks(subject: Subject, message: string, said: Evidence): Promise<Finding[]> {
+export const admissionBlocks: Rule = {
+  id: ID,
+  group: 'api',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'A webhook or an admission policy blocks the removal.',
+  explanation: [
+    'An admission webhook or a ValidatingAdmissionPolicy denies the removal of the finalizer, or a webhook cannot be reached. The controller gets this error, and you would get it too if you removed the finalizer yourself.',
+    '`scan` and the tree make no dry run. They find only a webhook with `failurePolicy: Fail` whose Service is missing or has no ready endpoint, and only when the deletion is overdue. That finding is `likely`. To check a webhook that has match conditions or a URL, use `linger why` or "Why Is This Stuck?".',
+  ],
+  fix: 'Repair the webhook, do what the webhook or policy requires, or make it skip objects that are being deleted.',
+  causes: {
+    refusal: (context, { message }, source) => checkError(context, message, source),
+    refusalFallback: (context, _refusal, source) => unknownRefusal(context, source),
+    withoutDryRun: checkWebhookServers,
+    controllerError: checkError,
+  },
+};
+
+/** Finds the webhook or admission policy that an error message names. */
+async function checkError(context: RefContext, message: string, source: Evidence): Promise<Finding[]> {
   const [, policy, binding] =
     /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')?/.exec(message) ?? [];
-  if (policy) return [await byPolicy(subject, policy, binding, said)];
+  if (policy) return [await policyFinding(context, policy, binding, source)];
   const [, how, webhook] = /(failed calling|admission) webhook \\?"([^"\\]+)/.exec(message) ?? [];
-  return webhook ? [await byWebhook(subject, webhook, how === 'failed calling', said)] : [];
+  return webhook ? [await webhookFinding(context, webhook, how === 'failed calling', source)] : [];
 }
 
-/** Every admission webhook, with the configuration that it is in. */
-export async function webhooksOf(facts: ClusterFacts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
-  const lists = await Promise.all(
-    [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')),
+/** Without a dry run, reads can show only that a webhook has no server. */
+async function checkWebhookServers(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, deletion } = context;
+  if (!isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)) return [];
+  return Promise.all(
+    (await unreachableWebhooks(context)).map(async ({ name, evidence }) => ({
+      ...(await webhookFinding(context, name, true, evidence)),
+      confidence: 'likely' as const,
+    })),
   );
-  return lists
-    .flatMap(({ items }) => items)
-    .flatMap((each) => listAt(each, 'webhooks').map((webhook) => ({ webhook, object: refOf(each) })));
 }
 
-export async function byWebhook(
-  subject: Subject,
+function unknownRefusal(context: RefContext, source: Evidence): Finding[] {
+  const message = 'The API server refuses to update it';
+  return [cause(context, { rule: ID, message, confidence: 'likely', evidence: [source] })];
+}
+
+async function webhookFinding(
+  context: RefContext,
   name: string,
-  dead: boolean,
-  said: Evidence,
+  unreachable: boolean,
+  source: Evidence,
 ): Promise<Finding> {
-  const webhooks = await subject.facts.cached('webhooks', webhooksOf);
+  const webhooks = await context.facts.cached('webhooks', webhooksOf);
   const found = webhooks.find(({ webhook }) => textAt(webhook, 'name') === name);
-  const backend = await backendOf(subject, dead ? at(found?.webhook, 'clientConfig', 'service') : undefined);
-  return cause(subject, {
-    rule: 'admission-blocks',
-    message: dead ? `Webhook ${name} cannot be reached` : `Webhook ${name} denies the change`,
+  const backend = await backendOf(
+    context,
+    unreachable ? at(found?.webhook, 'clientConfig', 'service') : undefined,
+  );
+  return cause(context, {
+    rule: ID,
+    message: unreachable ? `Webhook ${name} cannot be reached` : `Webhook ${name} denies the change`,
     confidence: 'confirmed',
     evidence: [
-      said,
+      source,
       ...(found ? [{ text: `The webhook is in ${labelOf(found.object)}`, object: found.object }] : []),
       ...backend.evidence,
     ],
     fixes: [
       {
-        text: dead
-          ? 'Bring the webhook’s server back'
-          : 'Satisfy the webhook, for example by restoring what it says is missing',
+        text: unreachable
+          ? 'Get the webhook’s server running again'
+          : 'Do what the webhook requires. For example, restore an object that it says is missing',
       },
       {
-        text: dead
-          ? 'If its operator is gone for good, take the webhook out of its configuration'
+        text: unreachable
+          ? 'If its operator was uninstalled on purpose, remove the webhook from its configuration'
           : 'Make the webhook skip objects that are being deleted',
         ...(found && { command: kubectl('edit', found.object) }),
       },
@@ -61,27 +92,27 @@ export async function byWebhook(
   });
 }
 
-async function byPolicy(
-  subject: Subject,
+async function policyFinding(
+  context: RefContext,
   name: string,
   binding: string | undefined,
-  said: Evidence,
+  source: Evidence,
 ): Promise<Finding> {
   const read = (kind: string, name = ''): ReturnType<ObjectContext['facts']['getMetadata']> =>
-    subject.facts.getMetadata(`${kind}.admissionregistration.k8s.io`, '', name);
+    context.facts.getMetadata(`${kind}.admissionregistration.k8s.io`, '', name);
   const found = await Promise.all([
     read('ValidatingAdmissionPolicy', name),
     binding ? read('ValidatingAdmissionPolicyBinding', binding) : undefined,
   ]);
   const objects = found.flatMap((object) => (object ? refOf(object) : []));
-  return cause(subject, {
-    rule: 'admission-blocks',
+  return cause(context, {
+    rule: ID,
     message: `Admission policy ${name} denies the change`,
     confidence: 'confirmed',
-    evidence: [said, ...objects.map((object) => ({ text: `${labelOf(object)} is in force`, object }))],
+    evidence: [source, ...objects.map((object) => ({ text: `${labelOf(object)} applies to it`, object }))],
     fixes: [
       {
-        text: 'Satisfy the policy, or make it skip objects that are being deleted',
+        text: 'Do what the policy requires, or make it skip objects that are being deleted',
         ...(found[0] && { command: kubectl('edit', refOf(found[0])) }),
       },
     ],

@@ -4,18 +4,34 @@ import { at } from '../../model/json.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
 import type { ObjectContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
 import { backendOf } from '../shared/service-backend.ts';
-import { isDraining } from './namespace-content.ts';
+import { waitsForContent } from './namespace-content.ts';
 
-/** The namespace controller finishes only when every API has answered, related to the namespace or not. */
-export async function apiServiceUnavailable(subject: ObjectContext): Promise<Finding[]> {
-  if (!isDraining(subject.object)) return [];
-  const reported = conditionsOf(subject.object).find(
+const ID = 'apiservice-unavailable';
+
+export const apiServiceUnavailable: Rule = {
+  id: ID,
+  group: 'api',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'An aggregated API is down, so no Namespace can be deleted.',
+  explanation: [
+    'Before the namespace controller deletes a Namespace, it must list every API. While an aggregated API is down, even an empty Namespace stays terminating.',
+  ],
+  fix: 'Repair the server behind the APIService. If an uninstall left the APIService behind, delete it.',
+  causes: { objectBlocker: check },
+};
+
+/** The namespace controller finishes only when every API has answered, even an API with no objects in the namespace. */
+async function check(context: ObjectContext): Promise<Finding[]> {
+  if (!waitsForContent(context.object)) return [];
+  const reported = conditionsOf(context.object).find(
     ({ type, status }) => type === 'NamespaceDeletionDiscoveryFailure' && status === 'True',
   );
-  const said = reported ? [quoteCondition(reported)] : [];
-  const { items } = await subject.facts.list('APIService.apiregistration.k8s.io', '');
+  const reports = reported ? [quoteCondition(reported)] : [];
+  const { items } = await context.facts.list('APIService.apiregistration.k8s.io', '');
   const down = items.flatMap((service) => {
     const condition = conditionsOf(service).find(
       ({ type, status }) => type === 'Available' && status !== 'True',
@@ -25,11 +41,11 @@ export async function apiServiceUnavailable(subject: ObjectContext): Promise<Fin
   if (down.length === 0 && reported) {
     const groups = [...(reported.message ?? '').matchAll(/([\w.-]+\/v\w+):/g)].map(([, group = '']) => group);
     return [
-      cause(subject, {
-        rule: 'apiservice-unavailable',
+      cause(context, {
+        rule: ID,
         message: `Discovery fails for ${listNames(groups) || 'an API group'}`,
         confidence: 'likely',
-        evidence: said,
+        evidence: reports,
         fixes: [
           { text: 'Repair the API that the condition names', command: ['kubectl', 'get', 'apiservices'] },
         ],
@@ -39,16 +55,16 @@ export async function apiServiceUnavailable(subject: ObjectContext): Promise<Fin
   return Promise.all(
     down.slice(0, 10).map(async ({ service, condition }) => {
       const object = refOf(service);
-      const { evidence, causes } = await backendOf(subject, at(service, 'spec', 'service'));
-      return cause(subject, {
-        rule: 'apiservice-unavailable',
+      const { evidence, causes } = await backendOf(context, at(service, 'spec', 'service'));
+      return cause(context, {
+        rule: ID,
         message: `${labelOf(object)} is unavailable`,
         confidence: reported ? 'confirmed' : 'likely',
-        evidence: [quoteCondition(condition, object), ...said, ...evidence],
+        evidence: [quoteCondition(condition, object), ...reports, ...evidence],
         fixes: [
           { text: 'Repair the server behind it', command: kubectl('describe', object) },
           {
-            text: 'If it is left over from an uninstall, delete the APIService',
+            text: 'If an uninstall left it behind, delete the APIService',
             command: kubectl('delete', object),
           },
         ],

@@ -3,9 +3,26 @@ import { groupOf, isCustomGroup, labelOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
-import { downFindings } from './controller-down.ts';
-import { unconvertible } from './conversion-webhook-down.ts';
+import { controllerDownFindings } from './controller-down.ts';
+import { conversionFailures } from './conversion-webhook-down.ts';
+
+const ID = 'blocking-dependent';
+
+export const blockingDependent: Rule = {
+  id: ID,
+  group: 'waiting',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'An owner waits for its dependents.',
+  explanation: [
+    'With the finalizer `foregroundDeletion`, an owner waits until each dependent that sets `blockOwnerDeletion` is gone. With `orphan`, it waits until the garbage collector has removed it from the `ownerReferences` of its dependents.',
+    'The finding is only `likely` when an operator keeps its own finalizer while objects that it owns are terminating.',
+  ],
+  fix: 'Fix the last dependent in the chain first. Or, for `foregroundDeletion`, delete the owner again with `--cascade=background`.',
+  causes: { finalizerBlocker: checkGarbageCollector, ownedObjects: checkOperator },
+};
 
 export function blocks(dependent: ObjectSummary, { ref }: FinalizerContext): boolean {
   return dependent.owners.some(({ uid, blockOwnerDeletion }) => uid === ref.uid && blockOwnerDeletion);
@@ -15,47 +32,47 @@ export function isRecreated({ created = 0 }: ObjectSummary, { deletion }: Finali
   return created > deletion.requested;
 }
 
-function waitingOn(members: ObjectSummary[]): string {
-  const [only] = members;
-  return `Waiting on ${only && members.length === 1 ? `its dependent ${labelOf(only)}` : count(members.length, 'dependent')}`;
+function waitingOn(dependents: ObjectSummary[]): string {
+  const [only] = dependents;
+  return `Waiting on ${only && dependents.length === 1 ? `its dependent ${labelOf(only)}` : count(dependents.length, 'dependent')}`;
 }
 
-/** The garbage collector's two finalizers. */
-export async function blockingDependent(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, ref, finalizer } = hold;
+/** For `foregroundDeletion` and `orphan`, the two finalizers of the garbage collector. */
+async function checkGarbageCollector(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, ref, finalizer } = context;
   const orphaning = finalizer === 'orphan';
   if (!orphaning && finalizer !== 'foregroundDeletion') return [];
   const { items, failed } = await facts.dependents(ref);
-  const blockers = orphaning ? items : items.filter((dependent) => blocks(dependent, hold));
+  const blockers = orphaning ? items : items.filter((dependent) => blocks(dependent, context));
   // On older clusters, one kind that cannot be listed stops the collector for all kinds.
-  const stalled = (): Promise<Finding[]> => unconvertible(hold, failed, 'likely');
+  const stalled = (): Promise<Finding[]> => conversionFailures(context, failed, 'likely');
   if (blockers.length === 0) return stalled();
-  if (!orphaning && blockers.every((each) => !each.deletion && isRecreated(each, hold))) return [];
+  if (!orphaning && blockers.every((each) => !each.deletion && isRecreated(each, context))) return [];
 
-  const { evidence, causes } = await hold.explainBlockers(blockers);
-  if (orphaning || blockers.some((each) => !each.deletion && !isRecreated(each, hold))) {
-    const task = orphaning ? 'taken this owner out of their ownerReferences' : 'deleted all of them';
+  const { evidence, causes } = await context.explainBlockers(blockers);
+  if (orphaning || blockers.some((each) => !each.deletion && !isRecreated(each, context))) {
+    const task = orphaning ? 'removed this owner from their ownerReferences' : 'deleted all of them';
     evidence.push({
-      text: `The garbage collector has not ${task}: it is behind, stalled, or refused by admission`,
+      text: `The garbage collector has not ${task}. It may be slow, stopped, or blocked by an admission webhook or policy`,
     });
-    causes.push(...(await stalled()), ...downFindings(hold, await controlPlane(facts)));
+    causes.push(...(await stalled()), ...controllerDownFindings(context, await controlPlane(facts)));
   }
   return [
-    cause(hold, {
-      rule: 'blocking-dependent',
+    cause(context, {
+      rule: ID,
       message: waitingOn(blockers),
       confidence: 'confirmed',
       evidence,
       fixes: orphaning
         ? [
             {
-              text: 'Take this owner out of each dependent’s ownerReferences; an error there shows what stops the collector',
+              text: 'Remove this owner from each dependent’s ownerReferences. If that fails, the error shows what blocks the garbage collector',
             },
           ]
         : [
-            { text: 'Resolve the deepest dependent first' },
+            { text: 'Fix the last dependent in the chain first' },
             {
-              text: 'Delete it again in the background: it goes at once, and its dependents afterwards',
+              text: 'Delete it again in the background. It is then deleted at once, and its dependents afterwards',
               command: kubectl('delete', ref, '--cascade=background', '--wait=false'),
             },
           ],
@@ -64,20 +81,25 @@ export async function blockingDependent(hold: FinalizerContext): Promise<Finding
   ];
 }
 
-/** An operator often keeps its own finalizer until what it made is gone. */
-export async function awaitedDependents(hold: FinalizerContext): Promise<Finding[]> {
-  if (!isCustomGroup(groupOf(hold.ref.apiVersion)) || /^(orphan|foregroundDeletion)$/.test(hold.finalizer))
+/** An operator often keeps its own finalizer until the objects that it created are gone. */
+async function checkOperator(context: FinalizerContext): Promise<Finding[]> {
+  if (
+    !isCustomGroup(groupOf(context.ref.apiVersion)) ||
+    /^(orphan|foregroundDeletion)$/.test(context.finalizer)
+  )
     return [];
-  const leaving = (await hold.facts.dependents(hold.ref)).items.filter((dependent) => dependent.deletion);
-  if (leaving.length === 0) return [];
-  const { evidence, causes } = await hold.explainBlockers(leaving);
+  const terminating = (await context.facts.dependents(context.ref)).items.filter(
+    (dependent) => dependent.deletion,
+  );
+  if (terminating.length === 0) return [];
+  const { evidence, causes } = await context.explainBlockers(terminating);
   return [
-    cause(hold, {
-      rule: 'blocking-dependent',
-      message: waitingOn(leaving),
+    cause(context, {
+      rule: ID,
+      message: waitingOn(terminating),
       confidence: 'likely',
-      evidence: [...evidence, { text: 'Controllers commonly wait for the objects that they own to go' }],
-      fixes: [{ text: 'Resolve the deepest dependent first' }],
+      evidence: [...evidence, { text: 'Many controllers wait until the objects that they own are gone' }],
+      fixes: [{ text: 'Fix the last dependent in the chain first' }],
       causes,
     }),
   ];

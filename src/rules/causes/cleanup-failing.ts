@@ -3,19 +3,34 @@ import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, textAt } from '../../model/json.ts';
 import { labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
-import type { FinalizerContext } from '../cause-context.ts';
-import { ownWrite } from '../controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import type { FinalizerContext, RefContext } from '../cause-context.ts';
+import { lastWriteToObject } from '../controller/activity.ts';
+import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { logFixes } from '../controller/workloads.ts';
+import type { Rule } from '../rule.ts';
 import { eventsOf } from '../shared/events.ts';
 import { cause, quote, quoteCondition } from '../shared/finding-parts.ts';
-import { quotedCauses } from './refusals.ts';
+
+const ID = 'cleanup-failing';
+
+export const cleanupFailing: Rule = {
+  id: ID,
+  group: 'controller',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The controller reports that its cleanup fails.',
+  explanation: [
+    'A condition, an error field in the status, or a Warning Event since the deletion reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding.',
+  ],
+  fix: 'Fix the problem that the error describes. The controller retries by itself.',
+  causes: { controllerFault: check },
+};
 
 interface Failure {
   reason: string;
   message: string;
   evidence: Evidence;
-  /** It is about the deletion, or was reported after it. */
+  /** The failure is about the deletion, or was reported after it. */
   current: boolean;
 }
 
@@ -23,42 +38,48 @@ const FAILING =
   /(?<!no|without )(err(or)?\b|error|fail(?!over))|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
 const DELETING = /delet|finaliz|clean|terminat|destroy|uninstall|teardown|detach|deprovision/i;
 const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
-/** What the kubelet and the scheduler say about a Pod has no bearing on its finalizers. */
-const POD_NOISE = /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
+/** What the kubelet and the scheduler say about a Pod is not about its finalizers. */
+const UNRELATED_POD_EVENTS =
+  /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
 
-export async function cleanupFailing(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, finalizer } = hold;
-  const controller = await controllerOf(hold);
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, finalizer } = context;
+  const controller = await controllerOf(context);
   // What a controller said before it went down is no longer the cause.
-  const failures = [...(await eventFailures(hold)), ...statusFailures(hold)]
-    .filter(({ current }) => current || (controller.state !== 'down' && !isControlPlaneHold(hold)))
+  const failures = [...(await eventFailures(context)), ...statusFailures(context)]
+    .filter(({ current }) => current || (controller.state !== 'down' && !isBuiltInFinalizer(context)))
     .sort((a, b) => Number(b.current) - Number(a.current));
   const [first] = failures;
   if (!first) return [];
 
-  const saferWay = hold.entry?.saferWay;
-  const causes = await quotedCauses(hold, first.message);
-  const lost = await lostReference(hold, first.message);
+  const saferWay = context.catalogEntry?.saferWay;
+  const causes = await context.explainError(first.message);
+  const missing = await missingReference(context, first.message);
   const fixes: Fix[] = [
     {
-      text: lost
-        ? `Restore ${lost}, which the cleanup needs`
-        : 'Fix what the error names; the controller tries again by itself',
+      text: missing
+        ? `Restore ${missing}, which the cleanup needs`
+        : 'Fix the problem that the error describes. The controller retries by itself',
     },
     ...(controller.workload ? await logFixes(facts, controller.workload) : []),
     ...(saferWay ? [{ text: saferWay }] : []),
   ];
   return [
-    cause(hold, {
-      rule: 'cleanup-failing',
+    cause(context, {
+      rule: ID,
       message: `Cleanup for ${finalizer} fails (${shorten(first.reason, 60)})`,
       confidence: !first.current ? 'possible' : controller.state === 'down' ? 'likely' : 'confirmed',
       evidence: [
         ...failures.slice(0, 4).map(({ evidence }) => evidence),
         ...(first.current ? [] : [{ text: 'That was reported before the deletion, and may be out of date' }]),
-        ...(lost ? [{ text: `${lost} does not exist` }] : []),
+        ...(missing ? [{ text: `${missing} does not exist` }] : []),
         ...(controller.workload && controller.state === 'running'
-          ? [{ text: `${labelOf(refOf(controller.workload))} runs`, object: refOf(controller.workload) }]
+          ? [
+              {
+                text: `${labelOf(refOf(controller.workload))} is running`,
+                object: refOf(controller.workload),
+              },
+            ]
           : []),
       ],
       fixes,
@@ -67,12 +88,23 @@ export async function cleanupFailing(hold: FinalizerContext): Promise<Finding[]>
   ];
 }
 
-async function eventFailures(hold: FinalizerContext): Promise<Failure[]> {
-  const events = (await eventsOf(hold)).filter(
+/** For a Namespace that has no objects left, but whose condition reports a failure. */
+export function namespaceCleanupFailing(context: RefContext, condition: Condition): Finding {
+  const message = 'The namespace controller cannot delete its content';
+  return cause(context, {
+    rule: ID,
+    message,
+    confidence: 'confirmed',
+    evidence: [quoteCondition(condition)],
+  });
+}
+
+async function eventFailures(context: FinalizerContext): Promise<Failure[]> {
+  const events = (await eventsOf(context)).filter(
     ({ warning, reason, message }) =>
       warning &&
-      !(hold.ref.kind === 'Pod' && POD_NOISE.test(reason)) &&
-      (!isControlPlaneHold(hold) || DELETING.test(reason + message)),
+      !(context.ref.kind === 'Pod' && UNRELATED_POD_EVENTS.test(reason)) &&
+      (!isBuiltInFinalizer(context) || DELETING.test(reason + message)),
   );
   return [...Map.groupBy(events, ({ reason }) => reason).values()].flatMap(([latest]) =>
     latest
@@ -86,11 +118,11 @@ function isFailure({ type, status, reason = '', message = '' }: Condition): bool
   return (status.toLowerCase() !== 'true' || DELETING.test(type)) && FAILING.test(`${reason} ${message}`);
 }
 
-function statusFailures(hold: FinalizerContext): Failure[] {
-  const { object, deletion, ref } = hold;
-  // The conditions of these are the control plane's, and have rules of their own.
+function statusFailures(context: FinalizerContext): Failure[] {
+  const { object, deletion, ref } = context;
+  // The control plane writes the conditions of these kinds, and other rules read them.
   if (/^(Pod|Node|Namespace|CustomResourceDefinition)$/.test(ref.kind)) return [];
-  const rewritten = ownWrite(hold) !== undefined;
+  const rewritten = lastWriteToObject(context) !== undefined;
   const failures = conditionsOf(object)
     .filter(isFailure)
     .map((condition): Failure => {
@@ -107,8 +139,8 @@ function statusFailures(hold: FinalizerContext): Failure[] {
   }
   const phase = textAt(object, 'status', 'phase') ?? textAt(object, 'status', 'state') ?? '';
   if (/error|fail(?!over)/i.test(phase) && (rewritten || DELETING.test(phase))) {
-    const said = at(object, 'status', 'message') ?? at(object, 'status', 'reason');
-    const message = typeof said === 'string' ? said : '';
+    const detail = at(object, 'status', 'message') ?? at(object, 'status', 'reason');
+    const message = typeof detail === 'string' ? detail : '';
     const evidence = { text: `Its status is ${phase}${message && `: ${quote(message)}`}` };
     failures.push({ reason: phase, message, evidence, current: true });
   }
@@ -116,7 +148,10 @@ function statusFailures(hold: FinalizerContext): Failure[] {
 }
 
 /** Checks an error such as `Secret "creds" not found` against the cluster. */
-async function lostReference({ facts, ref }: FinalizerContext, message: string): Promise<string | undefined> {
+async function missingReference(
+  { facts, ref }: FinalizerContext,
+  message: string,
+): Promise<string | undefined> {
   const [, word = '', path = ''] = /(\w+) \\?"([\w./-]+)\\?" not found/.exec(message) ?? [];
   const kind = ['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolume'].find(
     (each) => each.toLowerCase() === word.toLowerCase().replace(/s$/, ''),

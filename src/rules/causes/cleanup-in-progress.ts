@@ -2,17 +2,32 @@ import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
 import { timeOf } from '../../model/objects.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { isRecent, ownWrite } from '../controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import { isRecent, lastWriteToObject } from '../controller/activity.ts';
+import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
+import type { Rule } from '../rule.ts';
 import { eventsOf } from '../shared/events.ts';
-import { cause, quoteCondition, when } from '../shared/finding-parts.ts';
+import { cause, quoteCondition, timestamp } from '../shared/finding-parts.ts';
 
-/** Slow is not dead: the controller has worked on this object lately, and reports no failure. */
-export async function cleanupInProgress(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, object, deletion, finalizer } = hold;
-  if (isControlPlaneHold(hold)) return [];
-  const write = ownWrite(hold);
-  const event = (await eventsOf(hold)).find(({ warning, time }) => !warning && time > deletion.requested);
+const ID = 'cleanup-in-progress';
+
+export const cleanupInProgress: Rule = {
+  id: ID,
+  group: 'controller',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The controller is still working on its cleanup.',
+  explanation: [
+    'In the last 5 minutes, the controller wrote to the object or sent an Event about it, and it reports no failure. The deletion is slow, but it continues, so Linger does not offer to remove the finalizer.',
+  ],
+  fix: 'Wait.',
+  causes: { progress: check, isGuess: () => true, keepsFinalizer: true },
+};
+
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, object, deletion, finalizer } = context;
+  if (isBuiltInFinalizer(context)) return [];
+  const write = lastWriteToObject(context);
+  const event = (await eventsOf(context)).find(({ warning, time }) => !warning && time > deletion.requested);
   const conditions = conditionsOf(object).filter(
     ({ type, reason = '', lastTransitionTime }) =>
       /delet|terminat|finaliz|clean/i.test(type + reason) &&
@@ -21,19 +36,23 @@ export async function cleanupInProgress(hold: FinalizerContext): Promise<Finding
   const times = [write?.time, event?.time, ...conditions.map((each) => timeOf(each.lastTransitionTime))];
   if (!isRecent(facts, Math.max(...times.map((time) => time ?? 0)))) return [];
   return [
-    cause(hold, {
-      rule: 'cleanup-in-progress',
+    cause(context, {
+      rule: ID,
       message: `Cleanup for ${finalizer} is making progress`,
       confidence: 'likely',
       evidence: [
         ...(write
-          ? [{ text: `Field manager "${write.manager}" wrote it at ${when(write.time)}, after the deletion` }]
+          ? [
+              {
+                text: `Field manager "${write.manager}" wrote to it at ${timestamp(write.time)}, after the deletion`,
+              },
+            ]
           : []),
         ...conditions.slice(0, 2).map((condition) => quoteCondition(condition)),
         ...(event ? [{ text: event.text }] : []),
-        ...(await controllerOf(hold)).evidence.filter((each) => each.object),
+        ...(await controllerOf(context)).evidence.filter((each) => each.object),
       ],
-      fixes: [{ text: 'Wait: removing the finalizer now would cut the cleanup short' }],
+      fixes: [{ text: 'Wait. If you remove the finalizer now, the cleanup stays unfinished' }],
     }),
   ];
 }

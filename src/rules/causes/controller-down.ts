@@ -1,32 +1,49 @@
 import type { Confidence, Finding } from '../../model/findings.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 import { controllerOf, type Controller } from '../controller/identify.ts';
+import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';
 
-const SUREST_FIRST: Confidence[] = ['confirmed', 'likely', 'possible'];
+const ID = 'controller-down';
 
-export async function controllerDown(hold: FinalizerContext): Promise<Finding[]> {
-  const { entry } = hold;
-  const caution = entry?.restartDeletes
-    ? '. Once it runs it carries out the deletion, so be sure that you want that'
+export const controllerDown: Rule = {
+  id: ID,
+  group: 'controller',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The controller is installed, but is not running.',
+  explanation: [
+    "The controller's workload is scaled to 0 or has no ready Pod, or its leader Lease has not been renewed for 90 s (or for twice the duration of the Lease, if that is longer). Linger offers to show the last lines of the Pod's log.",
+  ],
+  fix: 'Get the controller running again. It then continues the deletion, so first make sure that you want the object deleted.',
+  causes: { controllerFault: check },
+};
+
+const CONFIDENCE_ORDER: Confidence[] = ['confirmed', 'likely', 'possible'];
+
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  const { catalogEntry } = context;
+  const caution = catalogEntry?.restartDeletes
+    ? '. When it runs, it continues the deletion, so make sure that you want that'
     : '';
-  return downFindings(hold, await controllerOf(hold)).map((finding) => ({
+  return controllerDownFindings(context, await controllerOf(context)).map((finding) => ({
     ...finding,
     fixes: finding.fixes?.map((fix) => (fix.logs ? fix : { ...fix, text: fix.text + caution })),
   }));
 }
 
-export function downFindings(
-  subject: Pick<ObjectContext, 'ref'>,
+/** One finding if the controller has an outage. It is as certain as the less certain of the outage and the identification. */
+export function controllerDownFindings(
+  context: Pick<ObjectContext, 'ref'>,
   { outage, confidence, evidence }: Controller,
 ): Finding[] {
   if (!outage) return [];
   return [
-    cause(subject, {
-      rule: 'controller-down',
+    cause(context, {
+      rule: ID,
       ...outage,
       confidence:
-        SUREST_FIRST.findLast((each) => each === confidence || each === outage.confidence) ?? confidence,
+        CONFIDENCE_ORDER.findLast((each) => each === confidence || each === outage.confidence) ?? confidence,
       evidence: [...outage.evidence, ...evidence],
     }),
   ];

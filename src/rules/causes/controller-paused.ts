@@ -3,33 +3,50 @@ import type { Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { isControlPlaneHold } from '../controller/identify.ts';
+import { isBuiltInFinalizer } from '../controller/identify.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
+
+const ID = 'controller-paused';
+
+export const controllerPaused: Rule = {
+  id: ID,
+  group: 'controller',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The controller was told to ignore this object.',
+  explanation: [
+    'Reconciliation of the object is paused. Linger looks for an annotation or label such as `crossplane.io/paused`, a field such as `spec.paused`, a `Paused` condition, and a paused Cluster API cluster that the object belongs to.',
+  ],
+  fix: 'Find out why it was paused, then resume it. The controller then deletes the resources that it manages for this object.',
+  causes: { controllerFault: check },
+};
 
 type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { command?: string[] };
 
-/** Known to be checked before the code that handles a deletion. */
-const KNOWN = ['crossplane.io/paused', 'cluster.x-k8s.io/paused'];
+/** The controllers that read these keys are known to check them before they handle a deletion. */
+const CROSSPLANE = 'crossplane.io/paused';
+const CLUSTER_API = 'cluster.x-k8s.io/paused';
 const PAUSING =
   /(^|[/._-])(paused?|suspend(ed)?|(pause|skip|ignore|disable|stop)[._-]?reconcil\w*|reconcil\w*[._-]?(paused?|disabled?))$/i;
 
-export async function controllerPaused(hold: FinalizerContext): Promise<Finding[]> {
-  if (isControlPlaneHold(hold)) return [];
-  const pause = pauseOf(hold.object) ?? (await clusterPause(hold));
-  const condition = conditionsOf(hold.object).find(
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  if (isBuiltInFinalizer(context)) return [];
+  const pause = pauseOf(context.object) ?? (await clusterPause(context));
+  const condition = conditionsOf(context.object).find(
     ({ type, status, reason }) =>
       (/^(Reconcil\w+)?Paused$/.test(type) && status === 'True') || /^Reconcil\w+Paused$/.test(reason ?? ''),
   );
   if (!pause && !condition) return [];
   return [
-    cause(hold, {
-      rule: 'controller-paused',
+    cause(context, {
+      rule: ID,
       message: pause?.message ?? 'Its controller reports that it is paused',
       confidence: pause && condition ? 'confirmed' : (pause?.confidence ?? 'likely'),
       evidence: [...(pause?.evidence ?? []), ...(condition ? [quoteCondition(condition)] : [])],
       fixes: [
         {
-          text: 'Find out why it was paused, then resume it. The controller then really deletes what it manages',
+          text: 'Find out why it was paused, then resume it. The controller then deletes the resources that it manages for this object',
           ...(pause?.command && { command: pause.command }),
         },
       ],
@@ -46,20 +63,20 @@ function pauseOf(object: KubeObject): Pause | undefined {
     for (const [key, value] of Object.entries(object.metadata[field] ?? {})) {
       // Cluster API looks only for the key, and Crossplane only for "true". KEDA pauses scaling, not deletion.
       const on =
-        key === KNOWN[1] || (key === KNOWN[0] ? value === 'true' : !/^(false|no|off|0)$/i.test(value));
+        key === CLUSTER_API || (key === CROSSPLANE ? value === 'true' : !/^(false|no|off|0)$/i.test(value));
       const off =
         /[/.]reconcil(e|iation)(-policy)?$/i.test(key) && /^(false|disabled?|paused?|skip|off)$/i.test(value);
       if (!((on && PAUSING.test(key)) || off) || /keda\.sh|fluxcd\.io/.test(key)) continue;
       return {
         message: `Paused by ${key}`,
-        confidence: KNOWN.includes(key) ? 'confirmed' : 'likely',
+        confidence: [CROSSPLANE, CLUSTER_API].includes(key) ? 'confirmed' : 'likely',
         evidence: [{ text: `${labelOf(ref)} has ${key}: "${value}" in its ${field}`, object: ref }],
         command: kubectl(verb, ref, `${key}-`),
       };
     }
   }
   const group = groupOf(object.apiVersion);
-  // Built-in controllers and Flux finalize what is paused or suspended.
+  // Built-in controllers and Flux still finalize an object that is paused or suspended.
   if (!isCustomGroup(group) || group.endsWith('fluxcd.io')) return undefined;
   const field = ['paused', 'pause', 'suspend', 'suspended'].find((name) => at(object, 'spec', name) === true);
   if (!field) return undefined;

@@ -1,48 +1,72 @@
 import { conditionsOf } from '../../model/conditions.ts';
+import { copiesOf, specFinalizers } from '../../model/finalizers.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { kindKey, labelOf, refOf, toRef } from '../../model/objects.ts';
 import { finalizerOwners } from '../../model/ownership.ts';
+import { awaitsKubelet } from '../../model/pods.ts';
 import { count, listNames } from '../../text/format.ts';
-import type { FinalizerContext } from '../cause-context.ts';
-import { ownWrite } from '../controller/activity.ts';
-import { controllerOf, isControlPlaneHold } from '../controller/identify.ts';
+import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
+import { lastWriteToObject } from '../controller/activity.ts';
+import { controllerOf, controlPlane, isBuiltInFinalizer } from '../controller/identify.ts';
 import { logFixes } from '../controller/workloads.ts';
-import { cause, quoteCondition, when } from '../shared/finding-parts.ts';
+import type { Rule } from '../rule.ts';
+import { cause, quoteCondition, timestamp } from '../shared/finding-parts.ts';
+import { controllerDownFindings } from './controller-down.ts';
 
-/** The last resort: nothing is seen to be wrong, and the finalizer stays. The evidence lists what narrows it down. */
-export async function controllerSilent(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, finalizer, entry, object } = hold;
-  const { state, workload, evidence } = await controllerOf(hold);
+const ID = 'controller-silent';
 
-  const builtIn = isControlPlaneHold(hold);
-  const write = ownWrite(hold);
+export const controllerSilent: Rule = {
+  id: ID,
+  group: 'controller',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The finalizer stays, and Linger found no reason.',
+  explanation: [
+    'Linger found no fault, but the finalizer has not been removed. You also get this finding when you are not allowed to read workloads or roles.',
+    'The evidence lists what may help. For example, newer objects have a different finalizer, the terminating namespace refuses a cleanup Job, or server-side apply cannot remove the finalizer.',
+  ],
+  fix: "Search the controller's log for the object, and check whether the controller has a filter that skips it.",
+  causes: { finalizerFallback: checkFinalizer, objectFallback: checkObject, isGuess: () => true },
+};
+
+/** No other rule has a cause for this finalizer. The evidence lists what may help to find one. */
+async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, finalizer, catalogEntry, object } = context;
+  // A controller may keep its finalizer on a Pod until the kubelet has stopped the Pod.
+  if (awaitsKubelet(object)) return [];
+  const { state, workload, evidence } = await controllerOf(context);
+
+  const builtIn = isBuiltInFinalizer(context);
+  const write = lastWriteToObject(context);
   const fixes: Fix[] = [
     ...(workload ? await logFixes(facts, workload) : []),
     {
-      text: entry?.saferWay ?? 'Look in the controller’s log for this object, and for a filter that skips it',
+      text:
+        catalogEntry?.saferWay ??
+        'Search the controller’s log for this object, and check whether the controller has a filter that skips it',
     },
   ];
-  const running = `${workload ? labelOf(refOf(workload)) : 'Its controller'} runs, but has not released ${finalizer}`;
+  const running = `${workload ? labelOf(refOf(workload)) : 'Its controller'} is running, but has not removed ${finalizer}`;
   return [
-    cause(hold, {
-      rule: 'controller-silent',
+    cause(context, {
+      rule: ID,
       message: builtIn
-        ? `The control plane has not released ${finalizer}`
+        ? `The control plane has not removed ${finalizer}`
         : state === 'running'
           ? running
-          : `Nothing has released ${finalizer}`,
+          : `No controller has removed ${finalizer}`,
       confidence: state === 'running' ? 'likely' : 'possible',
       evidence: [
         builtIn
           ? {
-              text: `What could be read shows none of what it waits for${entry ? `: ${entry.waitsFor}` : ''}`,
+              text: `Linger found nothing that blocks it, in what it could read${catalogEntry ? `. The finalizer waits for: ${catalogEntry.waitsFor}` : ''}`,
             }
           : {
               text: write
-                ? `Field manager "${write.manager}" last wrote it at ${when(write.time)}, and not since`
-                : `No write by its controller shows since the deletion at ${when(hold.deletion.requested)}`,
+                ? `Field manager "${write.manager}" last wrote to it at ${timestamp(write.time)}`
+                : `There is no sign of a write by its controller since the deletion at ${timestamp(context.deletion.requested)}`,
             },
-        ...(builtIn ? [] : [...ownHints(hold), ...(await surroundings(hold))]),
+        ...(builtIn ? [] : [...finalizerHints(context), ...(await clusterHints(context))]),
         ...conditionsOf(object)
           .filter(({ type, reason = '' }) => /delet|terminat|finaliz/i.test(type + reason))
           .slice(0, 2)
@@ -54,9 +78,9 @@ export async function controllerSilent(hold: FinalizerContext): Promise<Finding[
   ];
 }
 
-function ownHints({ object: { metadata }, finalizer }: FinalizerContext): Evidence[] {
+function finalizerHints({ object: { metadata }, finalizer }: FinalizerContext): Evidence[] {
   const hints: string[] = [];
-  if ((metadata.finalizers ?? []).filter((name) => name === finalizer).length > 1)
+  if (copiesOf(finalizer, metadata.finalizers) > 1)
     hints.push('The finalizer is listed more than once, and a controller may remove only one copy');
   const owners = finalizerOwners(metadata, finalizer);
   const applier = metadata.managedFields?.find(
@@ -67,16 +91,16 @@ function ownHints({ object: { metadata }, finalizer }: FinalizerContext): Eviden
   );
   if (applier)
     hints.push(
-      `"${applier.manager ?? ''}" now uses server-side apply, which cannot drop a finalizer that an Update added`,
+      `"${applier.manager ?? ''}" now uses server-side apply, which cannot remove a finalizer that an Update added`,
     );
   else if (owners.length > 1)
     hints.push(
-      `${listNames(owners.map(({ manager = '' }) => `"${manager}"`))} all own the finalizer, so no server-side apply drops it`,
+      `${listNames(owners.map(({ manager = '' }) => `"${manager}"`))} all own the finalizer, so a server-side apply by one of them does not remove it`,
     );
   return hints.map((text) => ({ text }));
 }
 
-async function surroundings({ facts, ref, object, finalizer }: FinalizerContext): Promise<Evidence[]> {
+async function clusterHints({ facts, ref, object, finalizer }: FinalizerContext): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const namespace = ref.namespace ? await facts.getMetadata('Namespace', '', ref.namespace) : undefined;
   if (namespace?.metadata.deletionTimestamp) {
@@ -107,4 +131,38 @@ async function surroundings({ facts, ref, object, finalizer }: FinalizerContext)
     });
   }
   return evidence;
+}
+
+/** No rule has a cause for the object or for any finalizer in its metadata. */
+async function checkObject(context: ObjectContext): Promise<Finding[]> {
+  const { object, ref, facts, deletion } = context;
+  const finding = (message: string, reason: string, fixes: Fix[] = []): Finding[] => [
+    cause(context, {
+      rule: ID,
+      message,
+      confidence: 'possible',
+      evidence: [{ text: `It was deleted at ${timestamp(deletion.requested)}` }, { text: reason }],
+      fixes,
+    }),
+  ];
+  if (ref.kind !== 'Namespace')
+    return finding('No finalizer blocks it, but it still exists', 'It has no metadata.finalizers', [
+      { text: 'Delete it again', write: { action: 'delete', object: ref } },
+    ]);
+  const others = specFinalizers(object).filter((name) => name !== 'kubernetes');
+  if (others.length > 0)
+    return finding(
+      `No controller has removed ${listNames(others)} from spec.finalizers`,
+      'It has no metadata.finalizers',
+    );
+
+  const down = controllerDownFindings(context, await controlPlane(facts));
+  if (down.length > 0) return down;
+  const unread = (await facts.contents(ref.name)).failed.map(({ what }) => what);
+  return finding(
+    'The namespace controller has not finished',
+    unread.length > 0
+      ? `It may still have content, since this was not read: ${listNames(unread)}`
+      : 'No content was found in it; the controller starts about 5 s after a deletion',
+  );
 }

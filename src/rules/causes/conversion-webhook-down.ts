@@ -2,42 +2,56 @@ import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
 import { at } from '../../model/json.ts';
 import { groupOf, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import type { Skipped } from '../../model/skipped.ts';
-import { KIND, type ObjectContext } from '../cause-context.ts';
+import { KIND, type RefContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl, quote } from '../shared/finding-parts.ts';
 import { backendOf } from '../shared/service-backend.ts';
 
-type Subject = Pick<ObjectContext, 'facts' | 'ref'>;
+const ID = 'conversion-webhook-down';
 
-/** Reads an error that names a conversion webhook. `said` is the evidence that quotes it. */
-export async function conversionWebhookDown(
-  subject: Subject,
-  message: string,
-  said: Evidence,
-): Promise<Finding[]> {
+export const conversionWebhookDown: Rule = {
+  id: ID,
+  group: 'api',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'The conversion webhook of a CRD fails.',
+  explanation: [
+    'The objects of this kind cannot be read or written, because their conversion webhook fails. This blocks the deletion of the objects, of their namespaces and of their CRD. It can also stop the garbage collector.',
+  ],
+  fix: "Repair the webhook's server, its Service, or the CA bundle in the CRD.",
+  causes: {
+    refusal: (context, { message }, source) => checkError(context, message, source),
+    controllerError: checkError,
+    readError: checkError,
+  },
+};
+
+/** Finds the conversion webhook that an error message names. */
+async function checkError(context: RefContext, message: string, source: Evidence): Promise<Finding[]> {
   const [, apiVersion, kind] = /conversion webhook for (\S+), Kind=(\w+)/.exec(message) ?? [];
   if (!apiVersion || !kind) return [];
-  const { facts } = subject;
+  const { facts } = context;
   const key = `${kind.replace(/List$/, '')}.${groupOf(apiVersion)}`;
   const type = facts.typeOf(`${kind}.${groupOf(apiVersion)}`) ?? facts.typeOf(key);
   const crd = type && (await facts.get(KIND.crd, '', resourceName(type)));
   const backend = await backendOf(
-    subject,
+    context,
     at(crd, 'spec', 'conversion', 'webhook', 'clientConfig', 'service'),
   );
   return [
-    cause(subject, {
-      rule: 'conversion-webhook-down',
+    cause(context, {
+      rule: ID,
       message: `The conversion webhook of ${type ? resourceName(type) : key} fails`,
       confidence: 'confirmed',
       evidence: [
-        said,
+        source,
         ...(crd ? [{ text: `The webhook is set in ${labelOf(refOf(crd))}`, object: refOf(crd) }] : []),
         ...backend.evidence,
       ],
       fixes: [
         { text: 'Repair the webhook: its server, its Service and the CA in the CRD' },
         {
-          text: 'Only for data that you are throwing away: set the conversion strategy to None',
+          text: 'Only if you no longer need the data: set the conversion strategy to None',
           ...(crd && {
             command: kubectl(
               'patch',
@@ -54,15 +68,15 @@ export async function conversionWebhookDown(
   ];
 }
 
-/** The same, for the lists that failed while looking for something else. */
-export async function unconvertible(
-  subject: Subject,
+/** Finds the conversion webhooks behind the lists that failed while another rule looked for objects. */
+export async function conversionFailures(
+  context: RefContext,
   failed: Skipped[],
   confidence: Confidence,
 ): Promise<Finding[]> {
   const findings = await Promise.all(
     failed.map(({ what, reason }) =>
-      conversionWebhookDown(subject, reason, { text: `Listing ${what} fails: ${quote(reason)}` }),
+      checkError(context, reason, { text: `Listing ${what} fails: ${quote(reason)}` }),
     ),
   );
   return findings.flat().map((finding) => ({ ...finding, confidence }));

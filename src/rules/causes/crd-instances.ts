@@ -3,12 +3,25 @@ import type { Finding } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { count } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause, quoteCondition } from '../shared/finding-parts.ts';
-import { unconvertible } from './conversion-webhook-down.ts';
-import { quotedCauses } from './refusals.ts';
+import { conversionFailures } from './conversion-webhook-down.ts';
 
-export async function crdInstances(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, object, finalizer } = hold;
+const ID = 'crd-instances';
+
+export const crdInstances: Rule = {
+  id: ID,
+  group: 'waiting',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'A CRD waits for its custom resources.',
+  explanation: ['Kubernetes deletes a CustomResourceDefinition only after every object of its kind is gone.'],
+  fix: 'Fix the causes of those objects, and wait until the CRD is gone before you install it again. If you remove the finalizer of the CRD, the objects stay in etcd and reappear when the CRD is installed again.',
+  causes: { finalizerBlocker: check },
+};
+
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, object, finalizer } = context;
   const kind = textAt(object, 'spec', 'names', 'kind');
   if (finalizer !== 'customresourcecleanup.apiextensions.k8s.io' || !kind) return [];
   const key = `${kind}.${textAt(object, 'spec', 'group') ?? ''}`;
@@ -17,25 +30,27 @@ export async function crdInstances(hold: FinalizerContext): Promise<Finding[]> {
     ({ type, status }) => type === 'Terminating' && status === 'True',
   );
   const refusals = [
-    ...(await unconvertible(hold, failed, 'confirmed')),
+    ...(await conversionFailures(context, failed, 'confirmed')),
     ...(reported?.reason === 'InstanceDeletionFailed'
-      ? await quotedCauses(hold, reported.message ?? '')
+      ? await context.explainError(reported.message ?? '')
       : []),
   ];
   // A CRD with no served version still has its instances, and they cannot be listed.
   if (items.length === 0 && ((complete && facts.typeOf(key)) || refusals.length > 0)) return refusals;
-  const { evidence, causes } = await hold.explainBlockers(items);
+  const { evidence, causes } = await context.explainBlockers(items);
   return [
-    cause(hold, {
-      rule: 'crd-instances',
+    cause(context, {
+      rule: ID,
       message: `Waiting on ${items.length > 0 ? count(items.length, `${kind} object`) : `${kind} objects that could not be read`}`,
       confidence: items.length > 0 ? 'confirmed' : 'likely',
       evidence: [
         ...evidence,
         ...(reported ? [quoteCondition(reported)] : []),
-        { text: 'A CRD goes only after its last instance' },
+        { text: 'A CRD is deleted only after all objects of its kind are gone' },
       ],
-      fixes: [{ text: 'Resolve the instances, and wait for the CRD to go before installing it again' }],
+      fixes: [
+        { text: 'Fix what blocks those objects, and wait until the CRD is gone before you install it again' },
+      ],
       causes: [...causes, ...refusals],
     }),
   ];

@@ -1,56 +1,55 @@
-import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
-import { isStuck, type KubeObject } from '../../model/objects.ts';
+import { isStuck } from '../../model/objects.ts';
+import { awaitsKubelet } from '../../model/pods.ts';
 import { listNames } from '../../text/format.ts';
 import type { ObjectContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { eventsOf } from '../shared/events.ts';
-import { cause, kubectl, when } from '../shared/finding-parts.ts';
+import { cause, kubectl, timestamp } from '../shared/finding-parts.ts';
+import { forceDeletePodFix } from '../shared/forcing-fixes.ts';
+import { isInGracePeriod } from '../shared/grace.ts';
 
-/** The kubelet confirms that a Pod has stopped by deleting it again with no grace period. */
-export function awaitsKubelet({ kind, apiVersion, metadata }: KubeObject): boolean {
-  return kind === 'Pod' && apiVersion === 'v1' && (metadata.deletionGracePeriodSeconds ?? 0) > 0;
-}
+const ID = 'grace-period';
 
-/** Such a Pod is only waiting, and whoever holds a finalizer on it may be waiting too. */
-export function isInGrace({ object, deletion, facts }: ObjectContext): boolean {
-  if (!awaitsKubelet(object) || facts.now >= deletion.deadline) return false;
-  facts.recheckAt(deletion.deadline);
-  return true;
-}
+export const gracePeriod: Rule = {
+  id: ID,
+  group: 'waiting',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'A Pod has not stopped yet.',
+  explanation: [
+    'A deleted Pod has time to stop until its `deletionTimestamp`. That time includes its preStop hooks. The Pod stays, even with no finalizer, until its kubelet confirms that the containers have stopped.',
+  ],
+  fix: 'Before the `deletionTimestamp`, wait. After it, check the kubelet and the container runtime on the Node.',
+  causes: { objectDelay: check },
+};
 
-export function forceDelete({ ref }: ObjectContext, risk: string): Fix {
-  return {
-    text: `Force-delete the Pod. ${risk}`,
-    command: kubectl('delete', ref, '--force', '--grace-period=0'),
-    write: { action: 'force-delete-pod', object: ref },
-  };
-}
-
-export async function gracePeriod(subject: ObjectContext): Promise<Finding[]> {
-  const { object, deletion, facts, ref } = subject;
+async function check(context: ObjectContext): Promise<Finding[]> {
+  const { object, deletion, facts, ref } = context;
   if (!awaitsKubelet(object)) return [];
-  const waiting = isInGrace(subject);
+  const waiting = isInGracePeriod(context);
   const overdue = isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds);
   const hooked = listAt(object, 'spec', 'containers')
     .filter((container) => at(container, 'lifecycle', 'preStop'))
     .map((container) => textAt(container, 'name') ?? '');
   const evidence: Evidence[] = [
     {
-      text: `It was given ${object.metadata.deletionGracePeriodSeconds ?? 0} s to stop, until ${when(deletion.deadline)}`,
+      text: `It was given ${object.metadata.deletionGracePeriodSeconds ?? 0} s to stop, until ${timestamp(deletion.deadline)}`,
     },
     ...(hooked.length > 0 ? [{ text: `A preStop hook runs first in ${listNames(hooked)}` }] : []),
-    ...(overdue ? await eventsOf(subject) : [])
+    ...(overdue ? await eventsOf(context) : [])
       .filter(({ warning }) => warning)
       .slice(0, 2)
       .map(({ text }) => ({ text })),
   ];
   const node = textAt(object, 'spec', 'nodeName') ?? '';
   return [
-    cause(subject, {
-      rule: 'grace-period',
+    cause(context, {
+      rule: ID,
       message: waiting
         ? 'Its grace period has not ended'
-        : `Its grace period is over, and the kubelet on ${node} has not confirmed the stop`,
+        : `Its grace period is over, and the kubelet on ${node} has not confirmed that it stopped`,
       confidence: waiting ? 'confirmed' : 'likely',
       evidence,
       fixes: overdue
@@ -60,7 +59,10 @@ export async function gracePeriod(subject: ObjectContext): Promise<Finding[]> {
               command: kubectl('describe', ref),
               logs: ref,
             },
-            forceDelete(subject, 'Its containers may go on running beside a replacement'),
+            forceDeletePodFix(
+              context,
+              'Its containers may keep running at the same time as a replacement Pod',
+            ),
           ]
         : [
             {

@@ -1,53 +1,61 @@
 import { conditionsOf } from '../../model/conditions.ts';
+import { specFinalizers } from '../../model/finalizers.ts';
 import type { Finding, Fix } from '../../model/findings.ts';
-import { listAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import type { ObjectContext } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
+import type { Rule } from '../rule.ts';
 import { cause, quoteCondition } from '../shared/finding-parts.ts';
-import { downFindings } from './controller-down.ts';
-import { unconvertible } from './conversion-webhook-down.ts';
-import { quotedCauses } from './refusals.ts';
+import { namespaceCleanupFailing } from './cleanup-failing.ts';
+import { controllerDownFindings } from './controller-down.ts';
+import { conversionFailures } from './conversion-webhook-down.ts';
 
-/** A Namespace that still waits for its content. One known only by its metadata is taken to. */
-export function isDraining(object: KubeObject): boolean {
+const ID = 'namespace-content';
+
+export const namespaceContent: Rule = {
+  id: ID,
+  group: 'waiting',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'A Namespace waits for the objects in it.',
+  explanation: [
+    'Kubernetes deletes a Namespace only after every object in it is gone. Linger shows below the finding why those objects are stuck.',
+  ],
+  fix: 'Fix the causes of those objects. If you finalize the Namespace by force, they stay in etcd, where nothing can update them. A patch of `spec.finalizers` has no effect.',
+  causes: { objectBlocker: check },
+};
+
+/** Whether a Namespace still has the finalizer `kubernetes`. If only its metadata is known, this is assumed. */
+export function waitsForContent(object: KubeObject): boolean {
   if (object.kind !== 'Namespace' || object.apiVersion !== 'v1') return false;
-  return object.spec === undefined || listAt(object, 'spec', 'finalizers').includes('kubernetes');
+  return object.spec === undefined || specFinalizers(object).includes('kubernetes');
 }
 
-export async function namespaceContent(subject: ObjectContext): Promise<Finding[]> {
-  const { facts, object, ref } = subject;
-  if (!isDraining(object)) return [];
+async function check(context: ObjectContext): Promise<Finding[]> {
+  const { facts, object, ref } = context;
+  if (!waitsForContent(object)) return [];
   const reported = conditionsOf(object).filter(({ status }) => status === 'True');
   const remaining = reported.filter(({ type }) => type.endsWith('Remaining'));
   const failure = reported.find(({ type }) => type === 'NamespaceDeletionContentFailure');
   const { items, complete, failed } = await facts.contents(ref.name);
-  const left = items.filter((member) => member.kind !== 'Event' || member.deletion);
+  const left = items.filter((item) => item.kind !== 'Event' || item.deletion);
 
   const refusals = [
-    ...(failure ? await quotedCauses(subject, failure.message ?? '') : []),
-    ...(await unconvertible(subject, failed, 'confirmed')),
+    ...(failure ? await context.explainError(failure.message ?? '') : []),
+    ...(await conversionFailures(context, failed, 'confirmed')),
   ];
   if (left.length === 0 && (complete || remaining.length === 0)) {
     if (!failure || refusals.length > 0) return refusals;
-    const message = 'The namespace controller cannot delete its content';
-    return [
-      cause(subject, {
-        rule: 'cleanup-failing',
-        message,
-        confidence: 'confirmed',
-        evidence: [quoteCondition(failure)],
-      }),
-    ];
+    return [namespaceCleanupFailing(context, failure)];
   }
 
-  const { evidence, causes } = await subject.explainBlockers(left);
-  const untouched = left.some((member) => !member.deletion);
-  const fixes: Fix[] = [{ text: 'Resolve what is left in it; the namespace then goes by itself' }];
+  const { evidence, causes } = await context.explainBlockers(left);
+  const someNotDeleted = left.some((item) => !item.deletion);
+  const fixes: Fix[] = [{ text: 'Fix what blocks the objects in it. Kubernetes then deletes the namespace' }];
   return [
-    cause(subject, {
-      rule: 'namespace-content',
+    cause(context, {
+      rule: ID,
       message:
         left.length > 0
           ? `Waiting on ${count(left.length, 'object')}`
@@ -61,7 +69,7 @@ export async function namespaceContent(subject: ObjectContext): Promise<Finding[
       causes: [
         ...causes,
         ...refusals,
-        ...(untouched ? downFindings(subject, await controlPlane(facts)) : []),
+        ...(someNotDeleted ? controllerDownFindings(context, await controlPlane(facts)) : []),
       ],
     }),
   ];

@@ -1,17 +1,42 @@
 import type { Finding } from '../../model/findings.ts';
-import type { ObjectContext } from '../cause-context.ts';
+import type { ObjectContext, RefContext, Refusal } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';
 
-/** Also for an object that is not terminating: a forced namespace strands those too. */
-export async function namespaceMissing(subject: Pick<ObjectContext, 'facts' | 'ref'>): Promise<Finding[]> {
-  const { namespace } = subject.ref;
-  return namespace && (await subject.facts.hasNamespace(namespace)) === false ? [strandedIn(subject)] : [];
+const ID = 'namespace-missing';
+
+export const namespaceMissing: Rule = {
+  id: ID,
+  group: 'api',
+  severity: 'cause',
+  otherSeverities: ['warning'],
+  lasts: 'while-true',
+  summary: 'The object still exists, but its Namespace is gone.',
+  explanation: [
+    'The Namespace was finalized by force while this object was still in it. The API server refuses every update of the object. For an object that is not terminating, this finding is a warning.',
+  ],
+  fix: 'Create the Namespace again, fix the causes of the objects in it, and then delete the Namespace normally.',
+  causes: { unwritable: check, refusal: checkRefusal, liveObject: checkLiveObject },
+};
+
+async function check(context: RefContext): Promise<Finding[]> {
+  const { namespace } = context.ref;
+  return namespace && (await context.facts.hasNamespace(namespace)) === false ? [findingFor(context)] : [];
 }
 
-export function strandedIn(subject: Pick<ObjectContext, 'ref'>): Finding {
-  const { namespace } = subject.ref;
-  return cause(subject, {
-    rule: 'namespace-missing',
+async function checkLiveObject(context: RefContext): Promise<Finding[]> {
+  return (await check(context)).map((finding) => ({ ...finding, severity: 'warning' }));
+}
+
+/** The API server answers a write in a missing namespace with 404. A webhook can answer with 404 too. */
+function checkRefusal(context: RefContext, { status, message }: Refusal): Finding[] {
+  return status === 404 && !message.includes('webhook') ? [findingFor(context)] : [];
+}
+
+function findingFor(context: Pick<ObjectContext, 'ref'>): Finding {
+  const { namespace } = context.ref;
+  return cause(context, {
+    rule: ID,
     message: `Namespace ${namespace} is gone, so nothing in it can be updated`,
     confidence: 'confirmed',
     evidence: [
@@ -20,7 +45,7 @@ export function strandedIn(subject: Pick<ObjectContext, 'ref'>): Finding {
     ],
     fixes: [
       {
-        text: 'Create the namespace again, resolve what is in it, then delete it normally',
+        text: 'Create the namespace again, fix what blocks the objects in it, and then delete it normally',
         command: ['kubectl', 'create', 'namespace', namespace],
       },
     ],

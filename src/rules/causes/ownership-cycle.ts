@@ -2,11 +2,27 @@ import type { Finding } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
 import type { ObjectContext } from '../cause-context.ts';
+import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
 
-/** The chain of waiting has come back to an object that is already on it. */
-export function ownershipCycle(subject: ObjectContext): Finding[] {
-  const { waiting, ref } = subject;
+const ID = 'ownership-cycle';
+
+export const ownershipCycle: Rule = {
+  id: ID,
+  group: 'waiting',
+  severity: 'cause',
+  lasts: 'while-true',
+  summary: 'Objects wait for each other.',
+  explanation: [
+    'The objects wait for each other in a cycle, so none of them can be deleted. This happens, for example, when two objects own each other and both are deleted in the foreground.',
+  ],
+  fix: 'Remove one `ownerReference` of the cycle, or remove the finalizer `foregroundDeletion` from one of the objects.',
+  causes: { cycle: check },
+};
+
+/** There is a cycle if this object is already among the objects that wait for it. */
+function check(context: ObjectContext): Finding[] {
+  const { waiting, ref } = context;
   const start = waiting.findIndex(({ metadata }) => metadata.uid === ref.uid);
   if (start < 0) return [];
   const members = waiting.slice(start).map(refOf);
@@ -14,10 +30,10 @@ export function ownershipCycle(subject: ObjectContext): Finding[] {
   const foreground = waiting
     .slice(start)
     .filter(({ metadata }) => metadata.finalizers?.includes('foregroundDeletion'));
-  const [loosest] = foreground.map(refOf);
+  const [breakAt] = foreground.map(refOf);
   return [
-    cause(subject, {
-      rule: 'ownership-cycle',
+    cause(context, {
+      rule: ID,
       message:
         labels.length === 1 ? `${listNames(labels)} owns itself` : `${listNames(labels)} wait for each other`,
       confidence: foreground.length === members.length ? 'confirmed' : 'likely',
@@ -27,16 +43,16 @@ export function ownershipCycle(subject: ObjectContext): Finding[] {
       })),
       fixes: [
         {
-          text: 'Drop one ownerReference of the cycle, or its blockOwnerDeletion',
+          text: 'Remove one ownerReference of the cycle, or its blockOwnerDeletion',
           command: kubectl('edit', ref),
         },
-        ...(loosest
+        ...(breakAt
           ? [
               {
-                text: `Remove foregroundDeletion from ${labelOf(loosest)}: only the order is lost, and other finalizers still run`,
+                text: `Remove foregroundDeletion from ${labelOf(breakAt)}. That changes only the order of deletion: the other finalizers still run`,
                 write: {
                   action: 'remove-finalizer' as const,
-                  object: loosest,
+                  object: breakAt,
                   finalizer: 'foregroundDeletion',
                 },
               },

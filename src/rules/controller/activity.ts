@@ -1,4 +1,4 @@
-// Signs of life in managedFields.
+// What managedFields shows about when a controller last wrote.
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
@@ -10,7 +10,7 @@ export interface Write {
   time: number;
 }
 
-/** How long a write shows that its writer is at work. */
+/** For this long after a write, its writer counts as running. */
 const RECENT_MS = 5 * 60_000;
 
 export function isRecent(facts: ClusterFacts, time: number): boolean {
@@ -19,7 +19,7 @@ export function isRecent(facts: ClusterFacts, time: number): boolean {
   return facts.now < until;
 }
 
-/** Who added the finalizer; failing that, who writes a custom resource's status. */
+/** The field managers that added the finalizer. If there are none, those that write the status of a custom resource. */
 export function managersOf({ object, finalizer }: FinalizerContext): string[] {
   const names = (entries: ManagedFieldsEntry[]): string[] => [
     ...new Set(entries.flatMap(({ manager }) => (manager && !isDeployTool(manager) ? manager : []))),
@@ -31,10 +31,10 @@ export function managersOf({ object, finalizer }: FinalizerContext): string[] {
   ).sort();
 }
 
-/** Whether the finalizer was added under a name of its own, and the status is written under another. */
-export function isGuest(hold: FinalizerContext): boolean {
-  const managers = managersOf(hold);
-  const writers = (hold.object.metadata.managedFields ?? []).filter((entry) =>
+/** Whether one field manager with a distinctive name added the finalizer, and another writes the status. */
+export function isAddedByOtherController(context: FinalizerContext): boolean {
+  const managers = managersOf(context);
+  const writers = (context.object.metadata.managedFields ?? []).filter((entry) =>
     at(entry.fieldsV1, 'f:status'),
   );
   return (
@@ -45,39 +45,39 @@ export function isGuest(hold: FinalizerContext): boolean {
 }
 
 /** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
-export function ownWrite(hold: FinalizerContext): Write | undefined {
-  const managers = managersOf(hold);
-  const entries = (hold.object.metadata.managedFields ?? []).filter(
+export function lastWriteToObject(context: FinalizerContext): Write | undefined {
+  const managers = managersOf(context);
+  const entries = (context.object.metadata.managedFields ?? []).filter(
     ({ manager = '', subresource }) =>
       managers.includes(manager) ||
       // One operator may add its finalizer and write its status under two names.
       (subresource === 'status' &&
         !isDeployTool(manager) &&
-        hold.object.metadata.finalizers?.length === 1 &&
-        isCustomGroup(groupOf(hold.object.apiVersion))),
+        context.object.metadata.finalizers?.length === 1 &&
+        isCustomGroup(groupOf(context.object.apiVersion))),
   );
   return latest(
     entries.map(({ manager = '', time }) => ({ manager, time: timeOf(time) ?? 0 })),
-    hold.deletion.requested,
+    context.deletion.requested,
   );
 }
 
 /**
- * Its latest write to anything since the last deletion that waits on this finalizer.
+ * The controller's latest write to any object, since the last deletion that waits for this finalizer.
  * A name as common as `manager` counts only within the kind's own API group.
  */
-export function anyWrite(hold: FinalizerContext): Promise<Write | undefined> {
-  const { ref, finalizer } = hold;
-  const managers = managersOf(hold);
+export function lastWriteToAnyObject(context: FinalizerContext): Promise<Write | undefined> {
+  const { ref, finalizer } = context;
+  const managers = managersOf(context);
   const group = groupOf(ref.apiVersion);
   const key = ['writes', kindKey(ref), isCustomGroup(group) ? '' : ref.namespace, finalizer, ...managers];
-  return hold.facts.cached(key.join(' '), async (facts) => {
+  return context.facts.cached(key.join(' '), async (facts) => {
     if (managers.length === 0) return undefined;
     const peers = await facts.peers(ref);
     const since = peers.items.reduce(
       (last, peer) =>
         Math.max(last, peer.finalizers.includes(finalizer) ? (peer.deletion?.requested ?? 0) : 0),
-      hold.deletion.requested,
+      context.deletion.requested,
     );
     const writes = managers.flatMap((manager) =>
       peers

@@ -1,21 +1,22 @@
-// Gathers the workloads that could be behind a finalizer, reading only the namespaces that a clue points at.
+// Collects the workloads that could be the controller of a finalizer. It reads only the namespaces that a clue points to.
 import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../model/objects.ts';
+import { hasFinished } from '../../model/pods.ts';
+import { accessOf, appliesIn, grantsTo, isDefaultRole, type Grant, type Rbac } from '../../model/rbac.ts';
 import { KIND, type ClusterFacts } from '../cause-context.ts';
 import {
   belongsElsewhere,
   cluesFor,
   isLeaseFor,
+  MIN_CONTROLLER_WEIGHT,
   nameClues,
   releaseNamespaces,
-  TIED,
   unboundRoleFor,
   type Clue,
-  type Scene,
-  type Wanted,
+  type ControllerQuery,
+  type SearchContext,
 } from './clues.ts';
 import { leaderLeases } from './leases.ts';
-import { accessOf, appliesIn, grantsTo, isStockRole, type Grant, type Rbac } from './rbac.ts';
-import { isFinished, merged, runsAs, WORKLOAD_KINDS, workloadsIn } from './workloads.ts';
+import { merged, runsAs, WORKLOAD_KINDS, workloadsIn } from './workloads.ts';
 
 export interface Candidate {
   workload: KubeObject;
@@ -24,36 +25,36 @@ export interface Candidate {
 }
 
 export interface Search {
-  scene: Scene;
+  searchContext: SearchContext;
   /** Best first. */
   candidates: Candidate[];
   /** Every workload that was seen, candidate or not. */
   seen: ObjectRef[];
-  /** Rights to write the kind that no workload uses: what an uninstall leaves behind. */
+  /** Permissions to write the kind that no workload uses. An uninstall often leaves them behind. */
   unused: Grant[];
-  /** A controller inside the cluster could not have been overlooked for lack of rights. */
+  /** Every read succeeded, so no controller inside the cluster was missed because of a failed read. */
   complete: boolean;
 }
 
-export function namedGrants(rbac: Rbac, type: Wanted['type']): Grant[] {
-  return rbac.grants.filter(({ role }) => !isStockRole(role) && accessOf(role, type).named);
+export function namedGrants(rbac: Rbac, type: ControllerQuery['type']): Grant[] {
+  return rbac.grants.filter(({ role }) => !isDefaultRole(role) && accessOf(role, type).named);
 }
 
-export async function searchFor(facts: ClusterFacts, wanted: Wanted, rbac: Rbac): Promise<Search> {
-  const custom = isCustomGroup(wanted.type.group);
+export async function searchFor(facts: ClusterFacts, query: ControllerQuery, rbac: Rbac): Promise<Search> {
+  const custom = isCustomGroup(query.type.group);
   const [leases, crd, named] = await Promise.all([
-    leaderLeases(facts, wanted.namespace),
-    custom ? facts.getMetadata(KIND.crd, '', resourceName(wanted.type)) : undefined,
+    leaderLeases(facts, query.namespace),
+    custom ? facts.getMetadata(KIND.crd, '', resourceName(query.type)) : undefined,
     Promise.all(WORKLOAD_KINDS.map((kind) => facts.listSummaries(kind, ''))).then(merged),
   ]);
-  const grants = namedGrants(rbac, wanted.type);
+  const grants = namedGrants(rbac, query.type);
   const unbound = rbac.unbound.filter((role) => {
-    const { named, writes } = accessOf(role, wanted.type);
-    return custom && named && writes && !isStockRole(role);
+    const { named, writes } = accessOf(role, query.type);
+    return custom && named && writes && !isDefaultRole(role);
   });
-  const scene: Scene = { ...wanted, rbac, grants, unbound, leases, crd: crd ?? undefined };
+  const searchContext: SearchContext = { ...query, rbac, grants, unbound, leases, crd: crd ?? undefined };
   const writers = grants.filter(
-    (grant) => appliesIn(grant, wanted.namespace) && accessOf(grant.role, wanted.type).writes,
+    (grant) => appliesIn(grant, query.namespace) && accessOf(grant.role, query.type).writes,
   );
 
   const accounts =
@@ -61,13 +62,17 @@ export async function searchFor(facts: ClusterFacts, wanted: Wanted, rbac: Rbac)
 
   const namespaces = [
     ...[...named.items, ...accounts]
-      .filter(({ name }) => unboundRoleFor(name, scene))
+      .filter(({ name }) => unboundRoleFor(name, searchContext))
       .map((each) => each.namespace),
     ...(custom ? grants : writers).map(({ account }) => account.namespace),
-    ...named.items.filter(({ name }) => nameClues(name, scene).length > 0).map((each) => each.namespace),
-    ...leases.filter((lease) => isLeaseFor(lease, scene)).map((lease) => lease.metadata.namespace ?? ''),
-    ...releaseNamespaces(scene.crd),
-    ...(named.complete ? [] : [wanted.namespace]),
+    ...named.items
+      .filter(({ name }) => nameClues(name, searchContext).length > 0)
+      .map((each) => each.namespace),
+    ...leases
+      .filter((lease) => isLeaseFor(lease, searchContext))
+      .map((lease) => lease.metadata.namespace ?? ''),
+    ...releaseNamespaces(searchContext.crd),
+    ...(named.complete ? [] : [query.namespace]),
   ].filter((name) => name !== '' && name !== '*');
   const workloads = await workloadsIn(facts, namespaces);
 
@@ -77,11 +82,11 @@ export async function searchFor(facts: ClusterFacts, wanted: Wanted, rbac: Rbac)
   const idle = custom
     ? writers.filter((grant) => grant.account.namespace !== '*' && !isUsed(grant, workloads.items))
     : [];
-  const homes = new Set(idle.map(({ account }) => account.namespace));
-  const pods = merged(await Promise.all([...homes].map((name) => facts.list('Pod', name))));
+  const idleNamespaces = new Set(idle.map(({ account }) => account.namespace));
+  const pods = merged(await Promise.all([...idleNamespaces].map((name) => facts.list('Pod', name))));
   const bare = pods.items.filter(
     (pod) =>
-      !isFinished(pod) &&
+      !hasFinished(pod) &&
       !pod.metadata.deletionTimestamp &&
       !pod.metadata.ownerReferences?.some(({ kind }) => kind === 'Job') &&
       grantsTo({ grants: idle }, runsAs(pod)).length > 0,
@@ -89,22 +94,22 @@ export async function searchFor(facts: ClusterFacts, wanted: Wanted, rbac: Rbac)
 
   const candidates = [...workloads.items, ...bare]
     .map((workload) => {
-      const clues = cluesFor(workload, scene);
+      const clues = cluesFor(workload, searchContext);
       // An operator's webhook server often shares its account and its release.
-      const aside = /webhook|admission|cainjector/.test(workload.metadata.name) ? 2 : 0;
-      return { workload, clues, weight: clues.reduce((sum, { weight }) => sum + weight, -aside) };
+      const penalty = /webhook|admission|cainjector/.test(workload.metadata.name) ? 2 : 0;
+      return { workload, clues, weight: clues.reduce((sum, { weight }) => sum + weight, -penalty) };
     })
     .filter(
       ({ clues, weight }) => weight > 0 && clues.some((clue) => clue.about !== 'lease' || clue.weight > 1),
     )
     .filter(
       ({ workload, clues }) =>
-        clues.some(({ weight, about }) => weight >= TIED && about !== 'lease') ||
-        !belongsElsewhere(workload, scene),
+        clues.some(({ weight, about }) => weight >= MIN_CONTROLLER_WEIGHT && about !== 'lease') ||
+        !belongsElsewhere(workload, searchContext),
     )
     .sort((a, b) => b.weight - a.weight || a.workload.metadata.name.localeCompare(b.workload.metadata.name));
   return {
-    scene,
+    searchContext,
     candidates,
     seen: named.items,
     unused: idle.filter((grant) => !isUsed(grant, bare)),

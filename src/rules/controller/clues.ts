@@ -1,4 +1,4 @@
-// Each way in which a workload can be tied to a finalizer, and how much it counts.
+// The clues that connect a workload to a finalizer, and the weight of each.
 import type { Evidence } from '../../model/findings.ts';
 import { listAt, textAt } from '../../model/json.ts';
 import {
@@ -9,25 +9,33 @@ import {
   type KubeObject,
   type ResourceType,
 } from '../../model/objects.ts';
+import {
+  accessOf,
+  appliesIn,
+  grantsTo,
+  groupsOf,
+  isDefaultRole,
+  type Grant,
+  type Rbac,
+} from '../../model/rbac.ts';
 import { matchesPattern } from '../../model/settings.ts';
 import type { ControllerHints } from '../catalog-entry.ts';
 import { holderOf, isHeldBy } from './leases.ts';
-import { accessOf, appliesIn, grantsTo, groupsOf, isStockRole, type Grant, type Rbac } from './rbac.ts';
 import { runsAs, templateOf } from './workloads.ts';
 
-/** What a controller is looked for by. It holds nothing of one object, so that the answer serves many. */
-export interface Wanted {
+/** Describes the controller to search for. It names no single object, so one search serves many objects. */
+export interface ControllerQuery {
   type: Pick<ResourceType, 'group' | 'plural' | 'kind'>;
   namespace: string;
   finalizer: string;
-  /** The field managers that added the finalizer or write the status, less people and deploy tools. */
+  /** The field managers that added the finalizer or write the status, without people and deploy tools. */
   managers: string[];
   hints: ControllerHints;
-  /** The finalizer's writer is known not to be the one that writes the status. */
-  guest: boolean;
+  /** The finalizer was added by another controller than the one that writes the status. */
+  addedByOtherController: boolean;
 }
 
-export interface Scene extends Wanted {
+export interface SearchContext extends ControllerQuery {
   rbac: Rbac;
   /** The grants whose role names the kind. */
   grants: Grant[];
@@ -43,7 +51,7 @@ export interface Clue extends Evidence {
 }
 
 /** The weight from which a workload counts as the controller. */
-export const TIED = 3;
+export const MIN_CONTROLLER_WEIGHT = 3;
 
 /** Names of binaries and client libraries, which many unrelated controllers share. */
 export function isGenericManager(manager: string): boolean {
@@ -59,7 +67,7 @@ function domainOf(finalizer: string): string {
   return (finalizer.split('/')[0] ?? '').replace(/^finalizers?\./, '');
 }
 
-/** Whether two names lie under one registered domain. Those of Kubernetes itself are shared by everyone. */
+/** Whether two names are under one registered domain. Many projects share `k8s.io` and the like, so there the subdomain counts too. */
 function isSameDomain(a: string, b: string): boolean {
   const root = (name: string): string =>
     name
@@ -78,7 +86,10 @@ function isLeaseUnder(name: string, domain: string): boolean {
   return isSameDomain(name, domain) && (`.${domain}`.endsWith(above) || name.endsWith(`.${domain}`));
 }
 
-export function isLeaseFor(lease: KubeObject, { type, finalizer, managers, hints }: Wanted): boolean {
+export function isLeaseFor(
+  lease: KubeObject,
+  { type, finalizer, managers, hints }: ControllerQuery,
+): boolean {
   const { name } = lease.metadata;
   const domain = domainOf(finalizer);
   // Where the finalizer names only the vendor, the group says more.
@@ -96,8 +107,8 @@ function isNamedFor(name: string, word: string): boolean {
   return [word.toLowerCase(), `${word.toLowerCase()}s`].some((form) => words.includes(form));
 }
 
-/** What a workload's name alone says, so that it can be told from metadata where to look. */
-export function nameClues(name: string, { type, finalizer, managers, hints }: Scene): Clue[] {
+/** The clues in a workload's name. They need only metadata, so they can decide which namespaces to read. */
+export function nameClues(name: string, { type, finalizer, managers, hints }: SearchContext): Clue[] {
   const clues: Clue[] = [];
   const known = hints.workloads?.find((pattern) => matchesPattern(pattern, name));
   if (known)
@@ -112,12 +123,12 @@ export function nameClues(name: string, { type, finalizer, managers, hints }: Sc
   const word = words.find((each) => !COMMON_WORDS.test(each) && isNamedFor(name, each));
   // A word that only the finalizer has tells two controllers of one kind apart.
   if (word && /operator|controller|manager/.test(name))
-    clues.push({ weight: kindWords.includes(word) ? 1 : 2, text: `is named for "${word}"` });
+    clues.push({ weight: kindWords.includes(word) ? 1 : 2, text: `has a name that contains "${word}"` });
   return clues;
 }
 
 /** A role that would let this workload or account write the kind, and has lost its binding. */
-export function unboundRoleFor(name: string, { unbound }: Scene): KubeObject | undefined {
+export function unboundRoleFor(name: string, { unbound }: SearchContext): KubeObject | undefined {
   const stem = (text: string): string =>
     text.replace(/(-(controller|manager|cluster|role|clusterrole|sa|account))+$/, '');
   return unbound.find((role) => stem(role.metadata.name) === stem(name));
@@ -139,47 +150,57 @@ export function releaseOf(object: KubeObject | undefined): string | undefined {
   return annotations?.['meta.helm.sh/release-name'] ?? labels?.['app.kubernetes.io/instance'];
 }
 
-export function cluesFor(workload: KubeObject, scene: Scene): Clue[] {
+export function cluesFor(workload: KubeObject, searchContext: SearchContext): Clue[] {
   const ref = refOf(workload);
-  const clues = [...rbacClues(workload, scene), ...nameClues(ref.name, scene)];
+  const clues = [...rbacClues(workload, searchContext), ...nameClues(ref.name, searchContext)];
 
-  const role = unboundRoleFor(ref.name, scene) ?? unboundRoleFor(runsAs(workload).name, scene);
+  const role =
+    unboundRoleFor(ref.name, searchContext) ?? unboundRoleFor(runsAs(workload).name, searchContext);
   if (role && !clues.some(({ about }) => about === 'writes'))
     clues.push({
       weight: 3,
-      text: `goes by the name of ${labelOf(refOf(role))}, which nothing binds`,
+      text: `is named like ${labelOf(refOf(role))}, which has no binding`,
       object: refOf(role),
     });
 
   const images = listAt(templateOf(workload), 'spec', 'containers').map(
     (container) => /([^/:@]+)(:[^/]*)?(@.*)?$/.exec(textAt(container, 'image') ?? '')?.[1],
   );
-  const image = scene.managers.find((manager) => !isGenericManager(manager) && images.includes(manager));
+  const image = searchContext.managers.find(
+    (manager) => !isGenericManager(manager) && images.includes(manager),
+  );
   if (image) clues.push({ weight: 3, text: `runs an image named like the field manager "${image}"` });
 
-  const release = releaseOf(scene.crd);
-  const olm = olmLabels(scene.crd).some((key) => olmLabels(workload).includes(key));
-  if (scene.crd && (olm || (release !== undefined && release === releaseOf(workload)))) {
+  const release = releaseOf(searchContext.crd);
+  const olm = olmLabels(searchContext.crd).some((key) => olmLabels(workload).includes(key));
+  if (searchContext.crd && (olm || (release !== undefined && release === releaseOf(workload)))) {
     const text = `belongs to the same ${olm ? 'OLM operator' : `release "${release ?? ''}"`} as the CRD`;
-    clues.push({ weight: 2, text, object: refOf(scene.crd) });
+    clues.push({ weight: 2, text, object: refOf(searchContext.crd) });
   }
 
-  // For a built-in kind, a shared domain says little about a workload that RBAC keeps away from it.
+  // For a built-in kind, a shared domain says little about a workload that RBAC does not allow to write that kind.
   const mayAct =
-    isCustomGroup(scene.type.group) ||
+    isCustomGroup(searchContext.type.group) ||
     clues.length > 0 ||
-    !scene.rbac.complete ||
-    grantsTo(scene.rbac, runsAs(workload)).some(({ role }) => accessOf(role, scene.type).writes);
-  const held = leasesOf(workload, scene);
-  const lease = held.find((each) => isLeaseFor(each, scene)) ?? held[0];
+    !searchContext.rbac.complete ||
+    grantsTo(searchContext.rbac, runsAs(workload)).some(
+      ({ role }) => accessOf(role, searchContext.type).writes,
+    );
+  const held = leasesOf(workload, searchContext);
+  const lease = held.find((each) => isLeaseFor(each, searchContext)) ?? held[0];
   if (lease && mayAct) {
-    const text = `leads through ${labelOf(refOf(lease))} (${holderOf(lease)})`;
-    clues.push({ weight: isLeaseFor(lease, scene) ? 3 : 1, about: 'lease', text, object: refOf(lease) });
+    const text = `holds the leader ${labelOf(refOf(lease))} (${holderOf(lease)})`;
+    clues.push({
+      weight: isLeaseFor(lease, searchContext) ? 3 : 1,
+      about: 'lease',
+      text,
+      object: refOf(lease),
+    });
   }
   return clues.map((clue) => ({ object: ref, ...clue, text: `${labelOf(ref)} ${clue.text}` }));
 }
 
-export function leasesOf({ kind, metadata }: KubeObject, { leases }: Scene): KubeObject[] {
+export function leasesOf({ kind, metadata }: KubeObject, { leases }: SearchContext): KubeObject[] {
   return leases.filter(
     (lease) =>
       [metadata.namespace, 'kube-system'].includes(lease.metadata.namespace) &&
@@ -187,19 +208,22 @@ export function leasesOf({ kind, metadata }: KubeObject, { leases }: Scene): Kub
   );
 }
 
-function rbacClues(workload: KubeObject, scene: Scene): Clue[] {
+function rbacClues(workload: KubeObject, searchContext: SearchContext): Clue[] {
   const account = runsAs(workload);
-  const grants = grantsTo(scene, account).map((grant) => ({ ...grant, ...accessOf(grant.role, scene.type) }));
-  const here = grants.filter((grant) => appliesIn(grant, scene.namespace));
+  const grants = grantsTo(searchContext, account).map((grant) => ({
+    ...grant,
+    ...accessOf(grant.role, searchContext.type),
+  }));
+  const here = grants.filter((grant) => appliesIn(grant, searchContext.namespace));
   const writer = here.find((grant) => grant.writes);
   const [grant] = writer ? [writer] : grants;
   if (!grant) return [];
   const may = (what: string): Pick<Clue, 'text' | 'object'> => ({
-    text: `runs as ${account.name}, which ${labelOf(refOf(grant.binding))} lets ${what}`,
+    text: `runs as ${account.name}, which ${labelOf(refOf(grant.binding))} allows to ${what}`,
     object: refOf(grant.binding),
   });
-  const resource = resourceName(scene.type);
-  const custom = isCustomGroup(scene.type.group);
+  const resource = resourceName(searchContext.type);
+  const custom = isCustomGroup(searchContext.type.group);
   const reconciles = here.some((each) => each.finalizers || (custom && each.status));
   if (!writer) {
     const what = grant.writes
@@ -207,29 +231,32 @@ function rbacClues(workload: KubeObject, scene: Scene): Clue[] {
       : `use ${resource}, but not write them`;
     return custom ? [{ weight: reconciles ? 3 : 2, about: 'reads', ...may(what) }] : [];
   }
-  const domain = domainOf(scene.finalizer);
-  const foreign = domain.includes('.') && !isSameDomain(domain, scene.type.group);
-  const related = foreign && customGroupsOf(workload, scene).some((group) => isSameDomain(group, domain));
-  // The kind's own operator does not run a finalizer that another product put on it.
-  if (foreign && scene.guest && reconciles && !related) return [];
+  const domain = domainOf(searchContext.finalizer);
+  const foreign = domain.includes('.') && !isSameDomain(domain, searchContext.type.group);
+  const related =
+    foreign && customGroupsOf(workload, searchContext).some((group) => isSameDomain(group, domain));
+  // The kind's own operator does not handle a finalizer that another product put on it.
+  if (foreign && searchContext.addedByOtherController && reconciles && !related) return [];
   // Most operators may write some built-in kinds, so that alone counts for little.
   const base = custom ? 4 + Number(here.some((each) => each.watches)) : 1;
   const what = `write ${resource}${reconciles ? ' and their status or finalizers' : ''}`;
   const weight = base + (reconciles ? 2 : 0) + (related ? (custom ? 4 : 2) : 0);
-  return [{ weight, about: 'writes', ...may(related ? `${what}; it also works on ${domain}` : what) }];
+  return [
+    { weight, about: 'writes', ...may(related ? `${what}; it also has permissions in ${domain}` : what) },
+  ];
 }
 
-function customGroupsOf(workload: KubeObject, { rbac }: Scene): string[] {
+function customGroupsOf(workload: KubeObject, { rbac }: SearchContext): string[] {
   return grantsTo(rbac, runsAs(workload))
-    .filter(({ role, account }) => !isStockRole(role) && account.name !== '*')
+    .filter(({ role, account }) => !isDefaultRole(role) && account.name !== '*')
     .flatMap(({ role }) => groupsOf(role))
     .filter((group) => group !== '*' && isCustomGroup(group));
 }
 
-/** Its roles are for other custom resources only, so a likeness of name or release is chance. */
-export function belongsElsewhere(workload: KubeObject, scene: Scene): boolean {
-  const groups = customGroupsOf(workload, scene);
+/** The workload has roles only for other custom resources, so a similar name or a shared release is a coincidence. */
+export function belongsElsewhere(workload: KubeObject, searchContext: SearchContext): boolean {
+  const groups = customGroupsOf(workload, searchContext);
   const ours = (group: string): boolean =>
-    isSameDomain(group, domainOf(scene.finalizer)) && !isCustomGroup(scene.type.group);
-  return groups.length > 0 && !groups.some(ours) && grantsTo(scene, runsAs(workload)).length === 0;
+    isSameDomain(group, domainOf(searchContext.finalizer)) && !isCustomGroup(searchContext.type.group);
+  return groups.length > 0 && !groups.some(ours) && grantsTo(searchContext, runsAs(workload)).length === 0;
 }

@@ -1,4 +1,4 @@
-// Who runs a finalizer, and whether they run: the joined evidence behind the controller rules.
+// Decides which controller handles a finalizer, and whether it is running. The controller rules report the result.
 import type { Confidence, Evidence } from '../../model/findings.ts';
 import { numberAt } from '../../model/json.ts';
 import {
@@ -11,46 +11,53 @@ import {
   timeOf,
   type KubeObject,
 } from '../../model/objects.ts';
+import { isRoleForUsers } from '../../model/rbac.ts';
 import { listNames } from '../../text/format.ts';
 import { KIND, type ClusterFacts, type FinalizerContext } from '../cause-context.ts';
-import { when } from '../shared/finding-parts.ts';
-import { anyWrite, isGuest, isRecent, managersOf, ownWrite } from './activity.ts';
+import { timestamp } from '../shared/finding-parts.ts';
+import {
+  isAddedByOtherController,
+  isRecent,
+  lastWriteToAnyObject,
+  lastWriteToObject,
+  managersOf,
+} from './activity.ts';
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
-import { isLeaseFor, leasesOf, releaseOf, TIED, type Wanted } from './clues.ts';
+import { isLeaseFor, leasesOf, MIN_CONTROLLER_WEIGHT, releaseOf, type ControllerQuery } from './clues.ts';
 import { describeLease, holderOf, isHeldBy, isRenewed } from './leases.ts';
-import { isForPeople, readRbac } from './rbac.ts';
+import { readRbac } from './rbac.ts';
 import { logFixes, outageOf, podsOf, type Outage } from './workloads.ts';
 
 export interface Controller {
-  /** `unknown`: nothing shows that it runs, and nothing that it does not. */
+  /** `unknown` means that there is no evidence either way. */
   state: 'running' | 'down' | 'missing' | 'unknown';
   confidence: Confidence;
   evidence: Evidence[];
   workload?: KubeObject;
   outage?: Outage;
-  /** Runs and may read the kind, but not write it here: the controller only if it has lost that right. */
-  suspect?: KubeObject;
+  /** A running workload that may read the kind, but not write it here. It may be a controller that lost that permission. */
+  readOnlyCandidate?: KubeObject;
 }
 
 const UNKNOWN: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };
-const MOST_EXAMINED = 8;
+const MAX_EXAMINED = 8;
 
-export function isControlPlaneHold(hold: FinalizerContext): boolean {
-  return hold.entry?.controller?.builtIn ?? false;
+export function isBuiltInFinalizer(context: FinalizerContext): boolean {
+  return context.catalogEntry?.controller?.builtIn ?? false;
 }
 
 const identified = new WeakMap<FinalizerContext, Promise<Controller>>();
 
-/** Worked out once for all the rules that ask. */
-export function controllerOf(hold: FinalizerContext): Promise<Controller> {
-  const controller = identified.get(hold) ?? identify(hold);
-  identified.set(hold, controller);
+/** The result is computed once for all the rules that ask. */
+export function controllerOf(context: FinalizerContext): Promise<Controller> {
+  const controller = identified.get(context) ?? identify(context);
+  identified.set(context, controller);
   return controller;
 }
 
-async function identify(hold: FinalizerContext): Promise<Controller> {
-  const { facts, ref, finalizer } = hold;
-  if (isControlPlaneHold(hold))
+async function identify(context: FinalizerContext): Promise<Controller> {
+  const { facts, ref, finalizer } = context;
+  if (isBuiltInFinalizer(context))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN : controlPlane(facts);
 
   const kind = kindKey(ref);
@@ -59,35 +66,37 @@ async function identify(hold: FinalizerContext): Promise<Controller> {
     kind: ref.kind,
     plural: `${ref.kind.toLowerCase()}s`,
   };
-  const hints = hold.entry?.controller ?? {};
+  const hints = context.catalogEntry?.controller ?? {};
   const rbac = await readRbac(facts, ref.namespace);
   const bound = await facts.cached(`bound ${kind}`, () =>
     Promise.resolve(new Set(namedGrants(rbac, type).map(({ binding }) => binding.metadata.namespace))),
   );
-  // Objects share a search unless their namespace has rights of its own.
+  // Objects share a search unless their namespace has its own role bindings for the kind.
   const namespace = !rbac.complete || bound.has(ref.namespace) ? ref.namespace : '';
-  const wanted: Wanted = {
+  const query: ControllerQuery = {
     type,
     namespace,
     finalizer,
-    managers: managersOf(hold),
+    managers: managersOf(context),
     hints,
-    guest: isGuest(hold),
+    addedByOtherController: isAddedByOtherController(context),
   };
   const [found, other] = await Promise.all([
     facts.cached(
-      ['controller', kind, namespace, finalizer, wanted.guest, ...wanted.managers].join(' '),
-      async (facts) => judge(facts, await searchFor(facts, wanted, rbac)),
+      ['controller', kind, namespace, finalizer, query.addedByOtherController, ...query.managers].join(' '),
+      async (facts) => chooseController(facts, await searchFor(facts, query, rbac)),
     ),
-    anyWrite(hold),
+    lastWriteToAnyObject(context),
   ]);
 
-  const write = ownWrite(hold) ?? other;
+  const write = lastWriteToObject(context) ?? other;
   if (!write || found.state === 'running') return found;
-  const wrote = { text: `Field manager "${write.manager}" wrote at ${when(write.time)}, after the deletion` };
+  const wrote = {
+    text: `Field manager "${write.manager}" wrote at ${timestamp(write.time)}, after the deletion`,
+  };
   const noted = { ...found, evidence: [...found.evidence, wrote] };
   if (!isRecent(facts, write.time)) return noted;
-  // A write well after the workload was scaled down comes from elsewhere, as when a developer runs it.
+  // A write long after the workload was scaled to 0 comes from another process, such as one on a developer's machine.
   const { workload, outage } = found;
   const changes = (workload?.metadata.managedFields ?? []).map(({ time }) => timeOf(time) ?? 0);
   const elsewhere =
@@ -97,6 +106,7 @@ async function identify(hold: FinalizerContext): Promise<Controller> {
   return found.state === 'missing' ? { ...noted, confidence: 'possible' } : noted;
 }
 
+/** The state of kube-controller-manager, as its Lease shows it. */
 export async function controlPlane(facts: ClusterFacts): Promise<Controller> {
   const lease = await facts.get(KIND.lease, 'kube-system', 'kube-controller-manager');
   const renewed = lease ? isRenewed(facts, lease) : undefined;
@@ -115,44 +125,44 @@ export async function controlPlane(facts: ClusterFacts): Promise<Controller> {
 
 type Examined = Candidate & { outage: Outage | undefined };
 
-async function judge(facts: ClusterFacts, search: Search): Promise<Controller> {
-  const { scene, candidates, seen } = search;
+async function chooseController(facts: ClusterFacts, search: Search): Promise<Controller> {
+  const { searchContext, candidates, seen } = search;
   const examined: Examined[] = await Promise.all(
-    candidates.slice(0, MOST_EXAMINED).map(async (each) => ({
+    candidates.slice(0, MAX_EXAMINED).map(async (each) => ({
       ...each,
-      outage: await troubleOf(facts, each.workload, search),
+      outage: await outageByLease(facts, each.workload, search),
     })),
   );
   const workloads = [...seen, ...candidates.map(({ workload }) => refOf(workload))];
-  const unclaimed = scene.leases.filter(
-    (lease) => isLeaseFor(lease, scene) && !workloads.some((workload) => isHeldBy(lease, workload)),
+  const unclaimed = searchContext.leases.filter(
+    (lease) => isLeaseFor(lease, searchContext) && !workloads.some((workload) => isHeldBy(lease, workload)),
   );
   const outside = unclaimed.find((lease) => isRenewed(facts, lease));
 
-  const tied = examined.filter(({ weight }) => weight >= TIED);
-  const [best] = tied;
+  const matches = examined.filter(({ weight }) => weight >= MIN_CONTROLLER_WEIGHT);
+  const [best] = matches;
   if (best) {
-    // Between near equals the one that runs wins, so that a healthy controller is never called down.
-    const running = tied.find((each) => !each.outage && each.weight >= best.weight - 1);
-    const rivals = tied.filter((each) => each !== (running ?? best));
+    // If two workloads fit about equally, the running one is chosen, so that a healthy controller is not reported as down.
+    const running = matches.find((each) => !each.outage && each.weight >= best.weight - 1);
+    const rivals = matches.filter((each) => each !== (running ?? best));
     const sure = rivals.every((each) => (running ? each.weight < running.weight - 1 : each.outage));
-    const confidence = sure && best.weight > TIED ? 'confirmed' : 'likely';
+    const confidence = sure && best.weight > MIN_CONTROLLER_WEIGHT ? 'confirmed' : 'likely';
     const others = rivals.slice(0, 3).map(({ workload, outage }) => ({
-      text: `Another candidate: ${outage?.message ?? `${labelOf(refOf(workload))} runs`}`,
+      text: `Another candidate: ${outage?.message ?? `${labelOf(refOf(workload))} is running`}`,
       object: refOf(workload),
     }));
-    if (running) return verdict(running, confidence, others);
+    if (running) return controllerFrom(running, confidence, others);
     const home = best.workload.metadata.namespace;
-    if (!outside || outside.metadata.namespace !== home) return verdict(best, confidence, others);
+    if (!outside || outside.metadata.namespace !== home) return controllerFrom(best, confidence, others);
   }
   if (outside) {
     const evidence = [describeLease(facts, outside), ...(best?.outage?.evidence ?? [])];
     return { state: 'running', confidence: 'likely', evidence };
   }
-  return withoutTie(facts, search, examined, unclaimed);
+  return withoutClearMatch(facts, search, examined, unclaimed);
 }
 
-function verdict(
+function controllerFrom(
   { workload, outage, clues }: Examined,
   confidence: Confidence,
   more: Evidence[] = [],
@@ -162,26 +172,29 @@ function verdict(
 }
 
 /** No workload is clearly the controller. */
-function withoutTie(
+function withoutClearMatch(
   facts: ClusterFacts,
   search: Search,
   examined: Examined[],
-  lapsed: KubeObject[],
+  unclaimed: KubeObject[],
 ): Controller {
-  const { scene, unused, complete } = search;
-  const resource = resourceName(scene.type);
+  const { searchContext, unused, complete } = search;
+  const resource = resourceName(searchContext.type);
   const has = (each: Examined, about: string): boolean => each.clues.some((clue) => clue.about === about);
   const plausible = unused.length > 0 ? [] : examined.filter((each) => !has(each, 'reads'));
   const running = plausible.filter(({ outage }) => !outage);
   if (running.length > 0) {
     const names = listNames(running.map(({ workload }) => labelOf(refOf(workload))));
-    const clues = running.slice(0, 3).flatMap((each) => verdict(each, 'possible').evidence);
-    return { ...UNKNOWN, evidence: [{ text: `It may be run by ${names}, but little shows that` }, ...clues] };
+    const clues = running.slice(0, 3).flatMap((each) => controllerFrom(each, 'possible').evidence);
+    return {
+      ...UNKNOWN,
+      evidence: [{ text: `Its controller may be ${names}, but the evidence is weak` }, ...clues],
+    };
   }
   const [first] = plausible;
-  if (first) return verdict(first, first.weight > 1 ? 'likely' : 'possible');
+  if (first) return controllerFrom(first, first.weight > 1 ? 'likely' : 'possible');
 
-  const lease = lapsed.find((each) => isRenewed(facts, each) === false);
+  const lease = unclaimed.find((each) => isRenewed(facts, each) === false);
   // A holder that is not named like a Pod was a process on somebody's machine.
   if (lease && unused.length === 0 && !/-\w{5,10}-\w{5}(_|$)|^$/.test(holderOf(lease))) {
     const message = `Its controller no longer renews ${labelOf(refOf(lease))}`;
@@ -192,21 +205,21 @@ function withoutTie(
     return { state: 'down', confidence: 'likely', evidence: [], outage };
   }
   if (!complete) return { ...UNKNOWN, evidence: [{ text: 'Not all workloads and roles could be read' }] };
-  if (scene.hints.offCluster && unused.length === 0)
+  if (searchContext.hints.offCluster && unused.length === 0)
     return { ...UNKNOWN, evidence: [{ text: 'Its controller often runs outside the cluster' }] };
 
-  const release = isCustomGroup(scene.type.group) ? releaseOf(scene.crd) : undefined;
+  const release = isCustomGroup(searchContext.type.group) ? releaseOf(searchContext.crd) : undefined;
   const leftovers: Evidence[] = [
     ...unused.slice(0, 3).map(({ account, binding }) => ({
       text: `ServiceAccount ${account.namespace}/${account.name} may write ${resource}, but no workload runs as it`,
       object: refOf(binding),
     })),
     ...(lease ? [describeLease(facts, lease)] : []),
-    ...(release && scene.crd
+    ...(release && searchContext.crd
       ? [
           {
             text: `The CRD came with release "${release}", which has no workload left`,
-            object: refOf(scene.crd),
+            object: refOf(searchContext.crd),
           },
         ]
       : []),
@@ -216,30 +229,30 @@ function withoutTie(
     confidence: leftovers.length > 0 ? 'likely' : 'possible',
     evidence: [
       ...leftovers,
-      { text: `No workload has a role that names ${resource} and lets it write them here` },
-      ...scene.unbound
-        .filter((role) => !isForPeople(role))
+      { text: `No workload has a role that names ${resource} and allows writing them here` },
+      ...searchContext.unbound
+        .filter((role) => !isRoleForUsers(role))
         .slice(0, 3)
         .map((role) => ({
-          text: `${labelOf(refOf(role))} would, but nothing binds it: a controller that runs may have lost its binding`,
+          text: `${labelOf(refOf(role))} allows it, but has no binding. A running controller may have lost its binding`,
           object: refOf(role),
         })),
     ],
-    suspect:
+    readOnlyCandidate:
       unused.length > 0 ? undefined : examined.find((each) => has(each, 'reads') && !each.outage)?.workload,
   };
 }
 
 /**
- * A workload's status, corrected by its Lease: Pods that renew it work though they are not ready,
- * and ready Pods that no longer do are hung. A Lease left by an earlier Pod says nothing.
+ * The outage of a workload, checked against its Lease. A Pod that renews the Lease is working, even if it is
+ * not ready. A ready Pod that has stopped renewing it hangs. A Lease that an earlier Pod left is ignored.
  */
-async function troubleOf(
+async function outageByLease(
   facts: ClusterFacts,
   workload: KubeObject,
-  { scene }: Search,
+  { searchContext }: Search,
 ): Promise<Outage | undefined> {
-  const leases = leasesOf(workload, scene);
+  const leases = leasesOf(workload, searchContext);
   const outage = await outageOf(facts, workload);
   if (outage)
     return outage.confidence === 'likely' && (await isLeading(facts, workload, leases)) ? undefined : outage;

@@ -2,12 +2,12 @@ import type { Evidence } from '../../model/findings.ts';
 import { numberAt, textAt } from '../../model/json.ts';
 import { labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { KIND, type ClusterFacts } from '../cause-context.ts';
-import { when } from '../shared/finding-parts.ts';
+import { timestamp } from '../shared/finding-parts.ts';
 
-/** Leaves room for a slow election, and for a clock that is not the holder's. */
-const LEAST_SILENCE_MS = 90_000;
+/** Allows for a slow election, and for a difference between our clock and the holder's. */
+const MIN_SILENCE_MS = 90_000;
 
-/** Leader Leases; those of Nodes and API servers lead nothing. */
+/** The Leases for leader election. Those of Nodes and API servers are only heartbeats. */
 export async function leaderLeases(facts: ClusterFacts, namespace: string): Promise<KubeObject[]> {
   const all = await facts.list(KIND.lease, '', 'metadata.namespace!=kube-node-lease');
   const { items } = all.failed.length > 0 && namespace ? await facts.list(KIND.lease, namespace) : all;
@@ -20,7 +20,7 @@ export function holderOf(lease: KubeObject): string {
   return textAt(lease, 'spec', 'holderIdentity') ?? '';
 }
 
-/** A holder is named for its Pod, and a Pod for its workload: `name-hash-abcde_uuid`, `name-0`. */
+/** A holder's name starts with its Pod's name, which starts with its workload's name: `name-hash-abcde_uuid`, `name-0`. */
 export function isHeldBy(lease: KubeObject, { name, kind }: { name: string; kind: string }): boolean {
   const pod = holderOf(lease).split('_')[0] ?? '';
   if (pod === name) return true;
@@ -28,14 +28,14 @@ export function isHeldBy(lease: KubeObject, { name, kind }: { name: string; kind
   return pod.startsWith(`${name}-`) && suffix.test(pod.slice(name.length + 1).replace(/-[\da-f-]{36}$/, ''));
 }
 
-/** Whether somebody still renews it. Undefined in a file, which keeps no heartbeats. */
+/** Whether somebody still renews it. Undefined for a recording or an audit log, which does not keep the renewals. */
 export function isRenewed(facts: ClusterFacts, lease: KubeObject): boolean | undefined {
   if (!facts.typeOf(KIND.lease)) return undefined;
   const renewed = timeOf(textAt(lease, 'spec', 'renewTime')) ?? 0;
-  const lapses =
-    renewed + Math.max(LEAST_SILENCE_MS, 2000 * (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0));
-  if (facts.now >= lapses || holderOf(lease) === '') return false;
-  facts.recheckAt(lapses);
+  const expires =
+    renewed + Math.max(MIN_SILENCE_MS, 2000 * (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0));
+  if (facts.now >= expires || holderOf(lease) === '') return false;
+  facts.recheckAt(expires);
   return true;
 }
 
@@ -45,7 +45,7 @@ export function describeLease(facts: ClusterFacts, lease: KubeObject): Evidence 
   const holder = holderOf(lease) || 'nobody';
   const state =
     isRenewed(facts, lease) === false
-      ? `was last renewed ${renewed === undefined ? 'never' : `at ${when(renewed)}`}, and is held by ${holder}`
+      ? `${renewed === undefined ? 'was never renewed' : `was last renewed at ${timestamp(renewed)}`}, and is held by ${holder}`
       : `is held by ${holder}`;
   return { text: `${labelOf(object)} ${state}`, object };
 }

@@ -1,11 +1,14 @@
-// The workloads that may run a controller, and whether they do run.
+// The workloads that may contain a controller, and whether they are running.
 import { conditionsOf } from '../../model/conditions.ts';
 import type { Confidence, Evidence, Fix } from '../../model/findings.ts';
-import { at, isRecord, listAt, numberAt, textAt } from '../../model/json.ts';
+import { at, listAt, numberAt, textAt } from '../../model/json.ts';
 import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { isPodReady } from '../../model/pods.ts';
+import type { ServiceAccount } from '../../model/rbac.ts';
 import { count } from '../../text/format.ts';
-import type { Account, ClusterFacts, ListResult } from '../cause-context.ts';
+import type { ClusterFacts, ListResult } from '../cause-context.ts';
 import { kubectl, quote, quoteCondition } from '../shared/finding-parts.ts';
+import { selects } from '../shared/selectors.ts';
 
 export const WORKLOAD_KINDS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
 
@@ -38,41 +41,15 @@ export function templateOf(workload: KubeObject): unknown {
   return workload.kind === 'Pod' ? workload : at(workload, 'spec', 'template');
 }
 
-export function runsAs(workload: KubeObject): Account {
+export function runsAs(workload: KubeObject): ServiceAccount {
   const name = textAt(templateOf(workload), 'spec', 'serviceAccountName') || 'default';
   return { namespace: workload.metadata.namespace ?? '', name };
-}
-
-export function hasLabels(object: unknown, labels: unknown): boolean {
-  const wanted = isRecord(labels) ? Object.entries(labels) : [];
-  return wanted.every(([key, value]) => at(object, 'metadata', 'labels', key) === value);
-}
-
-export function selects(selector: unknown, object: unknown): boolean {
-  return (
-    hasLabels(object, at(selector, 'matchLabels')) &&
-    listAt(selector, 'matchExpressions').every((term) => {
-      const value = at(object, 'metadata', 'labels', textAt(term, 'key') ?? '');
-      const operator = textAt(term, 'operator') ?? '';
-      const found = operator.endsWith('In') ? listAt(term, 'values').includes(value) : value !== undefined;
-      return found !== operator.includes('Not');
-    })
-  );
 }
 
 export async function podsOf(facts: ClusterFacts, workload: KubeObject): Promise<KubeObject[]> {
   if (workload.kind === 'Pod') return [workload];
   const { items } = await facts.list('Pod', workload.metadata.namespace ?? '');
   return items.filter((pod) => selects(at(workload, 'spec', 'selector'), pod));
-}
-
-export function isFinished(pod: KubeObject): boolean {
-  return /^(Succeeded|Failed)$/.test(textAt(pod, 'status', 'phase') ?? '');
-}
-
-function isReady(pod: KubeObject): boolean {
-  const ready = conditionsOf(pod).some(({ type, status }) => type === 'Ready' && status === 'True');
-  return ready && !pod.metadata.deletionTimestamp;
 }
 
 export async function logFixes(facts: ClusterFacts, workload: KubeObject): Promise<Fix[]> {
@@ -82,7 +59,7 @@ export async function logFixes(facts: ClusterFacts, workload: KubeObject): Promi
   return [{ text: `Read the log of ${labelOf(ref)}`, command, ...(pod && { logs: ref }) }];
 }
 
-/** Undefined for a workload that runs. */
+/** Undefined for a workload that is running. */
 export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promise<Outage | undefined> {
   const ref = refOf(workload);
   const label = labelOf(ref);
@@ -96,10 +73,10 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
   }
   if (numberAt(workload, 'status', 'readyReplicas') || numberAt(workload, 'status', 'numberReady')) return;
   const pods = await podsOf(facts, workload);
-  if (pods.some(isReady)) return;
+  if (pods.some(isPodReady)) return;
 
-  const troubles = pods.map((pod) => ({ pod, ...troubleOf(pod) }));
-  const worst = troubles.find(({ reason }) => reason) ?? troubles[0];
+  const problems = pods.map((pod) => ({ pod, ...problemOf(pod) }));
+  const worst = problems.find(({ reason }) => reason) ?? problems[0];
   const failing = conditionsOf(workload).filter(
     ({ type, status }) => status === (type === 'ReplicaFailure' ? 'True' : 'False'),
   );
@@ -128,7 +105,7 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
   };
 }
 
-function troubleOf(pod: KubeObject): { reason?: string; text: string } {
+function problemOf(pod: KubeObject): { reason?: string; text: string } {
   const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) =>
     listAt(pod, 'status', key),
   );
@@ -141,7 +118,7 @@ function troubleOf(pod: KubeObject): { reason?: string; text: string } {
     const restarts = count(numberAt(container, 'restartCount') ?? 0, 'restart');
     return {
       reason,
-      text: `is in ${reason} after ${restarts}${last ? `, the last for ${last}` : ''}${message ? `: ${quote(message)}` : ''}`,
+      text: `is in ${reason} after ${restarts}${last ? `, the last because of ${last}` : ''}${message ? `: ${quote(message)}` : ''}`,
     };
   }
   const unplaced = conditionsOf(pod).find(

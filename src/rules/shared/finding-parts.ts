@@ -1,4 +1,4 @@
-// The pieces that rules build findings from.
+// The parts from which rules build their findings.
 import type { Condition } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { kindKey, type ObjectRef } from '../../model/objects.ts';
@@ -6,20 +6,20 @@ import { shorten } from '../../text/format.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 
 /**
- * A finding about the object under examination. Objects behind one fault must get the same `message`,
- * so whatever differs between them goes in the evidence.
+ * A cause for the object in `context`. Objects with the same fault must get the same `message`, so that they
+ * can be shown as one group. What differs between them belongs in the evidence.
  */
 export function cause(
-  subject: Pick<ObjectContext, 'ref'> & Partial<Pick<FinalizerContext, 'finalizer'>>,
+  context: Pick<ObjectContext, 'ref'> & Partial<Pick<FinalizerContext, 'finalizer'>>,
   finding: Omit<Finding, 'severity' | 'object'>,
 ): Finding {
   const { rule, message, confidence, ...rest } = finding;
-  const { ref: object, finalizer } = subject;
+  const { ref: object, finalizer } = context;
   return { rule, severity: 'cause', message, confidence, object, ...(finalizer && { finalizer }), ...rest };
 }
 
 /** Evidence gives times, not ages, so that it does not change while the cluster does not. */
-export function when(time: number): string {
+export function timestamp(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
@@ -37,7 +37,7 @@ export function target(ref: Omit<ObjectRef, 'uid'>): string[] {
   return [`${kindKey(ref).toLowerCase()}/${ref.name}`, ...(ref.namespace ? ['-n', ref.namespace] : [])];
 }
 
-/** The context is added once the explanation is whole. */
+/** The flags that select the cluster are added later, when the explanation is complete. */
 export function kubectl(verb: string, ref: Omit<ObjectRef, 'uid'>, ...flags: string[]): string[] {
   return ['kubectl', verb, ...target(ref), ...flags];
 }

@@ -1,4 +1,4 @@
-// Finalizers that protect an object while others use it.
+// The check for finalizers that protect an object while other objects use it.
 import type { Finding, Fix } from '../../model/findings.ts';
 import { deletionOf, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { matchesPattern } from '../../model/settings.ts';
@@ -10,53 +10,54 @@ export interface Protection {
   /** A name, or a pattern with `*`. */
   finalizer: string;
   /** The kind that is protected. */
-  on: string;
-  /** The `kindKey` of its users. */
-  by: string;
-  /** The namespace to look in, where that is not the protected object's own. */
-  within?(object: KubeObject): string;
+  kind: string;
+  /** The `kindKey` of the objects that can use it. */
+  usedBy: string;
+  /** The namespace to search. The default is the namespace of the protected object. */
+  namespace?(object: KubeObject): string;
   uses(user: KubeObject, object: KubeObject): boolean;
-  /** What state a user is in, where that decides whether to delete it. */
-  remark?(user: KubeObject): string | undefined;
-  /** Deleting this user loses nothing. */
-  isSpent?(user: KubeObject): boolean;
+  /** The state of the using object, if that helps to decide whether to delete it. */
+  describe?(user: KubeObject): string | undefined;
+  /** The using object has done its work, so deleting it loses nothing. */
+  isFinished?(user: KubeObject): boolean;
 }
 
-const SHOWN = 5;
+const MAX_SHOWN = 5;
 
+/** `rule` is the id of the calling rule. */
 export async function inUse(
-  hold: FinalizerContext,
+  context: FinalizerContext,
   rule: string,
   protections: Protection[],
 ): Promise<Finding[]> {
-  const { facts, object, ref, finalizer } = hold;
+  const { facts, object, ref, finalizer } = context;
   const matching = protections.filter(
-    (each) => each.on === ref.kind && matchesPattern(each.finalizer, finalizer),
+    (each) => each.kind === ref.kind && matchesPattern(each.finalizer, finalizer),
   );
   const findings = await Promise.all(
     matching.map(async (protection) => {
-      const { items } = await facts.list(protection.by, protection.within?.(object) ?? ref.namespace);
+      const { items } = await facts.list(protection.usedBy, protection.namespace?.(object) ?? ref.namespace);
       const users = items.filter((user) => protection.uses(user, object));
       const [first] = users;
       if (!first) return [];
-      const { causes } = await hold.explainBlockers(users.map(memberOf));
-      const shown = users.slice(0, SHOWN);
-      return cause(hold, {
+      const { causes } = await context.explainBlockers(users.map(summaryOf));
+      const shown = users.slice(0, MAX_SHOWN);
+      return cause(context, {
         rule,
         message: `In use by ${users.length === 1 ? labelOf(refOf(first)) : count(users.length, `${first.kind} object`)}`,
         confidence: 'confirmed',
         evidence: [
           ...shown.map((user) => ({
-            text: [`${labelOf(refOf(user))} uses it`, protection.remark?.(user)]
+            text: [`${labelOf(refOf(user))} uses it`, protection.describe?.(user)]
               .filter(Boolean)
               .join(', and '),
             object: refOf(user),
           })),
-          ...(users.length > SHOWN ? [{ text: `${users.length - SHOWN} more use it` }] : []),
+          ...(users.length > MAX_SHOWN ? [{ text: `${users.length - MAX_SHOWN} more use it` }] : []),
         ],
         fixes: shown
           .filter((user) => !user.metadata.deletionTimestamp)
-          .map((user) => deletion(user, protection.isSpent?.(user) ?? false)),
+          .map((user) => deleteFix(user, protection.isFinished?.(user) ?? false)),
         causes,
       });
     }),
@@ -64,12 +65,12 @@ export async function inUse(
   return findings.flat();
 }
 
-function deletion(user: KubeObject, spent: boolean): Fix {
+function deleteFix(user: KubeObject, finished: boolean): Fix {
   const object = refOf(user);
   const owner = user.metadata.ownerReferences?.find(({ controller }) => controller);
-  const caution = owner ? `. Its ${owner.kind} may make another` : '';
+  const caution = owner ? `. Its ${owner.kind} may create another` : '';
   return {
-    text: spent
+    text: finished
       ? `Delete the finished ${labelOf(object)}`
       : `Delete ${labelOf(object)} once it is no longer needed${caution}`,
     command: kubectl('delete', object),
@@ -77,7 +78,7 @@ function deletion(user: KubeObject, spent: boolean): Fix {
   };
 }
 
-function memberOf(object: KubeObject): ObjectSummary {
+function summaryOf(object: KubeObject): ObjectSummary {
   const { creationTimestamp, finalizers = [], ownerReferences: owners = [] } = object.metadata;
   return {
     ...refOf(object),

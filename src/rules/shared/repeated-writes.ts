@@ -1,4 +1,4 @@
-// What the rules about repeated writes share.
+// Helpers for the rules about repeated writes.
 import type { Finding } from '../../model/findings.ts';
 import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../model/objects.ts';
 import { count, duration } from '../../text/format.ts';
@@ -18,7 +18,7 @@ export function writesByField(writes: readonly RecentWrite[]): Map<string, Field
   return byField;
 }
 
-/** A field's steps from one value to another that it took more than once. Counting up and then down repeats none. */
+/** The changes from one value to another that a field made more than once. A counter that goes up and then down has none. */
 export function repeatedSteps(writes: readonly FieldWrite[]): Set<string> {
   const seen = new Set<string>();
   const repeated = new Set<string>();
@@ -31,17 +31,17 @@ export function stepOf({ from, to }: RecentWrite['fields'][number]): string {
 }
 
 /**
- * Kubernetes' own controllers only mirror what other objects do: a quota's usage or a disruption budget swings with
- * every Pod of a rollout.
+ * The controllers of Kubernetes itself only report what other objects do, so their repeated writes are normal.
+ * For example, the usage of a quota changes with every Pod of a rollout.
  */
-export function isMirroring(object: KubeObject, manager: string | undefined): boolean {
-  const own =
+export function isBuiltInWriter(object: KubeObject, manager: string | undefined): boolean {
+  const builtIn =
     manager === undefined ||
     /^(kube-(controller-manager|apiserver|scheduler)|kubelet|kubelite|k3s)$/.test(manager);
-  return own && !isCustomGroup(groupOf(object.apiVersion));
+  return builtIn && !isCustomGroup(groupOf(object.apiVersion));
 }
 
-/** `120 writes a minute`, and the count and span behind it. */
+/** `120 writes a minute`, and as evidence the number of writes and the time that they took. */
 export function rateOf(writes: readonly { time: number }[]): { rate: string; evidence: string } {
   const span = (writes.at(-1)?.time ?? 0) - (writes[0]?.time ?? 0);
   const perMinute = Math.round((writes.length * 60_000) / Math.max(1000, span));
@@ -51,7 +51,7 @@ export function rateOf(writes: readonly { time: number }[]): { rate: string; evi
   };
 }
 
-export function patternFinding(
+export function repeatFinding(
   object: KubeObject,
   finding: Omit<Finding, 'severity' | 'confidence'>,
 ): Finding {

@@ -1,17 +1,18 @@
-// What is wrong behind the Service of a webhook or an aggregated API.
+// Checks the Service of a webhook or an aggregated API, and the workload behind that Service.
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
-import type { ObjectContext } from '../cause-context.ts';
-import { downFindings } from '../causes/controller-down.ts';
-import { hasLabels, outageOf, templateOf, workloadsIn } from '../controller/workloads.ts';
+import type { RefContext } from '../cause-context.ts';
+import { controllerDownFindings } from '../causes/controller-down.ts';
+import { outageOf, templateOf, workloadsIn } from '../controller/workloads.ts';
+import { hasLabels } from './selectors.ts';
 
-/** `service` is a reference with a namespace and a name; anything else, such as a URL, gives nothing. */
+/** `service` is a reference with a namespace and a name; for anything else, such as a URL, the result is empty. */
 export async function backendOf(
-  subject: Pick<ObjectContext, 'facts' | 'ref'>,
+  context: RefContext,
   service: unknown,
 ): Promise<{ evidence: Evidence[]; causes: Finding[] }> {
-  const { facts } = subject;
+  const { facts } = context;
   const [namespace, name] = [textAt(service, 'namespace'), textAt(service, 'name')];
   if (!namespace || !name) return { evidence: [], causes: [] };
   const label = labelOf({ kind: 'Service', namespace, name });
@@ -23,13 +24,18 @@ export async function backendOf(
   const selector = at(found, 'spec', 'selector');
   if (!isRecord(selector)) return { evidence: [served], causes: [] };
   const { items, complete } = await workloadsIn(facts, [namespace]);
-  const behind = items.filter((workload) => hasLabels(templateOf(workload), selector));
-  if (behind.length === 0 && complete)
+  const workloads = items.filter((workload) => hasLabels(templateOf(workload), selector));
+  if (workloads.length === 0 && complete)
     return { evidence: [{ ...served, text: `${served.text}, which selects no workload` }], causes: [] };
-  const outages = await Promise.all(behind.map((workload) => outageOf(facts, workload)));
+  const outages = await Promise.all(workloads.map((workload) => outageOf(facts, workload)));
   const outage = outages.includes(undefined) ? undefined : outages[0];
   return {
     evidence: [served],
-    causes: downFindings(subject, { state: 'down', confidence: 'confirmed', evidence: [served], outage }),
+    causes: controllerDownFindings(context, {
+      state: 'down',
+      confidence: 'confirmed',
+      evidence: [served],
+      outage,
+    }),
   };
 }

@@ -1,31 +1,47 @@
-// What reads alone can tell about admission, for when no dry run is made.
-import type { Evidence, Finding } from '../../model/findings.ts';
+// Admission webhooks, as far as reads can tell whether they work.
+import type { Evidence } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
-import { isStuck, kindKey, labelOf, type ResourceType } from '../../model/objects.ts';
-import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
-import { byWebhook, webhooksOf } from '../causes/admission-blocks.ts';
-import { selects } from '../controller/workloads.ts';
+import { kindKey, labelOf, refOf, type ObjectRef, type ResourceType } from '../../model/objects.ts';
+import { KIND, type ClusterFacts, type ObjectContext } from '../cause-context.ts';
+import { selects } from './selectors.ts';
 
-/** Webhooks that the removal would have to pass, and that have nothing to answer for them. */
-export async function deadWebhooks(hold: FinalizerContext): Promise<Finding[]> {
-  const { facts, ref, deletion } = hold;
-  if (!isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)) return [];
+/** Every admission webhook, with the configuration that it is in. */
+export async function webhooksOf(facts: ClusterFacts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
+  const lists = await Promise.all(
+    [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')),
+  );
+  return lists
+    .flatMap(({ items }) => items)
+    .flatMap((each) => listAt(each, 'webhooks').map((webhook) => ({ webhook, object: refOf(each) })));
+}
+
+/** The webhooks that every update of the object must pass, and that have no server. */
+export async function unreachableWebhooks(
+  context: ObjectContext,
+): Promise<{ name: string; evidence: Evidence }[]> {
+  const { facts, ref } = context;
   const type = facts.typeOf(kindKey(ref));
   // The API server calls no webhook about its own admission settings.
   if (!type || type.group === 'admissionregistration.k8s.io') return [];
-  const dead = await facts.cached(`dead webhooks ${kindKey(ref)}`, async (facts) => {
-    const guards = (await webhooksOf(facts)).filter(({ webhook }) => guardsUpdates(webhook, type));
-    return Promise.all(guards.map(async ({ webhook }) => ({ webhook, ...(await faultOf(facts, webhook)) })));
+  const ofKind = await facts.cached(`unreachable webhooks ${kindKey(ref)}`, async (facts) => {
+    const required = (await webhooksOf(facts)).filter(({ webhook }) => isRequiredForUpdates(webhook, type));
+    return Promise.all(
+      required.map(async ({ webhook }) => ({ webhook, evidence: await whyUnreachable(facts, webhook) })),
+    );
   });
-  const findings = dead.map(async ({ webhook, said }): Promise<Finding[]> => {
-    if (!said || !(await covers(webhook, hold))) return [];
-    return [{ ...(await byWebhook(hold, textAt(webhook, 'name') ?? '', true, said)), confidence: 'likely' }];
-  });
-  return (await Promise.all(findings)).flat();
+  const found = ofKind.map(async ({ webhook, evidence }) =>
+    evidence && (await selectsObject(webhook, context))
+      ? [{ name: textAt(webhook, 'name') ?? '', evidence }]
+      : [],
+  );
+  return (await Promise.all(found)).flat();
 }
 
 /** Only the server can evaluate match conditions, so a webhook that has any is left to the dry run. */
-function guardsUpdates(webhook: unknown, { group, version, plural, namespaced }: ResourceType): boolean {
+function isRequiredForUpdates(
+  webhook: unknown,
+  { group, version, plural, namespaced }: ResourceType,
+): boolean {
   if (textAt(webhook, 'failurePolicy') === 'Ignore' || listAt(webhook, 'matchConditions').length > 0)
     return false;
   return listAt(webhook, 'rules').some((rule) => {
@@ -41,7 +57,7 @@ function guardsUpdates(webhook: unknown, { group, version, plural, namespaced }:
   });
 }
 
-async function covers(webhook: unknown, { facts, object, ref }: FinalizerContext): Promise<boolean> {
+async function selectsObject(webhook: unknown, { facts, object, ref }: ObjectContext): Promise<boolean> {
   if (!selects(at(webhook, 'objectSelector'), object)) return false;
   const selector = at(webhook, 'namespaceSelector');
   if (ref.kind === 'Namespace') return selects(selector, object);
@@ -50,21 +66,21 @@ async function covers(webhook: unknown, { facts, object, ref }: FinalizerContext
   return Boolean(namespace) && selects(selector, namespace);
 }
 
-/** Says nothing of a webhook that is reached by URL or by an external name, or whose Service cannot be read. */
-async function faultOf(facts: ClusterFacts, webhook: unknown): Promise<{ said?: Evidence }> {
+/** Undefined for a webhook that works, that has a URL or an external name, or whose Service cannot be read. */
+async function whyUnreachable(facts: ClusterFacts, webhook: unknown): Promise<Evidence | undefined> {
   const [namespace, name] = ['namespace', 'name'].map((key) =>
     textAt(webhook, 'clientConfig', 'service', key),
   );
-  if (!namespace || !name) return {};
+  if (!namespace || !name) return undefined;
   const service = await facts.get('Service', namespace, name);
-  const must = 'Every update must pass it';
-  if (service === null) return { said: { text: `${must}, and nothing serves it` } };
-  if (!service || textAt(service, 'spec', 'type') === 'ExternalName') return {};
+  const required = 'Every update must pass this webhook';
+  if (service === null) return { text: `${required}, and it has no server` };
+  if (!service || textAt(service, 'spec', 'type') === 'ExternalName') return undefined;
   const { items, complete } = await facts.list('EndpointSlice.discovery.k8s.io', namespace);
   const ready = items
     .filter(({ metadata }) => metadata.labels?.['kubernetes.io/service-name'] === name)
     .flatMap((slice) => listAt(slice, 'endpoints'))
     .some((endpoint) => at(endpoint, 'conditions', 'ready') !== false);
   const label = labelOf({ kind: 'Service', namespace, name });
-  return complete && !ready ? { said: { text: `${must}, and ${label} has no ready endpoint` } } : {};
+  return complete && !ready ? { text: `${required}, and ${label} has no ready endpoint` } : undefined;
 }

@@ -1,18 +1,15 @@
-// Where a schema's default would replace a value that Go's `omitempty` leaves out of a write.
+// Finds the zero values that Go's `omitempty` leaves out of a write, and that a schema's default then replaces.
 import { listKey } from '../../model/diff.ts';
 import type { Fix } from '../../model/findings.ts';
-import { at, fieldName, isList, isRecord, own, put, textAt, type Path } from '../../model/json.ts';
-import { refOf, type KubeObject } from '../../model/objects.ts';
-import { claimedFinalizers, isDeployTool } from '../../model/ownership.ts';
+import { at, isList, isRecord, own, put, textAt, type Path } from '../../model/json.ts';
 import { childSchema, type Schema } from '../../model/schema.ts';
-import { showValue } from '../../text/format.ts';
 
-export interface Zero {
-  /** In the later value. */
+export interface ZeroField {
+  /** The path in the later object. */
   path: Path;
   zero: unknown;
   default: unknown;
-  /** What the later value holds there. */
+  /** The value of the field in the later object. */
   now: unknown;
 }
 
@@ -20,9 +17,9 @@ export function isZero(value: unknown): boolean {
   return value === false || value === 0 || value === '' || (isList(value) && value.length === 0);
 }
 
-/** Each explicit zero in `earlier` whose default is not zero, with what became of it in `later`. Status is left out. */
-export function zerosWithDefaults(schema: Schema, earlier: unknown, later: unknown = earlier): Zero[] {
-  const found: Zero[] = [];
+/** Each explicit zero in `earlier` whose default is not zero, with its value in `later`. The status is not searched. */
+export function zerosWithDefaults(schema: Schema, earlier: unknown, later: unknown = earlier): ZeroField[] {
+  const found: ZeroField[] = [];
   // `inherited` is this field's part of a parent's default, which applies when a write leaves the whole parent out.
   const visit = (
     node: Schema | undefined,
@@ -50,7 +47,7 @@ export function zerosWithDefaults(schema: Schema, earlier: unknown, later: unkno
       }
     } else if (isList(was) && isList(now) && node?.items) {
       const key = was === now ? undefined : listKey(was, now);
-      // With no key and another length, there is no telling which item is which.
+      // With no key and another length, the items cannot be matched.
       if (key === undefined && was.length !== now.length) return;
       const byKey = new Map(key === undefined ? [] : was.map((item) => [textAt(item, key), item]));
       now.forEach((item, index) =>
@@ -65,7 +62,7 @@ export function zerosWithDefaults(schema: Schema, earlier: unknown, later: unkno
   return found;
 }
 
-/** Only the parts of a schema that lead to a default other than zero: all that the rules need, and far smaller. */
+/** Only the parts of a schema that lead to a default other than zero. The rules need no more, and it is much smaller. */
 export function defaultsOnly(schema: Schema): Schema | undefined {
   const slim: Schema = {};
   if (schema.default !== undefined && !isZero(schema.default)) slim.default = schema.default;
@@ -80,36 +77,6 @@ export function defaultsOnly(schema: Schema): Schema | undefined {
   return Object.keys(slim).length > 0 ? slim : undefined;
 }
 
-/** Whether a field manager acts on this object as its controller does. */
-export function isController(manager: string, object: KubeObject): boolean {
-  if (isDeployTool(manager)) return false;
-  if (
-    /(^|[^a-z])(manager|operator|controller|reconciler)|(manager|operator|controller|reconciler)$|^(main|__debug_bin.*)$/i.test(
-      manager,
-    )
-  )
-    return true;
-  return (object.metadata.managedFields ?? []).some(
-    (entry) =>
-      entry.manager === manager &&
-      (entry.subresource === 'status' ||
-        (claimedFinalizers(entry).length > 0 && entry.operation !== 'Apply')),
-  );
-}
-
 export const POINTER_FIX: Fix = {
   text: 'In the Go type, make the field a pointer (or drop omitempty), and add finalizers with a patch rather than an Update.',
 };
-
-export function restoreFix(object: KubeObject, { path, zero }: Zero): Fix {
-  return {
-    text: `Restore ${fieldName(path)} to ${showValue(zero)}. The controller will reset it again until its type uses a pointer.`,
-    write: {
-      action: 'restore-value',
-      object: refOf(object),
-      path,
-      expected: at(object, ...path),
-      value: zero,
-    },
-  };
-}

@@ -1,22 +1,36 @@
-import { itemsNotIn } from '../../model/change.ts';
-import type { Confidence, Evidence, Finding } from '../../model/findings.ts';
-import { fieldName, parseJson, same } from '../../model/json.ts';
-import { LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
-import { fieldOwners, isDeployTool } from '../../model/ownership.ts';
+import { changeOf, itemsNotIn, type Change } from '../../model/change.ts';
+import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
+import { at, fieldName, parseJson, same, textAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
+import { claimedFinalizers, fieldOwners, isDeployTool } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
-import {
-  isController,
-  POINTER_FIX,
-  restoreFix,
-  zerosWithDefaults,
-  type Zero,
-} from '../shared/zero-defaults.ts';
-import type { ObjectInput, WriteInput } from '../warning-inputs.ts';
+import type { Rule } from '../rule.ts';
+import { requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
+import { jsonPatched, mergePatched } from '../shared/patches.ts';
+import { isZero, POINTER_FIX, zerosWithDefaults, type ZeroField } from '../shared/zero-defaults.ts';
+import type { ObjectInput, RequestInput, WriteInput } from '../warning-inputs.ts';
 
-/** A person who sets the default on purpose leaves the same diff. Who wrote, and what else changed, tells them apart. */
-export function defaultOverwrite({ change, schema }: WriteInput): Finding[] {
+const ID = 'default-overwrite';
+
+export const defaultOverwrite: Rule = {
+  id: ID,
+  group: 'writes',
+  severity: 'warning',
+  lasts: 'until-fixed',
+  summary: 'A write reset a field from false or 0 to its default.',
+  explanation: [
+    'A field had its zero value (`false`, `0`, `""` or `[]`), and a write changed it to the default of the CRD. Go\'s `omitempty` left the zero value out of an Update, so the API server filled in the default.',
+    "Linger reports this when the same write also changed the finalizers, when the rest of the write changed only metadata, or when the writer is the object's controller. It does not report writes by people, by deploy tools or by server-side apply.",
+    'Without a recording, `why` and `scan --deep` find it when the `last-applied-configuration` annotation has the zero value and a controller now owns the field. Only an audit log can confirm it.',
+  ],
+  fix: 'Make the Go field a pointer, and add finalizers with a patch. In the editor, "Restore Value" sets the zero value again, until the next such write.',
+  warnings: { object: checkLastApplied, write: checkWrite, request: checkRequest, needsSchema: true },
+};
+
+/** A person who sets the default on purpose causes the same change, so this looks at who wrote and what else changed. */
+function checkWrite({ change, schema }: WriteInput): Finding[] {
   const { before, object, writer } = change;
-  // An audited request shows what was sent, which settles it without guessing.
+  // If the audit log has the request body, `checkRequest` decides without guessing.
   if (!schema || !change.whole || change.request?.sent !== undefined) return [];
   const resets = zerosWithDefaults(schema.schema, before, object).filter((zero) =>
     same(zero.now, zero.default),
@@ -46,7 +60,7 @@ export function defaultOverwrite({ change, schema }: WriteInput): Finding[] {
     // Deploy tools that are controllers too manage finalizers on their own kinds.
     const withFinalizers =
       finalizers.length > 0 && (!isDeployTool(manager) || manager.endsWith('controller'));
-    // Whoever wrote the zero is able to send one.
+    // A writer that set the zero value does not drop zero values, so it meant this change.
     const wroteZero = fieldOwners(before, reset.path).some((entry) => entry.manager === manager);
     const byController = !wroteZero && isController(manager, object);
     if (!withFinalizers && !byController && (!incidental || isDeployTool(manager))) return [];
@@ -69,8 +83,8 @@ export function defaultOverwrite({ change, schema }: WriteInput): Finding[] {
   });
 }
 
-/** Found with no recording: the manifest asked for the zero, and a controller owns the default that is there now. */
-export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectInput): Finding[] {
+/** Needs no recording: the last applied manifest has the zero value, the object has the default, and a controller owns the field. */
+function checkLastApplied({ object, partial, schema }: ObjectInput): Finding[] {
   const applied = object.metadata.annotations?.[LAST_APPLIED];
   if (!schema || partial || applied === undefined) return [];
   let manifest: unknown;
@@ -91,7 +105,7 @@ export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectIn
       return [];
     return overwriteFinding(object, reset, owner.manager, 'likely', '', [
       {
-        text: `The manifest last applied says ${showValue(reset.zero)}, but the object holds the schema's default, ${showValue(reset.default)}.`,
+        text: `The manifest last applied says ${showValue(reset.zero)}, but the object has the schema's default, ${showValue(reset.default)}.`,
       },
       {
         text: `The controller "${owner.manager}" owns the field${owner.time ? `, since ${owner.time} or before` : ''}.`,
@@ -100,9 +114,9 @@ export function defaultOverwriteAfterwards({ object, partial, schema }: ObjectIn
   });
 }
 
-export function overwriteFinding(
+function overwriteFinding(
   object: KubeObject,
-  reset: Zero,
+  reset: ZeroField,
   manager: string,
   confidence: Confidence,
   also: string,
@@ -110,7 +124,7 @@ export function overwriteFinding(
 ): Finding {
   const field = fieldName(reset.path);
   return {
-    rule: 'default-overwrite',
+    rule: ID,
     severity: 'warning',
     message: `${field}: ${showValue(reset.zero)} → ${showValue(reset.default)}, reset to its default by "${manager}"${also}`,
     confidence,
@@ -120,5 +134,140 @@ export function overwriteFinding(
     path: reset.path,
     manager,
     fixes: [POINTER_FIX, restoreFix(object, reset)],
+  };
+}
+
+/** An explicit zero that a request left out, and that the server then filled in. */
+function checkRequest(facts: RequestInput): Finding[] {
+  const { request, before, object, partial, schema } = facts;
+  const { manager = '', subresource } = request.writer;
+  if (!before || before === object || partial || subresource || !isCustomGroup(groupOf(object.apiVersion)))
+    return [];
+  if (before.metadata.annotations?.[LAST_APPLIED] !== object.metadata.annotations?.[LAST_APPLIED]) return [];
+  const changedFinalizers = !same(before.metadata.finalizers ?? [], object.metadata.finalizers ?? []);
+  // Deploy tools that are controllers too manage finalizers on their own kinds.
+  if (isDeployTool(manager) && !(changedFinalizers && manager.endsWith('controller'))) return [];
+  // If generation rose by more than 1, the log is missing a write, which may have set the value.
+  if ((object.metadata.generation ?? 0) > (before.metadata.generation ?? 0) + 1) return [];
+
+  const change = {
+    ...changeOf(
+      { object: before, partial },
+      { event: 'modified', time: 0, object, partial, inferred: false },
+    ),
+    before,
+    writer: request.writer,
+  };
+  const resets = schema
+    ? zerosWithDefaults(schema.schema, before, object).filter((zero) => same(zero.now, zero.default))
+    : filledZeros(change);
+  const style = styleOf(request);
+  const body =
+    style === 'json'
+      ? jsonPatched(before, request.sent)
+      : style === 'merge'
+        ? mergePatched(before, request.sent)
+        : request.sent;
+  const omitted = resets.filter(({ path }) => (valueFor(body, object, path) ?? null) === null);
+  const also = changedFinalizers ? ' in a write that changed its finalizers' : '';
+  const found = omitted.map((reset) =>
+    overwriteFinding(object, reset, manager, 'confirmed', also, [
+      requestEvidence(request, `its body leaves the field out, and the response has ${showValue(reset.now)}`),
+    ]),
+  );
+  return omitted.length > 0 || style !== 'full-object'
+    ? found
+    : checkUpdate(facts, change, resets, changedFinalizers);
+}
+
+/**
+ * The server logs an update's body after it has filled in the defaults, so that body cannot show an omission.
+ * It does show that the writer sent back the same revision that had the zero value.
+ */
+function checkUpdate(
+  { request, object, schema }: RequestInput,
+  change: Change & { before: KubeObject },
+  resets: ZeroField[],
+  changedFinalizers: boolean,
+): Finding[] {
+  if (textAt(request.sent, 'metadata', 'resourceVersion') !== change.before.metadata.resourceVersion)
+    return [];
+  const isReset = ({ path }: Change['fields'][number]): boolean =>
+    resets.some((reset) => reset.path.every((step, index) => step === path[index]));
+  const incidental =
+    changedFinalizers && change.fields.every((field) => field.path[0] === 'metadata' || isReset(field));
+  const evidence = [
+    requestEvidence(
+      request,
+      `it sent back the revision that had the zero value${incidental ? ', with other finalizers and no other change to the spec' : ''}`,
+    ),
+    {
+      text: "An update's body is logged with the defaults filled in, so it looks the same whether the field was left out or set.",
+    },
+  ];
+  if (schema) {
+    return checkWrite({ change, schema }).map((finding) => ({
+      ...finding,
+      confidence: incidental ? 'confirmed' : finding.confidence,
+      evidence: [...finding.evidence, ...evidence],
+    }));
+  }
+  evidence.push({ text: 'The CRD is not in the log, so check that this value is its default.' });
+  const { manager = '' } = request.writer;
+  return incidental
+    ? resets.map((reset) =>
+        overwriteFinding(
+          object,
+          reset,
+          manager,
+          'possible',
+          ' in a write that changed its finalizers',
+          evidence,
+        ),
+      )
+    : [];
+}
+
+/** Without a schema, any value that replaced a zero value may be a default. */
+function filledZeros({ fields }: Change): ZeroField[] {
+  return fields
+    .filter(
+      ({ path, from, to }) =>
+        path[0] !== 'status' &&
+        path[0] !== 'metadata' &&
+        isZero(from) &&
+        (to ?? null) !== null &&
+        !isZero(to),
+    )
+    .map(({ path, from, to }) => ({ path, zero: from, default: to, now: to }));
+}
+
+/** Whether a field manager acts on this object as its controller does. */
+function isController(manager: string, object: KubeObject): boolean {
+  if (isDeployTool(manager)) return false;
+  if (
+    /(^|[^a-z])(manager|operator|controller|reconciler)|(manager|operator|controller|reconciler)$|^(main|__debug_bin.*)$/i.test(
+      manager,
+    )
+  )
+    return true;
+  return (object.metadata.managedFields ?? []).some(
+    (entry) =>
+      entry.manager === manager &&
+      (entry.subresource === 'status' ||
+        (claimedFinalizers(entry).length > 0 && entry.operation !== 'Apply')),
+  );
+}
+
+function restoreFix(object: KubeObject, { path, zero }: ZeroField): Fix {
+  return {
+    text: `Restore ${fieldName(path)} to ${showValue(zero)}. The controller will reset it again until its type uses a pointer.`,
+    write: {
+      action: 'restore-value',
+      object: refOf(object),
+      path,
+      expected: at(object, ...path),
+      value: zero,
+    },
   };
 }

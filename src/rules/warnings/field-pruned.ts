@@ -1,27 +1,38 @@
 import type { Finding } from '../../model/findings.ts';
 import { fieldName, isList, isRecord, listAt, own, textAt, type Path } from '../../model/json.ts';
 import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
-import {
-  counterparts,
-  jsonPatched,
-  requestEvidence,
-  styleOf,
-  valueFor,
-  type RequestInput,
-} from '../shared/audited-request.ts';
+import type { Rule } from '../rule.ts';
+import { counterparts, requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
+import { jsonPatched } from '../shared/patches.ts';
 import { isZero } from '../shared/zero-defaults.ts';
+import type { RequestInput } from '../warning-inputs.ts';
 
-/** A map with no schema for its values loses every key. */
-const MOST_FIELDS = 20;
+const ID = 'field-pruned';
 
-/** A field of a custom resource that was sent and not stored. */
-export function fieldPruned({ request, before, object, partial, schema }: RequestInput): Finding[] {
+export const fieldPruned: Rule = {
+  id: ID,
+  group: 'writes',
+  severity: 'warning',
+  lasts: 'until-fixed',
+  summary: 'A field was sent, but the API server did not store it.',
+  explanation: [
+    'A write to a custom resource succeeded, but a field in it was not stored. The API server drops the fields that the schema of the CRD does not declare. Usually the Go type is newer than the installed CRD, or the name is misspelt. A mutating webhook can also drop a field.',
+    'Only an audit log at the level RequestResponse shows this, and only for patches: the body of a create or an update is pruned before it is logged. Linger does not report nulls, empty values, `false` or `0`. It also does not report a status that was sent to the object, or a spec that was sent to `/status`.',
+  ],
+  fix: 'Check the spelling, or generate the CRD again and apply it. Helm does not upgrade the CRDs in `crds/`.',
+  warnings: { request: check },
+};
+
+/** A map with no schema for its values loses every key, which could be thousands of findings. */
+const MAX_FIELDS = 20;
+
+function check({ request, before, object, partial, schema }: RequestInput): Finding[] {
   const { sent, writer } = request;
   const { manager = '', subresource } = writer;
   if (partial || !isCustomGroup(groupOf(object.apiVersion)) || (subresource ?? 'status') !== 'status')
     return [];
   const patched = styleOf(request) === 'json';
-  // Steps that move list items cannot be replayed on their own result.
+  // Without the earlier revision, the patch is applied to its own result. That is wrong for operations that move list items.
   if (patched && !before && listAt(sent).some((step) => /^(remove|move)$/.test(textAt(step, 'op') ?? '')))
     return [];
   const body = patched ? jsonPatched(before ?? object, sent) : sent;
@@ -31,13 +42,13 @@ export function fieldPruned({ request, before, object, partial, schema }: Reques
     root === 'status' ? statusCounts : subresource === undefined && root !== 'metadata';
   const fields = new Map<string, Path>();
   for (const path of missing(body, object, [])) {
-    if (fields.size === MOST_FIELDS) break;
-    // What a JSON Patch merely left in place was not sent.
+    if (fields.size === MAX_FIELDS) break;
+    // A field that the JSON Patch did not touch was not sent.
     if (!counts(path) || (patched && before && valueFor(before, body, path) !== undefined)) continue;
     fields.set(fieldName(path).replace(/\[\d+\]/g, '[*]'), path);
   }
   return [...fields].map(([field, path]) => ({
-    rule: 'field-pruned',
+    rule: ID,
     severity: 'warning',
     message: `${field} was never stored: "${manager}" sent it, and the server dropped it`,
     confidence: 'confirmed',
@@ -71,7 +82,7 @@ function* missing(sent: unknown, stored: unknown, path: Path): Generator<Path> {
   }
 }
 
-/** Any Go webhook on the way may drop these, and a null asks for just that. */
+/** A webhook written in Go may drop an empty value, and a null asks the server to drop the field. */
 function isEmpty(value: unknown): boolean {
   return isRecord(value)
     ? Object.values(value).every(isEmpty)

@@ -1,14 +1,29 @@
 import type { Finding } from '../../model/findings.ts';
 import { refOf } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
+import type { Rule } from '../rule.ts';
 import type { WriteInput } from '../warning-inputs.ts';
 
-/** A write that only removes a finalizer names no writer, so it stays a plain row of the timeline. */
-export function finalizerWiped({
-  change: { before, object, event, writer, request },
-}: WriteInput): Finding[] {
+const ID = 'finalizer-wiped';
+
+export const finalizerWiped: Rule = {
+  id: ID,
+  group: 'writes',
+  severity: 'warning',
+  lasts: 'until-fixed',
+  summary: 'A write by another client dropped a finalizer.',
+  explanation: [
+    'A client that does not own the finalizer dropped it from an object that is not being deleted. Usually the client replaced the object, or patched the whole list of finalizers. When the object is deleted, the cleanup of that finalizer will be skipped.',
+    'Linger does not report an owner that removes its own finalizer. If a write changes nothing else, Kubernetes does not record its writer, so that write appears only on the timeline.',
+  ],
+  fix: 'Let the controller add the finalizer again before the object is deleted. Make the other client patch only the fields that it changes.',
+  warnings: { write: check },
+};
+
+/** Kubernetes records no writer for a write that only removes a finalizer, so such a write is not reported. */
+function check({ change: { before, object, event, writer, request } }: WriteInput): Finding[] {
   const { manager } = writer;
-  // Across a gap, the owner may have let go and someone else have written afterwards.
+  // During a gap in the history, the owner may have removed the finalizer before another client wrote.
   if (
     event !== 'modified' ||
     manager === undefined ||
@@ -23,13 +38,13 @@ export function finalizerWiped({
     if (object.metadata.finalizers?.includes(finalizer)) return [];
     const owners = finalizerOwners(before.metadata, finalizer).map((entry) => entry.manager ?? '');
     if (owners.includes(manager)) return [];
-    // A finalizer that came with the manifest, or from a webhook, is its controller's to remove.
+    // A finalizer that came with the manifest, or from a webhook, may be removed by its controller.
     if (owners.length === 0 ? !isDeployTool(manager) : reportsStatus && owners.every(isDeployTool)) return [];
     return [
       {
-        rule: 'finalizer-wiped',
+        rule: ID,
         severity: 'warning',
-        message: `finalizer ${finalizer} was wiped by a write from "${manager}"`,
+        message: `finalizer ${finalizer} was dropped by a write from "${manager}"`,
         confidence: owners.length === 0 ? 'possible' : request ? 'confirmed' : 'likely',
         evidence: [
           {
@@ -38,14 +53,14 @@ export function finalizerWiped({
                 ? `"${owners.join('", "')}" had added it, and the object is not being deleted.`
                 : 'The object is not being deleted.',
           },
-          { text: 'Unless it is put back, deleting the object will skip its cleanup.' },
+          { text: 'Unless it is added again, deleting the object will skip its cleanup.' },
         ],
         object: refOf(object),
         finalizer,
         manager,
         fixes: [
           {
-            text: `Have its controller put it back before the object is deleted. "${manager}" should patch what it changes, not replace the object or its finalizer list.`,
+            text: `Let its controller add it again before the object is deleted. "${manager}" should patch only what it changes, and not replace the object or its list of finalizers.`,
           },
         ],
       },

@@ -3,7 +3,28 @@ import type { Finding } from '../../model/findings.ts';
 import { at, listAt, numberAt } from '../../model/json.ts';
 import { refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
+import type { Rule } from '../rule.ts';
 import type { ObjectInput } from '../warning-inputs.ts';
+
+const ID = 'stale-generation';
+
+export const staleGeneration: Rule = {
+  id: ID,
+  group: 'writes',
+  severity: 'warning',
+  lasts: 'while-true',
+  summary: 'observedGeneration stays behind generation.',
+  explanation: [
+    '`status.observedGeneration` is lower than `metadata.generation`. Linger reports this when the status was written after the spec changed and does not say that work is in progress. It also reports it when the difference has lasted for `linger.stuckAfterSeconds` (`--stuck-after`). `kubectl wait` and health checks time out on such an object.',
+    'A delete increases `generation` by one, which does not count. Suspended and paused objects are not reported.',
+  ],
+  fix: 'Check that the controller is running, and make it set `observedGeneration` in every reconcile.',
+  warnings: {
+    object: check,
+    // No single write causes the difference, and it does no harm once the status has caught up.
+    transient: true,
+  },
+};
 
 function conditionGenerations(object: KubeObject): number[] {
   return listAt(object, 'status', 'conditions').flatMap(
@@ -18,11 +39,11 @@ export function laggingGeneration(object: KubeObject): number | undefined {
   const observed = own === undefined ? Math.max(...conditionGenerations(object)) : own;
   if (typeof observed !== 'number' || !Number.isFinite(observed)) return undefined;
   const paused = at(object, 'spec', 'suspend') === true || at(object, 'spec', 'paused') === true;
-  // A delete raises the generation too, and few controllers report that one.
+  // A delete raises the generation too, and few controllers report that generation.
   return !paused && observed < generation - (deletionTimestamp ? 1 : 0) ? observed : undefined;
 }
 
-export function staleGeneration({ object, schema, now, settings, generationRose }: ObjectInput): Finding[] {
+function check({ object, schema, now, settings, generationChangedAt }: ObjectInput): Finding[] {
   const observed = laggingGeneration(object);
   if (observed === undefined) return [];
   const { generation = 0, managedFields = [], creationTimestamp } = object.metadata;
@@ -35,7 +56,7 @@ export function staleGeneration({ object, schema, now, settings, generationRose 
   const latest = (entries: ManagedFieldsEntry[]): number =>
     Math.max(0, ...entries.map((entry) => timeOf(entry.time) ?? 0));
   const changed =
-    generationRose ??
+    generationChangedAt ??
     Math.max(
       timeOf(creationTimestamp) ?? now,
       latest(managedFields.filter((entry) => entry.fieldsV1?.['f:spec'] !== undefined)),
@@ -53,7 +74,7 @@ export function staleGeneration({ object, schema, now, settings, generationRose 
   if (now - changed < settings.stuckAfterSeconds * 1000 && (working || !writtenSince)) return [];
   return [
     {
-      rule: 'stale-generation',
+      rule: ID,
       severity: 'warning',
       message: `observedGeneration stays at ${observed} while generation is ${generation}`,
       confidence: writtenSince ? 'likely' : 'possible',
@@ -61,7 +82,7 @@ export function staleGeneration({ object, schema, now, settings, generationRose 
         { text: `The spec last changed ${duration(now - changed)} ago.` },
         {
           text: writtenSince
-            ? 'The status was written after that, without catching up.'
+            ? 'The status was written after that, but observedGeneration is still behind.'
             : 'The status has not been written since.',
         },
       ],

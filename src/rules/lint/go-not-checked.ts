@@ -1,0 +1,14 @@
+import type { Rule } from '../rule.ts';
+
+/** The check is in lint/go/workspace.ts. */
+export const goNotChecked = {
+  id: 'go-not-checked',
+  group: 'files',
+  severity: 'warning',
+  lasts: 'while-true',
+  summary: 'A Go file is too large or too complex to check.',
+  explanation: [
+    'A Go file that mentions a default or a finalizer is over a limit: 1 MB, 500 levels of nesting, 5 s of parsing, or 100 finalizer changes in one function.',
+  ],
+  fix: 'Split the file, or put `// linger:ignore` on its first line.',
+} as const satisfies Rule;

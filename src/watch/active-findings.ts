@@ -1,0 +1,125 @@
+import type { Finding } from '../model/findings.ts';
+import { findRule } from '../rules/list.ts';
+import type { Lifetime } from '../rules/rule.ts';
+import { kindField } from '../rules/warnings/default-at-risk.ts';
+import type { History } from '../store/history.ts';
+
+export interface ActiveFinding {
+  /** The same each time that one fault is found on one object. It is stored in the history. */
+  key: string;
+  finding: Finding;
+  lasts: Lifetime;
+  /** The history row that first showed it. */
+  row: number;
+  /** When it leaves the live view by itself. */
+  expires?: number;
+}
+
+/** How long a finding about repeated writes stays after the last of them. */
+export const REPEATS_KEPT_MS = 5 * 60_000;
+/** A test suite deletes its objects before anyone looks, so the warnings of a deleted object stay for a while. */
+const DELETED_KEPT_MS = 60 * 60_000;
+/** A hint about one field of one kind is listed for this many objects. */
+const MAX_HINTS = 500;
+
+export function findingKey({ rule, field = '', finalizer = '' }: Finding): string {
+  return `${rule} ${findRule(rule)?.warnings?.onePerObject ? '' : field} ${finalizer}`;
+}
+
+function lifetimeOf({ rule, resourceVersion }: Finding): Lifetime {
+  const lasts = findRule(rule)?.lasts ?? 'until-fixed';
+  // A finding that names no write was read from the object, so the object also shows when it ends.
+  return lasts === 'until-fixed' && resourceVersion === undefined ? 'while-true' : lasts;
+}
+
+/** The warnings and hints that still apply, by object. Warnings are also saved in the history. */
+export class ActiveFindings {
+  private readonly history: History;
+  private readonly byObject = new Map<string, Map<string, ActiveFinding>>();
+  private readonly hintCounts = new Map<string, number>();
+  private hintsDropped = false;
+
+  constructor(history: History) {
+    this.history = history;
+  }
+
+  /** Makes a finding from the history active again, after a restart. */
+  restore(finding: Finding, row: number, time: number): void {
+    const uid = finding.object?.uid ?? '';
+    const active = this.set(uid, finding, row, time);
+    const deleted = this.history.object(uid)?.deleted;
+    if (deleted) active.expires ??= deleted + DELETED_KEPT_MS;
+  }
+
+  /** Replaces an active finding with the same key. */
+  add(uid: string, finding: Finding, row: number, time: number): void {
+    if (finding.severity === 'hint' && !this.countHint(finding, 1)) return;
+    const { key } = this.set(uid, finding, row, time);
+    if (finding.severity === 'warning' && !findRule(finding.rule)?.warnings?.transient)
+      this.history.findings.save(uid, { key, row, time, finding });
+  }
+
+  /** The active finding about the same fault. */
+  like(uid: string, finding: Finding): ActiveFinding | undefined {
+    return this.byObject.get(uid)?.get(findingKey(finding));
+  }
+
+  of(uid: string): Iterable<ActiveFinding> {
+    return this.byObject.get(uid)?.values() ?? [];
+  }
+
+  /** The objects that have findings. */
+  uids(): Iterable<string> {
+    return this.byObject.keys();
+  }
+
+  /** Ends a finding whose fault is fixed. */
+  resolve(uid: string, key: string): void {
+    this.history.findings.settle(uid, key);
+    this.remove(uid, key);
+  }
+
+  objectDeleted(uid: string, time: number): void {
+    for (const active of this.of(uid)) {
+      if (active.finding.severity === 'hint') this.remove(uid, active.key);
+      else active.expires ??= time + DELETED_KEPT_MS;
+    }
+  }
+
+  expire(uid: string, now: number): void {
+    for (const { key, expires = Infinity } of this.of(uid)) if (expires < now) this.remove(uid, key);
+  }
+
+  notices(): string[] {
+    return this.hintsDropped
+      ? [
+          `A hint that applies to more than ${MAX_HINTS} objects of a kind is listed for ${MAX_HINTS} of them.`,
+        ]
+      : [];
+  }
+
+  private set(uid: string, finding: Finding, row: number, time: number): ActiveFinding {
+    const lasts = lifetimeOf(finding);
+    const expires = lasts === 'while-repeating' ? time + REPEATS_KEPT_MS : undefined;
+    const active = { key: findingKey(finding), finding, lasts, row, expires };
+    const findings = this.byObject.get(uid) ?? new Map<string, ActiveFinding>();
+    this.byObject.set(uid, findings.set(active.key, active));
+    return active;
+  }
+
+  private remove(uid: string, key: string): void {
+    const findings = this.byObject.get(uid);
+    const { finding } = findings?.get(key) ?? {};
+    if (finding?.severity === 'hint') this.countHint(finding, -1);
+    findings?.delete(key);
+    if (findings?.size === 0) this.byObject.delete(uid);
+  }
+
+  /** False if the hint would be one too many. */
+  private countHint(finding: Finding, step: 1 | -1): boolean {
+    const total = (this.hintCounts.get(kindField(finding)) ?? 0) + step;
+    if (total > MAX_HINTS) this.hintsDropped = true;
+    else this.hintCounts.set(kindField(finding), total);
+    return total <= MAX_HINTS;
+  }
+}
