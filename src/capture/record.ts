@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
@@ -7,6 +6,7 @@ import type { KubeObject, ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { RecordingWriter } from '../store/recording.ts';
+import { listNames } from '../text/format.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
 import { createMasker, maskEntry } from './export.ts';
@@ -17,7 +17,7 @@ export interface RecordOptions extends ClusterOptions {
   namespace: string | undefined;
   mask: boolean;
   settings: Settings;
-  /** Gets a line starting `Recording` once every watch is live, and what goes wrong before and after. */
+  /** Gets a line starting `Recording` once every watch is live, and a line for each problem before and after that. */
   say: (line: string) => void;
   /** Gets the kinds of the cluster once, just before the line that starts `Recording`. */
   onTypes?: (types: ResourceType[]) => void;
@@ -42,27 +42,23 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
     writer.write(masker ? maskEntry(entry, masker) : entry, masker ? masker(before) : before);
   };
 
-  const said = new Set<string>();
-  let told: SourceStatus['state'] | undefined;
-  const onStatus = ({ state, error, skipped, notices }: SourceStatus): void => {
+  let reported: SourceStatus | undefined;
+  const onStatus = (status: SourceStatus): void => {
+    const { state, error } = status;
     if (state === 'failed' && error) return ended.reject(new LingerError(error.problem, error.message));
-    if (state !== 'live' && state !== 'reconnecting') return;
-    for (const line of [...skipped.map(({ what, reason }) => `Skipped ${what}: ${reason}`), ...notices]) {
-      if (!said.has(line)) say(line);
-      said.add(line);
+    if (state !== 'live' && (state !== 'reconnecting' || !reported)) return;
+    for (const line of coverageNews(reported, status)) say(line);
+    if (!reported) options.onTypes?.(source.cluster?.types ?? []);
+    if (state !== reported?.state) {
+      writer.flush();
+      const scope = namespace ? `the namespace ${namespace} (-A for all)` : 'all namespaces';
+      if (state === 'reconnecting') say(`Reconnecting. ${error?.message ?? ''}`);
+      else if (reported) say('Watching again.');
+      else say(`Recording ${scope} of ${context} to ${file}. Press Ctrl-C to stop.`);
     }
-    if (state === told || (state === 'reconnecting' && !told)) return;
-    if (!told) options.onTypes?.(source.cluster?.types ?? []);
-    writer.flush();
-    if (state === 'reconnecting') say(`Reconnecting. ${error?.message ?? ''}`);
-    else
-      say(
-        told
-          ? 'Watching again.'
-          : `Recording ${namespace ? `the namespace ${namespace} (-A for all)` : 'all namespaces'} of ${context} to ${file}. Press Ctrl-C to stop.`,
-      );
-    told = state;
+    reported = status;
   };
+  const isEmpty = (): boolean => !reported && totals.objects === 0;
 
   const source = new LiveSource(
     { kind: 'cluster', kubeconfig, context, namespace },
@@ -76,16 +72,34 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   );
   try {
     await ended.promise;
-    await source.drain();
+    const kinds = (await source.finishRecording()).map(({ kind }) => kind);
+    if (kinds.length > 0 && !isEmpty())
+      say(`The recording ends with a gap for ${listNames(kinds, 3)}, so the last changes may be missing.`);
   } finally {
     await source.close();
-    writer.close(Date.now(), source.status.skipped);
-    if (!told && totals.objects === 0) rmSync(file);
+    if (isEmpty()) writer.discard();
+    else writer.close(source.now(), source.status.skipped);
   }
-  if (!told && totals.objects === 0)
+  if (isEmpty())
     throw new LingerError(
       'cancelled',
       'Stopped before anything was recorded. Wait for the line that starts with "Recording".',
     );
   return totals;
+}
+
+/** Lines for the kinds that have started or stopped being skipped, and for new notices. */
+function coverageNews(before: SourceStatus | undefined, now: SourceStatus): string[] {
+  const linesOf = (status: SourceStatus | undefined): string[] => [
+    ...(status?.skipped.map(({ what, reason }) => `Skipped ${what}: ${reason}`) ?? []),
+    ...(status?.notices ?? []),
+  ];
+  const known = new Set(linesOf(before));
+  const stillSkipped = new Set(now.skipped.map(({ what }) => what));
+  // While reconnecting, the failing kinds are not listed one by one.
+  const resumed = now.state === 'live' ? before?.skipped.filter(({ what }) => !stillSkipped.has(what)) : [];
+  return [
+    ...linesOf(now).filter((line) => !known.has(line)),
+    ...(resumed ?? []).map(({ what }) => `No longer skipped: ${what}`),
+  ];
 }

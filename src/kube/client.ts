@@ -1,6 +1,7 @@
 import { LingerError } from '../model/errors.ts';
 import { at, isRecord, listAt, numberAt, textAt } from '../model/json.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
+import { LineSplitter } from '../text/lines.ts';
 import {
   acceptMetadata,
   apiError,
@@ -26,10 +27,11 @@ import { cancelled } from './call.ts';
 import { selectContext } from './kubeconfig.ts';
 import { ListQueue } from './list-queue.ts';
 import { Session } from './session.ts';
-import { splitLines, type Unfinished } from './split-lines.ts';
 
 const PAGE_SIZE = 500;
-const LIST_RESTARTS = 3;
+const MAX_LIST_RESTARTS = 3;
+/** etcd stores objects of up to 1.5 MB by default. This leaves room for larger settings and for JSON's escapes. */
+const MAX_EVENT_BYTES = 64 << 20;
 const EVENT_TYPES = ['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK'] as const;
 
 /** Reads the kubeconfig. The server is not contacted, and no plugin is run, until the first request. */
@@ -106,7 +108,7 @@ class Client implements KubeClient {
         const offered = textAt(error.body, 'metadata', 'continue');
         token = offered === token ? undefined : offered;
         notOlderThan = undefined;
-        if (!token && ++restarts > LIST_RESTARTS) throw error;
+        if (!token && ++restarts > MAX_LIST_RESTARTS) throw error;
         continue;
       }
       if (!isRecord(body) || !('items' in body)) throw notKubernetes(`a list of ${type.plural}`);
@@ -164,13 +166,12 @@ class Client implements KubeClient {
     kind: Kind,
     metadataOnly: boolean,
   ): AsyncIterable<Iterable<WatchEvent>> {
-    let unfinished: Unfinished = [];
+    const splitter = new LineSplitter(MAX_EVENT_BYTES);
     for await (const chunk of chunks) {
-      const split = splitLines(unfinished, chunk);
-      unfinished = split.unfinished;
-      if (split.lines.length > 0) yield this.#parse(split.lines, kind, metadataOnly);
+      const lines = splitter.push(chunk).filter((line) => line?.trim() !== '');
+      if (lines.length > 0) yield this.#parse(lines, kind, metadataOnly);
     }
-    if (unfinished.length > 0) {
+    if (splitter.rest() !== '') {
       throw new LingerError(
         'unreachable',
         `The connection to ${this.server} was cut. Check the network or VPN.`,
@@ -178,8 +179,13 @@ class Client implements KubeClient {
     }
   }
 
-  *#parse(lines: string[], kind: Kind, metadataOnly: boolean): Iterable<WatchEvent> {
+  *#parse(lines: (string | undefined)[], kind: Kind, metadataOnly: boolean): Iterable<WatchEvent> {
     for (const line of lines) {
+      if (line === undefined)
+        throw new LingerError(
+          'api',
+          'The server sent a watch event of more than 64 MB. Check any proxy in front of it.',
+        );
       const event = parseBody(line);
       const object = at(event, 'object');
       if (at(event, 'type') === 'ERROR')

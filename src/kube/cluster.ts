@@ -1,4 +1,4 @@
-import { problemOf } from '../model/errors.ts';
+import { LingerError, problemOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../model/objects.ts';
 import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
@@ -19,7 +19,16 @@ export interface ClusterOptions {
 /** Kinds that repeat another kind's objects, or are computed on each read. */
 const DUPLICATE_KINDS = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
 
-/** A connection, and what it serves. */
+export class ClusterReplacedError extends LingerError {
+  constructor(context: string) {
+    super(
+      'refused',
+      `The context ${context} now leads to another cluster than before. Connect again to open that one.`,
+    );
+  }
+}
+
+/** A connection to one cluster, and the kinds that the cluster serves. */
 export class Cluster {
   readonly client: KubeClient;
   /** Tells a rebuilt cluster from the one that had its name and address before. Safe as a file name. */
@@ -64,10 +73,20 @@ export class Cluster {
     ({ types: this.types, failed: this.undiscovered } = await discover(this.client, signal));
   }
 
-  /** False once another cluster answers at this address. */
-  async isSame(signal?: AbortSignal): Promise<boolean> {
+  /** False if the user could not read `kube-system`. A rebuilt cluster with the same address and CA then looks the same. */
+  get hasUid(): boolean {
+    return this.id !== this.client.fingerprint;
+  }
+
+  /** Throws if another cluster answers at this address now, or if that cannot be checked. */
+  async assertSame(signal?: AbortSignal): Promise<void> {
     const id = await identify(this.client, signal);
-    return id === this.id || [id, this.id].includes(this.client.fingerprint);
+    if (id === this.id || !this.hasUid) return;
+    if (id !== this.client.fingerprint) throw new ClusterReplacedError(this.client.context);
+    throw new LingerError(
+      'forbidden',
+      `The namespace kube-system can no longer be read, so Linger cannot tell whether the context ${this.client.context} still leads to the same cluster. Check your rights, or connect again.`,
+    );
   }
 
   /** A kind by any name that kubectl takes. */
@@ -153,7 +172,7 @@ function isExcludedKind(type: ResourceType, { excludedKinds }: Pick<Settings, 'e
   return excludedKinds.some((name) => namesOfKind(type).includes(name.toLowerCase()));
 }
 
-/** The UID of `kube-system` lasts as long as the cluster. A user who may not read it gets the next best thing. */
+/** The UID of `kube-system` lasts as long as the cluster. For a user who may not read it, the server's address and CA stand in. */
 async function identify(client: KubeClient, signal?: AbortSignal): Promise<string> {
   try {
     const { body } = await client.request({ path: '/api/v1/namespaces/kube-system', signal });

@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import { Backoff } from '../async/backoff.ts';
 import { systemClock, type Clock } from '../async/clock.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, isRecord, listAt, same } from '../model/json.ts';
@@ -9,8 +10,7 @@ import { field, material, type Entry, type Selection } from './kubeconfig.ts';
 
 /** How long a token or certificate from a file is used before the file is read again, as in kubectl. */
 const REREAD_MS = 60_000;
-const FIRST_PAUSE_MS = 10_000;
-const LONGEST_PAUSE_MS = 15 * 60_000;
+const LOGIN_PAUSES_MS = [10, 10, 30, 90, 270, 810, 900].map((seconds) => seconds * 1000);
 
 /** The credentials of one context. All requests share one login, and a login that does not help is not hurried again. */
 export class Credentials {
@@ -24,8 +24,8 @@ export class Credentials {
   #current: Credential | undefined;
   #pending: Promise<Credential> | undefined;
   #failure: LingerError | undefined;
-  /** Logins since the server last accepted a request. */
-  #attempts = 0;
+  /** Counts the logins since the server last accepted a request. */
+  readonly #backoff = new Backoff(LOGIN_PAUSES_MS);
   #notBefore = 0;
 
   constructor(
@@ -51,7 +51,7 @@ export class Credentials {
   /** The server took the credential. */
   accepted(credential: Credential): void {
     if (credential !== this.#current) return;
-    this.#attempts = 0;
+    this.#backoff.reset();
     this.#notBefore = 0;
   }
 
@@ -76,7 +76,7 @@ export class Credentials {
       if (endpointOf(next.cluster).fingerprint !== this.#endpoint.fingerprint) return false;
       if (!same(impersonationOf(next.user), this.impersonation)) return false;
       this.#selection = next;
-      this.#attempts = 0;
+      this.#backoff.reset();
       return true;
     } catch {
       // A kubeconfig that is gone or half written changes nothing.
@@ -85,8 +85,8 @@ export class Credentials {
   }
 
   async #renew(): Promise<Credential> {
-    const pause = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 3 ** Math.max(0, this.#attempts - 1));
-    const first = this.#attempts++ === 0;
+    const first = this.#backoff.attempts === 0;
+    const pause = this.#backoff.next();
     try {
       const credential = await this.#obtain();
       if (!/^[\x20-\x7e]*$/.test(credential.authorization ?? '')) {

@@ -5,6 +5,7 @@ import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/clie
 import { isScalar, parseDocument, visit } from 'yaml';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
+import { decodeText } from '../text/decode.ts';
 import { printable } from '../text/escape.ts';
 
 export interface Kubeconfig {
@@ -160,7 +161,7 @@ function parseFile(file: string): unknown {
     const bytes = readFileSync(file);
     const known = parsed.get(file);
     if (known?.bytes.equals(bytes)) return known.config;
-    const config = parseText(decode(bytes));
+    const config = parseText(decodeText(bytes));
     parsed.set(file, { bytes, config });
     return config;
   } catch (error) {
@@ -169,12 +170,6 @@ function parseFile(file: string): unknown {
       `Cannot read the kubeconfig ${file}: ${messageOf(error)}. Correct the file, or choose another.`,
     );
   }
-}
-
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 function parseText(text: string): unknown {

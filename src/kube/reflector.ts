@@ -3,32 +3,45 @@ import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
 import { ANY_REVISION, ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
-import { Backoff } from './backoff.ts';
 import { inTurn } from './turns.ts';
+import { WatchBackoff } from './watch-backoff.ts';
+
+export type WatchClient = Pick<KubeClient, 'list' | 'watch'>;
+
+/** Since when writes may have been missed, and why. */
+export interface GapStart {
+  since: number;
+  reason: string;
+}
+
+export const RIGHTS_LOST = 'the server refused the watch (403)';
 
 /** Calls are synchronous, and the stream is read no faster than they return. If one throws, the kind is listed again. */
 export interface ReflectorSink {
-  /** A list begins. `gap` is set when it is a relist: since when nothing was heard, and why. May be called again before `listed` if the list fails half way. */
-  listing(gap?: { since: number; reason: string }): void;
-  page(items: KubeObject[], metadataOnly: boolean): void;
-  /** The list is complete: objects not in it are gone. */
-  listed(): void;
-  /** `late` is true for events that are replayed after a break in the connection of more than a moment, so that their arrival time is not their time. */
-  event(
+  /** `gap` is set for a relist. If the list fails half way, this is called again before `onListEnd`. */
+  onListStart(gap?: GapStart): void;
+  onPage(items: KubeObject[], metadataOnly: boolean): void;
+  /** The list is complete, so objects that are not in it are gone. */
+  onListEnd(): void;
+  /** `late` marks events that are replayed after a break in the connection, so they happened before they arrived. */
+  onEvent(
     type: 'ADDED' | 'MODIFIED' | 'DELETED',
     object: KubeObject,
     metadataOnly: boolean,
     late: boolean,
   ): void;
-  /** `live` once the watch is open; `retrying` with the error while backing off; `stopped` for good on 403, or 404/405 (kind gone). */
-  state(state: 'live' | 'retrying' | 'stopped', error?: LingerError): void;
+  /** The watch is open. */
+  onLive(): void;
+  onRetry(error: LingerError): void;
+  /** Nothing more is tried: the kind is gone (404 or 405), or the user was never allowed to watch it (403). */
+  onStop(error: LingerError): void;
 }
 
 export interface Reflector {
-  /** Reopens the watch at the same resourceVersion with the other depth; no relist, no gap, no lost or doubled event. */
+  /** Reopens the watch at the same resourceVersion, so there is no relist, and no event is lost or repeated. */
   setMetadataOnly(value: boolean): void;
-  /** When the server was last heard from (event or bookmark). */
-  readonly heardAt: number;
+  /** When the server last sent a list, an event or a bookmark. */
+  readonly lastEventAt: number;
 }
 
 export interface ReflectOptions {
@@ -44,9 +57,9 @@ type State =
   | { name: 'back-off'; milliseconds: number; then: 'list' | 'watch' }
   | { name: 'stopped' };
 
-/** A break shorter than this leaves an event's arrival time good enough. */
-const MOMENT_MS = 2000;
-/** A watch that lasted this long was healthy, so the backoff starts afresh. */
+/** After a shorter break than this, an event's arrival time is still close enough to its real time. */
+const SHORT_BREAK_MS = 2000;
+/** A watch that lasted this long was healthy, so the backoff starts again. */
 const HEALTHY_MS = 10_000;
 /** An API server that is starting answers 403 and 404 until it has loaded its roles and CRDs. */
 const STARTUP_REFUSALS = 3;
@@ -55,50 +68,51 @@ const STALE_MS = 50_000;
 
 /** Lists a kind, then watches it until the signal aborts. */
 export function reflect(
-  client: KubeClient,
+  client: WatchClient,
   type: ResourceType,
   options: ReflectOptions,
   sink: ReflectorSink,
 ): Reflector {
   const reflector = new ListWatch(client, type, options, sink);
-  // The caller gets its handle before the sink hears anything.
+  // The caller gets its handle before the sink is called.
   queueMicrotask(() => void reflector.run());
   return reflector;
 }
 
 class ListWatch implements Reflector {
-  heardAt: number;
-  readonly #client: KubeClient;
+  lastEventAt: number;
+  readonly #client: WatchClient;
   readonly #type: ResourceType;
   readonly #options: ReflectOptions;
   readonly #sink: ReflectorSink;
   readonly #clock: Clock;
   readonly #secret: boolean;
-  readonly #backoff: Backoff;
+  readonly #backoff: WatchBackoff;
   #metadataOnly: boolean;
   #resourceVersion = '';
   /** When that revision was last known to be the newest. */
   #currentAt = 0;
-  #gap: { since: number; reason: string } | undefined;
+  #gap: GapStart | undefined;
   /** Since when no watch has been open. */
   #brokenAt: number | undefined;
   /** Events up to this revision happened during a break. */
   #lateUpTo = 0n;
-  #cacheWorks = true;
-  #refusalsToDoubt = 0;
+  #useCache = true;
+  #refusalsToRetry = 0;
   #live = false;
+  #wasEverLive = false;
   #watching: AbortController | undefined;
 
-  constructor(client: KubeClient, type: ResourceType, options: ReflectOptions, sink: ReflectorSink) {
+  constructor(client: WatchClient, type: ResourceType, options: ReflectOptions, sink: ReflectorSink) {
     this.#client = client;
     this.#type = type;
     this.#options = options;
     this.#sink = sink;
     this.#clock = options.clock ?? systemClock;
-    this.#backoff = new Backoff(this.#clock);
+    this.#backoff = new WatchBackoff(this.#clock);
     this.#secret = isSecret({ apiVersion: apiVersionOf(type), kind: type.kind });
     this.#metadataOnly = options.metadataOnly || this.#secret;
-    this.heardAt = this.#clock.now();
+    this.lastEventAt = this.#clock.now();
   }
 
   setMetadataOnly(value: boolean): void {
@@ -130,9 +144,9 @@ class ListWatch implements Reflector {
     const { namespace, signal } = this.#options;
     const metadataOnly = this.#metadataOnly;
     const versions = new Set<string>();
-    // A relist never goes back in time. One that follows a list in vain reads etcd, in case the cache is to blame.
-    const notOlderThan = this.#cacheWorks ? this.#resourceVersion || ANY_REVISION : undefined;
-    this.#sink.listing(this.#gap);
+    // A relist never goes back in time. If the last list did not help, list from etcd: the cache may be stale.
+    const notOlderThan = this.#useCache ? this.#resourceVersion || ANY_REVISION : undefined;
+    this.#sink.onListStart(this.#gap);
     for await (const page of this.#client.list(this.#type, {
       namespace,
       metadataOnly,
@@ -142,15 +156,15 @@ class ListWatch implements Reflector {
       signal.throwIfAborted();
       if (versions.size === 0) this.#brokenAt = this.#currentAt = this.#clock.now();
       versions.add(page.resourceVersion);
-      this.#sink.page(page.items, metadataOnly);
+      this.#sink.onPage(page.items, metadataOnly);
     }
     signal.throwIfAborted();
-    this.#sink.listed();
-    this.heardAt = this.#clock.now();
+    this.#sink.onListEnd();
+    this.lastEventAt = this.#clock.now();
     this.#gap = undefined;
     this.#lateUpTo = 0n;
     [this.#resourceVersion = ''] = versions;
-    this.#cacheWorks = versions.size === 1;
+    this.#useCache = versions.size === 1;
     // No revision fits pages from two snapshots: a watch would lose events or repeat them.
     if (versions.size > 1) return this.#relist('the list took longer than the server keeps a snapshot');
     return { name: 'watch' };
@@ -158,33 +172,33 @@ class ListWatch implements Reflector {
 
   async #watch(): Promise<State> {
     const askedAt = this.#clock.now();
-    const broken = askedAt - (this.#brokenAt ?? askedAt) > MOMENT_MS;
+    const broken = askedAt - (this.#brokenAt ?? askedAt) > SHORT_BREAK_MS;
     const newest = broken || askedAt - this.#currentAt > STALE_MS ? await this.#newestRevision() : 0n;
-    // A watch from a revision that the server has not reached would wait in silence.
+    // A watch from a revision that the server has not reached would wait, and report nothing.
     if (newest > 0n && newest < revision(this.#resourceVersion)) {
       return this.#relist("the server's storage was restored or replaced");
     }
     if (broken) this.#lateUpTo = newest;
 
-    const { reopen, lasted, heard } = await this.#follow();
+    const { reopen, lasted, advanced } = await this.#watchOnce();
     this.#brokenAt ??= this.#clock.now();
     if (reopen) return { name: 'watch' };
-    if (lasted >= HEALTHY_MS && !heard && newest > 0n) {
+    if (lasted >= HEALTHY_MS && !advanced && newest > 0n) {
       this.#resourceVersion = String(newest);
       this.#currentAt = askedAt;
     }
     if (lasted >= 1000) return { name: 'back-off', milliseconds: this.#clock.random() * 100, then: 'watch' };
     // A server that ends every watch at once must not be asked in a tight loop.
     const milliseconds = this.#backoff.next('ended');
-    if (milliseconds > MOMENT_MS && !heard) {
-      const message = `The server keeps ending the watch of ${this.#type.plural}. Check any proxy before it.`;
+    if (milliseconds > SHORT_BREAK_MS && !advanced) {
+      const message = `The server keeps ending the watch of ${this.#type.plural}. Check any proxy in front of it.`;
       this.#retrying(new LingerError('api', message));
     }
     return { name: 'back-off', milliseconds, then: 'watch' };
   }
 
-  /** One watch, until the server ends it or the depth changes. */
-  async #follow(): Promise<{ reopen: boolean; lasted: number; heard: boolean }> {
+  /** One watch, until the server ends it or it must switch between metadata and full objects. */
+  async #watchOnce(): Promise<{ reopen: boolean; lasted: number; advanced: boolean }> {
     const watching = (this.#watching = new AbortController());
     const signal = AbortSignal.any([this.#options.signal, watching.signal]);
     const metadataOnly = this.#metadataOnly;
@@ -201,15 +215,15 @@ class ListWatch implements Reflector {
       signal.throwIfAborted();
       openedAt = this.#clock.now();
       this.#brokenAt = undefined;
-      this.#refusalsToDoubt = 0;
-      if (!this.#live) this.#sink.state('live');
-      this.#live = true;
+      this.#refusalsToRetry = 0;
+      if (!this.#live) this.#sink.onLive();
+      this.#live = this.#wasEverLive = true;
       await this.#deliver(batches, metadataOnly, signal);
-      const heard = resourceVersion !== this.#resourceVersion;
-      return { reopen: signal.aborted, lasted: this.#clock.now() - openedAt, heard };
+      const advanced = resourceVersion !== this.#resourceVersion;
+      return { reopen: signal.aborted, lasted: this.#clock.now() - openedAt, advanced };
     } catch (error) {
       if (!watching.signal.aborted || error instanceof SinkError) throw error;
-      return { reopen: true, lasted: 0, heard: false };
+      return { reopen: true, lasted: 0, advanced: false };
     } finally {
       watching.abort();
       if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#backoff.reset();
@@ -222,24 +236,24 @@ class ListWatch implements Reflector {
     signal: AbortSignal,
   ): Promise<void> {
     for await (const events of batches) {
-      this.heardAt = this.#clock.now();
+      this.lastEventAt = this.#clock.now();
       await inTurn(events, ({ type, object }) => {
         if (signal.aborted) return;
         const { resourceVersion } = object.metadata;
         const late = this.#lateUpTo > 0n && revision(resourceVersion) <= this.#lateUpTo;
         try {
-          if (type !== 'BOOKMARK') this.#sink.event(type, object, metadataOnly, late);
+          if (type !== 'BOOKMARK') this.#sink.onEvent(type, object, metadataOnly, late);
         } catch (error) {
           throw new SinkError(problemOf(error) ?? 'storage', messageOf(error), { cause: error });
         }
         this.#resourceVersion = resourceVersion || this.#resourceVersion;
-        if (!late) this.#currentAt = this.heardAt;
+        if (!late) this.#currentAt = this.lastEventAt;
       });
       if (signal.aborted) return;
     }
   }
 
-  /** Asks for one item's metadata, for the sake of the list's resourceVersion. */
+  /** Asks for one item's metadata, only to get the list's resourceVersion. */
   async #newestRevision(): Promise<bigint> {
     const { namespace, signal } = this.#options;
     const options = { namespace, signal, metadataOnly: true, pageSize: 1, timeoutMs: 10_000 };
@@ -256,11 +270,16 @@ class ListWatch implements Reflector {
     if (!listing && (status === 410 || /too large resource version/i.test(error.message))) {
       return this.#relist('the server no longer has the changes since then');
     }
-    if (error.problem === 'cancelled' || ([403, 404, 405].includes(status) && this.#refusalsToDoubt-- <= 0)) {
-      this.#sink.state('stopped', error);
+    if (error.problem === 'cancelled' || ([403, 404, 405].includes(status) && this.#refusalsToRetry-- <= 0)) {
+      if (status === 403 && this.#wasEverLive) {
+        // Rights that the user once had can come back, as when temporary access is renewed.
+        this.#retrying(error);
+        return this.#relist(RIGHTS_LOST, 'rights-lost');
+      }
+      this.#sink.onStop(error);
       return { name: 'stopped' };
     }
-    if (error.problem === 'unreachable') this.#refusalsToDoubt = STARTUP_REFUSALS;
+    if (error.problem === 'unreachable') this.#refusalsToRetry = STARTUP_REFUSALS;
     this.#brokenAt ??= error instanceof SilenceError ? -Infinity : this.#clock.now();
     this.#retrying(error);
     if (error instanceof SinkError) return this.#relist('a change could not be recorded');
@@ -269,13 +288,13 @@ class ListWatch implements Reflector {
 
   #retrying(error: LingerError): void {
     this.#live = false;
-    this.#sink.state('retrying', error);
+    this.#sink.onRetry(error);
   }
 
-  #relist(reason: string): State {
+  #relist(reason: string, cause: 'relist' | 'rights-lost' = 'relist'): State {
     this.#gap ??= { since: this.#currentAt, reason };
     this.#live = false;
-    return { name: 'back-off', milliseconds: this.#backoff.next('relist'), then: 'list' };
+    return { name: 'back-off', milliseconds: this.#backoff.next(cause), then: 'list' };
   }
 }
 

@@ -5,10 +5,10 @@ import { TextDocument } from 'vscode-languageserver-textdocument';
 import { LingerError } from '../model/errors.ts';
 import type { TypeName } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
+import { decodeText } from '../text/decode.ts';
 import type { LintFinding, Span } from './finding.ts';
 import {
   cannotRead,
-  decode,
   fileKey,
   filesUnder,
   MAX_FILE_SIZE,
@@ -161,7 +161,7 @@ async function readInput(): Promise<string> {
     chunks.push(chunk);
   }
   if (size === 0) throw badInput('Standard input is empty. Check the command that feeds it.');
-  return decode(Buffer.concat(chunks));
+  return decodeText(Buffer.concat(chunks));
 }
 
 /** Files that are read but not checked: the rest of each Go package, and the kustomizations that may list a file as a patch. */

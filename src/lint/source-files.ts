@@ -2,6 +2,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { LingerError, messageOf } from '../model/errors.ts';
+import { decodeText } from '../text/decode.ts';
 
 export const MAX_FILE_MEGABYTES = 10;
 export const MAX_FILE_SIZE = MAX_FILE_MEGABYTES * 1024 * 1024;
@@ -22,7 +23,7 @@ export function cannotRead(error: unknown): LingerError {
     EACCES: 'It may not be read. Check its permissions.',
   };
   const reason =
-    reasons[(error as NodeJS.ErrnoException).code ?? ''] ?? `It cannot be read: ${messageOf(error)}`;
+    reasons[(error as NodeJS.ErrnoException).code ?? ''] ?? `It cannot be read: ${messageOf(error)}.`;
   return new LingerError('bad-input', reason, { cause: error });
 }
 
@@ -39,24 +40,10 @@ export async function readSource(path: string): Promise<string> {
     if (!about.isFile())
       throw new LingerError('bad-input', 'It is not a regular file. Pipe it to "linger lint -".');
     if (about.size > MAX_FILE_SIZE) throw tooLarge();
-    return decode(await readFile(path));
+    return decodeText(await readFile(path));
   } catch (error) {
     throw cannotRead(error);
   }
-}
-
-/** UTF-8, or UTF-16 as PowerShell writes it. The byte order mark is dropped. */
-export function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const encoding = /^(fffe|..00)$/.test(mark)
-    ? 'utf-16le'
-    : /^(feff|00..)$/.test(mark)
-      ? 'utf-16be'
-      : 'utf-8';
-  const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes('\0'))
-    throw new LingerError('bad-input', 'It is not text. Save it as UTF-8, or leave it out.');
-  return text.replace(/\r(?!\n)/g, '\n');
 }
 
 /** Sorted. Links to folders are not followed, so a loop cannot form. */

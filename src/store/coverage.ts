@@ -53,7 +53,7 @@ export class Coverage {
   }
 
   /** For a watch that starts `now`: the parts of its scope that were watched before, but that nobody watches any more. */
-  timeAway(kind: string, namespace: string, now: number): Gap[] {
+  gapsSinceLastWatch(kind: string, namespace: string, now: number): Gap[] {
     const watches = this.db.all<Watch>('SELECT namespace, pid, heard FROM watches WHERE kind = ?', kind);
     const scopes = new Set(namespace ? [namespace] : watches.map((watch) => watch.namespace));
     return [...scopes].flatMap((scope) => {

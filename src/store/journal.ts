@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { LingerError, messageOf } from '../model/errors.ts';
@@ -30,7 +30,7 @@ const Line = v.object({
   text: v.string(),
   backup: v.optional(v.string()),
 });
-const Entry = v.omit(Line, ['format']);
+const LineWithoutFormat = v.omit(Line, ['format']);
 
 export function journalPath(clusterId: string): string {
   return join(privateFolder('journal'), `${clusterId}.jsonl`);
@@ -52,19 +52,49 @@ export function appendJournal(clusterId: string, entry: JournalEntry): void {
   }
 }
 
-/** Oldest first. A torn line, or one in a newer format, is passed over and stays in the file. */
+/** Oldest first. A half-written line, or one in a newer format, is skipped and stays in the file. */
 export function readJournal(clusterId: string): JournalEntry[] {
-  let text: string;
-  try {
-    text = readFileSync(journalPath(clusterId), 'utf8');
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
-    throw storageError('read', error);
+  return new JournalReader(clusterId).readNew();
+}
+
+/** Reads a journal as it grows, without reading the earlier entries again. */
+export class JournalReader {
+  private readonly clusterId: string;
+  private inode = 0;
+  /** The start of the first line whose end has not been read. */
+  private offset = 0;
+
+  constructor(clusterId: string) {
+    this.clusterId = clusterId;
   }
+
+  /** An entry is returned again if its line was not ended yet, or if the file was replaced or cut. */
+  readNew(): JournalEntry[] {
+    let file: number | undefined;
+    try {
+      file = openSync(journalPath(this.clusterId), 'r');
+      const { size, ino } = fstatSync(file);
+      if (ino !== this.inode || size < this.offset) this.offset = 0;
+      this.inode = ino;
+      const buffer = Buffer.alloc(size - this.offset);
+      const bytes = buffer.subarray(0, readSync(file, buffer, { position: this.offset }));
+      this.offset += bytes.lastIndexOf('\n') + 1;
+      return parseEntries(bytes.toString());
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw storageError('read', error);
+      this.offset = 0;
+      return [];
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
+  }
+}
+
+function parseEntries(text: string): JournalEntry[] {
   return text.split('\n').flatMap((line) => {
     try {
       // Trimming also drops a byte order mark, which an editor may have added.
-      return line.trim() === '' ? [] : v.parse(Entry, v.parse(Line, JSON.parse(line.trim())));
+      return line.trim() === '' ? [] : v.parse(LineWithoutFormat, v.parse(Line, JSON.parse(line.trim())));
     } catch {
       return [];
     }

@@ -1,5 +1,5 @@
 // The `.linger` format: gzipped JSON lines, described in docs/history.md.
-import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { applyDelta, deltaOf } from '../model/delta.ts';
@@ -25,21 +25,23 @@ export interface Header {
 const FLUSH_MS = 250;
 const FLUSH_CHARACTERS = 256 * 1024;
 
-/** Only ever appends, a whole gzip member at a time, so the file is complete up to the moment that its writer dies. */
+/** Appends one complete gzip member at a time, so the file can be read even if the process is killed. */
 export class RecordingWriter {
   private readonly path: string;
   private readonly file: number;
+  private readonly createdFile: boolean;
   private readonly onFailure: (error: LingerError) => void;
   private pending = '';
   private timer: NodeJS.Timeout | undefined;
   private failure: LingerError | undefined;
 
-  /** Refuses a file that already holds something. */
+  /** Refuses a file that is not empty. */
   constructor(path: string, onFailure: (error: LingerError) => void) {
     this.path = path;
     this.onFailure = onFailure;
     try {
-      this.file = openSync(path, 'a', 0o600);
+      this.createdFile = !lstatSync(path, { throwIfNoEntry: false });
+      this.file = openSync(path, this.createdFile ? 'ax' : 'a', 0o600);
     } catch (error) {
       throw this.explain(error);
     }
@@ -68,6 +70,15 @@ export class RecordingWriter {
     this.flush();
     closeSync(this.file);
     if (this.failure) throw this.failure;
+  }
+
+  /** Use instead of `close` to leave the path as it was. Only a file that this writer created is removed. */
+  discard(): void {
+    clearTimeout(this.timer);
+    const isRegularFile = fstatSync(this.file).isFile();
+    closeSync(this.file);
+    if (this.createdFile) rmSync(this.path, { force: true });
+    else if (isRegularFile) truncateSync(this.path);
   }
 
   flush(): void {

@@ -1,3 +1,4 @@
+import { systemClock, Timer, type Clock } from '../async/clock.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Entry, Gap, Revision } from '../model/history.ts';
@@ -9,44 +10,49 @@ import type { Emit } from '../protocol/engine.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { defaultsOnly } from '../rules/shared/zero-defaults.ts';
 import { History } from '../store/history.ts';
-import { ObjectIndex } from './object-index.ts';
-import type { Source, SourceChange } from './source.ts';
+import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
+import type { FollowTarget, SourceChange, WritableSource } from './source.ts';
 import { WarningTracker } from './warning-tracker.ts';
 
 export interface SourceOptions {
   id: string;
   settings: Settings;
   emit: Emit;
-  /** Gets each entry that was new, and for a revision the one before it. */
+  clock?: Clock;
+  /** Called with each new entry. For a revision, `before` is the object's previous revision. */
   onEntry?: (entry: Entry, before?: KubeObject) => void;
 }
 
 const BATCH_MS = 50;
 
-/** What a cluster and a file share: entries come in, and the history, the index and the warnings follow. */
-export abstract class BaseSource implements Source {
+/** What a cluster and a file share: each entry updates the history, the index and the warnings. */
+export abstract class BaseSource implements WritableSource {
   readonly id: string;
-  readonly index = new ObjectIndex();
+  private readonly writableIndex = new ObjectIndex();
+  readonly index: ReadonlyObjectIndex = this.writableIndex;
   settings: Settings;
   cluster: Cluster | undefined;
   history = new History('memory');
   abstract status: SourceStatus;
   protected readonly options: SourceOptions;
+  protected readonly clock: Clock;
   protected readonly stopping = new AbortController();
-  protected judge: WarningTracker;
+  protected warningTracker: WarningTracker;
   private readonly listeners = new Set<(change: SourceChange) => void>();
-  private batch: NodeJS.Timeout | undefined;
+  private readonly changedTimer: Timer;
 
   constructor(options: SourceOptions) {
     this.options = options;
     this.id = options.id;
     this.settings = options.settings;
-    this.judge = this.createJudge(this.history);
+    this.clock = options.clock ?? systemClock;
+    this.changedTimer = new Timer(this.clock, () => options.emit('changed', { source: this.id }));
+    this.warningTracker = this.createWarningTracker(this.history);
   }
 
   abstract now(): number;
   abstract warnings(uid?: string): Finding[];
-  abstract follow(...parameters: Parameters<Source['follow']>): () => void;
+  abstract follow(target: FollowTarget): () => void;
 
   openGaps(): Gap[] {
     return [];
@@ -60,10 +66,7 @@ export abstract class BaseSource implements Source {
   notify(change: SourceChange): void {
     if (this.stopping.signal.aborted) return;
     for (const listener of this.listeners) listener(change);
-    this.batch ??= setTimeout(() => {
-      this.batch = undefined;
-      this.options.emit('changed', { source: this.id });
-    }, BATCH_MS);
+    this.changedTimer.start(BATCH_MS);
   }
 
   record(entry: Entry): void {
@@ -71,7 +74,7 @@ export abstract class BaseSource implements Source {
     if (entry.type === 'note') {
       const row = this.history.revisions.note(entry);
       if (row === undefined) return;
-      this.judge.observeNote(entry, row);
+      this.warningTracker.observeNote(entry, row);
       this.options.onEntry?.(entry);
       const { uid, namespace } = entry.object;
       return this.notify({ type: 'note', uid, namespace, note: entry.kind });
@@ -81,15 +84,23 @@ export abstract class BaseSource implements Source {
       this.options.onEntry?.(entry);
       return this.notify({ type: 'kind', kind: entry.kind });
     }
-    const slim = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
-    this.history.saveSchema(slim);
-    this.options.onEntry?.(slim);
-    this.judge.setSchema(
-      slim,
+    const defaults = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
+    this.history.saveSchema(defaults);
+    this.options.onEntry?.(defaults);
+    this.warningTracker.setSchema(
+      defaults,
       this.index.ofKind(kindKey(entry)).map(({ uid }) => uid),
       this.now(),
     );
     this.notify({ type: 'kind', kind: kindKey(entry) });
+  }
+
+  indexOnly(object: KubeObject): void {
+    this.writableIndex.set(object);
+  }
+
+  removeFromIndex(uid: string): void {
+    this.writableIndex.delete(uid);
   }
 
   configure(settings: Settings): void {
@@ -99,13 +110,13 @@ export abstract class BaseSource implements Source {
 
   close(): Promise<void> {
     this.stopping.abort();
-    clearTimeout(this.batch);
+    this.changedTimer.cancel();
     this.history.close();
     return Promise.resolve();
   }
 
   protected useHistory(history: History): void {
-    this.judge = this.createJudge(history);
+    this.warningTracker = this.createWarningTracker(history);
     this.history.close();
     this.history = history;
     this.notify({ type: 'history-reset' });
@@ -121,12 +132,12 @@ export abstract class BaseSource implements Source {
     if (coverageChanged) this.notify({ type: 'all' });
   }
 
-  /** A later revision of this object had been stored first, by another window's list. */
-  protected onOvertaken?(revision: Revision): void;
+  /** Called for a revision that was not stored, because another window's list had already stored a later one. */
+  protected onOutdatedRevision?(revision: Revision): void;
 
   protected onNewOverwrite?(finding: Finding): void;
 
-  private createJudge(history: History): WarningTracker {
+  private createWarningTracker(history: History): WarningTracker {
     return new WarningTracker(
       history,
       () => this.settings,
@@ -138,17 +149,22 @@ export abstract class BaseSource implements Source {
     const object = withoutSecretData(entry.object);
     const revision = object === entry.object ? entry : { ...entry, object, partial: true };
     const { uid, namespace = '' } = object.metadata;
-    if (revision.event === 'deleted') this.index.delete(uid);
-    else this.index.set(object);
+    if (revision.event === 'deleted') this.writableIndex.delete(uid);
+    else this.writableIndex.set(object);
     const appended = this.history.revisions.append(revision, () =>
       this.options.onEntry?.({ ...revision, type: 'revision' }),
     );
     if (appended) {
       if (appended.fresh) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
-      this.judge.observe(appended.change, appended.row);
+      this.warningTracker.observe(appended.change, appended.row);
     } else if (revision.event === 'listed') {
-      this.judge.checkObject(object, revision.partial, this.history.object(uid)?.head ?? 0, revision.time);
-    } else if (revision.event !== 'deleted') this.onOvertaken?.(revision);
+      this.warningTracker.checkObject(
+        object,
+        revision.partial,
+        this.history.object(uid)?.head ?? 0,
+        revision.time,
+      );
+    } else if (revision.event !== 'deleted') this.onOutdatedRevision?.(revision);
     this.notify({ type: 'object', uid, kind: kindKey(object), namespace });
   }
 }

@@ -7,16 +7,18 @@ import type { SourceStatus } from '../protocol/sources.ts';
 import { AuditReader, isAuditEvent } from '../store/audit/reader.ts';
 import type { EntryReader } from '../store/entry-reader.ts';
 import { History } from '../store/history.ts';
-import { LONGEST_LINE, readLines } from '../store/lines.ts';
+import { MAX_LINE_BYTES, readLines } from '../store/read-lines.ts';
 import { isRecordingHeader, RecordingReader } from '../store/recording.ts';
+import { HAS_NUL_BYTES } from '../text/decode.ts';
 import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
 
 /** A file that gives no sign of being either format within this many lines is refused. */
 const LINES_TO_RECOGNISE = 100;
-const NAMED_BAD_LINES = 10;
+const NUL_BYTES = 'has NUL bytes';
+const MAX_NAMED_BAD_LINES = 10;
 /** A small compressed file could otherwise fill the disk. */
-const LARGEST_HISTORY_GB = 8;
+const MAX_HISTORY_GB = 8;
 
 /** A recording or an audit log, replayed through the same rules as a cluster. Nothing in the file is trusted. */
 export class FileSource extends BaseSource {
@@ -55,7 +57,7 @@ export class FileSource extends BaseSource {
   }
 
   warnings(uid?: string): Finding[] {
-    return this.judge.list(uid, undefined);
+    return this.warningTracker.list(uid, undefined);
   }
 
   follow(): () => void {
@@ -67,23 +69,23 @@ export class FileSource extends BaseSource {
     let number = 0;
     for await (const { lines, done, total, damage } of readLines(this.path)) {
       this.stopping.signal.throwIfAborted();
-      for (const line of lines) this.take(line, ++number);
+      for (const line of lines) this.readLine(line, ++number);
       if (damage !== undefined)
         notices.push(`The file is damaged after line ${number} (${damage}); the rest could not be read.`);
-      if (this.history.db.size() > LARGEST_HISTORY_GB * 2 ** 30)
-        throw this.refusal(`it unpacks to more than ${LARGEST_HISTORY_GB} GB of history. Split it first`);
+      if (this.history.db.size() > MAX_HISTORY_GB * 2 ** 30)
+        throw this.refusal(`it unpacks to more than ${MAX_HISTORY_GB} GB of history. Split it first`);
       this.setStatus({ progress: { done: Math.floor((100 * done) / Math.max(done, total)), total: 100 } });
     }
     this.stopping.signal.throwIfAborted();
     const { reader } = this;
     if (!reader)
       throw number === 0
-        ? this.refusal(`it is empty or damaged. Check that it was copied whole`)
+        ? this.refusal(`it is empty or damaged. Check that it was copied completely`)
         : this.unrecognised();
-    for (const entry of reader.finish()) this.attempt(number, () => this.replay(entry));
+    for (const entry of reader.finish()) this.catchBadLine(number, () => this.replay(entry));
     const { end } = reader instanceof RecordingReader ? reader : {};
     this.end = Math.max(this.end, end?.time ?? 0);
-    this.judge.checkLags(this.end);
+    this.warningTracker.checkLags(this.end);
     const { count: bad, first } = this.badLines;
     if (bad > 0)
       notices.push(
@@ -94,29 +96,29 @@ export class FileSource extends BaseSource {
       synced: true,
       progress: undefined,
       skipped: end?.skipped ?? [],
-      notices: [...reader.notices(), ...notices, ...this.judge.notices()],
+      notices: [...reader.notices(), ...notices, ...this.warningTracker.notices()],
     });
   }
 
-  private take(line: string | undefined, number: number): void {
+  private readLine(line: string | undefined, number: number): void {
     if (line?.trim() === '') return;
-    this.attempt(number, () => {
+    this.catchBadLine(number, () => {
       const value = parseLine(line);
       if (!this.reader && isRecordingHeader(value)) return this.startRecording(value);
       if (!this.reader && isAuditEvent(value))
-        this.reader = new AuditReader(this.history, (uid) => this.index.delete(uid));
+        this.reader = new AuditReader(this.history, (uid) => this.removeFromIndex(uid));
       if (!this.reader) throw new Error('not an audit event');
       for (const entry of this.reader.read(value, line?.length)) this.replay(entry);
     });
     if (!this.reader && this.badLines.count >= LINES_TO_RECOGNISE) throw this.unrecognised();
   }
 
-  private attempt(line: number, work: () => void): void {
+  private catchBadLine(line: number, work: () => void): void {
     try {
       work();
     } catch (error) {
       if (error instanceof LingerError) throw error;
-      if (this.badLines.count++ < NAMED_BAD_LINES)
+      if (this.badLines.count++ < MAX_NAMED_BAD_LINES)
         this.badLines.first.push({
           line,
           reason: error instanceof RangeError ? 'nested too deeply' : messageOf(error),
@@ -138,6 +140,7 @@ export class FileSource extends BaseSource {
   }
 
   private unrecognised(): LingerError {
+    if (this.badLines.first[0]?.reason === NUL_BYTES) return this.refusal(HAS_NUL_BYTES);
     return this.refusal(
       'it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line (jq -c puts it in that form). Make a recording with "linger record"',
     );
@@ -149,11 +152,11 @@ export class FileSource extends BaseSource {
 }
 
 function parseLine(line: string | undefined): unknown {
-  if (line === undefined) throw new Error(`longer than ${LONGEST_LINE / 2 ** 20} MB`);
+  if (line === undefined) throw new Error(`longer than ${MAX_LINE_BYTES / 2 ** 20} MB`);
   try {
     return parseJson(line.trim());
   } catch {
     // The parser's own message quotes the line, which may hold a secret.
-    throw new Error('not JSON');
+    throw new Error(line.includes('\0') ? NUL_BYTES : 'not JSON');
   }
 }

@@ -1,109 +1,195 @@
+import { Timer, type Clock } from '../async/clock.ts';
 import type { KubeClient } from '../kube/api.ts';
 import type { Revision } from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
+import { count } from '../text/format.ts';
+import { FullObjectReader } from './full-object-reader.ts';
+import { isUnstarted } from './kind-state.ts';
 import type { KindWatch } from './kind-watch.ts';
 import type { IndexedObject } from './object-index.ts';
-import type { Source } from './source.ts';
+import type { FollowTarget, WritableSource } from './source.ts';
 
-type Followed = Parameters<Source['follow']>[0];
+export interface PolicyOptions {
+  clock: Clock;
+  /** Built-in kinds are stored as full objects too, as far as the budget allows. */
+  includeBuiltIn: boolean;
+  /** An object that is written often is read in full, so that a loop or two competing writers can be seen. */
+  isBusy: (uid: string) => boolean;
+  /** Something that the status shows may have changed. */
+  onChange: () => void;
+  onError: (error: unknown) => void;
+}
 
-/** Secrets are never read whole, and the others are large or tick all day. */
-const NEVER_WHOLE = new Set(['Secret', 'Event', 'Lease.coordination.k8s.io']);
-const WHOLE_ONLY_ON_REQUEST = 'CustomResourceDefinition.apiextensions.k8s.io';
-/** Up to this many objects are read one by one, and more by a list. */
-const FEW = 5;
-const GATHER_MS = 100;
+type ObjectPlace = Pick<IndexedObject, 'uid' | 'name' | 'namespace' | 'owners'>;
 
-/** Decides which objects are stored whole and which as metadata, and reads the bodies that come to be wanted. */
+/** A Secret's data is never read. Events become notes, and Leases are renewed every few seconds. */
+const NEVER_FULL = new Set(['Secret', 'Event', 'Lease.coordination.k8s.io']);
+/** CRDs are large. */
+const FULL_ONLY_ON_DEMAND = 'CustomResourceDefinition.apiextensions.k8s.io';
+/** A watch goes back to metadata this long after the last need for a full object, so a rollout switches it only once. */
+const KEEP_FULL_MS = 120_000;
+const REVIEW_EVERY_MS = 30_000;
+
+/** Decides which objects are stored in full and which as metadata, and switches each watch to match. */
 export class FullObjectPolicy {
-  /** Kinds that would be whole but for the budget. */
-  overBudget: string[] = [];
-  private readonly source: Source;
-  private readonly client: KubeClient;
+  private readonly source: WritableSource;
   private readonly watches: ReadonlyMap<string, KindWatch>;
-  private readonly options: DepthOptions;
-  private readonly followed = new Set<Followed>();
-  private readonly missing = new Set<string>();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly options: PolicyOptions;
+  private readonly reader: FullObjectReader;
+  private readonly review: Timer;
+  private readonly followed = new Set<FollowTarget>();
+  /** The kinds of which every object is stored in full. */
+  private readonly fullKinds = new Set<string>();
+  /** For other kinds whose watch brings full objects for now: when one of their objects was last needed in full. */
+  private readonly lastNeededAt = new Map<string, number>();
+  private overBudget: string[] = [];
+  private objectsAtLastBudget = 0;
 
   constructor(
-    source: Source,
+    source: WritableSource,
     client: KubeClient,
     watches: ReadonlyMap<string, KindWatch>,
-    options: DepthOptions,
+    options: PolicyOptions,
   ) {
     this.source = source;
-    this.client = client;
     this.watches = watches;
     this.options = options;
+    this.reader = new FullObjectReader(source, client, watches, options);
+    this.review = new Timer(options.clock, () => this.returnToMetadata());
   }
 
-  /** Whether the kind is whole unless the budget forbids it. */
-  isCandidate({ kind, custom }: KindWatch): boolean {
-    return !NEVER_WHOLE.has(kind) && (custom || (this.options.everything && kind !== WHOLE_ONLY_ON_REQUEST));
+  /** Sets up a new watch, and returns whether every object of its kind is stored in full. */
+  add(watch: KindWatch): boolean {
+    this.lastNeededAt.delete(watch.kind);
+    this.setKindFull(watch, this.isFullByDefault(watch));
+    return this.storesInFull(watch.kind);
+  }
+
+  storesInFull(kind: string): boolean {
+    return this.fullKinds.has(kind);
   }
 
   /** Spends the budget on the smallest kinds first. */
-  allot(): void {
-    const counts = new Map(this.source.index.kinds());
+  applyBudget(): void {
+    const { index, settings } = this.source;
+    const counts = new Map(index.kinds());
     const size = ({ kind }: KindWatch): number => counts.get(kind) ?? 0;
-    let left = this.source.settings.wholeObjectBudget;
+    const candidates = [...this.watches.values()].filter((watch) => this.isFullByDefault(watch));
+    let left = settings.wholeObjectBudget;
+    this.objectsAtLastBudget = index.size;
     this.overBudget = [];
-    for (const watch of [...this.watches.values()]
-      .filter((candidate) => this.isCandidate(candidate))
-      .sort((a, b) => size(a) - size(b))) {
-      const whole = (left -= size(watch)) >= 0 || size(watch) === 0;
-      if (!whole) this.overBudget.push(watch.kind);
-      if (whole !== watch.whole) watch.receiveWhole((watch.whole = whole));
+    for (const watch of candidates.sort((a, b) => size(a) - size(b))) {
+      const fits = (left -= size(watch)) >= 0 || size(watch) === 0;
+      if (!fits) this.overBudget.push(watch.kind);
+      if (fits !== this.storesInFull(watch.kind)) this.setKindFull(watch, fits);
     }
+    this.options.onChange();
   }
 
-  wants(watch: KindWatch, { metadata }: KubeObject): boolean {
-    if (watch.whole) return true;
-    if (NEVER_WHOLE.has(watch.kind)) return false;
+  /** Applies the budget again once the number of objects has changed by a hundredth of it. */
+  applyBudgetIfDue(): void {
+    const { index, settings } = this.source;
+    if (Math.abs(index.size - this.objectsAtLastBudget) > settings.wholeObjectBudget / 100)
+      this.applyBudget();
+  }
+
+  notices(): string[] {
+    const budget = count(this.source.settings.wholeObjectBudget, 'full object');
+    return this.overBudget.length > 0
+      ? [`Past the budget of ${budget}, only metadata is read for ${this.overBudget.join(', ')}.`]
+      : [];
+  }
+
+  needsFullObject({ kind }: KindWatch, { metadata }: KubeObject): boolean {
+    if (this.fullKinds.has(kind)) return true;
+    if (NEVER_FULL.has(kind)) return false;
     const { uid, name, namespace = '', ownerReferences: owners = [] } = metadata;
     return (
       metadata.deletionTimestamp !== undefined ||
       this.options.isBusy(uid) ||
-      this.isFollowed(watch.kind, { uid, name, namespace, owners })
+      this.isFollowed(kind, { uid, name, namespace, owners })
     );
   }
 
-  /** After a revision was recorded: if it was wanted whole and was not, gets its body. */
-  saw(watch: KindWatch, { event, object, partial }: Revision): void {
-    if (partial && event !== 'deleted' && this.wants(watch, object)) this.fetch(object.metadata.uid);
+  /** Call after a revision was recorded. If it is metadata but is needed in full, the full object is read. */
+  onRevision(watch: KindWatch, { event, object, partial, time }: Revision): void {
+    if (!partial && this.lastNeededAt.has(watch.kind)) this.lastNeededAt.set(watch.kind, time);
+    if (
+      partial &&
+      event !== 'deleted' &&
+      this.needsFullObject(watch, object) &&
+      this.source.index.get(object.metadata.uid)
+    )
+      this.readInFull(watch, object.metadata.uid);
   }
 
-  follow(target: Followed): () => void {
+  /** Stores the target's objects in full until the returned function is called. */
+  follow(target: FollowTarget): () => void {
     this.followed.add(target);
     for (const object of this.source.index.all()) {
       const kind = kindKey(object);
-      if (
-        this.watches.get(kind)?.whole === false &&
-        !NEVER_WHOLE.has(kind) &&
-        this.matches(target, kind, object)
-      )
-        this.fetch(object.uid);
+      const watch = this.watches.get(kind);
+      if (watch && !this.fullKinds.has(kind) && !NEVER_FULL.has(kind) && this.matches(target, kind, object))
+        this.readInFull(watch, object.uid);
     }
     return () => this.followed.delete(target);
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    this.review.cancel();
+    this.reader.dispose();
   }
 
-  private isFollowed(
-    kind: string,
-    object: Pick<IndexedObject, 'uid' | 'name' | 'namespace' | 'owners'>,
-  ): boolean {
-    return [...this.followed].some((target) => this.matches(target, kind, object));
+  private isFullByDefault({ kind, custom }: KindWatch): boolean {
+    return !NEVER_FULL.has(kind) && (custom || (this.options.includeBuiltIn && kind !== FULL_ONLY_ON_DEMAND));
   }
 
-  private matches(
-    target: Followed,
-    kind: string,
-    object: Pick<IndexedObject, 'uid' | 'name' | 'namespace' | 'owners'>,
-  ): boolean {
+  private setKindFull(watch: KindWatch, full: boolean): void {
+    const wasFull = this.fullKinds.delete(watch.kind);
+    if (full) this.fullKinds.add(watch.kind);
+    // A watch that has not started must make its first list as metadata, even if a few objects are needed in full.
+    if (wasFull && !full && !isUnstarted(watch.state) && this.isStillNeeded(watch.kind))
+      this.keepWatchFull(watch);
+    else watch.setFullObjects(full);
+  }
+
+  private readInFull(watch: KindWatch, uid: string): void {
+    // The watch is switched first, so that any revision newer than the one that is read arrives in full.
+    this.keepWatchFull(watch);
+    this.reader.request(uid);
+  }
+
+  private keepWatchFull(watch: KindWatch): void {
+    watch.setFullObjects(true);
+    this.lastNeededAt.set(watch.kind, this.source.now());
+    this.review.start(REVIEW_EVERY_MS);
+  }
+
+  private returnToMetadata(): void {
+    const now = this.source.now();
+    for (const [kind, neededAt] of this.lastNeededAt) {
+      if (this.isStillNeeded(kind)) this.lastNeededAt.set(kind, now);
+      else if (now - neededAt >= KEEP_FULL_MS) {
+        this.lastNeededAt.delete(kind);
+        this.watches.get(kind)?.setFullObjects(this.fullKinds.has(kind));
+      }
+    }
+    if (this.lastNeededAt.size > 0) this.review.start(REVIEW_EVERY_MS);
+  }
+
+  /** Busy objects are not looked for here, because each of their writes renews `lastNeededAt`. */
+  private isStillNeeded(kind: string): boolean {
+    return this.source.index
+      .ofKind(kind)
+      .some((object) => object.deletion !== undefined || this.isFollowed(kind, object));
+  }
+
+  private isFollowed(kind: string, object: ObjectPlace): boolean {
+    for (const target of this.followed) if (this.matches(target, kind, object)) return true;
+    return false;
+  }
+
+  private matches(target: FollowTarget, kind: string, object: ObjectPlace): boolean {
     if (target.scope === 'kind') return target.kind === kind;
     if (target.scope === 'namespace')
       return target.namespace === (kind === 'Namespace' ? object.name : object.namespace);
@@ -114,73 +200,4 @@ export class FullObjectPolicy {
       for (const owner of this.source.index.get(uid)?.owners ?? []) ancestors.add(owner.uid);
     return ancestors.has(target.object.uid);
   }
-
-  private fetch(uid: string): void {
-    const object = this.source.index.get(uid);
-    if (!object) return;
-    // First the watch, so that any revision newer than the one read below arrives whole.
-    this.watches.get(kindKey(object))?.receiveWhole(true);
-    this.missing.add(uid);
-    this.timer ??= setTimeout(() => {
-      this.fetchMissing().catch(this.options.onError);
-    }, GATHER_MS);
-  }
-
-  private async fetchMissing(): Promise<void> {
-    try {
-      while (this.missing.size > 0) {
-        const objects = [...this.missing].flatMap((uid) => this.source.index.get(uid) ?? []);
-        this.missing.clear();
-        for (const [kind, group] of Map.groupBy(objects, kindKey)) {
-          const watch = this.watches.get(kind);
-          if (watch)
-            await this.read(
-              watch,
-              group.filter(({ uid }) => this.source.history.latest(uid)?.partial),
-            ).catch(this.options.onError);
-        }
-      }
-    } finally {
-      this.timer = undefined;
-    }
-  }
-
-  private async read({ type, signal, namespace: scope }: KindWatch, objects: IndexedObject[]): Promise<void> {
-    const uids = new Set(objects.map(({ uid }) => uid));
-    const store = (object: KubeObject | undefined): void => {
-      // Only the watch moves an object on, so that no revision is stored out of order.
-      if (
-        !object ||
-        !uids.has(object.metadata.uid) ||
-        this.source.index.get(object.metadata.uid)?.resourceVersion !== object.metadata.resourceVersion
-      )
-        return;
-      this.source.record({
-        type: 'revision',
-        event: 'listed',
-        time: Date.now(),
-        object,
-        partial: false,
-        inferred: false,
-      });
-      this.source.notify({ type: 'full-object', uid: object.metadata.uid });
-    };
-    if (objects.length <= FEW) {
-      for (const { namespace, name } of objects)
-        store(await this.client.get(type, namespace, name, { signal }));
-      return;
-    }
-    const namespaces = new Set(objects.map(({ namespace }) => namespace));
-    for (const namespace of namespaces.size > FEW ? [scope] : namespaces) {
-      for await (const { items } of this.client.list(type, { namespace, signal })) items.forEach(store);
-    }
-  }
-}
-
-export interface DepthOptions {
-  /** Built-in kinds too are whole, as far as the budget goes. */
-  everything: boolean;
-  /** An object that is written often is read whole, so that a loop or a fight can be seen. */
-  isBusy: (uid: string) => boolean;
-  onError: (error: unknown) => void;
 }

@@ -10,52 +10,54 @@ import { clear, prune } from '../store/retention.ts';
 import type { Source } from './source.ts';
 
 export interface StorageHooks {
-  /** The source must start afresh on this history. It may throw if that turns out to be unreadable. `intact` says that the old one is still of use. */
-  use(history: History, intact: boolean): void;
+  /** The source must start again on this history. It may throw if the history turns out to be unreadable. */
+  use(history: History, previousIsIntact: boolean): void;
   alert(message: string): void;
-  pruned(): void;
+  onPruned(): void;
 }
 
 const MEGABYTE = 1024 * 1024;
-const MEMORY_MEGABYTES = 100;
-/** The size is checked after this many changes, and ages at the first change after this long. */
+const MAX_MEMORY_MEGABYTES = 100;
+/** The size is checked after this many changes, and the age of rows at the first change after this long. */
 const CHECK_EVERY = { changes: 1000, milliseconds: 10 * 60_000 };
 
-/** Looks after a cluster's history: where it is kept, how large it grows, and what happens when the disk fails. */
+/** Manages a cluster's history: where it is kept, how large it grows, and what happens when the disk fails. */
 export class HistoryStorage {
   private readonly source: Source;
   private readonly cluster: Cluster;
-  private readonly scratch: boolean;
+  private readonly temporary: boolean;
   private readonly hooks: StorageHooks;
   private failure: string | undefined;
   private inMemory = false;
   private changes = 0;
   private prunedAt = 0;
-  /** What was left after the last pruning, when even that is over the limit. */
-  private floor = 0;
+  /** The size after the last pruning if it was still over the limit, else zero. */
+  private sizeOverLimit = 0;
   private pruning = false;
   private disposed = false;
 
-  constructor(source: Source, cluster: Cluster, scratch: boolean, hooks: StorageHooks) {
+  constructor(source: Source, cluster: Cluster, temporary: boolean, hooks: StorageHooks) {
     this.source = source;
     this.cluster = cluster;
-    this.scratch = scratch;
+    this.temporary = temporary;
     this.hooks = hooks;
   }
 
-  open(intact = false): void {
+  open(previousIsIntact = false): void {
     this.inMemory = this.memoryOnly || this.failure !== undefined;
-    this.floor = 0;
+    this.sizeOverLimit = 0;
     try {
-      if (!this.inMemory && !this.scratch) privateFolder('history');
-      const history = new History(this.inMemory ? 'memory' : this.scratch ? 'scratch' : { file: this.file });
-      // Not from within the statement that failed.
+      if (!this.inMemory && !this.temporary) privateFolder('history');
+      const history = new History(
+        this.inMemory ? 'memory' : this.temporary ? 'scratch' : { file: this.file },
+      );
+      // The history must not be replaced from inside the statement that failed.
       history.db.onFailure = (error) =>
-        queueMicrotask(() => this.source.history === history && this.fallBack(error));
-      this.use(history, intact);
+        queueMicrotask(() => this.source.history === history && this.fallBackToMemory(error));
+      this.use(history, previousIsIntact);
     } catch (error) {
       if (this.inMemory) throw error;
-      this.fallBack(error);
+      this.fallBackToMemory(error);
     }
   }
 
@@ -65,17 +67,17 @@ export class HistoryStorage {
   }
 
   /** Call on each change. Retention is driven by writes, so that an idle cluster costs nothing. */
-  grew(): void {
-    const aged = Date.now() - this.prunedAt > CHECK_EVERY.milliseconds;
+  pruneIfDue(): void {
+    const isTime = this.source.now() - this.prunedAt > CHECK_EVERY.milliseconds;
     if (
-      aged ||
+      isTime ||
       (++this.changes % CHECK_EVERY.changes === 0 &&
-        this.source.history.db.size() > Math.max(this.limit, this.floor * 1.2))
+        this.source.history.db.size() > Math.max(this.limit, this.sizeOverLimit * 1.2))
     )
       void this.prune();
   }
 
-  /** Empties the file, also from a memory-only context. One that cannot be opened is set aside, not removed. */
+  /** Empties the file, even for a memory-only context. A file that cannot be opened is renamed, not removed. */
   clear(): void {
     if (existsSync(this.file)) {
       let history: History | undefined;
@@ -85,11 +87,11 @@ export class HistoryStorage {
         history.close();
       } catch {
         history?.close();
-        const aside = `${this.file}.${Date.now()}.kept`;
+        const kept = `${this.file}.${this.source.now()}.kept`;
         for (const suffix of ['', '-wal', '-shm'])
-          if (existsSync(this.file + suffix)) renameSync(this.file + suffix, aside + suffix);
+          if (existsSync(this.file + suffix)) renameSync(this.file + suffix, kept + suffix);
         this.hooks.alert(
-          `The history could not be emptied, so a new one was started. The old file is kept as ${aside}.`,
+          `The history could not be emptied, so a new one was started. The old file is kept as ${kept}.`,
         );
       }
     }
@@ -104,7 +106,7 @@ export class HistoryStorage {
         : this.inMemory
           ? ['History for this context is kept in memory only.']
           : []),
-      ...(this.floor > 0
+      ...(this.sizeOverLimit > 0
         ? [
             'The objects alone fill the history, so changes are soon pruned. Raise linger.retentionMegabytes, or exclude kinds.',
           ]
@@ -128,50 +130,50 @@ export class HistoryStorage {
 
   private get limit(): number {
     return (
-      Math.min(this.source.settings.retentionMegabytes, this.inMemory ? MEMORY_MEGABYTES : Infinity) *
+      Math.min(this.source.settings.retentionMegabytes, this.inMemory ? MAX_MEMORY_MEGABYTES : Infinity) *
       MEGABYTE
     );
   }
 
-  private use(history: History, intact: boolean): void {
+  private use(history: History, previousIsIntact: boolean): void {
     try {
-      this.hooks.use(history, intact);
+      this.hooks.use(history, previousIsIntact);
     } catch (error) {
       history.close();
       throw error;
     }
   }
 
-  private fallBack(error: unknown): void {
+  private fallBackToMemory(error: unknown): void {
     if (this.disposed || this.inMemory) return;
     this.failure =
       error instanceof LingerError
         ? error.message
         : `Its folder cannot be used (${messageOf(error)}). Check its permissions and free space, then reconnect.`;
-    this.hooks.alert(`History is not being saved; the live view goes on. ${this.failure}`);
+    this.hooks.alert(`History is not being saved; the live view continues. ${this.failure}`);
     this.open();
   }
 
   private async prune(): Promise<void> {
     if (this.pruning) return;
     this.pruning = true;
-    this.prunedAt = Date.now();
+    this.prunedAt = this.source.now();
     const { history, settings } = this.source;
-    const current = (): boolean => !this.disposed && this.source.history === history;
+    const isCurrent = (): boolean => !this.disposed && this.source.history === history;
     try {
       const steps = prune(history, {
-        before: Date.now() - settings.retentionDays * 86_400_000,
+        before: this.source.now() - settings.retentionDays * 86_400_000,
         bytes: this.limit,
       });
       let removed = false;
-      for (await nextTurn(); current() && !steps.next().done; await nextTurn()) removed = true;
-      if (!current()) return;
+      for (await nextTurn(); isCurrent() && !steps.next().done; await nextTurn()) removed = true;
+      if (!isCurrent()) return;
       const size = history.db.size();
-      this.floor = size > this.limit ? size : 0;
+      this.sizeOverLimit = size > this.limit ? size : 0;
       if (removed) this.source.notify({ type: 'history-reset' });
-      this.hooks.pruned();
+      this.hooks.onPruned();
     } catch (error) {
-      if (current()) this.fallBack(error);
+      if (isCurrent()) this.fallBackToMemory(error);
     } finally {
       this.pruning = false;
     }

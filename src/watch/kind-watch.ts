@@ -1,220 +1,282 @@
-import { ApiError, type KubeClient } from '../kube/api.ts';
-import { reflect, type Reflector, type ReflectorSink } from '../kube/reflector.ts';
+import type { Clock } from '../async/clock.ts';
+import type { KubeClient } from '../kube/api.ts';
+import {
+  reflect,
+  RIGHTS_LOST,
+  type GapStart,
+  type Reflector,
+  type ReflectorSink,
+  type WatchClient,
+} from '../kube/reflector.ts';
 import type { LingerError } from '../model/errors.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
 import { isCustomGroup, kindKey, metadataOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { eventNote } from '../text/event-note.ts';
-import type { Source } from './source.ts';
+import {
+  errorOf,
+  initialState,
+  isGone,
+  isUnstarted,
+  step,
+  type KindEvent,
+  type KindState,
+} from './kind-state.ts';
+import { listKind } from './list-kind.ts';
+import type { WritableSource } from './source.ts';
 
-export interface KindHooks {
-  /** Whether an object's whole body is to be stored. */
-  wants(watch: KindWatch, object: KubeObject): boolean;
-  /** Called with each object after it was recorded, or found to be out of scope. */
-  saw(watch: KindWatch, revision: Revision): void;
-  changedState(watch: KindWatch): void;
+export interface KindWatchOptions {
+  client: WatchClient;
+  clock: Clock;
+  /** Empty for all namespaces. */
+  namespace: string;
+  /** Where to look instead if the user may not list the kind in all namespaces. */
+  fallbackNamespace: string | undefined;
+  needsFullObject(watch: KindWatch, object: KubeObject): boolean;
+  /** Called with each revision after it was recorded, or found to be out of scope. */
+  onRevision(watch: KindWatch, revision: Revision): void;
+  onState(watch: KindWatch): void;
 }
 
 const EVENTS = { ADDED: 'added', MODIFIED: 'modified', DELETED: 'deleted' } as const;
 
-/** Watches one kind, and turns what it hears into history: revisions, gaps, and deletions that nobody saw. */
+/** Watches one kind, and turns what the server sends into history: revisions, gaps and inferred deletions. */
 export class KindWatch implements ReflectorSink {
   readonly type: ResourceType;
   readonly kind: string;
   readonly custom: boolean;
-  /** It came to be served after watching began. */
+  /** The kind was added to the cluster after watching began. */
   readonly isNew: boolean;
-  namespace: string;
-  phase: 'waiting' | 'listing' | 'live' | 'retrying' | 'stopped' = 'waiting';
-  error: LingerError | undefined;
-  /** Its objects are in the index, or cannot be. */
-  surveyed = false;
-  /** Every object is stored whole, not only the wanted ones. */
-  whole = false;
-  /** For a cluster-scoped kind in a namespace's scope: the one object that is recorded, if any. */
-  private only: { name: string | undefined } | undefined;
-  private readonly source: Source;
-  private readonly hooks: KindHooks;
+  /**
+   * Set for a cluster-scoped kind when the scope is one namespace: the name of the only object that is recorded.
+   * It is empty for CRDs and APIServices, which are then watched only to learn of new kinds.
+   */
+  readonly onlyName: string | undefined;
+  private current: KindState;
+  private readonly source: WritableSource;
+  private readonly options: KindWatchOptions;
   private readonly stopping = new AbortController();
+  private readonly indexing = new AbortController();
   private reflector: Reflector | undefined;
-  private list: { began: number; seen: Set<string>; inferred: boolean } | undefined;
-  private missed: { since: number; reason: string } | undefined;
-  private everListed = false;
+  private metadataOnly: boolean;
+  private list: { startedAt: number; uids: Set<string>; inferred: boolean } | undefined;
 
-  /** `appeared` is given for a kind that came to be while we watched: it may have had writes since then. */
-  constructor(source: Source, type: ResourceType, namespace: string, hooks: KindHooks, appeared?: number) {
+  constructor(source: WritableSource, type: ResourceType, options: KindWatchOptions, appearedAt?: number) {
     this.source = source;
     this.type = type;
+    this.options = options;
     this.kind = kindKey(type);
     this.custom = isCustomGroup(type.group);
-    this.namespace = type.namespaced ? namespace : '';
-    this.hooks = hooks;
-    this.isNew = appeared !== undefined;
-    if (appeared !== undefined)
-      this.missed = { since: appeared, reason: 'the kind was new, and not yet being watched' };
+    this.isNew = appearedAt !== undefined;
+    // An Event's content is what its row shows.
+    this.metadataOnly = this.kind !== 'Event';
+    if (options.namespace && !type.namespaced)
+      this.onlyName = this.kind === 'Namespace' ? options.namespace : '';
+    this.current = initialState(type.namespaced ? options.namespace : '', appearedAt);
+  }
+
+  get state(): KindState {
+    return this.current;
   }
 
   get signal(): AbortSignal {
     return this.stopping.signal;
   }
 
-  /** Up to when every write is known to have been heard. Undefined until the first list is complete. */
-  get heardAt(): number | undefined {
-    return this.everListed && !this.missed && !this.only ? this.reflector?.heardAt : undefined;
+  /** The time up to which every write is known to have arrived. Undefined until the watch's first list is complete. */
+  get completeUntil(): number | undefined {
+    const { listedInto, gap } = this.current;
+    return listedInto === 'history' ? (gap?.since ?? this.reflector?.lastEventAt) : undefined;
   }
 
-  scopeTo(name: string | undefined): void {
-    this.only = { name };
+  /** Lists the kind's metadata into the index, which is much quicker than a list of full objects into the history. */
+  async fillIndex(client: KubeClient): Promise<void> {
+    const { signal } = this.indexing;
+    const result = await listKind(client, this.type, {
+      namespace: this.current.namespace,
+      fallbackNamespace: this.options.fallbackNamespace,
+      metadataOnly: true,
+      signal,
+      onPage: (items) => {
+        if (signal.aborted) return;
+        for (const item of items) {
+          const { uid, name, namespace = '', deletionTimestamp } = item.metadata;
+          if (!this.isInScope(name)) continue;
+          this.source.indexOnly(item);
+          if (deletionTimestamp) this.source.notify({ type: 'object', uid, kind: this.kind, namespace });
+        }
+      },
+    });
+    if (!signal.aborted) this.dispatch({ type: 'index-finished', ...result });
   }
 
-  covers({ metadata }: KubeObject): boolean {
-    return !this.only || this.only.name === metadata.name;
+  start(): void {
+    if (!isUnstarted(this.current)) return;
+    // The watch's own list is newer, so the list for the index must not overwrite it.
+    this.indexing.abort();
+    this.current = step(this.current, { type: 'start' });
+    this.startReflector();
   }
 
-  start(client: KubeClient): void {
-    this.phase = 'listing';
-    this.error = undefined;
-    this.reflector = reflect(
-      client,
-      this.type,
-      { namespace: this.namespace, metadataOnly: !this.whole && this.kind !== 'Event', signal: this.signal },
-      this,
-    );
+  /** One watch serves all objects of a kind, so it brings full objects if any of them is needed in full. */
+  setFullObjects(full: boolean): void {
+    this.metadataOnly = !full && this.kind !== 'Event';
+    this.reflector?.setMetadataOnly(this.metadataOnly);
   }
 
-  /** One watch serves a kind, so it brings whole objects as soon as any of them is wanted whole. */
-  receiveWhole(whole: boolean): void {
-    if (this.kind !== 'Event') this.reflector?.setMetadataOnly(!whole);
+  /** Call once every other kind is being watched. If this one is not yet listed, a gap starts. */
+  markOverdue(): void {
+    this.current = step(this.current, { type: 'overdue', now: this.source.now() });
   }
 
   stop(): void {
     this.stopping.abort();
+    this.indexing.abort();
   }
 
-  listing(gap?: { since: number; reason: string }): void {
-    this.missed ??= gap;
-    const now = Date.now();
-    this.list = { began: now, seen: new Set(), inferred: this.gapsUntil(now).length > 0 };
+  onListStart(gap?: GapStart): void {
+    this.current = step(this.current, { type: 'list-started', gap });
+    const now = this.source.now();
+    this.list = { startedAt: now, uids: new Set(), inferred: this.gapsUntil(now).length > 0 };
   }
 
-  page(items: KubeObject[], metadataOnly: boolean): void {
+  onPage(items: KubeObject[], metadataOnly: boolean): void {
     for (const item of items) {
-      this.list?.seen.add(item.metadata.uid);
-      this.take('listed', item, metadataOnly, this.list?.inferred ?? false);
+      this.list?.uids.add(item.metadata.uid);
+      this.recordObject('listed', item, metadataOnly, this.list?.inferred ?? false);
     }
   }
 
-  listed(): void {
-    if (this.list) this.recordDeleted(this.list.seen, this.list.began);
-    for (const gap of this.gapsUntil(Date.now())) this.source.record({ type: 'gap', ...gap });
-    this.list = this.missed = undefined;
-    this.everListed = this.surveyed = true;
-    this.hooks.changedState(this);
+  onListEnd(): void {
+    if (this.list) this.inferDeletions(this.list.uids, this.list.startedAt);
+    for (const gap of this.gapsUntil(this.source.now())) this.source.record({ type: 'gap', ...gap });
+    this.list = undefined;
+    this.dispatch({ type: 'list-finished' });
   }
 
-  event(type: keyof typeof EVENTS, object: KubeObject, metadataOnly: boolean, late: boolean): void {
-    this.take(EVENTS[type], object, metadataOnly, late);
+  onEvent(type: keyof typeof EVENTS, object: KubeObject, metadataOnly: boolean, late: boolean): void {
+    this.recordObject(EVENTS[type], object, metadataOnly, late);
   }
 
-  state(state: 'live' | 'retrying' | 'stopped', error?: LingerError): void {
-    this.phase = state;
-    // A server that is warming up a kind asks for patience, which is no failure.
-    this.error = error instanceof ApiError && error.status === 429 && this.surveyed ? undefined : error;
-    this.hooks.changedState(this);
+  onLive(): void {
+    this.dispatch({ type: 'watch-opened' });
   }
 
-  /** Once the rest is live, a kind that has not been listed is missing writes. */
-  fallBehind(): void {
-    if (!this.everListed && this.phase !== 'stopped')
-      this.missed ??= { since: Date.now(), reason: 'the kind could not be listed' };
+  onRetry(error: LingerError): void {
+    this.dispatch({ type: 'failed', error });
   }
 
-  /** The gap that would be recorded if watching ended now. With `doubt`, a watch that looks live is not trusted. */
-  openGap(doubt: boolean): Gap | undefined {
-    const { kind, namespace, missed, heardAt, phase } = this;
-    const from =
-      missed?.since ?? (phase === 'retrying' || (doubt && phase !== 'stopped') ? heardAt : undefined);
-    return from === undefined
-      ? undefined
-      : {
-          kind,
-          namespace,
-          from,
-          to: Date.now(),
-          reason: missed?.reason ?? 'the server could not be reached',
-        };
+  onStop(error: LingerError): void {
+    const fallbackNamespace = this.type.namespaced ? this.options.fallbackNamespace : undefined;
+    this.dispatch({ type: 'refused', error, fallbackNamespace });
+    if (this.current.name === 'starting') this.startReflector();
   }
 
-  /** Whatever was known to exist before `began`, and is not among `seen`, went unobserved. */
-  recordDeleted(seen: ReadonlySet<string>, began: number): void {
+  /** The gap that would be recorded if watching ended now. With `distrust`, an open watch counts as broken. */
+  openGap(distrust: boolean): Gap | undefined {
+    const { current: state, kind } = this;
+    const error = errorOf(state);
+    const broken = !isGone(state) && (distrust || error !== undefined || state.name === 'throttled');
+    const from = state.gap?.since ?? (broken && this.onlyName !== '' ? this.completeUntil : undefined);
+    if (from === undefined) return undefined;
+    const reason =
+      state.gap?.reason ?? (error?.problem === 'forbidden' ? RIGHTS_LOST : 'the server could not be reached');
+    return { kind, namespace: state.namespace, from, to: this.source.now(), reason };
+  }
+
+  /** Records a deletion for each object that was known before a list started, and is not in that list. */
+  inferDeletions(listedUids: ReadonlySet<string>, listStartedAt: number): void {
     const { history, index } = this.source;
-    const stored = history.objects({
-      kind: this.kind,
-      namespace: this.namespace,
-      name: this.only && (this.only.name ?? ''),
-      deleted: false,
-    });
-    // Another window may have stored an object that is newer than our list.
-    for (const { uid } of stored.filter(({ uid, seen: at }) => !seen.has(uid) && at <= began)) {
+    const { namespace } = this.current;
+    const stored = history.objects({ kind: this.kind, namespace, name: this.onlyName, deleted: false });
+    // Another window may have stored an object that is newer than this list.
+    for (const { uid } of stored.filter(({ uid, seen }) => !listedUids.has(uid) && seen <= listStartedAt)) {
       const last = history.latest(uid);
       if (last)
         this.source.record({
           type: 'revision',
           event: 'deleted',
-          time: Date.now(),
+          time: this.source.now(),
           object: last.object,
           partial: last.partial,
           inferred: true,
         });
     }
     for (const { uid, namespace } of index.ofKind(this.kind)) {
-      if (seen.has(uid)) continue;
-      index.delete(uid);
+      if (listedUids.has(uid)) continue;
+      this.source.removeFromIndex(uid);
       this.source.notify({ type: 'object', uid, kind: this.kind, namespace });
     }
   }
 
-  private gapsUntil(to: number): Gap[] {
-    const { kind, namespace, missed } = this;
-    const away = this.everListed ? [] : this.source.history.coverage.timeAway(kind, namespace, to);
-    return missed && away.length === 0
-      ? [{ kind, namespace, from: missed.since, to, reason: missed.reason }]
-      : away;
+  private dispatch(event: KindEvent): void {
+    this.current = step(this.current, event);
+    this.options.onState(this);
   }
 
-  private take(event: Revision['event'], object: KubeObject, metadataOnly: boolean, inferred: boolean): void {
-    if (this.kind === 'Event') return this.takeEvent(event, object, inferred);
-    if (this.kind === 'Lease.coordination.k8s.io' && event !== 'deleted' && this.isHeartbeat(object))
-      return void this.source.index.set(object);
-    const partial = metadataOnly || !this.hooks.wants(this, object);
+  private startReflector(): void {
+    const { client, clock } = this.options;
+    const { metadataOnly, signal } = this;
+    this.reflector = reflect(
+      client,
+      this.type,
+      { namespace: this.current.namespace, metadataOnly, signal, clock },
+      this,
+    );
+  }
+
+  private isInScope(name: string): boolean {
+    return this.onlyName === undefined || this.onlyName === name;
+  }
+
+  private gapsUntil(to: number): Gap[] {
+    const { kind } = this;
+    const { namespace, gap, listedInto } = this.current;
+    const earlier =
+      listedInto === 'history' ? [] : this.source.history.coverage.gapsSinceLastWatch(kind, namespace, to);
+    return gap && earlier.length === 0
+      ? [{ kind, namespace, from: gap.since, to, reason: gap.reason }]
+      : earlier;
+  }
+
+  private recordObject(
+    event: Revision['event'],
+    object: KubeObject,
+    metadataOnly: boolean,
+    inferred: boolean,
+  ): void {
+    if (this.kind === 'Event') return this.recordEvent(event, object, inferred);
+    if (this.kind === 'Lease.coordination.k8s.io' && event !== 'deleted' && this.isLeaseRenewal(object))
+      return this.source.indexOnly(object);
+    const partial = metadataOnly || !this.options.needsFullObject(this, object);
     const revision = {
       type: 'revision',
       event,
-      time: Date.now(),
+      time: this.source.now(),
       object: partial ? metadataOf(object) : object,
       partial,
       inferred,
     } as const;
-    if (this.covers(object)) this.source.record(revision);
-    this.hooks.saw(this, revision);
+    if (this.isInScope(object.metadata.name)) this.source.record(revision);
+    this.options.onRevision(this, revision);
   }
 
-  private takeEvent(event: Revision['event'], object: KubeObject, late: boolean): void {
+  private recordEvent(event: Revision['event'], object: KubeObject, late: boolean): void {
     if (event === 'deleted') return;
-    const note = eventNote(object, event === 'listed' || late ? undefined : Date.now());
+    const note = eventNote(object, event === 'listed' || late ? undefined : this.source.now());
     const { namespace, name } = note.object;
     note.object.uid ||=
       this.source.history.objects({ kind: kindKey(note.object), namespace, name, limit: 1 })[0]?.uid ?? '';
     if (note.object.uid) this.source.record({ type: 'note', ...note });
   }
 
-  private isHeartbeat({ metadata }: KubeObject): boolean {
+  private isLeaseRenewal({ metadata }: KubeObject): boolean {
     const last = this.source.history.latest(metadata.uid)?.object.metadata;
-    const ticking = { resourceVersion: '', managedFields: '' };
+    const ignored = { resourceVersion: '', managedFields: '' };
     return (
       last !== undefined &&
       this.source.index.get(metadata.uid) !== undefined &&
-      same({ ...last, ...ticking }, { ...metadata, ...ticking })
+      same({ ...last, ...ignored }, { ...metadata, ...ignored })
     );
   }
 }

@@ -1,44 +1,43 @@
-import { watch as watchFolder, type FSWatcher } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Cluster } from '../kube/cluster.ts';
+import { Timer } from '../async/clock.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { kindKey } from '../model/objects.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
-import { journalPath, readJournal } from '../store/journal.ts';
-import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
+import { drain } from './drain.ts';
+import { followJournal } from './follow-journal.ts';
 import { HistoryStorage } from './history-storage.ts';
-import type { Source, SourceChange } from './source.ts';
-import { watchStatus } from './watch-status.ts';
+import { openCluster } from './open-cluster.ts';
+import type { FollowTarget, SourceChange } from './source.ts';
 import { Watcher } from './watcher.ts';
 
 export interface LiveOptions extends SourceOptions {
-  /** For `linger record`: every kind is read whole, the history is scratch space, and connecting is tried once. */
+  /** For `linger record`: built-in kinds are read in full, the history is temporary, and connecting is tried once. */
   recording?: boolean;
 }
 
 type ClusterSpec = Extract<SourceSpec, { kind: 'cluster' }>;
-type Followed = Parameters<Source['follow']>[0];
 
-/** An object with this many writes in a minute is read whole. */
+/** An object with this many writes in a minute is read in full. */
 const BUSY_WRITES = 5;
-const DRAIN_MS = { quiet: 300, longest: 2000, answer: 5000 };
+const STATUS_BATCH_MS = 20;
+const MIN_LAG_CHECK_MS = 1000;
 
-/** A cluster that is being watched. */
+/** A cluster that is being watched. It joins the connection, the history's storage and the watcher together. */
 export class LiveSource extends BaseSource {
   status: SourceStatus;
   private readonly spec: ClusterSpec;
   private readonly recording: boolean;
-  private readonly followed = new Map<Followed, (() => void) | undefined>();
-  private keeper: HistoryStorage | undefined;
+  /** For each target, the function that stops the current watcher from following it. */
+  private readonly followed = new Map<FollowTarget, (() => void) | undefined>();
+  private readonly statusTimer = new Timer(this.clock, () => this.updateStatus());
+  private readonly lagTimer = new Timer(this.clock, () => this.checkLags());
+  private storage: HistoryStorage | undefined;
   private watcher: Watcher | undefined;
-  private journal: FSWatcher | undefined;
-  private statusTimer: NodeJS.Timeout | undefined;
-  private lagTimer: NodeJS.Timeout | undefined;
+  private stopJournal: (() => void) | undefined;
 
   constructor(spec: ClusterSpec, options: LiveOptions) {
     super(options);
@@ -57,81 +56,74 @@ export class LiveSource extends BaseSource {
     this.connect().catch((error: unknown) => this.fail(error));
   }
 
-  /** Waits, briefly, for the writes that are on their way and the schemas that they need. What is still missing is a gap. */
-  async drain(): Promise<void> {
-    const deadline = Date.now() + DRAIN_MS.longest;
-    // A connection that has gone silent looks like a quiet cluster until it is asked something.
-    const answers = this.cluster?.isSame(AbortSignal.timeout(DRAIN_MS.answer)).catch(() => false);
-    let changedAt = Date.now();
-    const unsubscribe = this.subscribe(() => (changedAt = Date.now()));
-    while (Date.now() < deadline && (Date.now() - changedAt < DRAIN_MS.quiet || this.watcher?.catchingUp))
-      await sleep(50);
-    unsubscribe();
-    await Promise.race([this.watcher?.schemas.idle(), sleep(DRAIN_MS.longest, undefined, { ref: false })]);
-    for (const gap of this.openGaps(!(await answers))) this.record({ type: 'gap', ...gap });
+  /** Waits a short time for the writes that are in flight. Records and returns the gaps that are still open then. */
+  async finishRecording(): Promise<Gap[]> {
+    const { cluster, watcher } = this;
+    if (!cluster || !watcher) return [];
+    const gaps = watcher.openGaps(!(await drain(this, cluster, watcher, this.clock)));
+    for (const gap of gaps) this.record({ type: 'gap', ...gap });
+    return gaps;
   }
 
-  override openGaps(doubt = false): Gap[] {
-    return [...(this.watcher?.watches.values() ?? [])].flatMap((watch) => watch.openGap(doubt) ?? []);
+  override openGaps(): Gap[] {
+    return this.watcher?.openGaps(false) ?? [];
   }
 
   now(): number {
-    return Date.now();
+    return this.clock.now();
   }
 
   warnings(uid?: string): Finding[] {
-    return this.judge.list(uid, Date.now());
+    return this.warningTracker.list(uid, this.now());
   }
 
-  follow(target: Followed): () => void {
-    const own = { ...target };
-    this.followed.set(own, this.watcher?.depths.follow(own));
+  follow(target: FollowTarget): () => void {
+    // Each caller gets its own entry, even if two pass the same object.
+    const key = { ...target };
+    this.followed.set(key, this.watcher?.policy.follow(key));
     return () => {
-      this.followed.get(own)?.();
-      this.followed.delete(own);
+      this.followed.get(key)?.();
+      this.followed.delete(key);
     };
   }
 
   override notify(change: SourceChange): void {
     super.notify(change);
     if (!('uid' in change)) return;
-    this.keeper?.grew();
-    if (this.judge.hasLags && !this.lagTimer) this.judgeLags(1000);
+    this.storage?.pruneIfDue();
+    if (this.warningTracker.hasLags) this.lagTimer.start(MIN_LAG_CHECK_MS);
   }
 
   override configure(settings: Settings): void {
     super.configure(settings);
     this.setStatus({ readOnly: isReadOnly(settings, this.status.name) });
-    this.keeper?.configure();
-    clearTimeout(this.lagTimer);
-    this.judgeLags(0);
-    this.watcher?.reconcile();
-    if (this.watcher?.settled) this.watcher.allot();
+    this.storage?.configure();
+    this.lagTimer.restart(0);
+    this.watcher?.applySettings();
   }
 
   clearHistory(): void {
-    if (!this.keeper)
+    if (!this.storage)
       throw new LingerError(
         'refused',
         'Not connected yet. Clear the history once the view shows the cluster.',
       );
-    this.keeper.clear();
+    this.storage.clear();
   }
 
   override async close(): Promise<void> {
     if (this.stopping.signal.aborted) return;
-    clearTimeout(this.statusTimer);
-    clearTimeout(this.lagTimer);
-    this.journal?.close();
-    this.keeper?.dispose();
+    this.statusTimer.cancel();
+    this.lagTimer.cancel();
+    this.storage?.dispose();
     try {
-      this.watcher?.stop(true);
+      this.stopWatching()?.saveCoverage();
     } finally {
       await Promise.all([this.cluster?.close(), super.close()]);
     }
   }
 
-  protected override onOvertaken({ object, time }: Revision): void {
+  protected override onOutdatedRevision({ object, time }: Revision): void {
     const { uid, namespace = '' } = object.metadata;
     const [before] = this.history.rows([
       this.history.revisionBefore(this.history.object(uid)?.head ?? 0)?.row ?? 0,
@@ -146,12 +138,10 @@ export class LiveSource extends BaseSource {
   }
 
   private async connect(): Promise<void> {
-    const cluster = await this.reach();
+    const { clock } = this;
+    const onRetry = this.recording ? undefined : (error: unknown) => this.fail(error);
+    const cluster = await openCluster(this.spec, { clock, signal: this.stopping.signal, onRetry });
     const { context, server } = cluster.client;
-    if (this.stopping.signal.aborted || (this.spec.clusterId ?? cluster.id) !== cluster.id) {
-      await cluster.close();
-      throw replaced(context);
-    }
     this.cluster = cluster;
     this.setStatus({
       state: 'loading',
@@ -161,130 +151,78 @@ export class LiveSource extends BaseSource {
       readOnly: isReadOnly(this.settings, context),
       error: undefined,
     });
-    this.keeper = new HistoryStorage(this, cluster, this.recording, {
-      use: (history, intact) => {
-        this.watcher?.stop(intact);
+    this.storage = new HistoryStorage(this, cluster, this.recording, {
+      use: (history, previousIsIntact) => {
+        const stopped = this.stopWatching();
+        if (previousIsIntact) stopped?.saveCoverage();
         this.useHistory(history);
-        this.watch(cluster);
+        if (this.cluster) this.startWatching(this.cluster);
       },
       alert: (message) => this.options.emit('alert', { source: this.id, message }),
-      pruned: () => {
-        this.judge.expire(undefined, Date.now());
-        this.refreshStatus();
+      onPruned: () => {
+        this.warningTracker.expire(undefined, this.now());
+        this.statusTimer.start(STATUS_BATCH_MS);
       },
     });
-    this.keeper.open();
-    if (!this.recording) this.followJournal(cluster.id);
+    this.storage.open();
   }
 
-  /** A cluster that is down or starting is tried again; anything that the user must fix is not. */
-  private async reach(): Promise<Cluster> {
-    const { signal } = this.stopping;
-    for (let wait = 1000; ; wait = Math.min(wait * 2, 20_000)) {
-      try {
-        return await Cluster.open(this.spec, signal);
-      } catch (error) {
-        if (this.recording || !['unreachable', 'api'].includes(problemOf(error) ?? '')) throw error;
-        this.fail(error);
-        await sleep(wait * (0.5 + Math.random() / 2), undefined, { signal });
-      }
-    }
-  }
-
-  private watch(cluster: Cluster): void {
+  private startWatching(cluster: Cluster): void {
+    const onError = (error: unknown): void => this.log(error);
     const watcher = new Watcher(this, cluster, {
+      clock: this.clock,
       namespace: this.spec.namespace,
-      everything: this.recording,
-      isBusy: (uid) => this.judge.recent.count(uid) >= BUSY_WRITES,
-      onChange: () => this.refreshStatus(),
-      onError: (error) => this.log(error),
-      onReplaced: () => {
-        watcher.stop(false);
-        this.watcher = undefined;
-        this.fail(replaced(cluster.client.context));
-      },
+      includeBuiltIn: this.recording,
+      isBusy: (uid) => this.warningTracker.recent.count(uid) >= BUSY_WRITES,
+      onChange: () => this.statusTimer.start(STATUS_BATCH_MS),
+      onError,
+      onReplaced: (error) => this.onReplaced(error),
     });
     this.watcher = watcher;
-    for (const target of this.followed.keys()) this.followed.set(target, watcher.depths.follow(target));
-    watcher.reconcile();
-    if (!this.recording) this.importJournal(cluster.id);
+    for (const target of this.followed.keys()) this.followed.set(target, watcher.policy.follow(target));
+    watcher.applySettings();
+    if (!this.recording) this.stopJournal = followJournal(this, cluster.id, onError);
   }
 
-  private refreshStatus(): void {
-    this.statusTimer ??= setTimeout(() => {
-      this.statusTimer = undefined;
-      const { watcher, cluster } = this;
-      if (!watcher || !cluster) return;
-      const status = watchStatus([...watcher.watches.values()], watcher.settled, this.spec.namespace);
-      if (status.state === 'live') for (const watch of watcher.watches.values()) watch.fallBehind();
-      const { overBudget } = watcher.depths;
-      const budget = `Past the budget of ${count(this.settings.wholeObjectBudget, 'whole object')}, only metadata is read for ${overBudget.join(', ')}.`;
-      this.setStatus({
-        ...status,
-        skipped: [...cluster.undiscovered, ...status.skipped, ...watcher.schemas.skipped()],
-        notices: [
-          ...(this.keeper?.notices() ?? []),
-          ...(overBudget.length > 0 ? [budget] : []),
-          ...this.judge.notices(),
-        ],
-      });
-    }, 20);
+  /** Returns the watcher that was running. */
+  private stopWatching(): Watcher | undefined {
+    const { watcher } = this;
+    this.watcher = undefined;
+    this.stopJournal?.();
+    watcher?.stop();
+    return watcher;
   }
 
-  private judgeLags(wait: number): void {
-    this.lagTimer = setTimeout(() => {
-      this.lagTimer = undefined;
-      try {
-        const { next, checked } = this.judge.checkLags(Date.now());
-        if (next !== undefined) this.judgeLags(Math.max(1000, next - Date.now()));
-        if (checked) this.notify({ type: 'findings' });
-      } catch (error) {
-        this.log(error);
-      }
-    }, wait);
+  /** The history stays open for reading. The connection is closed, so that nothing reads or writes the new cluster. */
+  private onReplaced(error: LingerError): void {
+    const stopped = this.stopWatching();
+    void this.cluster?.close();
+    this.cluster = undefined;
+    this.fail(error);
+    stopped?.saveCoverage(true);
   }
 
-  /** The CLI and other windows append to the same journal. */
-  private followJournal(clusterId: string): void {
+  private updateStatus(): void {
+    if (!this.watcher) return;
+    const status = this.watcher.status();
+    if (status.state === 'live') this.watcher.markOverdue();
+    const notices = [...(this.storage?.notices() ?? []), ...status.notices, ...this.warningTracker.notices()];
+    this.setStatus({ ...status, notices });
+  }
+
+  private checkLags(): void {
     try {
-      const path = journalPath(clusterId);
-      this.journal = watchFolder(
-        dirname(path),
-        (_event, name) => name === basename(path) && this.importJournal(clusterId),
-      );
-      this.journal.on('error', (error) => this.log(error));
-    } catch (error) {
-      this.log(error);
-    }
-  }
-
-  private importJournal(clusterId: string): void {
-    try {
-      const since = Date.now() - this.settings.retentionDays * 86_400_000;
-      for (const { id, object, time, text, outcome, backup } of readJournal(clusterId)) {
-        if (time < since && !this.history.object(object.uid)) continue;
-        this.record({
-          type: 'note',
-          kind: 'journal',
-          key: id,
-          object,
-          time,
-          text,
-          writer: { manager: 'linger' },
-          alarming: false,
-          detail: { outcome, backup },
-        });
-      }
+      const { next, checked } = this.warningTracker.checkLags(this.now());
+      if (next !== undefined) this.lagTimer.start(Math.max(MIN_LAG_CHECK_MS, next - this.now()));
+      if (checked) this.notify({ type: 'findings' });
     } catch (error) {
       this.log(error);
     }
   }
 
   private fail(error: unknown): void {
-    this.setStatus({
-      state: 'failed',
-      error: { problem: problemOf(error) ?? 'api', message: messageOf(error) },
-    });
+    const failure = { problem: problemOf(error) ?? 'api', message: messageOf(error) };
+    this.setStatus({ state: 'failed', synced: false, error: failure });
   }
 
   private log(error: unknown): void {
@@ -293,11 +231,4 @@ export class LiveSource extends BaseSource {
     if (!cancelled && !this.stopping.signal.aborted)
       this.options.emit('log', { level: 'warn', message: messageOf(error) });
   }
-}
-
-function replaced(context: string): LingerError {
-  return new LingerError(
-    'refused',
-    `The context ${context} now leads to another cluster than before. Reconnect from the Linger view to open that one.`,
-  );
 }

@@ -1,30 +1,33 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { Backoff } from '../async/backoff.ts';
+import type { Clock } from '../async/clock.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { resourceName } from '../model/objects.ts';
+import type { IdentityCheck } from './identity-check.ts';
 
-/** Discovery lags behind a CRD that comes or goes, so it is read again after each of these waits until it agrees. */
+/** Discovery lags behind a CRD that is added or deleted, so it is read again after each of these waits until it agrees. */
 const WAITS_MS = [20, 50, 100, 250, 500, 1000, 2000, 5000];
 
-export interface RediscoveryHooks {
+export interface RediscoveryOptions {
+  clock: Clock;
   signal: AbortSignal;
   /** `cluster.types` is fresh. A kind that is new in it may have had writes `since` then. */
   onDiscovered(since: number): void;
-  /** Another cluster answers at this address now. */
-  onReplaced(): void;
   onError(error: unknown): void;
 }
 
 /** Reads discovery again when something suggests that it changed. Requests that come close together share a read. */
 export class Rediscovery {
   private readonly cluster: Cluster;
-  private readonly hooks: RediscoveryHooks;
+  private readonly identity: IdentityCheck;
+  private readonly options: RediscoveryOptions;
   private readonly expected = new Map<string, boolean>();
   private since: number | undefined;
   private requests = 0;
 
-  constructor(cluster: Cluster, hooks: RediscoveryHooks) {
+  constructor(cluster: Cluster, identity: IdentityCheck, options: RediscoveryOptions) {
     this.cluster = cluster;
-    this.hooks = hooks;
+    this.identity = identity;
+    this.options = options;
   }
 
   get running(): boolean {
@@ -41,21 +44,22 @@ export class Rediscovery {
     this.requests++;
     this.since = Math.min(since, this.since ?? since);
     if (expected) this.expected.set(expected.resource, expected.served);
-    if (!running) this.run().catch((error: unknown) => this.hooks.onError(error));
+    if (!running) this.run().catch((error: unknown) => this.options.onError(error));
   }
 
   private async run(): Promise<void> {
-    const { signal } = this.hooks;
+    const { clock, signal } = this.options;
+    const backoff = new Backoff(WAITS_MS);
     try {
-      for (let attempt = 0, round = 0; attempt < WAITS_MS.length; round++) {
+      for (let round = 0; backoff.attempts < WAITS_MS.length; round++) {
         // A long run of changes, as when an operator is installed, is followed more slowly.
-        await sleep(Math.max(WAITS_MS[attempt] ?? 0, Math.min(1000, round * 20)), undefined, { signal });
+        await clock.sleep(Math.max(backoff.next(), Math.min(1000, round * 20)), signal);
         const { requests } = this;
         const read = await this.read();
         for (const [resource, served] of this.expected)
           if (this.isServed(resource) === served) this.expected.delete(resource);
         if (read && requests === this.requests && this.expected.size === 0) return;
-        attempt = requests === this.requests ? attempt + 1 : 0;
+        if (requests !== this.requests) backoff.reset();
       }
     } finally {
       this.expected.clear();
@@ -64,15 +68,15 @@ export class Rediscovery {
   }
 
   private async read(): Promise<boolean> {
-    const { signal } = this.hooks;
+    const { signal } = this.options;
     try {
-      const [same] = await Promise.all([this.cluster.isSame(signal), this.cluster.rediscover(signal)]);
+      await this.cluster.rediscover(signal);
+      await this.identity.confirm();
       signal.throwIfAborted();
-      if (same) this.hooks.onDiscovered(this.since ?? 0);
-      else this.hooks.onReplaced();
+      this.options.onDiscovered(this.since ?? 0);
       return true;
     } catch (error) {
-      this.hooks.onError(error);
+      this.options.onError(error);
       return false;
     }
   }

@@ -3,15 +3,17 @@ import type { Cluster } from '../kube/cluster.ts';
 import { messageOf } from '../model/errors.ts';
 import { resourceName, type ResourceType } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import type { Source } from './source.ts';
+import type { IdentityCheck } from './identity-check.ts';
+import type { WritableSource } from './source.ts';
 
 /** A schema that could not be read is asked for again at the kind's next write after this long. */
 const RETRY_MS = 5000;
 
 /** Brings the schema of each custom kind that has objects into the history, and keeps it current. */
 export class SchemaLoader {
-  private readonly source: Source;
+  private readonly source: WritableSource;
   private readonly cluster: Cluster;
+  private readonly identity: IdentityCheck;
   private readonly onChange: () => void;
   private readonly limit = pLimit(4);
   private readonly loads = new Map<
@@ -20,9 +22,10 @@ export class SchemaLoader {
   >();
   private disposed = false;
 
-  constructor(source: Source, cluster: Cluster, onChange: () => void) {
+  constructor(source: WritableSource, cluster: Cluster, identity: IdentityCheck, onChange: () => void) {
     this.source = source;
     this.cluster = cluster;
+    this.identity = identity;
     this.onChange = onChange;
   }
 
@@ -30,12 +33,15 @@ export class SchemaLoader {
   load(type: ResourceType): Promise<void> {
     const name = resourceName(type);
     const known = this.loads.get(name);
-    if (known?.type.version === type.version && Date.now() - (known.failure?.at ?? Infinity) < RETRY_MS)
+    if (
+      known?.type.version === type.version &&
+      this.source.now() - (known.failure?.at ?? Infinity) < RETRY_MS
+    )
       return known.done;
     const done = this.limit(() => this.read(type)).catch((error: unknown) => {
       // Its CRD may have changed or gone since.
       if (this.loads.get(name)?.done !== done) return;
-      this.loads.set(name, { type, done, failure: { at: Date.now(), reason: messageOf(error) } });
+      this.loads.set(name, { type, done, failure: { at: this.source.now(), reason: messageOf(error) } });
       this.onChange();
     });
     this.loads.set(name, { type, done });
@@ -43,10 +49,10 @@ export class SchemaLoader {
     return done;
   }
 
-  /** After a change to the CRD of this name. */
+  /** Call after a change to the CRD with this name. */
   reload(name: string, deleted: boolean): void {
     this.cluster.forgetSchemas(name.slice(name.indexOf('.') + 1));
-    // The kind's next write brings the new one, and is judged by it when it arrives.
+    // The kind's next write loads the new schema, and is checked again when the schema arrives.
     const known = this.loads.get(name);
     this.loads.delete(name);
     if (known?.failure) this.onChange();
@@ -78,6 +84,7 @@ export class SchemaLoader {
 
   private async read(type: ResourceType): Promise<void> {
     const schema = this.disposed ? undefined : await this.cluster.schema(type);
+    if (schema) await this.identity.confirm();
     if (this.disposed) return;
     if (!schema) throw new Error('the server publishes no schema for it');
     this.source.record({ type: 'schema', ...schema });

@@ -1,10 +1,11 @@
 import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Entry, Gap, Note, Subject } from '../model/history.ts';
+import type { KubeObject } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
-import type { ObjectIndex } from './object-index.ts';
+import type { ReadonlyObjectIndex } from './object-index.ts';
 
 /** What a source tells its listeners. `kind` is a `kindKey`, and `namespace` is empty for a cluster-scoped object. */
 export type SourceChange =
@@ -16,36 +17,48 @@ export type SourceChange =
   | { type: 'full-object'; uid: string }
   /** A kind got a gap or a schema, or is no longer watched. */
   | { type: 'kind'; kind: string }
-  /** Rows were removed or renumbered, so row ids that a listener holds are void. */
+  /** Rows were removed or renumbered, so row ids that a listener holds are no longer valid. */
   | { type: 'history-reset' }
   /** Only causes or warnings changed. The cluster and the history did not. */
   | { type: 'findings' }
   /** Anything may have changed: the settings did, or which kinds can be read. */
   | { type: 'all' };
 
+/** The objects of a timeline, or all objects of a `kindKey`. */
+export type FollowTarget = Subject | { scope: 'kind'; kind: string };
+
 /** A watched cluster or an opened file. */
 export interface Source {
   readonly id: string;
   readonly settings: Settings;
   readonly status: SourceStatus;
-  /** Undefined for a file, and until connected. */
+  /** Undefined for a file, until connected, and once the context leads to another cluster. */
   readonly cluster: Cluster | undefined;
   /** The objects that exist now, or at the end of the file. */
-  readonly index: ObjectIndex;
+  readonly index: ReadonlyObjectIndex;
   /** May be replaced (after a storage failure, say), so do not keep it. */
   readonly history: History;
   /** The clock, or the time at which the file ends. */
   now(): number;
   /** Warnings and hints that are not muted, for one object or for all. */
   warnings(uid?: string): Finding[];
-  /** Listeners run synchronously, thousands of times a second: only mark what is dirty. Returns the way to stop. */
+  /** Listeners run synchronously, thousands of times a second: they must only mark what has changed. Returns a function that unsubscribes. */
   subscribe(listener: (change: SourceChange) => void): () => void;
   notify(change: SourceChange): void;
-  /** Reads whole objects for a subject, or for a `kindKey`, until the returned function is called. */
-  follow(target: Subject | { scope: 'kind'; kind: string }): () => void;
+  /** Reads the target's objects in full until the returned function is called. */
+  follow(target: FollowTarget): () => void;
   /** Gaps that have not ended, and so are not in the history yet. */
   openGaps(): Gap[];
-  record(entry: Entry): void;
   configure(settings: Settings): void;
   close(): Promise<void>;
+}
+
+/** A source as the watches that feed it see it. These methods are the only way to change its index. */
+export interface WritableSource extends Source {
+  /** Stores an entry in the history, and updates the index and the warnings. */
+  record(entry: Entry): void;
+  /** Puts an object in the index, with no row in the history. Listeners are not told. */
+  indexOnly(object: KubeObject): void;
+  /** Takes an object out of the index, with no row in the history. Listeners are not told. */
+  removeFromIndex(uid: string): void;
 }

@@ -61,6 +61,8 @@ async function attempt(
   assertWritable(destination);
   const target = await WriteTarget.of(destination.cluster, request.object);
   let object = await target.read();
+  // In a rebuilt cluster every object looks deleted or replaced.
+  if (object?.metadata.uid !== request.object.uid) await destination.cluster.assertSame();
   for (let tries = 1; tries <= MAX_ATTEMPTS; tries++) {
     if (!object) return notDone(request, 'not-needed', goneObstacle(request).text);
     const obstacle = obstacleTo(request, object) ?? changeSinceConfirmation(plan.basis, request, object);

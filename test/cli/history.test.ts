@@ -138,6 +138,21 @@ test.each([
   });
 });
 
+test('UTF-16 is read with a byte order mark, and named as the cause without one', async () => {
+  const text = recording().lines.join('\r\n');
+  const marked = () => Buffer.from(`\ufeff${text}`, 'utf16le');
+  const [unmarked, ...readable] = await Promise.all(
+    [Buffer.from(text, 'utf16le'), marked(), marked().swap16(), `\ufeff${text}`].map((bytes) =>
+      history(bytes),
+    ),
+  );
+  expect(readable.map(versions)).toEqual(Array(3).fill(['1', '2', '3', '4', '5']));
+  expect(unmarked).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('UTF-16 with no byte order mark'),
+  });
+});
+
 test('a missing file or object is an error, not an empty history', async () => {
   expect(await linger(['history', newFile()])).toMatchObject({
     code: 2,

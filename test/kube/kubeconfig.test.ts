@@ -30,6 +30,7 @@ test.each([
   ['broken YAML', 'users:\n- token: "hunter2\n- x: [', /line \d+ is not valid YAML/],
   ['an unknown alias', 'token: *hunter2', /not valid YAML/],
   ['other text', 'hunter2', /other than a kubeconfig/],
+  ['UTF-16 with no mark', Buffer.from('token: hunter2', 'utf16le'), /UTF-16 with no byte order mark/],
   ['a manifest', 'kind: Pod', /kind is "Pod", not "Config"/],
   ['an empty file', '', /No current context.*Add a context/],
   [

@@ -13,14 +13,14 @@ export function recorder() {
     versions: () => seen.events.map(({ object }) => object.metadata.resourceVersion),
   };
   const sink: ReflectorSink = {
-    listing: (gap) => void seen.lists.push({ gap, items: [], complete: false }),
-    page: (items) => void seen.lists.at(-1)!.items.push(...items),
-    listed: () => void (seen.lists.at(-1)!.complete = true),
-    event: (type, object, metadataOnly, late) => void seen.events.push({ type, object, metadataOnly, late }),
-    state(state, error) {
-      seen.states.push(state);
-      if (error) seen.errors.push(error);
-    },
+    onListStart: (gap) => void seen.lists.push({ gap, items: [], complete: false }),
+    onPage: (items) => void seen.lists.at(-1)!.items.push(...items),
+    onListEnd: () => void (seen.lists.at(-1)!.complete = true),
+    onEvent: (type, object, metadataOnly, late) =>
+      void seen.events.push({ type, object, metadataOnly, late }),
+    onLive: () => void seen.states.push('live'),
+    onRetry: (error) => void (seen.states.push('retrying'), seen.errors.push(error)),
+    onStop: (error) => void (seen.states.push('stopped'), seen.errors.push(error)),
   };
   return { seen, sink };
 }

@@ -54,7 +54,7 @@ async function play(script: Answer[], { kind = 'Pod', onEvent = () => {} } = {})
   const options = { metadataOnly: false, signal: stop.signal, clock };
   reflect(client, { ...type, kind }, options, {
     ...sink,
-    event: (...args) => (onEvent(), sink.event(...args)),
+    onEvent: (...args) => (onEvent(), sink.onEvent(...args)),
   });
   await expect.poll(() => stop.signal.aborted || seen.state() === 'stopped', { timeout: 30_000 }).toBe(true);
   return { seen, calls, waits };
@@ -137,6 +137,22 @@ test('a 403 from a server that has just come back is doubted three times', async
   expect((await play([down, refusal(403), [5], { lasts: 5000 }])).seen.state()).toBe('live');
   const { seen, calls } = await play([down, ...Array(9).fill(refusal(403))]);
   expect([calls.length, seen.state()]).toEqual([5, 'stopped']);
+});
+
+test('a 403 after the watch has worked opens a gap, and is tried again, ever more rarely', async () => {
+  const { seen, waits } = await play([
+    [5],
+    { lasts: 5000 },
+    ...Array(7).fill(refusal(403)),
+    [9],
+    { lasts: 5000 },
+  ]);
+  expect(waits.slice(1, -1)).toEqual([2000, 4000, 8000, 16_000, 32_000, 60_000, 60_000]);
+  expect(seen.lists.at(-1)).toMatchObject({
+    complete: true,
+    gap: { since: 0, reason: 'the server refused the watch (403)' },
+  });
+  expect(seen.state()).toBe('live');
 });
 
 test('a 401 is not hurried', async () => {

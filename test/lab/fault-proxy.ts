@@ -52,10 +52,11 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
   const rules = new Set<{ match: Match; times: number; handle: Handler }>();
   const watches = new Map<SeenRequest, Http2ServerResponse>();
   const links = new Map<Socket, Socket>();
-  const agent = new https.Agent({ keepAlive: true, ca: plane.ca });
+  const agent = new https.Agent({ keepAlive: true });
   let cutting: { match: Match; done: () => void } | undefined;
   let mode: 'up' | 'silent' | 'down' = 'up';
   let connections = 0;
+  let replacement: ControlPlane | undefined;
 
   const matches = (match: Match, seen: SeenRequest): boolean =>
     typeof match === 'string' ? seen.path.includes(match) : match(seen);
@@ -72,9 +73,11 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
 
   function forward(seen: SeenRequest, request: Http2ServerRequest, response: Http2ServerResponse): void {
     const headers = withoutHopByHop(request.headers);
+    if (replacement) headers.authorization = `Bearer ${replacement.token}`;
+    const { server, ca } = replacement ?? plane;
     const upstream = https.request(
-      plane.server + request.url,
-      { method: request.method, headers, agent },
+      server + request.url,
+      { method: request.method, headers, agent, ca },
       (answer) => {
         response.writeHead(answer.statusCode ?? 502, withoutHopByHop(answer.headers));
         answer.on('error', () => response.destroy(new Error('The API server went away.')));
@@ -222,6 +225,11 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
       for (const [seen, response] of watches) {
         if (matches(match, seen) && watches.delete(seen)) response.end();
       }
+    },
+
+    /** Sends new requests to another cluster, as its admin, the way `kubectl proxy` adds its own credentials. */
+    replaceCluster(other: ControlPlane): void {
+      replacement = other;
     },
 
     async stop(): Promise<void> {

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { appendJournal, journalPath, readJournal } from '../../src/store/journal.ts';
+import { appendJournal, journalPath, JournalReader, readJournal } from '../../src/store/journal.ts';
 
 const object = { apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'web', uid: 'u' };
 const entry = (id) => ({
@@ -42,4 +42,18 @@ test('reads a file that an editor saved with a byte order mark and CRLF', () => 
 test('a journal that cannot be read is an error, not an empty one', () => {
   mkdirSync(journalPath('folder'));
   expect(() => readJournal('folder')).toThrow('Could not read the journal');
+});
+
+test('a reader returns only new entries, waits for a half-written one, and starts again if the file is cut', () => {
+  const reader = new JournalReader('growing');
+  const ids = () => reader.readNew().map(({ id }) => id);
+  const line = Buffer.from(`${JSON.stringify({ format: 1, ...entry('b') })}\n`);
+  expect(ids()).toEqual([]);
+  appendJournal('growing', entry('a'));
+  appendFileSync(journalPath('growing'), line.subarray(0, -4));
+  expect([ids(), ids()]).toEqual([['a'], []]);
+  appendFileSync(journalPath('growing'), line.subarray(-4));
+  expect([reader.readNew(), ids()]).toEqual([[entry('b')], []]);
+  writeFileSync(journalPath('growing'), line);
+  expect(ids()).toEqual(['b']);
 });

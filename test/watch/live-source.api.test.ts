@@ -1,13 +1,15 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { exportHistory } from '../../src/capture/export.ts';
+import { CauseTracker } from '../../src/explain/tracker.ts';
 import { refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { appendJournal } from '../../src/store/journal.ts';
 import { FileSource } from '../../src/watch/file-source.ts';
+import { skippableClock } from '../lab/clock.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { watching } from './watching.ts';
@@ -123,6 +125,21 @@ describe('a life', () => {
   });
 });
 
+test('each journal entry is read once, however many follow it', async () => {
+  const source = await watching(cluster.kubeconfig);
+  const object = await create();
+  await source.reaches(object);
+  const record = vi.spyOn(source, 'record');
+  const ids = ['1', '2', '3', '4'];
+  for (const id of ids) {
+    const entry = { id, time: Date.now(), context: 'lab', action: 'delete', outcome: 'gone', text: id };
+    appendJournal(source.status.clusterId, { ...entry, object: refOf(object) });
+    await expect.poll(() => source.words(object)).toContain(id);
+  }
+  const notes = record.mock.calls.flatMap(([entry]) => (entry.kind === 'journal' ? entry.key : []));
+  expect(notes).toEqual(ids);
+});
+
 test('a kind is watched when its CRD comes, and dropped when it goes', async () => {
   const source = await watching(cluster.kubeconfig);
   for (const round of [1, 2]) {
@@ -136,23 +153,77 @@ test('a kind is watched when its CRD comes, and dropped when it goes', async () 
   await expect.poll(() => source.status).toMatchObject({ state: 'live', skipped: [] });
 });
 
-describe('depth', () => {
+describe('full objects', () => {
   test('a built-in object is metadata until it is followed or terminating', async () => {
-    const [plain, followed, dying] = await Promise.all(
+    const [plain, followed, terminating] = await Promise.all(
       [1, 2, 3].map(() => create(CONFIG_MAP, { metadata: { finalizers: ['a.io/x'] }, data: { a: 'one' } })),
     );
     const source = await watching(cluster.kubeconfig);
     const data = ({ metadata }) => source.history.latest(metadata.uid).object.data?.a;
-    expect([plain, followed, dying].map(data)).toEqual([undefined, undefined, undefined]);
+    expect([plain, followed, terminating].map(data)).toEqual([undefined, undefined, undefined]);
     source.follow({ scope: 'object', object: refOf(followed) });
-    await cluster.delete(dying);
-    await expect.poll(() => [followed, dying].map(data)).toEqual(['one', 'one']);
+    await cluster.delete(terminating);
+    await expect.poll(() => [followed, terminating].map(data)).toEqual(['one', 'one']);
     for (const object of [plain, followed])
       await source.reaches(await cluster.patch(object, { data: { a: 'two' } }));
     expect([source.words(plain), source.words(followed)]).toEqual([
       ['first seen', 'changed (only metadata was read)'],
       ['first seen', 'data.a one → two'],
     ]);
+  });
+
+  test('a watch goes back to metadata once nothing has needed full objects for a while', async () => {
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const spec = { containers: [{ name: 'main', image: 'none' }] };
+    const pod = (metadata = {}) => create({ apiVersion: 'v1', kind: 'Pod' }, { metadata, spec });
+    const [held, followed, plain] = [await pod({ finalizers: ['a.io/x'] }), await pod(), await pod()];
+    const clock = skippableClock();
+    const source = await watching(proxy.kubeconfig, { clock });
+    const podWatches = () =>
+      proxy
+        .seen('watch', '/pods')
+        .map(({ headers }) => (/Partial/.test(headers.accept) ? 'metadata' : 'full'));
+    const written = [plain];
+    const writeAfter = async (milliseconds) => {
+      clock.skip(milliseconds);
+      written.push(await cluster.patch(plain, { metadata: { labels: { turn: `t${written.length}` } } }));
+      await source.reaches(written.at(-1));
+      return podWatches();
+    };
+
+    await cluster.delete(held);
+    await expect.poll(podWatches).toEqual(['metadata', 'full']);
+    expect(await writeAfter(600_000)).toEqual(['metadata', 'full']);
+    const unfollow = source.follow({ scope: 'object', object: refOf(followed) });
+    await cluster.patch(held, { metadata: { finalizers: [] } });
+    await expect.poll(() => source.index.get(held.metadata.uid)).toBeUndefined();
+    expect(await writeAfter(600_000)).toEqual(['metadata', 'full']);
+    unfollow();
+    expect(await writeAfter(60_000)).toEqual(['metadata', 'full']);
+    expect(await writeAfter(600_000)).toEqual(['metadata', 'full', 'metadata']);
+
+    expect(source.rows(plain).map((row) => row.resourceVersion)).toEqual(
+      written.map(({ metadata }) => metadata.resourceVersion),
+    );
+    expect([source.gaps(plain), proxy.seen('list', '/pods').length]).toEqual([[], 1]);
+  });
+
+  test('a watch brings full objects while an object is busy, and not for longer', async () => {
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const busy = await create({ apiVersion: 'v1', kind: 'ServiceAccount' });
+    const clock = skippableClock();
+    const source = await watching(proxy.kubeconfig, { clock });
+    const isFull = () =>
+      proxy.seen('watch', '/serviceaccounts').map(({ headers }) => !/Partial/.test(headers.accept));
+    for (let turn = 0; turn < 30; turn++) {
+      await source.reaches(await cluster.patch(busy, { metadata: { labels: { turn: `t${turn}` } } }));
+      clock.skip(10_000);
+    }
+    expect(isFull()).toEqual([false, true]);
+    clock.skip(600_000);
+    await expect.poll(isFull).toEqual([false, true, false]);
   });
 
   test('past the budget the largest kind is metadata only, and the status says so', async () => {
@@ -164,7 +235,7 @@ describe('depth', () => {
       true,
     ]);
     expect(source.status.notices).toEqual([
-      'Past the budget of 2 whole objects, only metadata is read for Widget.example.com.',
+      'Past the budget of 2 full objects, only metadata is read for Widget.example.com.',
     ]);
   });
 
@@ -314,7 +385,9 @@ describe('history', () => {
 describe('an export', () => {
   async function exported(source, request) {
     const path = join(privateFolder('exports'), `${++names}.linger`);
-    await exportHistory(source, { path, mask: true, ...request }, () => {});
+    const causes = new CauseTracker(source);
+    onTestFinished(() => causes.dispose());
+    await exportHistory({ source, causes }, { path, mask: true, ...request }, () => {});
     const file = new FileSource(path, {
       id: 'file',
       settings: DEFAULT_SETTINGS,
@@ -438,6 +511,90 @@ describe('with few rights', () => {
       '/api/v1/pods',
       '/api/v1/namespaces/default/pods',
     ]);
+  });
+});
+
+describe('when rights expire', () => {
+  const binding = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRoleBinding',
+    metadata: { name: 'temporary' },
+    roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'User', name: 'limited' }],
+  };
+  async function setRights(granted) {
+    await (granted ? cluster.create(binding) : cluster.delete(binding));
+    const asLimited = () => cluster.request('GET', '/api/v1/nodes', { token: cluster.limitedToken });
+    await expect.poll(async () => (await asLimited()).status).toBe(granted ? 200 : 403);
+  }
+
+  async function loseRights(watches) {
+    await setRights(true);
+    const proxy = await startFaultProxy(cluster, { token: cluster.limitedToken });
+    onTestFinished(async () => {
+      await proxy.stop();
+      if (await cluster.find(binding)) await setRights(false);
+    });
+    const object = await create(WIDGET, { spec: { size: 0 } });
+    const clock = skippableClock();
+    const source = await watching(proxy.kubeconfig, { clock });
+    await setRights(false);
+    // The server checks rights only when a watch is opened.
+    proxy.endWatches(watches);
+    const openGap = () => source.openGaps().find(({ kind }) => kind === 'Widget.example.com');
+    await expect.poll(openGap).toMatchObject({ reason: expect.stringContaining('403') });
+    const missedAt = clock.now();
+    const missed = await cluster.patch(object, { spec: { size: 1 } });
+
+    async function expectRecovery(current = source) {
+      await expect
+        .poll(() => (clock.skip(10_000), current.status))
+        .toMatchObject({ state: 'live', skipped: [] });
+      await current.reaches(missed);
+      expect(current.rows(object).at(-1).inferred).toBe(true);
+      expect(current.gaps(object).filter(({ from, to }) => from <= missedAt && missedAt <= to)).toHaveLength(
+        1,
+      );
+      expect(current.openGaps()).toEqual([]);
+      await current.reaches(await cluster.patch(object, { spec: { size: 2 } }));
+    }
+    return { source, proxy, clock, expectRecovery };
+  }
+
+  test('for every kind, the status says what to do, and watching resumes after a gap', async () => {
+    const { source, expectRecovery } = await loseRights('');
+    await expect
+      .poll(() => source.status)
+      .toMatchObject({
+        state: 'reconnecting',
+        staleSince: expect.any(Number),
+        error: {
+          problem: 'forbidden',
+          message: expect.stringMatching(/rights may have expired. Renew them/),
+        },
+      });
+    await setRights(true);
+    await expectRecovery();
+  });
+
+  test('for one kind, that kind is skipped, and resumes after a gap', async () => {
+    const { source, expectRecovery } = await loseRights('/widgets');
+    await expect
+      .poll(() => source.status)
+      .toMatchObject({
+        state: 'live',
+        skipped: [{ what: 'widgets.example.com', reason: expect.stringContaining('Ask for that right') }],
+      });
+    await setRights(true);
+    await expectRecovery();
+  });
+
+  test('a new connection, as after Connect, records the gap too', async () => {
+    const { source, proxy, clock, expectRecovery } = await loseRights('/widgets');
+    await expect.poll(() => (clock.skip(1000), proxy.seen('list', '/widgets').length)).toBeGreaterThan(2);
+    await source.close();
+    await setRights(true);
+    await expectRecovery(await watching(proxy.kubeconfig, { clock }));
   });
 });
 

@@ -1,25 +1,20 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { LiveSource } from '../../src/watch/live-source.ts';
 
 /** A live source that has every watch open, with the events that it has sent. The caller closes it. */
-export async function startWatching(kubeconfig, { settings = {}, state = 'live', ...spec } = {}) {
+export async function startWatching(kubeconfig, { settings = {}, state = 'live', clock, ...spec } = {}) {
   const events = [];
   const source = new LiveSource(
     { kind: 'cluster', kubeconfig, ...spec },
     {
       id: 'test',
+      clock,
       settings: { ...DEFAULT_SETTINGS, ...settings },
       emit: (name, event) => events.push({ name, ...event }),
     },
   );
-  for (
-    const deadline = Date.now() + 90_000;
-    source.status.state !== state;
-    await new Promise((next) => setTimeout(next, 20))
-  ) {
-    if (Date.now() > deadline) throw new Error(`Not ${state}: ${JSON.stringify(source.status)}`);
-  }
+  await vi.waitFor(() => expect(source.status).toMatchObject({ state }), { interval: 20, timeout: 90_000 });
   const subject = ({ metadata }) => ({ scope: 'object', object: { uid: metadata.uid } });
   const rows = (object) => [...source.history.allRows(subject(object))];
   return Object.assign(source, {

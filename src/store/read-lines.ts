@@ -1,7 +1,9 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { LingerError, messageOf } from '../model/errors.ts';
+import { LineSplitter } from '../text/lines.ts';
 
 export interface Lines {
   /** Undefined stands for a line that was too long to hold. */
@@ -14,30 +16,22 @@ export interface Lines {
 }
 
 /** The API server refuses bodies over 3 MB, and an audit entry holds two. */
-export const LONGEST_LINE = 32 * 1024 * 1024;
+export const MAX_LINE_BYTES = 32 * 1024 * 1024;
 
 /** Streams a text file, gzipped or not, in bounded memory. */
 export async function* readLines(path: string): AsyncGenerator<Lines> {
   const { input, progress } = await openStream(path);
+  const splitter = new LineSplitter(MAX_LINE_BYTES);
   let decoder: TextDecoder | undefined;
-  let rest: string | undefined = '';
   try {
     for await (const chunk of input as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(
-        chunk[0] === 0xff && chunk[1] === 0xfe
-          ? 'utf-16le'
-          : chunk[0] === 0xfe && chunk[1] === 0xff
-            ? 'utf-16be'
-            : 'utf-8',
-      );
-      const [first = '', ...others] = decoder.decode(chunk, { stream: true }).split('\n');
-      const lines: (string | undefined)[] = [
-        rest === undefined || rest.length > LONGEST_LINE ? undefined : rest + first,
-        ...others,
-      ];
-      rest = lines.pop();
-      yield { lines, ...progress() };
+      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
+      // The splitter takes UTF-8. A line is trimmed before it is parsed, which drops a UTF-8 byte order mark.
+      const bytes =
+        decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
+      yield { lines: splitter.push(bytes), ...progress() };
     }
+    const rest = splitter.rest();
     if (rest !== '') yield { lines: [rest], ...progress() };
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw unreadable(path, error);
@@ -51,12 +45,12 @@ async function openStream(
   const file = await open(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   try {
     const stats = await file.stat();
-    // A pipe cannot be peeked at, and is taken as plain text.
+    // The first bytes of a pipe cannot be read twice, so a pipe is taken to be uncompressed.
     const magic = stats.isFIFO() ? undefined : (await file.read(Buffer.alloc(2), 0, 2, 0)).buffer;
     const raw = file.createReadStream();
     const progress = (): { done: number; total: number } => ({ done: raw.bytesRead, total: stats.size });
     if (magic?.[0] !== 0x1f || magic[1] !== 0x8b) return { input: raw, progress };
-    // A writer that was killed leaves the last block unfinished; what is there still counts.
+    // A writer that was killed leaves the last block unfinished. The part that it wrote is still read.
     const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 64 * 1024 });
     raw.on('error', (error) => gunzip.destroy(error));
     gunzip.on('close', () => raw.destroy());

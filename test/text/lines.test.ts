@@ -1,15 +1,10 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitLines, type Unfinished } from '../../src/kube/split-lines.ts';
+import { LineSplitter } from '../../src/text/lines.ts';
 
-function split(chunks: Buffer[]) {
-  let unfinished: Unfinished = [];
-  const lines = chunks.flatMap((chunk) => {
-    const result = splitLines(unfinished, chunk);
-    unfinished = result.unfinished;
-    return result.lines;
-  });
-  return { lines, rest: Buffer.concat(unfinished).toString() };
+function split(chunks: Buffer[], maxBytes = Infinity) {
+  const splitter = new LineSplitter(maxBytes);
+  return { lines: chunks.flatMap((chunk) => splitter.push(chunk)), rest: splitter.rest() };
 }
 
 test('any split into chunks gives the same events', () => {
@@ -26,9 +21,21 @@ test('any split into chunks gives the same events', () => {
 
 test('single bytes make whole characters, and half an event is held back', () => {
   const bytes = [...Buffer.from('"🙂ż"\n\r\n"half')].map((byte) => Buffer.of(byte));
-  expect(split(bytes)).toEqual({ lines: ['"🙂ż"'], rest: '"half' });
+  expect(split(bytes)).toEqual({ lines: ['"🙂ż"', '\r'], rest: '"half' });
 });
 
-test('a line without end is refused', () => {
-  expect(() => split(Array(65).fill(Buffer.alloc(1 << 20, 'x')))).toThrow('more than 64 MB');
+test.each([
+  ['before its end arrives', ['a\nxxx', 'xxx'], { lines: ['a', undefined], rest: '' }],
+  [
+    'once, and the next line is read',
+    ['xxx', 'xxx', 'xxx', 'x\nb\nc'],
+    { lines: [undefined, 'b'], rest: 'c' },
+  ],
+])('a line past the limit is reported %s', (_name, chunks, expected) => {
+  expect(
+    split(
+      chunks.map((chunk) => Buffer.from(chunk)),
+      5,
+    ),
+  ).toEqual(expected);
 });
