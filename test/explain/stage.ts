@@ -1,5 +1,4 @@
 // Builders for stuck objects and their controllers on a real control plane.
-import { expect } from 'vitest';
 import { scopeOfCluster } from '../../src/explain/scope.ts';
 import { why } from '../../src/explain/why.ts';
 import { Cluster as Connection } from '../../src/kube/cluster.ts';
@@ -7,6 +6,7 @@ import { everyFinding, rootCauses } from '../../src/model/causes.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import type { Cluster } from '../lab/cluster.ts';
+import { waitFor } from '../lab/processes.ts';
 
 export const RBAC = 'rbac.authorization.k8s.io';
 export const POD_SPEC = { containers: [{ name: 'main', image: 'registry.invalid/main' }] };
@@ -146,5 +146,5 @@ export function stageOn(cluster: Cluster) {
 
 /** Resolves once the clock is in a later second than a timestamp, since those of Kubernetes have no fractions. */
 export async function pastSecondOf(timestamp: string) {
-  await expect.poll(() => Date.now()).toBeGreaterThan(Date.parse(timestamp) + 1000);
+  await waitFor('the next second', () => Date.now() > Date.parse(timestamp) + 1000);
 }

@@ -5,6 +5,7 @@ import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startWatching } from '../watch/watching.ts';
 
+// The table tests cover the logic of each rule. These tests cover what the API server stores, defaults and records.
 const cluster = useCluster({ controllerManager: true, audit: false });
 const on = { type: 'boolean', default: true };
 const SPEC = {
@@ -97,7 +98,7 @@ describe('default-overwrite', () => {
     expect(new Set(stored.map(({ row }) => row))).toEqual(new Set([source.rows(object).at(-1).id]));
   });
 
-  test('is announced once for a field, raises the hint on other objects, and ends when the value is back', async () => {
+  test('is reported to the editor once for a field, raises the hint on other objects, and ends when the value is back', async () => {
     const bystander = await create({ cached: false });
     expect(await warnings(bystander)).toEqual([]);
     expect(source.warnings(bystander.metadata.uid)).toMatchObject([
@@ -119,24 +120,19 @@ describe('default-overwrite', () => {
     ]);
   });
 
-  test.each(['kubectl-edit', 'helm', 'argocd-controller', 'some-script'])(
-    'is not raised when %s sets the value on purpose',
-    async (manager) => {
-      const object = await hold(await create({ preload: false }));
-      expect(
-        await warnings(await cluster.patch(object, { spec: { preload: true, size: 2 } }, { manager })),
-      ).toEqual([]);
-    },
-  );
+  test('is not raised when a person sets the value on purpose', async () => {
+    const object = await hold(await create({ preload: false }));
+    const edited = await cluster.patch(
+      object,
+      { spec: { preload: true, size: 2 } },
+      { manager: 'kubectl-edit' },
+    );
+    expect(await warnings(edited)).toEqual([]);
+  });
 
   test.each([
     ['an operator named like a deploy tool', 'ansible-operator', { finalizers: [FINALIZER] }, 'likely'],
-    [
-      'a client of no telling name that only meant to add a label',
-      'widgetd',
-      { labels: { a: 'b' } },
-      'possible',
-    ],
+    ['an unknown client that only meant to add a label', 'widgetd', { labels: { a: 'b' } }, 'possible'],
   ])(
     "is raised for %s, also where the default is the parent's",
     async (_name, manager, metadata, confidence) => {
@@ -220,9 +216,9 @@ describe('finalizer-sent-to-status', () => {
   });
 
   test('a removal is confirmed when it was seen', async () => {
-    const dying = await cluster.delete(await hold(await create()));
+    const terminating = await cluster.delete(await hold(await create()));
     const after = await cluster.put(
-      withMetadata(dying, { finalizers: [] }, { status: { phase: 'Gone' } }),
+      withMetadata(terminating, { finalizers: [] }, { status: { phase: 'Gone' } }),
       STATUS,
     );
     expect(await warnings(after)).toMatchObject([
@@ -234,7 +230,7 @@ describe('finalizer-sent-to-status', () => {
     ]);
   });
 
-  test('a status write that carries a finalizer that is there, or clearing managedFields, is innocent', async () => {
+  test('a status write that carries a finalizer that is there, or clearing managedFields, is no fault', async () => {
     const object = await cluster.put({ ...(await hold(await create())), status: { phase: 'Ready' } }, STATUS);
     expect(await warnings(await cluster.patch(object, { metadata: { managedFields: [{}] } }))).toEqual([]);
   });
@@ -253,7 +249,7 @@ describe('finalizers', () => {
   });
 
   test.each([
-    ['its owner letting go', { finalizers: [], labels: { done: 'yes' } }, 'manager'],
+    ['a removal by its owner', { finalizers: [], labels: { done: 'yes' } }, 'manager'],
     ['a write that changes nothing else', { finalizers: [] }, 'kubectl-patch'],
   ])('%s is no wipe', async (_name, metadata, manager) => {
     const object = await cluster.patch(await hold(await create()), { metadata }, { manager });
@@ -269,10 +265,7 @@ describe('finalizers', () => {
   });
 });
 
-describe('patterns', () => {
-  const ready = (status, turn) => ({
-    conditions: [{ type: 'Ready', status, lastTransitionTime: stamp(turn) }],
-  });
+describe('repeated writes', () => {
   async function after(writes, status, manager = () => 'manager') {
     const object = await cluster.patch(
       await create(),
@@ -286,28 +279,16 @@ describe('patterns', () => {
     );
   }
 
-  test.each([
-    [
-      'timestamps',
-      (turn) => ready('True', turn),
-      'status-hot-loop',
-      'status.conditions[Ready].lastTransitionTime',
-    ],
-    [
-      'a circle',
-      (turn) => ({ phase: ['A', 'B', 'C'].at(turn % 3), at: stamp(turn) }),
-      'status-hot-loop',
-      'status.phase',
-    ],
-    [
-      'a flipping condition',
-      (turn) => ready(turn % 2 ? 'True' : 'False', turn),
-      'condition-flapping',
-      'status.conditions[Ready].status',
-    ],
-  ])('20 writes of %s are enough, and 18 are not', async (_name, status, rule, field) => {
+  test('20 writes that change only a timestamp are a loop, and 18 are not', async () => {
+    const status = (turn) => ({
+      conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: stamp(turn) }],
+    });
     expect(await after(20, status)).toMatchObject([
-      { rule, field, message: expect.stringMatching(/\d writes a minute/) },
+      {
+        rule: 'status-hot-loop',
+        field: 'status.conditions[Ready].lastTransitionTime',
+        message: expect.stringMatching(/\d writes a minute/),
+      },
     ]);
     expect(await after(18, status)).toEqual([]);
   });
@@ -325,7 +306,7 @@ describe('patterns', () => {
     ).toMatchObject([{ rule: 'field-fight' }]);
   });
 
-  test("a quota that swings with what it counts is Kubernetes' own doing", async () => {
+  test('a quota whose usage goes up and down is no loop', async () => {
     const quota = await cluster.create({
       apiVersion: 'v1',
       kind: 'ResourceQuota',
@@ -353,19 +334,6 @@ describe('patterns', () => {
     expect(found).toMatchObject([
       { rule: 'field-fight', field: 'status.size', message: expect.stringContaining('"left" and "right"') },
     ]);
-  });
-
-  test.each([
-    ['real progress', (turn) => ({ done: turn, at: stamp(turn), busy: turn % 2 === 0 }), undefined],
-    [
-      'a heartbeat',
-      (turn) => ({ conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: stamp(turn) }] }),
-      undefined,
-    ],
-    ['counting up and then down', (turn) => ({ ready: 22 - Math.abs(22 - turn) }), undefined],
-    ['work passed between two writers', (turn) => ({ done: turn }), (turn) => (turn % 2 ? 'left' : 'right')],
-  ])('%s is no loop', async (_name, status, manager) => {
-    expect(await after(45, status, manager)).toEqual([]);
   });
 
   test("an operator's Update and an autoscaler fight over a Deployment's replicas", async () => {

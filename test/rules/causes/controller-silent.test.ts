@@ -1,0 +1,90 @@
+import {
+  ago,
+  allows,
+  deleted,
+  entry,
+  FINALIZER,
+  heldBy,
+  make,
+  namespace,
+  node,
+  operator,
+  stoppingPod,
+  stuck,
+  widget,
+} from '../builders.ts';
+import { forbidden, why } from '../memory-facts.ts';
+import { mentions, offersWrites, ruleTable } from '../table.ts';
+
+const running = (object, ...others) => why(object, [operator(), ...others]);
+const newer = widget({ metadata: { finalizers: ['acme.test/v2'], creationTimestamp: ago(60) } }, 'newer');
+const applied = stuck(heldBy([FINALIZER], 'manager', entry('manager', {}, { operation: 'Apply' })));
+const pod = deleted(make('v1', 'Pod', 'shop/p', heldBy([FINALIZER])));
+
+ruleTable('controller-silent', {
+  finds: [
+    [
+      'a running controller',
+      running(stuck()),
+      {
+        message: `Deployment ops/zebra is running, but has not removed ${FINALIZER}`,
+        confidence: 'likely',
+        fixes: offersWrites('remove-finalizer'),
+      },
+    ],
+    [
+      'roles that cannot be read',
+      why(stuck(), [], forbidden('ClusterRole.rbac.authorization.k8s.io')),
+      {
+        message: `No controller has removed ${FINALIZER}`,
+        confidence: 'possible',
+        evidence: mentions('Not all workloads and roles could be read'),
+      },
+    ],
+    [
+      'a finalizer that an upgrade renamed',
+      running(stuck(), newer),
+      { evidence: mentions('has acme.test/v2: an upgrade may have renamed it') },
+    ],
+    [
+      'a finalizer that is listed twice',
+      running(stuck(heldBy([FINALIZER, FINALIZER]))),
+      { evidence: mentions('listed more than once') },
+    ],
+    [
+      'a controller that changed to server-side apply',
+      running(applied),
+      { evidence: mentions('cannot remove a finalizer that an Update added') },
+    ],
+    [
+      'a terminating namespace, which refuses a cleanup Job',
+      running(stuck(), deleted(namespace())),
+      { evidence: mentions('refuses new objects') },
+    ],
+    [
+      'the workload that may handle a finalizer on a Pod',
+      why(pod, [operator({ rules: [allows(['watch', 'update'], ['pods'], '')] })]),
+      { evidence: mentions('ops/zebra') },
+    ],
+    [
+      'a built-in finalizer',
+      why(stuck(heldBy(['orphan']))),
+      { message: 'The control plane has not removed orphan' },
+    ],
+    [
+      'another finalizer in the spec of a Namespace',
+      why(deleted(namespace({ spec: { finalizers: ['other'] } }))),
+      { message: 'No controller has removed other from spec.finalizers' },
+    ],
+    ['an object with no finalizers', why(stuck(heldBy([]))), { fixes: offersWrites('delete') }],
+  ],
+  ignores: [
+    ['a finalizer with an observed cause', why(stuck(), [operator({ replicas: 0 })]), 'controller-down'],
+    ['an object that is not terminating', running(widget())],
+    [
+      'a finalizer on a Pod that is still stopping',
+      why(stoppingPod(-100, heldBy(['batch.kubernetes.io/job-tracking'])), [node('True')]),
+      'grace-period',
+    ],
+  ],
+});

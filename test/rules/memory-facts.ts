@@ -1,0 +1,104 @@
+// Runs the cause rules on a list of plain objects.
+import { deletionOf, kindKey, refOf, timeOf } from '../../src/model/objects.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import type { Skipped } from '../../src/model/skipped.ts';
+import type { ClusterFacts } from '../../src/rules/cause-context.ts';
+import { causesOf } from '../../src/rules/causes.ts';
+import { NOW } from './builders.ts';
+
+interface Options {
+  /** For each `kindKey` that cannot be read, the failure. */
+  failing?: Record<string, Skipped>;
+  missingNamespace?: string;
+  /** A refusal, or null for a dry run that passes. Without it, no dry run is made. */
+  dryRun?: { status: number; message: string; fields?: string[] } | null;
+  /** The answer of a SubjectAccessReview. */
+  mayWrite?: boolean;
+  warnings?: object[];
+  background?: boolean;
+}
+
+export const forbidden = (kind: string) => ({ failing: { [kind]: { what: kind, reason: 'Forbidden' } } });
+
+export function memoryFacts(objects, { failing = {}, ...options }: Options = {}): ClusterFacts {
+  const readable = objects.filter((object) => !failing[kindKey(object)]);
+  const result = (items, failed) => ({ items, failed, complete: failed.length === 0 });
+  const summaries = ({ items, ...rest }) => ({ ...rest, items: items.map(summaryOf) });
+  const list = (kind, namespace) =>
+    result(
+      readable.filter(
+        (object) =>
+          kindKey(object) === kind &&
+          (!namespace || [undefined, namespace].includes(object.metadata.namespace)),
+      ),
+      failing[kind] ? [failing[kind]] : [],
+    );
+  const search = (matches) =>
+    summaries(
+      result(
+        readable.filter(({ metadata }) => matches(metadata)),
+        Object.values(failing),
+      ),
+    );
+  const get = async (kind, namespace, name) =>
+    failing[kind]
+      ? undefined
+      : (list(kind, namespace).items.find(({ metadata }) => metadata.name === name) ?? null);
+  const cache = new Map();
+  const facts: ClusterFacts = {
+    now: NOW,
+    settings: DEFAULT_SETTINGS,
+    background: options.background ?? false,
+    typeOf(key) {
+      const [kind, group = ''] = key.split(/\.(.*)/);
+      const [singular, plural] = [kind.toLowerCase(), `${kind.toLowerCase()}s`];
+      const rest = { version: 'v1', namespaced: true, shortNames: [], verbs: [], subresources: ['status'] };
+      return { group, kind, singular, plural, ...rest };
+    },
+    get,
+    getMetadata: get,
+    objectOf: async ({ uid }) => readable.find(({ metadata }) => metadata.uid === uid),
+    list: async (kind, namespace) => list(kind, namespace),
+    listSummaries: async (kind, namespace) => summaries(list(kind, namespace)),
+    hasNamespace: async (name) => (failing.Namespace ? undefined : name !== options.missingNamespace),
+    contents: async (name) => search(({ namespace }) => namespace === name),
+    dependents: async ({ uid }) =>
+      search(({ ownerReferences = [] }) => ownerReferences.some((owner) => owner.uid === uid)),
+    peers: async (ref) => ({
+      items: summaries(list(kindKey(ref), '')).items,
+      lastWrites: (manager) =>
+        readable.flatMap((object) =>
+          (object.metadata.managedFields ?? [])
+            .filter((entry) => entry.manager === manager)
+            .map(({ time }) => [kindKey(object), timeOf(time)]),
+        ),
+    }),
+    events: async ({ uid }) =>
+      list('Event', '')
+        .items.filter(({ involvedObject }) => involvedObject.uid === uid)
+        .map((detail) => ({ time: timeOf(detail.lastTimestamp), detail })),
+    mayWrite: async () => options.mayWrite,
+    dryRunRemoval: async () => options.dryRun && { fields: [], ...options.dryRun },
+    warnings: () => options.warnings ?? [],
+    recheckAt() {},
+    cached: (key, compute) => cache.get(key) ?? cache.set(key, compute(facts)).get(key),
+  };
+  return facts;
+}
+
+function summaryOf(object) {
+  const { creationTimestamp, finalizers = [], ownerReferences: owners = [] } = object.metadata;
+  return {
+    ...refOf(object),
+    created: timeOf(creationTimestamp),
+    finalizers,
+    owners,
+    deletion: deletionOf(object.metadata),
+  };
+}
+
+/** For a row of a table: the causes of `object` in a cluster that also has `others`, which may be nested lists. */
+export const why =
+  (object, others = [], options?: Options) =>
+  () =>
+    causesOf(memoryFacts([object, ...others.flat()], options), object);

@@ -1,0 +1,39 @@
+import { ruleTable } from '../table.ts';
+import { bare, onRequest } from '../writes.ts';
+
+const stored = bare({ spec: { size: 1, ports: [{ name: 'a' }] } });
+const patched = (sent, options = {}) => onRequest(stored, sent, stored, options);
+
+ruleTable('field-pruned', {
+  finds: [
+    [
+      'a field of a merge patch',
+      patched({ spec: { colour: 'red' } }),
+      { field: 'spec.colour', confidence: 'confirmed' },
+    ],
+    [
+      'a field of a list item',
+      patched({ spec: { ports: [{ name: 'a', nodePort: 1 }] } }),
+      { field: 'spec.ports[*].nodePort' },
+    ],
+    [
+      'a field of a JSON Patch',
+      patched([{ op: 'add', path: '/spec/colour', value: 'red' }]),
+      { field: 'spec.colour' },
+    ],
+    [
+      'a status field that was sent to /status',
+      patched({ status: { phase: 'Ready' } }, { subresource: 'status' }),
+      { field: 'status' },
+    ],
+  ],
+  ignores: [
+    ['a field that was stored', patched({ spec: { size: 1 } })],
+    ['nulls and zero values', patched({ spec: { a: null, b: false, c: 0, d: {} } })],
+    ['a status that was sent to the object', patched({ status: { phase: 'Ready' } })],
+    [
+      'an object of which only the metadata is known',
+      patched({ spec: { colour: 'red' } }, { partial: true }),
+    ],
+  ],
+});

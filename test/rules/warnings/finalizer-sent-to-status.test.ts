@@ -1,0 +1,95 @@
+import { expect } from 'vitest';
+import {
+  deleted,
+  entry,
+  FINALIZER,
+  operator,
+  ownsFinalizers,
+  statusEntry,
+  stuck,
+  webhook,
+  widget,
+} from '../builders.ts';
+import { why } from '../memory-facts.ts';
+import { ruleTable } from '../table.ts';
+import { bare, onObject, onRequest, onWrite } from '../writes.ts';
+
+const claiming = (fieldsV1, metadata = {}) =>
+  bare({ metadata: { ...metadata, managedFields: [statusEntry('manager', 30, fieldsV1)] } });
+const unowned = widget({ metadata: { managedFields: [statusEntry('manager', 30)] } });
+const neverWritten = stuck({ metadata: { managedFields: [entry('kubectl-create', { 'f:spec': {} })] } });
+const STATUS = { manager: 'manager', subresource: 'status' };
+const mutating = webhook({ failurePolicy: 'Ignore' }, 'MutatingWebhookConfiguration');
+const stillThere = {
+  message: `finalizer ${FINALIZER} is still there: "manager" sent its removal to /status`,
+};
+const neverStored = { message: `finalizer ${FINALIZER} was never stored: "manager" sent it to /status` };
+
+ruleTable('finalizer-sent-to-status', {
+  finds: [
+    [
+      'an added finalizer that only managedFields has',
+      onObject(claiming(ownsFinalizers(FINALIZER))),
+      { ...neverStored, severity: 'warning', confidence: 'confirmed' },
+    ],
+    [
+      'a lost label, as a hint',
+      onObject(claiming({ 'f:metadata': { 'f:labels': { 'f:tier': {} } } })),
+      { severity: 'hint', message: expect.stringContaining('label tier') },
+    ],
+    [
+      'a removal that it sees',
+      onWrite(widget(), unowned, STATUS),
+      { ...stillThere, confidence: 'confirmed' },
+    ],
+    [
+      'a removal during a gap',
+      onWrite(widget(), unowned, STATUS, { event: 'listed' }),
+      { confidence: 'likely' },
+    ],
+    [
+      'an audited merge patch that adds one',
+      onRequest(bare(), { metadata: { finalizers: [FINALIZER] } }, bare(), STATUS),
+      neverStored,
+    ],
+    [
+      'an audited JSON Patch that removes one',
+      onRequest(widget(), [{ op: 'remove', path: '/metadata/finalizers/0' }], widget(), STATUS),
+      stillThere,
+    ],
+    [
+      'the cause of a stuck deletion',
+      why(deleted(unowned), [operator()]),
+      { severity: 'cause', confidence: 'likely', manager: 'manager' },
+    ],
+    [
+      'the cause, when the write was seen',
+      why(deleted(unowned), [operator()], {
+        warnings: [{ rule: 'finalizer-sent-to-status', finalizer: FINALIZER, evidence: [] }],
+      }),
+      { confidence: 'confirmed' },
+    ],
+    [
+      'a possible cause, when a webhook may have added the finalizer',
+      why(deleted(unowned), [operator(), mutating]),
+      { confidence: 'possible' },
+    ],
+  ],
+  ignores: [
+    [
+      'a status entry that lists a finalizer that the object has',
+      onObject(claiming(ownsFinalizers(FINALIZER), { finalizers: [FINALIZER] })),
+    ],
+    ['a write to the object itself', onWrite(widget(), unowned, { manager: 'manager' })],
+    [
+      'an audited status update that repeats the finalizers',
+      onRequest(widget(), widget(), widget(), { ...STATUS, verb: 'update' }),
+    ],
+    ['a finalizer that has its owner', why(stuck(), [operator()]), 'controller-silent'],
+    [
+      'a finalizer that a webhook added, with no status write',
+      why(neverWritten, [operator(), mutating]),
+      'controller-silent',
+    ],
+  ],
+});
