@@ -1,34 +1,37 @@
-// What the editor and the CLI show before a write. Every line is plain text from the cluster.
+// What the editor and the CLI show before a write. The lines contain text from the cluster, so show them as plain text.
 import { labelOf } from '../model/objects.ts';
 import type { Stranded, WritePlan } from '../model/writes.ts';
 import { shellCommand, type Shell } from '../text/escape.ts';
 import { count, listNames, shorten } from '../text/format.ts';
 import { catalogFacts } from './catalog.ts';
 
-const LISTED = 6;
+const MAX_LISTED = 6;
 
 function strandedLines({ objects, kinds, skipped }: Stranded): string[] {
   const total = kinds.reduce((sum, [, amount]) => sum + amount, 0);
   const lines = [];
   if (total > 0) {
     const names = objects.map((object) => labelOf({ ...object, namespace: '' }));
-    lines.push(`${count(total, 'object')} would be stranded: ${listNames(names, LISTED, total)}.`);
-    if (total > LISTED)
+    lines.push(
+      `${count(total, 'object')} would stay in etcd with no namespace: ${listNames(names, MAX_LISTED, total)}.`,
+    );
+    if (total > MAX_LISTED)
       lines.push(
         `By kind: ${listNames(
           kinds.map(([kind, amount]) => `${kind} (${amount})`),
-          LISTED,
+          MAX_LISTED,
         )}.`,
       );
-  } else lines.push(`Nothing ${skipped.length > 0 ? 'that could be listed ' : ''}would be stranded.`);
+  } else
+    lines.push(`No object ${skipped.length > 0 ? 'that could be listed ' : ''}is left in the namespace.`);
   const [first] = skipped;
   if (first) {
     const kindsMissed = listNames(
       skipped.map(({ what }) => what),
-      LISTED,
+      MAX_LISTED,
     );
     lines.push(
-      `Could not be listed, so more may be stranded: ${kindsMissed}. ${first.what}: ${shorten(first.reason, 200)}`,
+      `These kinds could not be listed, so more objects may be left: ${kindsMissed}. ${first.what}: ${shorten(first.reason, 200)}`,
     );
   }
   return lines;
@@ -38,13 +41,13 @@ export function destinationLine({ context, server }: WritePlan): string {
   return `Context: ${context} (${server})`;
 }
 
-/** With `shell`, the fix's command too. A dialog leaves it out, since its text cannot be copied. */
+/** With `shell`, the lines include the command of the fix. A dialog leaves it out, since its text cannot be copied. */
 export function causeLines({ cause, catalog }: WritePlan, shell?: Shell): string[] {
   if (!cause) return [];
-  const isNews = cause.saferFix !== catalog?.saferWay;
+  const differsFromCatalog = cause.saferFix !== catalog?.saferWay;
   return [
     `Why it is stuck: ${cause.message}`,
-    ...(cause.saferFix && isNews ? [`Try this first: ${cause.saferFix}`] : []),
+    ...(cause.saferFix && differsFromCatalog ? [`Try this first: ${cause.saferFix}`] : []),
     ...(cause.saferCommand && shell ? [`  ${shellCommand(cause.saferCommand, shell)}`] : []),
   ];
 }
@@ -53,7 +56,9 @@ export function catalogLines({ catalog, request, typeName }: WritePlan): string[
   if (catalog)
     return catalogFacts({ ...catalog, destructive: typeName }).map(([label, text]) => `${label}: ${text}`);
   return request.action === 'remove-finalizer'
-    ? ['This finalizer is not in the catalog. Whatever its controller would have cleaned up is left behind.']
+    ? [
+        'This finalizer is not in the catalog. Its cleanup is skipped, so what its controller should delete remains.',
+      ]
     : [];
 }
 

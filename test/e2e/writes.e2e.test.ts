@@ -184,7 +184,7 @@ test('finalizing a Namespace shows what is stranded, and reaches the journal', a
   await editor.dialog.waitFor();
   await editor.screenshot('writes-finalize');
   expect(await editor.answerDialog('Finalize Namespace')).toContain(
-    '1 object would be stranded: ConfigMap prices.',
+    '1 object would stay in etcd with no namespace: ConfigMap prices.',
   );
   await notified('Finalized Namespace shop. The object is gone.');
   await editor.command('Linger: Open Journal');

@@ -522,7 +522,9 @@ describe('the other ways out', () => {
       warnings: [],
       stranded: { objects: [refOf(widget)], kinds: [['Widget', 1]], skipped: [] },
     });
-    expect(shown(planned)).toContain(`1 object would be stranded: Widget ${widget.metadata.name}.`);
+    expect(shown(planned)).toContain(
+      `1 object would stay in etcd with no namespace: Widget ${widget.metadata.name}.`,
+    );
     expect(await lab.get(namespace)).toEqual(namespace);
     justBefore('write', () => lab.patch(namespace, { metadata: { labels: { late: 'yes' } } }));
     expect((await performWrite(writing, planned)).outcome).toBe('deleted');
@@ -678,7 +680,9 @@ describe('limits on who may write', () => {
       object: refOf(await stuckNamespace()),
     });
     expect(planned.stranded.skipped.map(({ what }) => what)).toContain('Widget.example.com');
-    expect(shown(planned)).toMatch(/Nothing that could be listed would be stranded.\nCould not be listed/);
+    expect(shown(planned)).toMatch(
+      /No object that could be listed is left in the namespace.\nThese kinds could not be listed/,
+    );
 
     await grant([{ ...reading, verbs: ['get', 'patch'] }]);
     await expect.poll(() => planWrite(limited, removal(object)).then(Boolean, () => false)).toBe(true);

@@ -1,7 +1,7 @@
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, textAt } from '../../model/json.ts';
 import { isStuck, labelOf, refOf } from '../../model/objects.ts';
-import type { FinalizerContext, ObjectContext, RefContext } from '../cause-context.ts';
+import type { FinalizerContext, RefContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
 import { backendOf } from '../shared/service-backend.ts';
@@ -98,7 +98,7 @@ async function policyFinding(
   binding: string | undefined,
   source: Evidence,
 ): Promise<Finding> {
-  const read = (kind: string, name = ''): ReturnType<ObjectContext['facts']['getMetadata']> =>
+  const read = (kind: string, name = ''): ReturnType<RefContext['facts']['getMetadata']> =>
     context.facts.getMetadata(`${kind}.admissionregistration.k8s.io`, '', name);
   const found = await Promise.all([
     read('ValidatingAdmissionPolicy', name),

@@ -38,7 +38,7 @@ const FAILING =
   /(?<!no|without )(err(or)?\b|error|fail(?!over))|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
 const DELETING = /delet|finaliz|clean|terminat|destroy|uninstall|teardown|detach|deprovision/i;
 const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
-/** What the kubelet and the scheduler say about a Pod is not about its finalizers. */
+/** These Events of the kubelet and the scheduler have nothing to do with a Pod's finalizers. */
 const UNRELATED_POD_EVENTS =
   /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
 

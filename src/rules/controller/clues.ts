@@ -31,7 +31,7 @@ export interface ControllerQuery {
   /** The field managers that added the finalizer or write the status, without people and deploy tools. */
   managers: string[];
   hints: ControllerHints;
-  /** The finalizer was added by another controller than the one that writes the status. */
+  /** The finalizer was added by a different controller from the one that writes the status. */
   addedByOtherController: boolean;
 }
 
@@ -121,7 +121,7 @@ export function nameClues(name: string, { type, finalizer, managers, hints }: Se
   const kindWords = isCustomGroup(type.group) ? [type.kind.toLowerCase(), ...type.group.split('.')] : [];
   const words = [...finalizer.toLowerCase().split(/[./-]/), ...kindWords];
   const word = words.find((each) => !COMMON_WORDS.test(each) && isNamedFor(name, each));
-  // A word that only the finalizer has tells two controllers of one kind apart.
+  // A word that is only in the finalizer counts more, because it distinguishes two controllers of one kind.
   if (word && /operator|controller|manager/.test(name))
     clues.push({ weight: kindWords.includes(word) ? 1 : 2, text: `has a name that contains "${word}"` });
   return clues;

@@ -14,7 +14,7 @@ export function mergePatched(base: unknown, patch: unknown): unknown {
 const MARK = '.';
 
 /**
- * JSON Patch, RFC 6902, for a patch that the server accepted. The base may be another revision than the one
+ * JSON Patch, RFC 6902, for a patch that the server accepted. The base may be a different revision from the one
  * that the server patched. So `test` is ignored, and an operation that does not fit the base is skipped.
  */
 export function jsonPatched(base: unknown, patch: unknown): unknown {
@@ -22,7 +22,7 @@ export function jsonPatched(base: unknown, patch: unknown): unknown {
   for (const step of isList(patch) ? patch : []) {
     if (!isRecord(step) || step.op === 'test') continue;
     const [path, from] = ['path', 'from'].map((key) => markPointer(textAt(step, key) ?? ''));
-    // Unlike the library, the server also lets `replace` set a key that is missing.
+    // The library skips the `replace` of a key that this base lacks, but the request did send that value.
     const op = step.op === 'replace' && !/\/\d+$/.test(path ?? '') ? 'add' : step.op;
     const operation = { op, path, from, value: renameKeys(step.value, mark) } as JSONPatchOperation;
     try {

@@ -57,7 +57,7 @@ function checkWrite({ change, schema }: WriteInput): Finding[] {
     );
     const manager = writer.manager ?? owner?.manager;
     if (manager === undefined || owner?.operation === 'Apply') return [];
-    // Deploy tools that are controllers too manage finalizers on their own kinds.
+    // Some deploy tools, such as Flux, are also controllers, and manage the finalizers of their own kinds.
     const withFinalizers =
       finalizers.length > 0 && (!isDeployTool(manager) || manager.endsWith('controller'));
     // A writer that set the zero value does not drop zero values, so it meant this change.
@@ -145,7 +145,7 @@ function checkRequest(facts: RequestInput): Finding[] {
     return [];
   if (before.metadata.annotations?.[LAST_APPLIED] !== object.metadata.annotations?.[LAST_APPLIED]) return [];
   const changedFinalizers = !same(before.metadata.finalizers ?? [], object.metadata.finalizers ?? []);
-  // Deploy tools that are controllers too manage finalizers on their own kinds.
+  // Some deploy tools, such as Flux, are also controllers, and manage the finalizers of their own kinds.
   if (isDeployTool(manager) && !(changedFinalizers && manager.endsWith('controller'))) return [];
   // If generation rose by more than 1, the log is missing a write, which may have set the value.
   if ((object.metadata.generation ?? 0) > (before.metadata.generation ?? 0) + 1) return [];
