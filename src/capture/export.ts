@@ -21,7 +21,7 @@ export interface ExportRequest {
   mask: boolean;
 }
 
-/** A range that was picked to end "now" is this much older at most, once the file has been named. */
+/** A range that ends this recently counts as reaching the present, since choosing a file name takes time. */
 const RECENT_MS = 60_000;
 const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
 
@@ -63,7 +63,7 @@ function maskDefaults(schema: Schema, masker: ReturnType<typeof createMasker>, p
   };
 }
 
-/** Writes part of a history as a recording. The file appears whole or not at all. */
+/** Writes part of a history as a recording. The file appears only once it is complete. */
 export async function exportHistory(
   explained: ExplainedSource,
   request: ExportRequest,
@@ -78,8 +78,8 @@ export async function exportHistory(
   const masker = request.mask ? createMasker() : undefined;
   const written = new LRUCache<string, KubeObject>({ max: 2000 });
   const objects = new Set<string>();
-  /** Those whose last written revision is more than metadata. */
-  const whole = new Set<string>();
+  /** The objects whose last written revision is a full object. */
+  const writtenInFull = new Set<string>();
   const kinds = new Set<string>();
   const schemas = history.schemas();
   const write = (plain: Entry | undefined): void => {
@@ -95,7 +95,7 @@ export async function exportHistory(
     writer.write(entry, written.get(metadata.uid));
     written.set(metadata.uid, entry.object);
     objects.add(metadata.uid);
-    whole[entry.partial ? 'delete' : 'add'](metadata.uid);
+    writtenInFull[entry.partial ? 'delete' : 'add'](metadata.uid);
   };
 
   // Today's state of a controller says nothing about a range that ended earlier.
@@ -129,7 +129,7 @@ export async function exportHistory(
         if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
       const time = Math.min(to, source.now());
       for (const object of reachesNow ? await evidenceFor(explained, objects, signal) : [])
-        if (!whole.has(object.metadata.uid))
+        if (!writtenInFull.has(object.metadata.uid))
           write({ type: 'revision', event: 'listed', time, object, partial: false, inferred: false });
       const kindKeys = new Set(history.objectsOf(subject).map(kindKey));
       const open = source.openGaps().filter(({ kind }) => kindKeys.has(kind) || subject?.scope !== 'object');

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { Backoff } from '../async/backoff.ts';
-import { ANY_REVISION, SilenceError } from '../kube/api.ts';
+import { ANY_REVISION, NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
@@ -214,7 +214,7 @@ export class Reads {
         items.push(...page.items.filter(keep));
       return { items };
     } catch (error) {
-      if (error instanceof SilenceError && this.timedOut.get(what)?.error !== error)
+      if (error instanceof NoAnswerError && this.timedOut.get(what)?.error !== error)
         this.markTimedOut(what, error);
       return {
         items,

@@ -10,7 +10,7 @@ export interface Action {
   subresource?: string;
 }
 
-/** Asks the server whether this user may do something. Undefined when it cannot be told. */
+/** Asks the server whether this user may do something. Undefined if the server does not give a clear answer. */
 export async function canI(
   client: KubeClient,
   { verb, type, namespace, name, subresource }: Action,

@@ -43,7 +43,7 @@ export interface ListOptions extends ReadOptions {
   notOlderThan?: string;
 }
 
-/** `0` would do too, but then the server ignores the page size. */
+/** `0` means the same, but then the server ignores the page size. */
 export const ANY_REVISION = '1';
 
 export interface ListPage {
@@ -59,7 +59,7 @@ export interface WatchOptions {
   signal: AbortSignal;
 }
 
-/** Of a bookmark's object, only the resourceVersion means anything. */
+/** In a bookmark, only the object's resourceVersion has a meaning. */
 export interface WatchEvent {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: KubeObject;
@@ -85,9 +85,9 @@ export interface KubeClient {
     name: string,
     options?: ReadOptions,
   ): Promise<KubeObject | undefined>;
-  /** Reads in pages. Lists beyond the client's limit wait their turn. */
+  /** Reads in pages. If too many lists are running, this one waits in a queue. */
   list(type: ResourceType, options?: ListOptions): AsyncIterable<ListPage>;
-  /** Resolves once the watch is open. Events come in the batches that they arrived in, parsed as they are taken; an `ERROR` event is thrown. */
+  /** Resolves once the watch is open. Events come in the batches that they arrived in, and are parsed when they are read; an `ERROR` event is thrown. */
   watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<Iterable<WatchEvent>>>;
   close(): Promise<void>;
 }
@@ -108,8 +108,8 @@ export class ApiError extends LingerError {
   }
 }
 
-/** No answer came, so nobody knows since when the connection has been dead. */
-export class SilenceError extends LingerError {
+/** A request timed out. The connection may have been dead for an unknown time. */
+export class NoAnswerError extends LingerError {
   constructor(server: string) {
     super(
       'unreachable',

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { LingerError } from '../model/errors.ts';
-import { ApiError, SilenceError } from './api.ts';
+import { ApiError, NoAnswerError } from './api.ts';
 import { connectionError } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -24,12 +24,12 @@ export class Call {
     }
   }
 
-  allow(milliseconds: number): void {
+  setDeadline(milliseconds: number): void {
     clearTimeout(this.#timer);
     this.#deadline = Date.now() + milliseconds;
     if (milliseconds === Infinity) return;
     this.#timer = setTimeout(
-      () => this.#controller.abort(new SilenceError(this.#endpoint.server)),
+      () => this.#controller.abort(new NoAnswerError(this.#endpoint.server)),
       milliseconds,
     );
   }
@@ -39,13 +39,13 @@ export class Call {
     for (const source of this.#sources) source.removeEventListener('abort', this.#cancel);
   }
 
-  /** Ends the call, and tells what an error thrown in it really means. */
+  /** Ends the call, and returns the real cause of an error that was thrown during it. */
   fail(error: unknown): LingerError {
     this.end();
     if (this.signal.aborted) return this.signal.reason as LingerError;
-    // Timers stand still while the machine sleeps; the date does not.
+    // Timers stop while the machine sleeps, but the date moves on.
     if (Date.now() > this.#deadline && !(error instanceof ApiError))
-      return new SilenceError(this.#endpoint.server);
+      return new NoAnswerError(this.#endpoint.server);
     return connectionError(this.#endpoint, error);
   }
 }

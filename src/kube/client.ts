@@ -10,7 +10,7 @@ import {
   parseBody,
   toObject,
   type Kind,
-} from './answers.ts';
+} from './responses.ts';
 import {
   ApiError,
   resourcePath,
@@ -90,7 +90,7 @@ class Client implements KubeClient {
 
   async *list(type: ResourceType, options: ListOptions = {}): AsyncIterable<ListPage> {
     const kind = kindOf(type);
-    const given = new Set<string>();
+    const yielded = new Set<string>();
     let token: string | undefined;
     let restarts = 0;
     let { notOlderThan } = options;
@@ -104,7 +104,7 @@ class Client implements KubeClient {
           continue;
         }
         if (!token || !(error instanceof ApiError) || error.status !== 410) throw error;
-        // The snapshot expired. The server usually offers to go on from a newer one; else start again.
+        // The snapshot expired. The server usually offers to continue from a newer one. If it does not, the list starts again.
         const offered = textAt(error.body, 'metadata', 'continue');
         token = offered === token ? undefined : offered;
         notOlderThan = undefined;
@@ -114,9 +114,9 @@ class Client implements KubeClient {
       if (!isRecord(body) || !('items' in body)) throw notKubernetes(`a list of ${type.plural}`);
       const items = listAt(body, 'items')
         .map((item) => toObject(item, kind, options.metadataOnly ?? false))
-        .filter((item) => restarts === 0 || !given.has(identity(item)));
+        .filter((item) => restarts === 0 || !yielded.has(identity(item)));
       token = textAt(body, 'metadata', 'continue');
-      if (token) for (const item of items) given.add(identity(item));
+      if (token) for (const item of items) yielded.add(identity(item));
       yield { items, resourceVersion: textAt(body, 'metadata', 'resourceVersion') ?? '' };
       if (!token) return;
     }

@@ -108,8 +108,8 @@ export class Cluster {
   }
 
   /**
-   * From the CRD, which is never behind; else from OpenAPI, which needs no rights.
-   * Reads are shared and remembered, but for those that fail or find nothing.
+   * Reads the schema from the CRD, which is always current. If that is forbidden, it uses OpenAPI, which needs no rights.
+   * Reads are shared and cached, except those that fail or find nothing.
    */
   async schema(type: Pick<ResourceType, 'group' | 'version' | 'kind'>): Promise<KindSchema | undefined> {
     const apiVersion = apiVersionOf(type);
@@ -172,7 +172,7 @@ function isExcludedKind(type: ResourceType, { excludedKinds }: Pick<Settings, 'e
   return excludedKinds.some((name) => namesOfKind(type).includes(name.toLowerCase()));
 }
 
-/** The UID of `kube-system` lasts as long as the cluster. For a user who may not read it, the server's address and CA stand in. */
+/** The UID of `kube-system` lasts as long as the cluster. For a user who may not read it, a hash of the server's address and CA is used. */
 async function identify(client: KubeClient, signal?: AbortSignal): Promise<string> {
   try {
     const { body } = await client.request({ path: '/api/v1/namespaces/kube-system', signal });

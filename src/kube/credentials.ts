@@ -6,21 +6,21 @@ import { at, isRecord, listAt, same } from '../model/json.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import type { Credential } from './exec-plugin.ts';
 import { LoginTimeout, runExecPlugin } from './exec-plugin.ts';
-import { field, material, type Entry, type Selection } from './kubeconfig.ts';
+import { field, readDataOrFile, type ConfigEntry, type SelectedContext } from './kubeconfig.ts';
 
 /** How long a token or certificate from a file is used before the file is read again, as in kubectl. */
 const REREAD_MS = 60_000;
 const LOGIN_PAUSES_MS = [10, 10, 30, 90, 270, 810, 900].map((seconds) => seconds * 1000);
 
-/** The credentials of one context. All requests share one login, and a login that does not help is not hurried again. */
+/** The credentials of one context. All requests share one login, and a login that did not help is repeated only after a pause. */
 export class Credentials {
   /** Fixed at the start, so that an edit of the kubeconfig cannot change whom a session acts as. */
   readonly impersonation: OutgoingHttpHeaders;
   readonly #endpoint: Endpoint;
-  readonly #reload: () => Selection;
+  readonly #reload: () => SelectedContext;
   readonly #signal: AbortSignal;
   readonly #clock: Clock;
-  #selection: Selection;
+  #selection: SelectedContext;
   #current: Credential | undefined;
   #pending: Promise<Credential> | undefined;
   #failure: LingerError | undefined;
@@ -29,8 +29,8 @@ export class Credentials {
   #notBefore = 0;
 
   constructor(
-    selection: Selection,
-    reload: () => Selection,
+    selection: SelectedContext,
+    reload: () => SelectedContext,
     signal: AbortSignal,
     clock: Clock = systemClock,
   ) {
@@ -48,7 +48,7 @@ export class Credentials {
     return (this.#pending ??= this.#renew().finally(() => (this.#pending = undefined)));
   }
 
-  /** The server took the credential. */
+  /** Call when the server has accepted the credential. */
   accepted(credential: Credential): void {
     if (credential !== this.#current) return;
     this.#backoff.reset();
@@ -68,7 +68,7 @@ export class Credentials {
     return this.#adoptEdits() || !runsPlugin(this.#selection.user) || this.#clock.now() >= this.#notBefore;
   }
 
-  /** Takes up the context's user as it is on disk now, unless the context has moved to another server. */
+  /** Switches to the context's user as it is on disk now, unless the context has moved to another server. */
   #adoptEdits(): boolean {
     try {
       const next = this.#reload();
@@ -96,7 +96,7 @@ export class Credentials {
         );
       }
       const now = this.#clock.now();
-      // The first credential may come from a plugin's stale cache, so a 401 earns one more run at once.
+      // The first credential may come from a plugin's stale cache, so after a 401 the plugin runs once more at once.
       this.#notBefore = first ? 0 : now + pause;
       // A credential that looks expired on arrival means a wrong clock, not a reason to log in for every request.
       if ((credential.expires ?? Infinity) <= now) credential.expires = now + REREAD_MS;
@@ -116,29 +116,29 @@ export class Credentials {
   }
 
   async #obtain(): Promise<Credential> {
-    // Like kubectl, never send credentials in the clear.
+    // Like kubectl, never send credentials without TLS.
     if (this.#endpoint.url.protocol === 'http:') return {};
     const { user } = this.#selection;
     if (runsPlugin(user)) return runExecPlugin(this.#selection, this.#signal);
     return {
       authorization: storedAuthorization(user),
-      cert: material(user, user.certData, user.certFile)?.toString(),
-      key: material(user, user.keyData, user.keyFile)?.toString(),
+      cert: readDataOrFile(user, user.certData, user.certFile)?.toString(),
+      key: readDataOrFile(user, user.keyData, user.keyFile)?.toString(),
       expires: this.#clock.now() + REREAD_MS,
     };
   }
 }
 
-/** As in kubectl, a stored credential goes before a plugin. */
-function runsPlugin(user: Selection['user']): boolean {
+/** As in kubectl, a stored credential takes priority over a plugin. */
+function runsPlugin(user: SelectedContext['user']): boolean {
   const stored = user.token ?? field(user, 'tokenFile') ?? user.username ?? user.certData ?? user.certFile;
   return isRecord(user.fields.exec) && !stored;
 }
 
-function storedAuthorization(user: Selection['user']): string | undefined {
+function storedAuthorization(user: SelectedContext['user']): string | undefined {
   let token = user.token ?? providerToken(user);
   try {
-    token = material(user, undefined, field(user, 'tokenFile'))?.toString().trim() || token;
+    token = readDataOrFile(user, undefined, field(user, 'tokenFile'))?.toString().trim() || token;
   } catch (error) {
     if (!token) throw error;
   }
@@ -152,7 +152,7 @@ function storedAuthorization(user: Selection['user']): string | undefined {
  * Renewing an OIDC token is left to kubectl. Providers hand out a new refresh token each time,
  * so a renewal that is not written back to the kubeconfig would log kubectl out.
  */
-function providerToken(user: Entry): string | undefined {
+function providerToken(user: ConfigEntry): string | undefined {
   const name = field(user, 'auth-provider', 'name');
   if (name === undefined || name === 'oidc') return field(user, 'auth-provider', 'config', 'id-token');
   throw new LingerError(
@@ -161,7 +161,7 @@ function providerToken(user: Entry): string | undefined {
   );
 }
 
-function impersonationOf(user: Entry): OutgoingHttpHeaders {
+function impersonationOf(user: ConfigEntry): OutgoingHttpHeaders {
   // Node writes a header's characters as single bytes, and the server reads them as UTF-8.
   const values = (items: unknown[]): string[] =>
     items.flatMap((item) => (typeof item === 'string' && item ? Buffer.from(item).toString('latin1') : []));

@@ -47,7 +47,7 @@ export async function dial(
   }
 }
 
-/** Whoever uses the socket later hears of its errors; until then they must not end the process. */
+/** The socket's user adds its own error listener later. Until then, an error must not end the process. */
 async function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
   socket.on('error', () => undefined);
   await once(socket, event, { signal });
@@ -100,7 +100,7 @@ async function tunnel(tcp: Socket, proxy: URL, target: URL, signal: AbortSignal)
   return socket;
 }
 
-/** Words a failure of the network or of TLS. */
+/** Turns a network or TLS failure into a message for the user. */
 export function connectionError({ server, proxy }: Endpoint, error: unknown): LingerError {
   if (error instanceof LingerError) return error;
   const code = textAt(error, 'code') ?? '';
@@ -109,18 +109,18 @@ export function connectionError({ server, proxy }: Endpoint, error: unknown): Li
   if (/^ERR_OSSL/.test(code)) {
     return new LingerError(
       'bad-kubeconfig',
-      `The client certificate or key for ${server} cannot be used (${cause}). Get a fresh kubeconfig.`,
+      `The client certificate or key for ${server} cannot be used (${cause}). Get a new kubeconfig.`,
     );
   }
   if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) {
     return new LingerError(
       'unauthorized',
-      `${server} refused the client certificate (${cause}). Get a fresh kubeconfig.`,
+      `${server} refused the client certificate (${cause}). Get a new kubeconfig.`,
     );
   }
   if (/CERT|UNABLE_TO_/.test(code)) {
     return fail(
-      `The TLS certificate of ${server} is not trusted (${cause}). Check certificate-authority and tls-server-name in the kubeconfig; a rebuilt cluster needs a fresh one.`,
+      `The TLS certificate of ${server} is not trusted (${cause}). Check certificate-authority and tls-server-name in the kubeconfig; a rebuilt cluster needs a new kubeconfig.`,
     );
   }
   if (/^ERR_SSL/.test(code))

@@ -3,7 +3,7 @@ import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
 import { apiVersionOf, groupOf, type ResourceType } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { notKubernetes } from './answers.ts';
+import { notKubernetes } from './responses.ts';
 import type { KubeClient } from './api.ts';
 
 export interface Discovery {
@@ -23,7 +23,7 @@ const AGGREGATED = ['v2', 'v2beta1']
   .concat('application/json');
 const GROUP_TIMEOUT_MS = 5000;
 
-/** Finds every kind. A group that does not answer is named in `failed`, and does not hold up the rest. */
+/** Finds every kind. A group that does not answer is named in `failed`, and does not delay the others. */
 export async function discover(client: KubeClient, signal?: AbortSignal): Promise<Discovery> {
   const limit = pLimit(16);
   const roots = await Promise.all(
@@ -124,7 +124,7 @@ function texts(parent: unknown, key: string): string[] {
 
 /**
  * Reads a TYPE as kubectl does: a plural, singular, kind or short name, then `.group` or `.version.group`.
- * Where several kinds fit, the first in `types` wins.
+ * If several kinds match, the first in `types` is used.
  */
 export function resolveType(types: readonly ResourceType[], text: string): ResourceType {
   const [name = '', ...rest] = text.toLowerCase().split('.');

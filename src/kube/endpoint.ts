@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { BlockList, isIP } from 'node:net';
 import { LingerError } from '../model/errors.ts';
-import { flag, material, type Selection } from './kubeconfig.ts';
+import { flag, readDataOrFile, type SelectedContext } from './kubeconfig.ts';
 
-/** Where a cluster is, and how to know it. */
+/** A cluster's address, and how its certificate is verified. */
 export interface Endpoint {
   /** The address with any path prefix, without a trailing slash. */
   server: string;
@@ -16,10 +16,10 @@ export interface Endpoint {
   fingerprint: string;
 }
 
-export function endpointOf(cluster: Selection['cluster']): Endpoint {
+export function endpointOf(cluster: SelectedContext['cluster']): Endpoint {
   const url = parseAddress(cluster.server, 'server address', ['http', 'https']);
   const server = url.origin + url.pathname.replace(/\/+$/, '');
-  const ca = url.protocol === 'https:' ? material(cluster, cluster.caData, cluster.caFile) : undefined;
+  const ca = url.protocol === 'https:' ? readDataOrFile(cluster, cluster.caData, cluster.caFile) : undefined;
   const insecure = cluster.skipTLSVerify;
   if (ca && insecure) {
     throw new LingerError(
@@ -65,7 +65,7 @@ function isLoopback(host: string): boolean {
   return host === 'localhost' || inNetwork(host, '127.0.0.0/8') || inNetwork(host, '::1/128');
 }
 
-/** Go's rules, as in kubectl. Node's libraries lack address ranges, and would send loopback to the proxy. */
+/** Follows Go's rules, as kubectl does. Node's libraries lack address ranges, and would send loopback to the proxy. */
 export function proxyFromEnvironment(url: URL, env: NodeJS.ProcessEnv): string | undefined {
   const variable = (name: string): string | undefined => env[name.toUpperCase()] || env[name] || undefined;
   const host = hostOf(url);

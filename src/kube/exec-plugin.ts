@@ -9,7 +9,7 @@ import { timeOf } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
 import { duration } from '../text/format.ts';
 import type { ClientCertificate } from './dial.ts';
-import { field, flag, material, type Selection } from './kubeconfig.ts';
+import { field, flag, readDataOrFile, type SelectedContext } from './kubeconfig.ts';
 
 export interface Credential extends ClientCertificate {
   authorization?: string;
@@ -21,12 +21,12 @@ const TIMEOUT_MS = 120_000;
 const PROMPT_AFTER_MS = 2000;
 const MAX_OUTPUT = 1 << 20;
 
-/** The plugin was probably waiting for a person, so running it again unasked would only open another prompt. */
+/** The plugin was probably waiting for a person, so running it again automatically would only open another prompt. */
 export class LoginTimeout extends LingerError {}
 
 /** Runs the user's credential plugin once. Its standard output holds the secret, and is never quoted. */
 export async function runExecPlugin(
-  { user, cluster }: Selection,
+  { user, cluster }: SelectedContext,
   signal: AbortSignal,
   timeoutMs = TIMEOUT_MS,
 ): Promise<Credential> {
@@ -60,8 +60,8 @@ export async function runExecPlugin(
   return credential;
 }
 
-/** Finds the program as kubectl does, and keeps to the plugin allowlist in the user's kuberc. */
-async function locate(name: string, user: Selection['user']): Promise<string> {
+/** Finds the program as kubectl does, and obeys the plugin allowlist in the user's kuberc. */
+async function locate(name: string, user: SelectedContext['user']): Promise<string> {
   const plugins = await import('@kubernetes/client-node/dist/exec_credential_policy.js');
   const command = /[\\/]/.test(name) ? resolve(user.folder, name) : name;
   const found = plugins.lookPath(command);
@@ -107,7 +107,7 @@ function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Pr
     };
     const cancel = (): void => end('cancelled');
     let timer = setTimeout(end, timeoutMs, 'timeout');
-    // A plugin that takes its time may be showing a link or a code, which is of no use after the timeout.
+    // A slow plugin may have printed a link or a code, which the user needs to see before the timeout.
     let unshown = '';
     const prompter = setInterval(() => {
       if (unshown.trim())
@@ -126,7 +126,7 @@ function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Pr
     child.on('error', (error) => end(textAt(error, 'code') ?? messageOf(error)));
     child.on('exit', (code, killedBy) => {
       const failure = code === 0 ? undefined : (killedBy ?? `exit code ${code ?? 0}`);
-      // A browser that the plugin started can hold its pipes open long after.
+      // A browser that the plugin started can hold its pipes open after the plugin has exited.
       clearTimeout(timer);
       timer = setTimeout(end, 1000, failure);
       child.on('close', () => end(failure));
@@ -153,7 +153,7 @@ function parseCredential(stdout: string): Credential | undefined {
   };
 }
 
-function clusterInfo(cluster: Selection['cluster']): object {
+function clusterInfo(cluster: SelectedContext['cluster']): object {
   const extension = listAt(cluster.fields, 'extensions').find(
     (entry) => textAt(entry, 'name') === 'client.authentication.k8s.io/exec',
   );
@@ -161,7 +161,7 @@ function clusterInfo(cluster: Selection['cluster']): object {
     server: cluster.server,
     'tls-server-name': cluster.tlsServerName,
     'insecure-skip-tls-verify': cluster.skipTLSVerify || undefined,
-    'certificate-authority-data': material(cluster, cluster.caData, cluster.caFile)?.toString('base64'),
+    'certificate-authority-data': readDataOrFile(cluster, cluster.caData, cluster.caFile)?.toString('base64'),
     'proxy-url': cluster.proxyUrl,
     'disable-compression': flag(cluster, 'disable-compression') || undefined,
     config: at(extension, 'extension') ?? null,

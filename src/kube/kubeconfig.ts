@@ -16,24 +16,24 @@ export interface Kubeconfig {
 }
 
 /** A cluster, user or context. Its scalars are strings; its paths are relative to `folder`. */
-export interface Entry {
+export interface ConfigEntry {
   fields: JsonRecord;
   folder: string;
 }
 
 /**
- * One context's cluster and user as client-node reads them, with the raw fields for all that it drops.
- * It holds credentials, so it stays inside this folder.
+ * One context's cluster and user as client-node reads them, with the raw fields too, because client-node drops some.
+ * It holds credentials, so it must not be used outside src/kube.
  */
-export interface Selection {
+export interface SelectedContext {
   context: string;
   namespace: string;
-  cluster: Cluster & Entry;
-  user: User & Entry;
+  cluster: Cluster & ConfigEntry;
+  user: User & ConfigEntry;
 }
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
-type Merged = Omit<Kubeconfig, 'contexts'> & Record<(typeof SECTIONS)[number], Map<string, Entry>>;
+type Merged = Omit<Kubeconfig, 'contexts'> & Record<(typeof SECTIONS)[number], Map<string, ConfigEntry>>;
 
 /** Reads `path`, else the files in `KUBECONFIG`, else `~/.kube/config`. */
 export function loadKubeconfig(path?: string): Kubeconfig {
@@ -46,7 +46,7 @@ export function loadKubeconfig(path?: string): Kubeconfig {
   return { files, current, contexts };
 }
 
-export function selectContext(path: string | undefined, wanted: string | undefined): Selection {
+export function selectContext(path: string | undefined, wanted: string | undefined): SelectedContext {
   const merged = merge(path);
   const where = merged.files.join(', ');
   const name = wanted || merged.current;
@@ -79,23 +79,23 @@ export function selectContext(path: string | undefined, wanted: string | undefin
 }
 
 /** client-node checks no types, and would read the file in a `token-file`, which kubectl ignores. */
-function textFields(entry: Entry | undefined): JsonRecord {
+function textFields(entry: ConfigEntry | undefined): JsonRecord {
   const fields = Object.entries(entry?.fields ?? {});
   return Object.fromEntries(fields.filter(([key]) => field(entry, key) && key !== 'token-file'));
 }
 
 /** A text field. As in kubectl, an empty one is unset. */
-export function field(entry: Entry | undefined, ...path: string[]): string | undefined {
+export function field(entry: ConfigEntry | undefined, ...path: string[]): string | undefined {
   return textAt(entry?.fields, ...path) || undefined;
 }
 
-export function flag(entry: Entry, ...path: string[]): boolean {
+export function flag(entry: ConfigEntry, ...path: string[]): boolean {
   return /^(true|yes|y|on)$/i.test(field(entry, ...path) ?? '');
 }
 
-/** What an entry holds in base64, else what it keeps in a file. */
-export function material(
-  entry: Entry,
+/** Returns `data` decoded from base64, or else the content of `file`. */
+export function readDataOrFile(
+  entry: ConfigEntry,
   data: string | undefined,
   file: string | undefined,
 ): Buffer | undefined {
@@ -115,7 +115,7 @@ export function absolutePath(file: string): string {
   return resolve(file.replace(/^~(?=[\\/])/, homedir));
 }
 
-function candidates(path: string | undefined): string[] {
+function kubeconfigPaths(path: string | undefined): string[] {
   const listed = path ? [path] : (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   const files = listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
   return [...new Set(files.map(absolutePath))];
@@ -123,7 +123,7 @@ function candidates(path: string | undefined): string[] {
 
 /** kubectl's rule: the first file to set a name, or the current context, wins. */
 function merge(path: string | undefined): Merged {
-  const wanted = candidates(path);
+  const wanted = kubeconfigPaths(path);
   const files = wanted.filter((file) => existsSync(file));
   if (files.length === 0) {
     throw new LingerError(
@@ -188,7 +188,7 @@ function parseText(text: string): unknown {
       if (typeof node.value === 'number' || typeof node.value === 'boolean') node.value = node.source;
     },
   });
-  const config = attempt((): unknown => document.toJS({ maxAliasCount: 10_000 }));
+  const config = orUndefined((): unknown => document.toJS({ maxAliasCount: 10_000 }));
   if (config === undefined) throw new Error('an alias in it is not valid YAML');
   if (config !== null && !isRecord(config)) throw new Error('it holds something other than a kubeconfig');
   const kind = textAt(config, 'kind') || 'Config';
@@ -198,16 +198,16 @@ function parseText(text: string): unknown {
 
 /** Calls `onChange` shortly after any of the files is written, replaced, created or deleted. Returns a function that stops it. */
 export function watchKubeconfig(path: string | undefined, onChange: () => void): () => void {
-  const files = candidates(path);
+  const files = kubeconfigPaths(path);
   let watchers: FSWatcher[] = [];
   let timer: NodeJS.Timeout | undefined;
-  const contents = (): string => files.map((file) => attempt(() => readFileSync(file, 'base64'))).join();
+  const contents = (): string => files.map((file) => orUndefined(() => readFileSync(file, 'base64'))).join();
   const stop = (): void => {
     clearTimeout(timer);
     for (const watcher of watchers) watcher.close();
   };
   const check = (): void => {
-    arm();
+    restartWatchers();
     const before = seen;
     seen = contents();
     if (seen !== before) onChange();
@@ -216,12 +216,12 @@ export function watchKubeconfig(path: string | undefined, onChange: () => void):
     clearTimeout(timer);
     timer = setTimeout(check, 100).unref();
   };
-  const arm = (): void => {
+  const restartWatchers = (): void => {
     stop();
-    const targets = new Set(files.flatMap((file) => [file, attempt(() => realpathSync(file)) ?? file]));
-    watchers = [...targets].flatMap((target) => attempt(() => watchThroughFolder(target, touched)) ?? []);
+    const targets = new Set(files.flatMap((file) => [file, orUndefined(() => realpathSync(file)) ?? file]));
+    watchers = [...targets].flatMap((target) => orUndefined(() => watchThroughFolder(target, touched)) ?? []);
   };
-  arm();
+  restartWatchers();
   let seen = contents();
   return stop;
 }
@@ -235,7 +235,7 @@ function watchThroughFolder(target: string, touched: () => void): FSWatcher {
   }).on('error', touched);
 }
 
-function attempt<T>(action: () => T): T | undefined {
+function orUndefined<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch {

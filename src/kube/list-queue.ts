@@ -1,11 +1,11 @@
-import { SilenceError } from './api.ts';
+import { NoAnswerError } from './api.ts';
 
 const SLOTS = 8;
-/** The most slots for an API that has yet to answer, or has stopped answering. */
-const DOUBTFUL_SLOTS = 2;
+/** The limit for an API that has not answered yet, or has stopped answering. */
+const MAX_SLOTS_UNTIL_ANSWERED = 2;
 const OVERDUE_MS = 5000;
 
-interface Turn {
+interface QueuedRequest {
   api: string;
   overdue: boolean;
   start(): void;
@@ -13,24 +13,24 @@ interface Turn {
 }
 
 /**
- * Lets eight list requests run at once. One group-version can be a server of its own that hangs,
- * so it must answer to get more than two, and up to eight overdue requests stop counting.
+ * Lets eight list requests run at once. A group-version can be an aggregated API that hangs, so it gets more
+ * than two slots only after it has answered. Up to eight overdue requests do not count against the limit.
  */
 export class ListQueue {
-  #waiting: Turn[] = [];
-  readonly #running = new Set<Turn>();
+  #waiting: QueuedRequest[] = [];
+  readonly #running = new Set<QueuedRequest>();
   readonly #answering = new Set<string>();
 
-  /** A list that is under way goes first, so that its snapshot does not expire in the queue. */
+  /** The next page of a list goes first, so that the list's snapshot does not expire in the queue. */
   async run<T>(
     api: string,
-    underWay: boolean,
+    isNextPage: boolean,
     signal: AbortSignal | undefined,
     request: () => Promise<T>,
   ): Promise<T> {
-    const turn = await this.#wait(api, underWay, signal);
+    const queued = await this.#wait(api, isNextPage, signal);
     const timer = setTimeout(() => {
-      turn.overdue = true;
+      queued.overdue = true;
       this.#answering.delete(api);
       this.#advance();
     }, OVERDUE_MS);
@@ -39,34 +39,34 @@ export class ListQueue {
       this.#answering.add(api);
       return result;
     } catch (error) {
-      if (error instanceof SilenceError && !this.#answering.has(api)) {
+      if (error instanceof NoAnswerError && !this.#answering.has(api)) {
         for (const other of this.#waiting.filter((other) => other.api === api)) other.fail(error);
       }
       throw error;
     } finally {
       clearTimeout(timer);
-      this.#running.delete(turn);
+      this.#running.delete(queued);
       this.#advance();
     }
   }
 
-  #wait(api: string, underWay: boolean, signal: AbortSignal | undefined): Promise<Turn> {
+  #wait(api: string, isNextPage: boolean, signal: AbortSignal | undefined): Promise<QueuedRequest> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      // A signal of its own keeps hundreds of listeners off the caller's.
+      // A derived signal avoids adding hundreds of listeners to the caller's signal.
       const own = AbortSignal.any(signal ? [signal] : []);
-      const cancel = (): void => turn.fail(own.reason as Error);
+      const cancel = (): void => queued.fail(own.reason as Error);
       const leave = (): void => {
         own.removeEventListener('abort', cancel);
-        this.#waiting = this.#waiting.filter((other) => other !== turn);
+        this.#waiting = this.#waiting.filter((other) => other !== queued);
       };
-      const turn: Turn = {
+      const queued: QueuedRequest = {
         api,
         overdue: false,
         start: () => {
           leave();
-          this.#running.add(turn);
-          resolve(turn);
+          this.#running.add(queued);
+          resolve(queued);
         },
         fail: (error) => {
           leave();
@@ -74,17 +74,17 @@ export class ListQueue {
         },
       };
       own.addEventListener('abort', cancel);
-      this.#waiting = underWay ? [turn, ...this.#waiting] : [...this.#waiting, turn];
+      this.#waiting = isNextPage ? [queued, ...this.#waiting] : [...this.#waiting, queued];
       this.#advance();
     });
   }
 
   #advance(): void {
-    for (const turn of this.#waiting) {
+    for (const queued of this.#waiting) {
       const running = [...this.#running];
       if (running.length >= 2 * SLOTS || running.filter(({ overdue }) => !overdue).length >= SLOTS) return;
-      const alike = running.filter(({ api }) => api === turn.api).length;
-      if (alike < DOUBTFUL_SLOTS || this.#answering.has(turn.api)) turn.start();
+      const sameApi = running.filter(({ api }) => api === queued.api).length;
+      if (sameApi < MAX_SLOTS_UNTIL_ANSWERED || this.#answering.has(queued.api)) queued.start();
     }
   }
 }

@@ -1,7 +1,7 @@
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
 import { apiVersionOf, groupOf } from '../model/objects.ts';
 import type { KindSchema, Schema } from '../model/schema.ts';
-import { notKubernetes } from './answers.ts';
+import { notKubernetes } from './responses.ts';
 import type { KubeClient } from './api.ts';
 
 const GVK = 'x-kubernetes-group-version-kind';

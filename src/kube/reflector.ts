@@ -2,8 +2,8 @@ import { systemClock, type Clock } from '../async/clock.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
-import { ANY_REVISION, ApiError, SilenceError, type KubeClient, type WatchEvent } from './api.ts';
-import { inTurn } from './turns.ts';
+import { ANY_REVISION, ApiError, NoAnswerError, type KubeClient, type WatchEvent } from './api.ts';
+import { processInSlices } from './slices.ts';
 import { WatchBackoff } from './watch-backoff.ts';
 
 export type WatchClient = Pick<KubeClient, 'list' | 'watch'>;
@@ -237,7 +237,7 @@ class ListWatch implements Reflector {
   ): Promise<void> {
     for await (const events of batches) {
       this.lastEventAt = this.#clock.now();
-      await inTurn(events, ({ type, object }) => {
+      await processInSlices(events, ({ type, object }) => {
         if (signal.aborted) return;
         const { resourceVersion } = object.metadata;
         const late = this.#lateUpTo > 0n && revision(resourceVersion) <= this.#lateUpTo;
@@ -280,7 +280,7 @@ class ListWatch implements Reflector {
       return { name: 'stopped' };
     }
     if (error.problem === 'unreachable') this.#refusalsToRetry = STARTUP_REFUSALS;
-    this.#brokenAt ??= error instanceof SilenceError ? -Infinity : this.#clock.now();
+    this.#brokenAt ??= error instanceof NoAnswerError ? -Infinity : this.#clock.now();
     this.#retrying(error);
     if (error instanceof SinkError) return this.#relist('a change could not be recorded');
     return { name: 'back-off', milliseconds: this.#backoff.after(error), then: listing ? 'list' : 'watch' };

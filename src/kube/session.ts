@@ -9,23 +9,23 @@ import {
   apiError,
   isSecretPath,
   parseBody,
-  secretAnswer,
-  secretRefusal,
-} from './answers.ts';
+  redactSecretResponse,
+  redactSecretError,
+} from './responses.ts';
 import { ApiError, type ApiRequest, type ApiResponse } from './api.ts';
 import { Call, cancelled } from './call.ts';
 import { Credentials } from './credentials.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import type { Credential } from './exec-plugin.ts';
-import type { Selection } from './kubeconfig.ts';
+import type { SelectedContext } from './kubeconfig.ts';
 import { Transport, type RawResponse } from './transport.ts';
 
 const TIMEOUT_MS = 30_000;
-const BUSY_RETRIES = 5;
-const REFUSED_RETRIES = 20;
-const LONGEST_RETRY_AFTER_MS = 10_000;
+const MAX_429_RETRIES = 5;
+const MAX_REFUSED_STREAM_RETRIES = 20;
+const MAX_RETRY_AFTER_MS = 10_000;
 
-/** Authenticated exchanges with the server of one context. */
+/** Sends authenticated requests to the server of one context. */
 export class Session {
   readonly endpoint: Endpoint;
   readonly #context: string;
@@ -34,7 +34,7 @@ export class Session {
   #transport: Transport | undefined;
   #certificate: string | undefined;
 
-  constructor(selection: Selection, reload: () => Selection) {
+  constructor(selection: SelectedContext, reload: () => SelectedContext) {
     this.endpoint = endpointOf(selection.cluster);
     this.#context = selection.context;
     this.#credentials = new Credentials(selection, reload, this.#closed.signal);
@@ -44,7 +44,7 @@ export class Session {
     return this.#transport?.http1 ?? false;
   }
 
-  /** Only a GET is repeated: after a 429, and once after a connection that was lost under it. */
+  /** Only a GET is repeated: after a 429, and once after the connection was lost during the request. */
   async request(request: ApiRequest): Promise<ApiResponse> {
     for (let attempt = 0; ; attempt++) {
       try {
@@ -68,11 +68,11 @@ export class Session {
     );
     return (async function* () {
       try {
-        call.allow(request.timeoutMs);
+        call.setDeadline(request.timeoutMs);
         for await (const chunk of body) {
-          call.allow(Infinity);
+          call.setDeadline(Infinity);
           yield chunk;
-          call.allow(request.timeoutMs);
+          call.setDeadline(request.timeoutMs);
         }
       } catch (error) {
         throw call.fail(error);
@@ -95,11 +95,11 @@ export class Session {
     const call = this.#call(request);
     try {
       const response = await this.#open(request, call, request.timeoutMs ?? TIMEOUT_MS);
-      const body = await readWhole(response);
+      const body = await readAndParse(response);
       const warnings = [...(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
       return {
         status: response.status,
-        body: isSecretPath(request.path) ? secretAnswer(body) : body,
+        body: isSecretPath(request.path) ? redactSecretResponse(body) : body,
         warnings: warnings.map(([, text = '']) =>
           Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString(),
         ),
@@ -116,20 +116,20 @@ export class Session {
     call.signal.throwIfAborted();
     let credential = await abortable(this.#credentials.get(), call.signal);
     for (let renewed = false; ; renewed = true) {
-      call.allow(timeoutMs);
+      call.setDeadline(timeoutMs);
       const response = await this.#send(request, credential, call.signal);
       const { status, headers } = response;
       if (status < 500 && status !== 401 && status !== 429) this.#credentials.accepted(credential);
       if (status >= 200 && status < 300) return response;
-      const body = await readWhole(response);
-      call.allow(Infinity);
+      const body = await readAndParse(response);
+      call.setDeadline(Infinity);
       const next =
         status === 401 && !renewed && (await abortable(this.#credentials.refused(credential), call.signal));
       if (!next) {
         throw apiError(
           this.#context,
           status,
-          isSecretPath(request.path) ? secretRefusal(body) : body,
+          isSecretPath(request.path) ? redactSecretError(body) : body,
           headers['retry-after'],
         );
       }
@@ -140,7 +140,7 @@ export class Session {
   #send(request: ApiRequest, credential: Credential, signal: AbortSignal): Promise<RawResponse> {
     signal.throwIfAborted();
     if (!this.#transport || credential.cert !== this.#certificate) {
-      this.#transport?.retire();
+      this.#transport?.closeWhenIdle();
       this.#transport = new Transport(this.endpoint, credential);
       this.#certificate = credential.cert;
     }
@@ -169,7 +169,7 @@ export class Session {
   }
 }
 
-async function readWhole({ status, headers, body }: RawResponse): Promise<unknown> {
+async function readAndParse({ status, headers, body }: RawResponse): Promise<unknown> {
   const chunks: Buffer[] = [];
   for await (const chunk of body) chunks.push(chunk);
   const sent = Buffer.concat(chunks);
@@ -180,11 +180,11 @@ async function readWhole({ status, headers, body }: RawResponse): Promise<unknow
 function retryPause(error: unknown, attempt: number): number | undefined {
   if (error instanceof ApiError) {
     const wanted = error.retryAfterMs ?? 1000;
-    const patient = error.status === 429 && attempt < BUSY_RETRIES && wanted <= LONGEST_RETRY_AFTER_MS;
-    return patient ? wanted + Math.random() * 250 : undefined;
+    const worthWaiting = error.status === 429 && attempt < MAX_429_RETRIES && wanted <= MAX_RETRY_AFTER_MS;
+    return worthWaiting ? wanted + Math.random() * 250 : undefined;
   }
   const cause = error instanceof LingerError && error.cause instanceof Error ? error.cause.message : '';
-  // A server that answers 401 closes the connection, and turns away the requests that it had not begun.
-  if (cause.includes('REFUSED_STREAM') && attempt < REFUSED_RETRIES) return 0;
+  // A server that answers 401 closes the connection, and refuses the requests that it had not started.
+  if (cause.includes('REFUSED_STREAM') && attempt < MAX_REFUSED_STREAM_RETRIES) return 0;
   return attempt === 0 && /ECONNRESET|EPIPE|hang up|was closed|was cut/.test(cause) ? 0 : undefined;
 }

@@ -6,7 +6,7 @@ import type { Duplex, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TLSSocket } from 'node:tls';
 import { abortable } from '../async/clock.ts';
-import { SilenceError } from './api.ts';
+import { NoAnswerError } from './api.ts';
 import { connectionError, dial, type ClientCertificate } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -34,9 +34,9 @@ interface Connection {
   silent: boolean;
 }
 
-const STREAMS = 100;
+const MAX_STREAMS = 100;
 const PING_MS = 5000;
-const MISSED_PINGS = 3;
+const MAX_MISSED_PINGS = 3;
 const REDIAL_MS = 1000;
 /** How far the server may run ahead of a slow reader, on each of hundreds of watches. Less would throttle a distant cluster. */
 const STREAM_WINDOW = 128 << 10;
@@ -49,7 +49,7 @@ export class Transport {
   readonly #connections = new Set<Connection>();
   readonly #agent = new http.Agent({ keepAlive: true, maxFreeSockets: 8, timeout: 5000 });
   #http1 = false;
-  /** The socket that showed the server to speak HTTP/1.1, until a request takes it. */
+  /** The socket on which the server chose HTTP/1.1. It is kept for the next request. */
   #spare: Socket | undefined;
   #dialing: Promise<void> | undefined;
   #failedAt = -Infinity;
@@ -82,17 +82,17 @@ export class Transport {
         ({ session, streams }) =>
           !session.closed &&
           !session.destroyed &&
-          streams < Math.min(STREAMS, session.remoteSettings.maxConcurrentStreams || STREAMS),
+          streams < Math.min(MAX_STREAMS, session.remoteSettings.maxConcurrentStreams || MAX_STREAMS),
       );
       if (free) return this.#sendHttp2(free, request);
-      // Everyone waits for the same dial, so a dead server gets one a second however many ask.
+      // All requests share one dial, so a dead server gets at most one attempt each second.
       this.#dialing ??= this.#open().finally(() => (this.#dialing = undefined));
       await abortable(this.#dialing, request.signal);
     }
   }
 
   /** Lets the requests in flight finish, then closes. */
-  retire(): void {
+  closeWhenIdle(): void {
     for (const { session } of this.#connections) session.close();
   }
 
@@ -138,7 +138,7 @@ export class Transport {
         session.once('remoteSettings', resolve).on('error', reject);
         session.once('close', () => reject(new Error('the connection was closed')));
       });
-      session.setLocalWindowSize(STREAM_WINDOW * STREAMS);
+      session.setLocalWindowSize(STREAM_WINDOW * MAX_STREAMS);
       session.unref();
     } catch (error) {
       this.#failedAt = performance.now();
@@ -149,17 +149,17 @@ export class Transport {
   }
 
   #keepAlive(session: ClientHttp2Session, socket: Socket): Connection {
-    // It counts as full until the server has said how many streams it takes.
-    const connection = { session, socket, streams: STREAMS, checkedAt: Date.now(), silent: false };
+    // The connection counts as full until the server has said how many streams it takes.
+    const connection = { session, socket, streams: MAX_STREAMS, checkedAt: Date.now(), silent: false };
     let missed = 0;
     let read = 0;
     const timer = setInterval(() => {
       connection.checkedAt = Date.now();
       missed = socket.bytesRead === read ? missed + 1 : 0;
       read = socket.bytesRead;
-      if (missed >= MISSED_PINGS) {
+      if (missed >= MAX_MISSED_PINGS) {
         connection.silent = true;
-        session.destroy(new SilenceError(this.#endpoint.server));
+        session.destroy(new NoAnswerError(this.#endpoint.server));
         socket.destroy();
       } else if (!session.destroyed) session.ping(() => undefined);
     }, PING_MS).unref();
@@ -188,7 +188,7 @@ export class Transport {
     // A check that is overdue means that this machine was asleep.
     const silent = (): boolean => connection.silent || Date.now() - connection.checkedAt > 2 * PING_MS;
     const explain = (error: unknown): Error =>
-      silent() ? new SilenceError(this.#endpoint.server) : connectionError(this.#endpoint, error);
+      silent() ? new NoAnswerError(this.#endpoint.server) : connectionError(this.#endpoint, error);
     const answer = await new Promise<IncomingHttpHeaders>((resolve, reject) => {
       stream.once('response', resolve).on('error', (error) => reject(explain(error)));
       stream.once('close', () => reject(explain(new Error('the connection was closed'))));
@@ -215,11 +215,11 @@ export class Transport {
 async function* readBody(
   stream: Readable,
   explain: (error: unknown) => Error,
-  whole: () => boolean,
+  isComplete: () => boolean,
 ): AsyncIterable<Buffer> {
   try {
     yield* stream;
-    if (!whole()) throw new Error('the connection was cut');
+    if (!isComplete()) throw new Error('the connection was cut');
   } catch (error) {
     throw explain(error);
   }

@@ -24,7 +24,7 @@ export async function writeBackup(
 ): Promise<string> {
   const time = new Date().toISOString();
   const linger = { format: FORMAT, time, ...reason };
-  // A Secret stays out of `items`, where kubectl would make an empty one of it.
+  // A Secret stays out of `items`, because kubectl would create an empty Secret from it.
   const content = isSecret(object)
     ? { linger: { ...linger, note: SECRET_NOTE, secret: withoutSecretData(object) }, items: [] }
     : { linger, items: [object] };

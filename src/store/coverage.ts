@@ -1,15 +1,16 @@
 import type { Gap, Subject } from '../model/history.ts';
 import type { Database } from './database.ts';
-import { covered } from './subjects.ts';
+import { subjectCondition } from './subjects.ts';
 
 interface Watch {
   namespace: string;
   pid: number | null;
+  /** The watcher had every write up to this time. */
   heard: number;
 }
 
-/** A running watcher reports at least this often; past that, its process id may belong to something else. */
-const TRUSTED_MS = 5 * 60_000;
+/** A running watcher reports at least this often. In an older report, the process id may now belong to another program. */
+const MAX_REPORT_AGE_MS = 5 * 60_000;
 
 /** When each kind was being watched, and when it was not. */
 export class Coverage {
@@ -23,13 +24,13 @@ export class Coverage {
     this.db.run('INSERT INTO gaps VALUES (?, ?, ?, ?, ?)', kind, namespace, from, to, reason);
   }
 
-  /** The gaps in which a covered object may have been written, by kind and in time order. */
+  /** The gaps in which one of the subject's objects may have been written, by kind and in time order. */
   gaps(subject: Subject | undefined): Gap[] {
     const select = 'SELECT kind, namespace, start AS "from", end AS "to", reason FROM gaps g';
     if (!subject) return this.db.all(`${select} ORDER BY start`);
     if (subject.scope === 'namespace')
       return this.db.all(`${select} WHERE namespace IN ('', ?) ORDER BY start`, subject.namespace);
-    const { sql, values } = covered(subject, 'o.id');
+    const { sql, values } = subjectCondition(subject, 'o.id');
     return this.db.all(
       `${select} WHERE EXISTS (
          SELECT 1 FROM objects o WHERE ${sql} AND o.kindKey = g.kind AND g.namespace IN ('', o.namespace)
@@ -40,15 +41,15 @@ export class Coverage {
     );
   }
 
-  /** Records that `watcher` had every write to a kind up to `heard`, and whether it goes on watching. */
-  report(kind: string, namespace: string, watcher: string, heard: number, running: boolean): void {
+  /** Records that `watcher` had every write to a kind up to `completeUntil`, and whether it is still watching. */
+  report(kind: string, namespace: string, watcher: string, completeUntil: number, running: boolean): void {
     this.db.run(
       'INSERT OR REPLACE INTO watches VALUES (?, ?, ?, ?, ?)',
       kind,
       namespace,
       watcher,
       running ? process.pid : null,
-      heard,
+      completeUntil,
     );
   }
 
@@ -60,7 +61,7 @@ export class Coverage {
       const covering = watches.filter((watch) => watch.namespace === '' || watch.namespace === scope);
       if (
         covering.length === 0 ||
-        covering.some(({ pid, heard }) => now - heard < TRUSTED_MS && isRunning(pid))
+        covering.some(({ pid, heard }) => now - heard < MAX_REPORT_AGE_MS && isRunning(pid))
       )
         return [];
       const last = covering.reduce((a, b) => (b.heard > a.heard ? b : a));

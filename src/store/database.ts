@@ -42,11 +42,11 @@ export type Location = { file: string } | 'memory' | 'scratch';
 
 /**
  * One SQLite connection. Writes made in one turn of the event loop share a transaction, which is committed at
- * the end of that turn: a flood is batched, a crash loses next to nothing, and another window never waits long.
+ * the end of that turn: a flood is batched, a crash loses very little, and another window never waits long.
  */
 export class Database {
   private static writer: Database | undefined;
-  /** Told of the first failure, which is also thrown to whoever asked. */
+  /** Called with the first failure, which is also thrown to the caller. */
   onFailure: (error: LingerError) => void = () => undefined;
   private readonly location: Location;
   private readonly connection: DatabaseSync;
@@ -73,7 +73,7 @@ export class Database {
   /** Starts this turn's transaction, so that what is read next cannot be changed by another window. */
   begin(): void {
     if (this.pending) return;
-    // Two sources in this process may share a file, and neither could let go while the other waits.
+    // Two sources in this process may share a file, and one could not commit while the other blocks the thread.
     Database.writer?.endTurn();
     this.exec('BEGIN IMMEDIATE');
     Database.writer = this;
@@ -160,7 +160,7 @@ export class Database {
   }
 
   private prepareTables(): void {
-    // Check before changing anything: a file that is not ours to write stays as it is.
+    // Check before changing anything: a file from a newer Linger must stay as it is.
     const version = this.number('PRAGMA user_version');
     if (version > HISTORY_FORMAT) {
       throw new LingerError(
@@ -193,7 +193,7 @@ export class Database {
       ? `cannot be written (${reason}). Free some disk space, then reconnect.`
       : /locked|busy|EACCES|EPERM|EROFS|readonly|unable to open/.test(reason)
         ? `cannot be used (${reason}). Check its permissions and what else has it open, then reconnect.`
-        : `is damaged (${reason}). It is kept as it is; "Linger: Clear History" sets it aside and starts a new one.`;
+        : `is damaged (${reason}). It is kept as it is; "Linger: Clear History" renames it and starts a new one.`;
     return new LingerError('storage', `${this.name} ${advice}`, { cause });
   }
 }

@@ -4,7 +4,7 @@ import type { KubeObject } from '../model/objects.ts';
 
 /** Turns the lines of one file format into entries. Each entry is recorded before the next is asked for. */
 export interface EntryReader {
-  /** Takes a parsed JSON line, and its length. Throws on a bad one, which is counted and passed over. */
+  /** Takes a parsed JSON line, and its length. Throws for a bad line, which the caller counts and skips. */
   read(line: unknown, size?: number): Iterable<Entry>;
   /** The entries that were held back. */
   finish(): Iterable<Entry>;

@@ -2,12 +2,12 @@ import type { Finding } from '../model/findings.ts';
 import type { RowFinding, Subject } from '../model/history.ts';
 import { parseJson } from '../model/json.ts';
 import type { Database } from './database.ts';
-import { covered } from './subjects.ts';
+import { subjectCondition } from './subjects.ts';
 
 export interface StoredFinding extends RowFinding {
-  /** The same for each time that one fault shows on one object. */
+  /** The key is the same each time that one fault appears on one object. */
   key: string;
-  /** It has not been put right since. */
+  /** The fault has not been fixed since. This is the name of the stored column. */
   standing: boolean;
 }
 
@@ -30,7 +30,7 @@ export class Findings {
     );
   }
 
-  settle(uid: string, key: string): void {
+  markFixed(uid: string, key: string): void {
     this.db.run(
       'UPDATE findings SET standing = 0 WHERE object = (SELECT id FROM objects WHERE uid = ?) AND key = ?',
       uid,
@@ -39,7 +39,7 @@ export class Findings {
   }
 
   of(subject: Subject | undefined): StoredFinding[] {
-    const { sql, values } = covered(subject, 'object');
+    const { sql, values } = subjectCondition(subject, 'object');
     return this.db
       .all<{ key: string; row: number; time: number; standing: number; finding: string }>(
         `SELECT key, row, time, standing, finding FROM findings WHERE ${sql} ORDER BY row`,

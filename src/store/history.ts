@@ -8,10 +8,10 @@ import { Database, type Location } from './database.ts';
 import { Findings } from './findings.ts';
 import { Revisions, type StoredRevision } from './revisions.ts';
 import { decodeMarks, decodeRow, FLAG, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
-import { covered } from './subjects.ts';
+import { subjectCondition } from './subjects.ts';
 
 export interface StoredObject extends ObjectRef {
-  /** What `Outline.object` refers to. */
+  /** What `RowOutline.object` refers to. */
   id: number;
   /** The row of its last revision. */
   head: number | null;
@@ -20,8 +20,8 @@ export interface StoredObject extends ObjectRef {
   deleted: number | null;
 }
 
-/** As much of a row as it takes to order, filter and fold it, and to draw lanes. */
-export interface Outline {
+/** The fields of a row that are needed to sort, filter and fold rows, and to draw lanes. */
+export interface RowOutline {
   id: number;
   object: number;
   time: number;
@@ -69,11 +69,11 @@ export class History {
   }
 
   objectsOf(subject: Subject | undefined): StoredObject[] {
-    const { sql, values } = covered(subject, 'id');
+    const { sql, values } = subjectCondition(subject, 'id');
     return this.db.all(`${SELECT_OBJECTS} WHERE ${sql} ORDER BY id`, ...values);
   }
 
-  /** The latest first. Objects known only from an Event are left out. */
+  /** Newest first. Objects known only from an Event are left out. */
   objects(filter: ObjectFilter): StoredObject[] {
     const { sql, values } = where(filter);
     const order = filter.deleted ? 'deleted DESC' : 'id DESC';
@@ -91,8 +91,8 @@ export class History {
   }
 
   /** The rows after `afterRow`: pass the last id seen to get only what is new. */
-  outline(subject: Subject | undefined, afterRow = 0): Outline[] {
-    const { sql, values } = covered(
+  outline(subject: Subject | undefined, afterRow = 0): RowOutline[] {
+    const { sql, values } = subjectCondition(
       subject,
       afterRow > 0 && subject?.scope === 'namespace' ? '+object' : 'object',
     );
@@ -144,7 +144,7 @@ export class History {
 
   /** Every row, read a page at a time. */
   *allRows(subject: Subject | undefined): Generator<Row> {
-    const { sql, values } = covered(subject, subject?.scope === 'object' ? 'r.object' : '+r.object');
+    const { sql, values } = subjectCondition(subject, subject?.scope === 'object' ? 'r.object' : '+r.object');
     for (let after = 0; ;) {
       const page = this.db.all<StoredRow>(
         `${SELECT_ROWS} WHERE ${sql} AND r.id > ? ORDER BY r.id LIMIT 2000`,
@@ -160,7 +160,7 @@ export class History {
 
   /** The ids of rows whose words, writer or object contain `text`, in any case. */
   search(subject: Subject | undefined, text: string, afterRow = 0): number[] {
-    const { sql, values } = covered(subject, 'r.object');
+    const { sql, values } = subjectCondition(subject, 'r.object');
     return this.db
       .all<{ id: number }>(
         `SELECT r.id FROM rows r JOIN objects o ON o.id = r.object WHERE ${sql} AND r.id > ?

@@ -12,7 +12,7 @@ export function lingerHome(): string {
   return join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'linger');
 }
 
-/** A folder under the home that only the user can enter, created if need be. */
+/** A folder under the home that only the user can enter, created if it is missing. */
 export function privateFolder(...names: string[]): string {
   const path = join(lingerHome(), ...names);
   mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -41,7 +41,7 @@ export function appendJournal(clusterId: string, entry: JournalEntry): void {
   try {
     const file = openSync(journalPath(clusterId), 'a', 0o600);
     try {
-      // The leading line break ends whatever a crash left half written.
+      // The leading line break ends any line that a crash left half written.
       writeFileSync(file, `\n${JSON.stringify({ format: FORMAT, ...entry })}\n`);
       fsyncSync(file);
     } finally {

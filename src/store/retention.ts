@@ -3,13 +3,13 @@ import type { History } from './history.ts';
 import { encodeKeyframe, encodeMarks, FLAG, ROW_TYPES } from './rows.ts';
 
 export interface Retention {
-  /** Rows from before this time go. */
+  /** Rows from before this time are removed. */
   before: number;
   bytes: number;
 }
 
 /** While any object has more rows than this, only such objects lose rows to make room. */
-const FAIR_ROWS = 200;
+const BUSY_OBJECT_ROWS = 200;
 const OBJECTS_PER_STEP = 200;
 const JOURNAL = ROW_TYPES.indexOf('journal');
 
@@ -26,7 +26,7 @@ export function* prune(history: History, { before, bytes }: Retention): Generato
     while (over()) {
       const busiest = db.get<{ id: number; rowCount: number }>(
         'SELECT id, rowCount FROM objects WHERE rowCount > ? ORDER BY rowCount DESC LIMIT 1',
-        FAIR_ROWS,
+        BUSY_OBJECT_ROWS,
       );
       if (!busiest) break;
       const dropped = Math.min(20_000, Math.ceil(busiest.rowCount / 2));
@@ -72,7 +72,7 @@ function* pruneByAge(history: History, before: number): Generator<void> {
   db.run('DELETE FROM gaps WHERE end < ?', before);
 }
 
-/** Drops an object's rows before `row`, but for its last revision among them, which becomes the first and says so. */
+/** Removes an object's rows before `row`. The last revision among them is kept, and says that earlier ones were pruned. */
 function trim(history: History, id: number, row: number): boolean {
   const { db } = history;
   db.begin();

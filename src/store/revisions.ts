@@ -32,7 +32,7 @@ export interface Appended {
   row: number;
   change: Change;
   /** False when another window had stored this revision first. */
-  fresh: boolean;
+  isNew: boolean;
 }
 
 interface Head {
@@ -57,28 +57,29 @@ interface NewRow extends Summary {
   detail?: unknown;
 }
 
-/** Deltas between keyframes: more would save little disk, and slow the rebuilding of a revision. */
-const LONGEST_CHAIN = 32;
-/** How far one window's watch may trail another's. An older resourceVersion after longer than this is a restored etcd. */
-const LONGEST_LAG_MS = 5 * 60_000;
+/** More deltas would save little disk, and slow the rebuilding of a revision. */
+const MAX_DELTAS_PER_KEYFRAME = 32;
+/** How far one window's watch may lag behind another's. After this long, an older resourceVersion means that etcd was restored. */
+const MAX_WINDOW_LAG_MS = 5 * 60_000;
 
 /** Writes revisions and notes, each once, and rebuilds revisions. */
 export class Revisions {
   private readonly db: Database;
-  /** By row id. Rows are the truth, so another window's writes can only cause a miss. */
+  /** By row id. The database decides which row is current, so another window's writes can only cause a cache miss. */
   private readonly recent = new LRUCache<number, KubeObject>({ max: 2000 });
 
   constructor(db: Database) {
     this.db = db;
   }
 
-  /** Undefined when the revision says nothing new. `onMadeWhole` is called if it gives the body of one that had none. */
-  append(revision: Revision, onMadeWhole?: () => void): Appended | undefined {
+  /** Undefined when the revision says nothing new. `onMadeWhole` is called if it adds the full object to a revision that was stored as metadata. */
+  append(revision: Revision, onFullObjectStored?: () => void): Appended | undefined {
     this.db.begin();
     const { event, time, partial } = revision;
     const head = this.head(refOf(revision.object), time);
-    if (head.head !== null && isKnown(head, revision)) return this.known(head, revision, onMadeWhole);
-    // An Event that came first may have named the object loosely.
+    if (head.head !== null && isKnown(head, revision))
+      return this.appendKnown(head, revision, onFullObjectStored);
+    // An Event that came first may have given an incomplete reference to the object.
     if (head.head === null && head.rowCount > 0) this.rename(head.id, refOf(revision.object));
 
     const previous =
@@ -86,10 +87,10 @@ export class Revisions {
         ? undefined
         : this.rebuild(head.id, head.head, head.partial === 1);
     const delta = previous && deltaOf(previous.object, revision.object);
-    // Rebuilt from the delta, it shares all that did not change, which later comparisons then skip at a glance.
+    // An object that is rebuilt from the delta shares its unchanged parts with the previous one, so comparisons skip them.
     const object = previous ? (applyDelta(previous.object, delta) as KubeObject) : revision.object;
     const change = changeOf(previous, { ...revision, object });
-    const keyframe = !previous || previous.partial !== partial || head.chain >= LONGEST_CHAIN;
+    const keyframe = !previous || previous.partial !== partial || head.chain >= MAX_DELTAS_PER_KEYFRAME;
     const row = this.insert(head.id, {
       ...summarize(change),
       type: event === 'deleted' ? 'deleted' : previous ? 'changed' : event === 'added' ? 'created' : 'listed',
@@ -121,10 +122,10 @@ export class Revisions {
     }
     if (previous) this.recent.delete(previous.row);
     if (event !== 'listed') this.recent.set(row, object);
-    return { row, change, fresh: true };
+    return { row, change, isNew: true };
   }
 
-  /** Its row. Undefined when it was already there. */
+  /** Returns the note's row, or undefined if the note was already stored. */
   note(note: Note): number | undefined {
     this.db.begin();
     const { id } = this.head(note.object, note.time);
@@ -155,7 +156,7 @@ export class Revisions {
 
   private rebuild(id: number, row: number, partial: boolean): StoredRevision | undefined {
     const cached = this.recent.get(row);
-    // Another window may have made the row whole since.
+    // Another window may have added the full object to the row since.
     if (cached && (partial || Object.keys(cached).length > 3)) return { row, object: cached, partial };
     const bodies = this.db.all<{ body: string | Uint8Array }>(
       `SELECT body FROM rows WHERE object = ?1 AND id <= ?2 AND body IS NOT NULL
@@ -169,12 +170,12 @@ export class Revisions {
     return object && { row, object, partial };
   }
 
-  private known(head: Head, revision: Revision, onMadeWhole?: () => void): Appended | undefined {
+  private appendKnown(head: Head, revision: Revision, onFullObjectStored?: () => void): Appended | undefined {
     const { object, partial, event } = revision;
     const version = object.metadata.resourceVersion;
     if (head.partial && !partial && head.version === version && head.head !== null && head.deleted === null) {
-      this.makeWhole(head.id, head.head, object);
-      onMadeWhole?.();
+      this.storeFullObject(head.id, head.head, object);
+      onFullObjectStored?.();
     }
     if (event === 'listed') return undefined;
     const [row, earlier] = this.db.all<{ id: number; version: string }>(
@@ -183,11 +184,11 @@ export class Revisions {
       head.id,
       version,
     );
-    return row && { row: row.id, change: changeOf(earlier && this.at(earlier.id), revision), fresh: false };
+    return row && { row: row.id, change: changeOf(earlier && this.at(earlier.id), revision), isNew: false };
   }
 
-  /** Only ever the newest revision, on which no delta builds yet. */
-  private makeWhole(id: number, row: number, object: KubeObject): void {
+  /** This is only for the newest revision, because no delta is based on it yet. */
+  private storeFullObject(id: number, row: number, object: KubeObject): void {
     this.db.run(
       `UPDATE rows SET body = ?, marks = ?, flags = (flags | ${FLAG.keyframe}) & ~${FLAG.partial} WHERE id = ?`,
       encodeKeyframe(object),
@@ -254,8 +255,8 @@ export class Revisions {
 function isKnown(head: Head, { event, object, time }: Revision): boolean {
   if (event === 'deleted') return head.deleted !== null;
   const order = compareVersions(object.metadata.resourceVersion, head.version) ?? 1;
-  if (order < 0) return time - head.seen < LONGEST_LAG_MS;
-  // Objects that were stranded when their CRD was forced away come back with it.
+  if (order < 0) return time - head.seen < MAX_WINDOW_LAG_MS;
+  // If a CRD's finalizer was removed by force, its objects stay in etcd and return when the CRD is created again.
   if (head.deleted !== null) return event === 'modified';
   return order === 0;
 }

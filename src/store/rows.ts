@@ -77,7 +77,7 @@ export function decodeRow(row: StoredRow): Row {
 /** Small chunks come from Node's pool; the default would allocate 16 KB for every object. */
 const ZLIB = { level: 1, chunkSize: 2048 };
 
-/** A whole revision, which the deltas after it build on. */
+/** A keyframe is a complete revision. The deltas after it are based on it. */
 export function encodeKeyframe(object: KubeObject): Uint8Array {
   return deflateRawSync(JSON.stringify(object), ZLIB);
 }

@@ -1,7 +1,10 @@
 import type { Subject } from '../model/history.ts';
 
 /** An SQL condition: `column` holds the id of an object that the subject covers. */
-export function covered(subject: Subject | undefined, column: string): { sql: string; values: string[] } {
+export function subjectCondition(
+  subject: Subject | undefined,
+  column: string,
+): { sql: string; values: string[] } {
   switch (subject?.scope) {
     case undefined:
       return { sql: 'TRUE', values: [] };
@@ -13,7 +16,7 @@ export function covered(subject: Subject | undefined, column: string): { sql: st
         values: [subject.namespace, subject.namespace],
       };
     case 'family':
-      // UNION drops what it has met before, which ends a cycle of owners.
+      // UNION drops duplicates, so a cycle of owners does not loop forever.
       return {
         sql: `${column} IN (
           WITH RECURSIVE family (uid) AS (

@@ -75,7 +75,7 @@ export class ActiveFindings {
 
   /** Ends a finding whose fault is fixed. */
   resolve(uid: string, key: string): void {
-    this.history.findings.settle(uid, key);
+    this.history.findings.markFixed(uid, key);
     this.remove(uid, key);
   }
 

@@ -155,7 +155,7 @@ export abstract class BaseSource implements WritableSource {
       this.options.onEntry?.({ ...revision, type: 'revision' }),
     );
     if (appended) {
-      if (appended.fresh) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
+      if (appended.isNew) this.options.onEntry?.({ ...revision, type: 'revision' }, appended.change.before);
       this.warningTracker.observe(appended.change, appended.row);
     } else if (revision.event === 'listed') {
       this.warningTracker.checkObject(

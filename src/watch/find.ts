@@ -23,7 +23,7 @@ const SHORT_NAMES: Record<string, string | undefined> = {
   StatefulSet: 'sts',
 };
 
-/** Every object that has had this name, the latest first. `namespace` is ignored for a cluster-scoped kind; empty means any. */
+/** Every object that has had this name, newest first. `namespace` is ignored for a cluster-scoped kind; empty means any. */
 export function objectsNamed(
   source: Source,
   type: string,

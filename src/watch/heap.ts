@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /**
- * For a process that takes in a long stream. Where memory is plentiful, V8 lets garbage grow to several times what
+ * Call in a process that reads a long stream. Where memory is plentiful, V8 lets garbage grow to several times what
  * is live before it collects, which doubled the peak.
  */
 export function keepHeapSmall(): void {

@@ -1,4 +1,4 @@
-import { SilenceError } from '../kube/api.ts';
+import { NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Note } from '../model/history.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
@@ -6,7 +6,7 @@ import type { Skipped } from '../model/skipped.ts';
 import { listKind } from './list-kind.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
 
-/** The longest wait for one object or one page, so that an API that hangs is soon skipped. */
+/** The maximum wait for one object or one page, so that an API that hangs is soon skipped. */
 export const READ_TIMEOUT_MS = 8000;
 
 /** Objects that are known without asking the server. */
@@ -60,7 +60,7 @@ export async function listAllKinds(
       },
     });
     if (error?.problem === 'cancelled' || error?.problem === 'unauthorized') throw error;
-    if (error instanceof SilenceError) options.onTimeout?.(resourceName(type), error);
+    if (error instanceof NoAnswerError) options.onTimeout?.(resourceName(type), error);
     if (!error) listed.push(type);
     const failure = refusal ?? error;
     // A CRD can be deleted between discovery and the list.

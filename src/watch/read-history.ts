@@ -39,13 +39,13 @@ export async function readHistory(
   });
   try {
     await source.loaded;
-    const lives = object && objectsNamed(source, object.type, namespace, object.name).reverse();
-    const subjects: (Subject | undefined)[] = lives?.map((life) => ({ scope: 'object', object: life })) ?? [
+    const objects = object && objectsNamed(source, object.type, namespace, object.name).reverse();
+    const subjects: (Subject | undefined)[] = objects?.map((ref) => ({ scope: 'object', object: ref })) ?? [
       namespace ? { scope: 'namespace', namespace } : undefined,
     ];
     const selected = (ref?: ObjectRef): boolean =>
-      lives
-        ? lives.some(({ uid }) => uid === ref?.uid)
+      objects
+        ? objects.some(({ uid }) => uid === ref?.uid)
         : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
     const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
     return {

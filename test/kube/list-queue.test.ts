@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { SilenceError } from '../../src/kube/api.ts';
+import { NoAnswerError } from '../../src/kube/api.ts';
 import { ListQueue } from '../../src/kube/list-queue.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -41,8 +41,8 @@ test('when an API times out, its waiting lists fail with it', async () => {
   const { started, ask } = scene();
   const results = [ask('a/v1'), ask('a/v1'), ask('a/v1')];
   await vi.advanceTimersByTimeAsync(0);
-  started[0].reject(new SilenceError('server'));
-  expect(await results[2]).toBeInstanceOf(SilenceError);
+  started[0].reject(new NoAnswerError('server'));
+  expect(await results[2]).toBeInstanceOf(NoAnswerError);
   expect(started).toHaveLength(2);
 });
 

@@ -1,12 +1,12 @@
-// What the server does with a request to delete, where its response does not spell that out.
+// What the server does with a request to delete, when its response does not show that.
 import { allFinalizers } from '../../model/finalizers.ts';
 import { at, numberAt, textAt } from '../../model/json.ts';
 import { kindKey, type KubeObject } from '../../model/objects.ts';
 import { deleteOptionsOf } from './event.ts';
-import type { State, Write } from './write.ts';
+import type { ObjectState, AuditedWrite } from './write.ts';
 
-/** Whether this response is the object's last. The write that releases an object gets it back as if nothing had happened. */
-export function isGone(verb: string, { object, partial }: State): boolean {
+/** Whether this response is the object's last. The write that removes the last finalizer gets an ordinary response. */
+export function isGone(verb: string, { object, partial }: ObjectState): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds } = object.metadata;
   if (
     verb === 'deletecollection' ||
@@ -15,13 +15,16 @@ export function isGone(verb: string, { object, partial }: State): boolean {
     deletionGracePeriodSeconds
   )
     return false;
-  // Metadata does not show whether a Namespace's spec still holds it.
+  // Metadata does not show whether a Namespace still has `spec.finalizers`.
   if (partial && kindKey(object) === 'Namespace') return false;
   return verb === 'delete' || deletionTimestamp !== undefined;
 }
 
-/** What an eviction or a deletecollection makes of an object: `gone`, a terminating one, or undefined if that cannot be told. */
-export function afterDeletion({ object, partial }: State, write: Write): KubeObject | 'gone' | undefined {
+/** The result of an eviction or a deletecollection: `gone`, the terminating object, or undefined if that is not known. */
+export function afterDeletion(
+  { object, partial }: ObjectState,
+  write: AuditedWrite,
+): KubeObject | 'gone' | undefined {
   const options = deleteOptionsOf(write.request.sent);
   const option = (name: string): unknown => at(options, name) ?? write.query.get(name) ?? undefined;
   const grace = gracePeriod(object, partial, option('gracePeriodSeconds'));

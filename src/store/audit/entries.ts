@@ -2,16 +2,16 @@
 import type { AuditedRequest, Entry, Revision } from '../../model/history.ts';
 import { isRecord } from '../../model/json.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
-import { outlineOf, type Life } from './identities.ts';
-import type { State, Write } from './write.ts';
+import { placeholderOf, type Identity } from './identities.ts';
+import type { ObjectState, AuditedWrite } from './write.ts';
 
-export function action({ request: { verb, writer } }: Write): string {
+export function describeRequest({ request: { verb, writer } }: AuditedWrite): string {
   if (writer.subresource === undefined) return verb;
   return verb === 'create' ? writer.subresource : `${verb} of /${writer.subresource}`;
 }
 
-export function outline({ ref }: Life): State {
-  return { object: outlineOf(ref), partial: true };
+export function placeholderState({ ref }: Identity): ObjectState {
+  return { object: placeholderOf(ref), partial: true };
 }
 
 export function withSpec(object: KubeObject, fields: object): KubeObject {
@@ -19,9 +19,9 @@ export function withSpec(object: KubeObject, fields: object): KubeObject {
 }
 
 export function revision(
-  { time, request }: Write,
+  { time, request }: AuditedWrite,
   event: Revision['event'],
-  { object, partial }: State,
+  { object, partial }: ObjectState,
   rest?: Partial<Revision>,
 ): Entry {
   return { type: 'revision', event, time, object, partial, inferred: false, request, ...rest };
@@ -29,8 +29,8 @@ export function revision(
 
 /** A revision that follows from the request. `41+` stands for a resourceVersion after 41 that the log does not give. */
 export function deduced(
-  write: Write,
-  last: State,
+  write: AuditedWrite,
+  last: ObjectState,
   object: KubeObject,
   resourceVersion = `${last.object.metadata.resourceVersion}+`,
 ): Entry {
@@ -43,7 +43,7 @@ export function deduced(
 }
 
 export function note(
-  { key, time, request, refusal }: Write,
+  { key, time, request, refusal }: AuditedWrite,
   object: ObjectRef,
   text: string,
   outcome?: Partial<AuditedRequest>,

@@ -1,4 +1,4 @@
-// One line of the log, checked, and what can be told of its request without looking at the response.
+// Checks one line of the log, and reads the facts about its request that do not depend on the response.
 import * as v from 'valibot';
 import type { Writer } from '../../model/history.ts';
 import { isList, isRecord, listAt } from '../../model/json.ts';
@@ -48,7 +48,7 @@ const EventShape = v.object({
 export type AuditEvent = v.InferOutput<typeof EventShape>;
 
 /** Deeper bodies would overflow the stack later, when their line is no longer known. */
-const DEEPEST = 300;
+const MAX_DEPTH = 300;
 
 export function parseEvent(line: unknown): AuditEvent {
   return parseShape(EventShape, line);
@@ -56,7 +56,7 @@ export function parseEvent(line: unknown): AuditEvent {
 
 export function checkDepth(value: unknown, depth = 0): void {
   if (typeof value !== 'object' || value === null) return;
-  if (depth > DEEPEST) throw new Error('nested too deeply');
+  if (depth > MAX_DEPTH) throw new Error('nested too deeply');
   for (const child of isList(value) ? value : Object.values(value)) checkDepth(child, depth + 1);
 }
 
@@ -76,7 +76,7 @@ export function deleteOptionsOf(sent: unknown): unknown {
   return isRecord(sent) && sent.kind === 'Eviction' ? sent.deleteOptions : sent;
 }
 
-/** A delete may ask for it in its body. */
+/** A delete may ask for a dry run in its body. */
 export function isDryRun(event: AuditEvent, query: URLSearchParams): boolean {
   const deletes = event.verb.startsWith('delete') || event.objectRef?.subresource === 'eviction';
   return (

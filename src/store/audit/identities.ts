@@ -2,31 +2,31 @@ import { kindKey, type KubeObject, type ObjectRef } from '../../model/objects.ts
 import type { History } from '../history.ts';
 import { ROW_TYPES } from '../rows.ts';
 
-export type Name = Omit<ObjectRef, 'uid'>;
+export type ObjectName = Omit<ObjectRef, 'uid'>;
 
-/** One life of a name, as far as the log has shown it. */
-export interface Life {
+/** One object, as far as the log has shown it. A name that is deleted and created again has several. */
+export interface Identity {
   ref: ObjectRef;
-  /** `mentioned` has only notes. `outlined` has a revision with nothing but its name, so that it can be found. */
-  known: 'mentioned' | 'outlined' | 'seen';
+  /** `mentioned` has only notes. `placeholder` has a revision with nothing but its name, so that it can be found. */
+  known: 'mentioned' | 'placeholder' | 'seen';
   version: string;
   deleted: boolean;
 }
 
-interface Found extends ObjectRef {
+interface IdentityRow extends ObjectRef {
   head: number | null;
   version: string;
   deleted: number | null;
 }
 
-const STAND_IN = 'unknown-';
+const PLACEHOLDER_UID_PREFIX = 'unknown-';
 const SELECT = 'SELECT apiVersion, kind, namespace, name, uid, head, version, deleted FROM objects';
 
-export function hasRealUid({ ref }: Life): boolean {
-  return !ref.uid.startsWith(STAND_IN);
+export function hasRealUid({ ref }: Identity): boolean {
+  return !ref.uid.startsWith(PLACEHOLDER_UID_PREFIX);
 }
 
-export function outlineOf({ apiVersion, kind, namespace, name, uid }: ObjectRef): KubeObject {
+export function placeholderOf({ apiVersion, kind, namespace, name, uid }: ObjectRef): KubeObject {
   return { apiVersion, kind, metadata: { name, ...(namespace && { namespace }), uid, resourceVersion: '' } };
 }
 
@@ -34,52 +34,56 @@ export function outlineOf({ apiVersion, kind, namespace, name, uid }: ObjectRef)
 export class Identities {
   private readonly history: History;
   private readonly onRenamed: (uid: string) => void;
-  private standIns = 0;
+  private placeholderUids = 0;
 
   constructor(history: History, onRenamed: (uid: string) => void) {
     this.history = history;
     this.onRenamed = onRenamed;
   }
 
-  byUid(uid: string): Life | undefined {
-    const found = uid ? this.history.db.get<Found>(`${SELECT} WHERE uid = ?`, uid) : undefined;
-    return found && lifeOf(found);
+  byUid(uid: string): Identity | undefined {
+    const found = uid ? this.history.db.get<IdentityRow>(`${SELECT} WHERE uid = ?`, uid) : undefined;
+    return found && identityOf(found);
   }
 
-  /** The latest life of a name. One that only an Event speaks of may be long over, and comes after any that exists. */
-  byName(name: Name): Life | undefined {
+  /** The latest object with a name. One that only an Event mentions may be long gone, so an existing object is preferred. */
+  byName(name: ObjectName): Identity | undefined {
     const sql = `${SELECT} WHERE kindKey = ? AND namespace = ? AND name = ? ORDER BY id DESC LIMIT 8`;
-    const lives = this.history.db.all<Found>(sql, kindKey(name), name.namespace, name.name).map(lifeOf);
-    return lives.find((life) => life.known !== 'mentioned' && !life.deleted) ?? lives[0];
+    const identities = this.history.db
+      .all<IdentityRow>(sql, kindKey(name), name.namespace, name.name)
+      .map(identityOf);
+    return (
+      identities.find((identity) => identity.known !== 'mentioned' && !identity.deleted) ?? identities[0]
+    );
   }
 
   /** The objects of a kind that exist in a namespace. */
-  within(name: Name): Life[] {
+  inNamespace(name: ObjectName): Identity[] {
     const sql = `${SELECT} WHERE kindKey = ? AND namespace = ? AND head IS NOT NULL AND +deleted IS NULL`;
-    return this.history.db.all<Found>(sql, kindKey(name), name.namespace).map(lifeOf);
+    return this.history.db.all<IdentityRow>(sql, kindKey(name), name.namespace).map(identityOf);
   }
 
-  /** A life that the history does not hold yet. */
-  begin(name: Name, uid: string): Life {
+  /** An object that the history does not hold yet. */
+  create(name: ObjectName, uid: string): Identity {
     return {
-      ref: { ...name, uid: uid || `${STAND_IN}${++this.standIns}` },
+      ref: { ...name, uid: uid || `${PLACEHOLDER_UID_PREFIX}${++this.placeholderUids}` },
       known: 'mentioned',
       version: '',
       deleted: false,
     };
   }
 
-  /** Hands what is noted about a life to the real object, now that the log shows it, and drops the outline. */
-  identify({ ref }: Life, uid: string): void {
+  /** Moves an identity's notes to the object's real UID, now that the log shows it, and removes the placeholder. */
+  identify({ ref }: Identity, uid: string): void {
     const { db } = this.history;
-    const outline = 'object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL';
+    const isPlaceholder = 'object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL';
     const { changes } = db.run(
-      `DELETE FROM rows WHERE ${outline} AND type = ?`,
+      `DELETE FROM rows WHERE ${isPlaceholder} AND type = ?`,
       ref.uid,
       ROW_TYPES.indexOf('listed'),
     );
     db.run(
-      `UPDATE rows SET type = ?, body = NULL, version = NULL, marks = NULL, flags = 0, key = 'created' WHERE ${outline}`,
+      `UPDATE rows SET type = ?, body = NULL, version = NULL, marks = NULL, flags = 0, key = 'created' WHERE ${isPlaceholder}`,
       ROW_TYPES.indexOf('request'),
       ref.uid,
     );
@@ -93,11 +97,11 @@ export class Identities {
   }
 }
 
-function lifeOf({ head, version, deleted, ...ref }: Found): Life {
+function identityOf({ head, version, deleted, ...ref }: IdentityRow): Identity {
   return {
     ref,
     version,
     deleted: deleted !== null,
-    known: head === null ? 'mentioned' : version === '' ? 'outlined' : 'seen',
+    known: head === null ? 'mentioned' : version === '' ? 'placeholder' : 'seen',
   };
 }

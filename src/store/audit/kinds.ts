@@ -10,7 +10,7 @@ export interface Resource {
   plural: string;
 }
 
-/** The built-in kinds whose name cannot be told from their plural. */
+/** The built-in kinds whose name cannot be worked out from their plural. */
 const SPELLINGS = new Map(
   `APIService CSIDriver CSINode CSIStorageCapacity CertificateSigningRequest ClusterRole ClusterRoleBinding ConfigMap
    ControllerRevision CronJob CustomResourceDefinition DaemonSet DeviceClass EndpointSlice FlowSchema
@@ -40,15 +40,15 @@ const CrdShape = v.object({
 
 /** An event names a resource. Its kind comes from the bodies and CRDs in the log, or else from its plural. */
 export class Kinds {
-  private readonly learnt = new LRUCache<string, string>({ max: 10_000 });
+  private readonly learned = new LRUCache<string, string>({ max: 10_000 });
   private readonly definitions = new LRUCache<string, true>({ max: 10_000 });
 
   of({ group, plural }: Resource): string {
-    return this.learnt.get(`${plural}.${group}`) ?? guessKind(plural);
+    return this.learned.get(`${plural}.${group}`) ?? guessKind(plural);
   }
 
   learn({ group, plural }: Resource, kind: string): void {
-    this.learnt.set(`${plural}.${group}`, kind);
+    this.learned.set(`${plural}.${group}`, kind);
   }
 
   /** A CRD's schemas, the first time that this generation of it is seen. */

@@ -1,4 +1,4 @@
-// From an audit event to the writes that it stands for. Secret data stops here.
+// Turns an audit event into writes, and removes all Secret data from them.
 import { at, isList, isRecord, listAt, numberAt, textAt } from '../../model/json.ts';
 import { apiVersionOf, metadataOf, timeOf } from '../../model/objects.ts';
 import { isSecret, withoutSecretData } from '../../model/secrets.ts';
@@ -7,20 +7,20 @@ import { parseObject } from '../entry-reader.ts';
 import { isGone } from './deletion.ts';
 import { checkDepth, isDryRun, queryOf, timeOfEvent, writerOfEvent, type AuditEvent } from './event.ts';
 import type { Kinds, Resource } from './kinds.ts';
-import type { Refusal, Write } from './write.ts';
+import type { Refusal, AuditedWrite } from './write.ts';
 
 const VERBS = /^(create|update|patch|delete|deletecollection)$/;
-/** The others store nothing, and `token`, `exec` and `proxy` carry credentials. */
+/** Other subresources store nothing, and `token`, `exec` and `proxy` carry credentials. */
 const SUBRESOURCES = /^(|status|scale|finalize|binding|eviction|approval|ephemeralcontainers|resize)$/;
-/** Reviews are never stored, and hold tokens. OpenShift names its OAuth objects after theirs. */
+/** Reviews are never stored, and hold tokens. OpenShift names its OAuth objects after their tokens. */
 const UNSTORED_GROUPS = /^((authentication|authorization)\.k8s\.io|oauth\.openshift\.io)$/;
 
 export function isEventResource({ group, plural }: Resource): boolean {
   return plural === 'events' && (group === '' || group === 'events.k8s.io');
 }
 
-/** None for a read, a dry run, a heartbeat, or a stage before the last. */
-export function writesOf(event: AuditEvent, kinds: Kinds): Write[] {
+/** Returns no writes for a read, a dry run, a heartbeat, or a stage before the last. */
+export function writesOf(event: AuditEvent, kinds: Kinds): AuditedWrite[] {
   const { verb, objectRef: ref, responseStatus: status, responseObject: response } = event;
   if (!ref?.resource || !VERBS.test(verb) || !/^(ResponseComplete|Panic)$/.test(event.stage)) return [];
   const query = queryOf(event);
@@ -33,7 +33,7 @@ export function writesOf(event: AuditEvent, kinds: Kinds): Write[] {
   const secret =
     (ref.resource === 'secrets' && ref.apiGroup === '') || [event.requestObject, response].some(looksSecret);
   const time = timeOfEvent(event);
-  const write: Write = {
+  const write: AuditedWrite = {
     key: `${event.auditID} ${event.stageTimestamp ?? time}`,
     time,
     resource,
@@ -75,13 +75,13 @@ export function writesOf(event: AuditEvent, kinds: Kinds): Write[] {
   if (realKind) kinds.learn(resource, realKind);
   return (
     bodies?.items.map((item) => {
-      const whole = parseObject({
+      const parsed = parseObject({
         ...(isRecord(item) && item),
         apiVersion: write.apiVersion,
         kind: kinds.of(resource),
       });
       const partial = secret || bodies.kind === undefined;
-      const object = partial ? withoutSecretData(metadataOf(whole)) : whole;
+      const object = partial ? withoutSecretData(metadataOf(parsed)) : parsed;
       const { name, namespace = '', uid, resourceVersion: version } = object.metadata;
       const state = { object, partial };
       return { ...write, name, namespace, uid, version, state, gone: isGone(verb, state) };

@@ -43,13 +43,13 @@ export class AuditReader implements EntryReader {
     const schemas: KindSchema[] = [];
     for (const event of events) {
       try {
-        schemas.push(...this.take(parseEvent(event), size / events.length));
+        schemas.push(...this.queueWrites(parseEvent(event), size / events.length));
       } catch (error) {
         failures.push(error);
       }
     }
     for (const schema of schemas) {
-      // The writes held back are judged by the schema of their time, if there was one.
+      // The queued writes are checked against the schema that was in force when they were made.
       const kind = `${schema.apiVersion} ${schema.kind}`;
       if (this.defined.has(kind)) yield* this.finish();
       this.defined.add(kind);
@@ -91,8 +91,8 @@ export class AuditReader implements EntryReader {
     return notices.filter(([applies]) => applies).map(([, text]) => text);
   }
 
-  /** Holds the event's writes back, and returns the schemas that are new. */
-  private take(event: AuditEvent, size: number): KindSchema[] {
+  /** Queues the event's writes, and returns the schemas that are new. */
+  private queueWrites(event: AuditEvent, size: number): KindSchema[] {
     const writes = writesOf(event, this.kinds);
     const schemas = definitionsIn(event).flatMap((crd) => this.kinds.define(crd));
     const [first] = writes;
@@ -107,7 +107,7 @@ export class AuditReader implements EntryReader {
   }
 }
 
-/** The CRDs in a response, of a read too. */
+/** The CRDs in a response, including the response to a read. */
 function definitionsIn({ objectRef: ref, responseObject: response, requestURI }: AuditEvent): unknown[] {
   if (ref?.resource !== 'customresourcedefinitions' || requestURI.includes('dryRun=')) return [];
   if (textAt(response, 'apiVersion') !== 'apiextensions.k8s.io/v1') return [];

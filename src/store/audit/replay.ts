@@ -6,128 +6,137 @@ import { isCustomGroup, refOf, type ObjectRef } from '../../model/objects.ts';
 import { eventNote } from '../../text/event-note.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
-import { action, deduced, note, outline, revision, withSpec } from './entries.ts';
-import { hasRealUid, Identities, outlineOf, type Life, type Name } from './identities.ts';
+import { describeRequest, deduced, note, placeholderState, revision, withSpec } from './entries.ts';
+import { hasRealUid, Identities, placeholderOf, type Identity, type ObjectName } from './identities.ts';
 import type { Kinds } from './kinds.ts';
 import { isEventResource } from './parse-write.ts';
-import type { Refusal, State, Write } from './write.ts';
+import type { Refusal, ObjectState, AuditedWrite } from './write.ts';
 
 type Entries = Generator<Entry, void, undefined>;
 
 /** Turns writes, in order, into revisions and notes. Each entry must be recorded before the next is asked for. */
 export class Replay {
-  /** Writes whose result is not in the log, that came too late for their place, and that name no object. */
+  /** Counts the writes whose result is not in the log, those logged too late to be put in order, and those with no name. */
   readonly counts = { unseen: 0, late: 0, nameless: 0 };
   private readonly history: History;
   private readonly kinds: Kinds;
-  private readonly lives: Identities;
-  /** Objects written to since their last revision, whose next one therefore stands for several writes. */
-  private readonly behind = new LRUCache<string, true>({ max: 50_000 });
+  private readonly identities: Identities;
+  /** Objects with a write whose result is not in the log. Their next revision covers several writes. */
+  private readonly hasUnloggedWrites = new LRUCache<string, true>({ max: 50_000 });
 
   constructor(history: History, kinds: Kinds, onRenamed: (uid: string) => void) {
     this.history = history;
     this.kinds = kinds;
-    this.lives = new Identities(history, onRenamed);
+    this.identities = new Identities(history, onRenamed);
   }
 
-  *entries(write: Write): Entries {
+  *entries(write: AuditedWrite): Entries {
     const { apiVersion, namespace, request, refusal, state } = write;
     const name = { apiVersion, kind: this.kinds.of(write.resource), namespace, name: write.name };
     if (isEventResource(write.resource)) yield* this.event(write);
-    else if (state) yield* this.shown(write, { ...state, object: { ...state.object, kind: name.kind } });
+    else if (state)
+      yield* this.withResponse(write, { ...state, object: { ...state.object, kind: name.kind } });
     else if (name.name === '') yield* this.nameless(write, name);
     else if (refusal) yield* this.refused(write, name, refusal);
     else if (request.verb === 'create' && !request.writer.subresource) yield* this.created(write, name);
-    else yield* this.unshown(write, yield* this.existing(write, name));
+    else yield* this.withoutResponse(write, yield* this.findOrCreate(write, name));
   }
 
-  private *shown(write: Write, state: State): Entries {
+  private *withResponse(write: AuditedWrite, state: ObjectState): Entries {
     const { verb } = write.request;
     const ref = refOf(state.object);
-    const life = yield* this.recognise(write, ref);
-    const order = life ? (compareVersions(write.version ?? '', life.version.replace(/\++$/, '')) ?? 1) : 1;
+    const identity = yield* this.recognise(write, ref);
+    const order = identity
+      ? (compareVersions(write.version ?? '', identity.version.replace(/\++$/, '')) ?? 1)
+      : 1;
     if (verb === 'deletecollection') {
-      if (order > 0 && !life?.deleted)
-        yield revision(write, 'listed', state, { request: undefined, inferred: life !== undefined });
-      if (order < 0 || life?.deleted) yield note(write, ref, 'deletion requested with its collection');
+      if (order > 0 && !identity?.deleted)
+        yield revision(write, 'listed', state, { request: undefined, inferred: identity !== undefined });
+      if (order < 0 || identity?.deleted) yield note(write, ref, 'deletion requested with its collection');
       else yield* this.deduceDeletion(write, ref, 'deletion requested with its collection');
     } else if (write.gone) {
-      yield life?.deleted
-        ? note(write, ref, verb === 'delete' ? 'deleted' : `${action(write)} released it`)
+      yield identity?.deleted
+        ? note(write, ref, verb === 'delete' ? 'deleted' : `${describeRequest(write)} released it`)
         : revision(write, 'deleted', state);
     } else if (order > 0) {
       // What seemed deleted and is written to again was deleted only in a dry run.
-      const event = life?.deleted ? 'listed' : verb === 'create' ? 'added' : 'modified';
-      yield revision(write, event, state, { inferred: this.behind.delete(ref.uid) && verb !== 'delete' });
-      if (!life && verb === 'delete') yield note(write, ref, 'deletion requested');
-    } else if (order < 0 || life?.version !== write.version || life?.deleted) {
+      const event = identity?.deleted ? 'listed' : verb === 'create' ? 'added' : 'modified';
+      yield revision(write, event, state, {
+        inferred: this.hasUnloggedWrites.delete(ref.uid) && verb !== 'delete',
+      });
+      if (!identity && verb === 'delete') yield note(write, ref, 'deletion requested');
+    } else if (order < 0 || identity?.version !== write.version || identity?.deleted) {
       this.counts.late++;
       yield note(
         write,
         ref,
-        `${action(write)} gave resourceVersion ${write.version ?? ''}, and was logged after later writes`,
+        `${describeRequest(write)} gave resourceVersion ${write.version ?? ''}, and was logged after later writes`,
       );
     } else if (verb === 'delete') {
       yield note(write, ref, 'deletion requested again');
     } else {
-      // This makes a revision whole if only its metadata was known.
+      // This adds the full object to the revision if only its metadata was known.
       yield revision(write, 'listed', state, { request: undefined });
-      yield note(write, ref, `${action(write)} changed nothing`, { unchanged: true });
+      yield note(write, ref, `${describeRequest(write)} changed nothing`, { unchanged: true });
     }
   }
 
-  /** The life of an object whose UID is now known, if it has a real revision. Settles what else went by its name. */
-  private *recognise(write: Write, ref: ObjectRef): Generator<Entry, Life | undefined> {
-    const life = this.lives.byUid(ref.uid);
-    if (life?.known === 'seen' || life?.deleted) return life;
-    if (life?.known === 'outlined') this.lives.identify(life, ref.uid);
-    const namesake = this.lives.byName(ref);
-    if (!namesake || namesake.deleted || namesake.ref.uid === ref.uid) return undefined;
-    const isNew = write.request.verb === 'create' && namesake.known === 'outlined';
-    if (!life && !isNew && !hasRealUid(namesake)) this.lives.identify(namesake, ref.uid);
-    else if ((compareVersions(namesake.version, write.version ?? '') ?? -1) < 0)
-      yield* this.vanished(write, namesake);
+  /** Returns the identity with this UID if it has a real revision. An earlier identity with the same name is merged or ended. */
+  private *recognise(write: AuditedWrite, ref: ObjectRef): Generator<Entry, Identity | undefined> {
+    const identity = this.identities.byUid(ref.uid);
+    if (identity?.known === 'seen' || identity?.deleted) return identity;
+    if (identity?.known === 'placeholder') this.identities.identify(identity, ref.uid);
+    const sameName = this.identities.byName(ref);
+    if (!sameName || sameName.deleted || sameName.ref.uid === ref.uid) return undefined;
+    const isNew = write.request.verb === 'create' && sameName.known === 'placeholder';
+    if (!identity && !isNew && !hasRealUid(sameName)) this.identities.identify(sameName, ref.uid);
+    else if ((compareVersions(sameName.version, write.version ?? '') ?? -1) < 0)
+      yield* this.inferDeletion(write, sameName);
     return undefined;
   }
 
-  /** The life that a request found, outlined if this is the first that the log says of it. */
-  private *existing(write: Write, name: Name): Generator<Entry, Life> {
-    let life = this.lives.byUid(write.uid);
-    if (!life) {
-      life = this.lives.byName(name);
-      const other = life && write.uid !== '' && hasRealUid(life) && !write.refusal;
-      if (life && other) yield* this.vanished(write, life);
-      if (!life || other || life.deleted) life = this.lives.begin(name, write.uid);
+  /** The object that a request addressed. It gets a placeholder revision if the log has not shown it before. */
+  private *findOrCreate(write: AuditedWrite, name: ObjectName): Generator<Entry, Identity> {
+    let identity = this.identities.byUid(write.uid);
+    if (!identity) {
+      identity = this.identities.byName(name);
+      const other = identity && write.uid !== '' && hasRealUid(identity) && !write.refusal;
+      if (identity && other) yield* this.inferDeletion(write, identity);
+      if (!identity || other || identity.deleted) identity = this.identities.create(name, write.uid);
     }
-    if (life.known === 'mentioned' && !write.gone)
-      yield revision(write, 'listed', outline(life), { request: undefined });
-    return life;
+    if (identity.known === 'mentioned' && !write.gone)
+      yield revision(write, 'listed', placeholderState(identity), { request: undefined });
+    return identity;
   }
 
-  private *created(write: Write, name: Name): Entries {
-    const last = this.lives.byName(name);
-    if (last) yield* this.vanished(write, last);
+  private *created(write: AuditedWrite, name: ObjectName): Entries {
+    const last = this.identities.byName(name);
+    if (last) yield* this.inferDeletion(write, last);
     this.counts.unseen++;
     yield revision(
       write,
       'added',
-      outline(last?.known === 'mentioned' && !hasRealUid(last) ? last : this.lives.begin(name, '')),
+      placeholderState(
+        last?.known === 'mentioned' && !hasRealUid(last) ? last : this.identities.create(name, ''),
+      ),
     );
   }
 
   /** A write that succeeded, and whose response is not the object. */
-  private *unshown(write: Write, life: Life): Entries {
-    const { ref } = life;
+  private *withoutResponse(write: AuditedWrite, identity: Identity): Entries {
+    const { ref } = identity;
     const { verb, sent, writer } = write.request;
-    const last = life.known === 'seen' && !life.deleted ? this.history.latest(ref.uid) : undefined;
+    const last = identity.known === 'seen' && !identity.deleted ? this.history.latest(ref.uid) : undefined;
     const node = writer.subresource === 'binding' ? textAt(sent, 'target', 'name') : undefined;
     if (write.gone) {
-      yield life.deleted ? note(write, ref, 'deleted') : revision(write, 'deleted', last ?? outline(life));
+      yield identity.deleted
+        ? note(write, ref, 'deleted')
+        : revision(write, 'deleted', last ?? placeholderState(identity));
     } else if (writer.subresource === 'eviction') {
       yield* this.deduceDeletion(write, ref, 'evicted');
     } else if (write.replicas !== undefined) {
       const { replicas, version = '' } = write;
-      const order = compareVersions(version, life.version) ?? 1;
+      const order = compareVersions(version, identity.version) ?? 1;
       // A custom resource may keep its replicas anywhere.
       if (
         last &&
@@ -136,13 +145,13 @@ export class Replay {
         numberAt(last.object, 'spec', 'replicas') !== undefined
       )
         return yield deduced(write, last, withSpec(last.object, { replicas }), version);
-      if (order > 0) this.behind.set(ref.uid, true);
+      if (order > 0) this.hasUnloggedWrites.set(ref.uid, true);
       yield note(write, ref, `scaled to ${replicas}`);
     } else if (node !== undefined && last && !last.partial && !textAt(last.object, 'spec', 'nodeName')) {
       yield deduced(write, last, withSpec(last.object, { nodeName: node }));
     } else {
       if (node === undefined) this.counts.unseen++;
-      if (last) this.behind.set(ref.uid, true);
+      if (last) this.hasUnloggedWrites.set(ref.uid, true);
       const deletion = 'deletion requested; the log does not say whether it finished';
       yield note(
         write,
@@ -150,70 +159,76 @@ export class Replay {
         node === undefined
           ? verb.startsWith('delete')
             ? deletion
-            : `${action(write)} accepted`
+            : `${describeRequest(write)} accepted`
           : `bound to ${node}`,
       );
     }
   }
 
-  private *deduceDeletion(write: Write, ref: ObjectRef, text: string): Entries {
-    const current = write.state !== undefined || !this.behind.has(ref.uid);
+  private *deduceDeletion(write: AuditedWrite, ref: ObjectRef, text: string): Entries {
+    const current = write.state !== undefined || !this.hasUnloggedWrites.has(ref.uid);
     const last =
-      current && this.lives.byUid(ref.uid)?.deleted === false ? this.history.latest(ref.uid) : undefined;
+      current && this.identities.byUid(ref.uid)?.deleted === false ? this.history.latest(ref.uid) : undefined;
     const after = last && afterDeletion(last, write);
     if (last && after)
       return yield after === 'gone' ? revision(write, 'deleted', last) : deduced(write, last, after);
-    this.behind.set(ref.uid, true);
+    this.hasUnloggedWrites.set(ref.uid, true);
     yield note(write, ref, text);
   }
 
-  private *refused(write: Write, name: Name, { code, text, missingAt = -1 }: Refusal): Entries {
+  private *refused(write: AuditedWrite, name: ObjectName, { code, text, missingAt = -1 }: Refusal): Entries {
     const creates = write.request.verb === 'create' && !write.request.writer.subresource;
-    let life = this.lives.byUid(write.uid) ?? this.lives.byName(name);
-    if (life && missingAt > (this.history.object(life.ref.uid)?.seen ?? Infinity))
-      yield* this.vanished(write, life);
-    // A refused create, or a 404, is no sign that the object exists.
-    if (creates ? code === 409 : code !== 404 && !life?.deleted) life = yield* this.existing(write, name);
-    else if (!life || (creates && life.deleted)) life = this.lives.begin(name, '');
-    yield note(write, life.ref, `${action(write)} ${code >= 500 ? 'failed' : 'refused'} ${text}`);
+    let identity = this.identities.byUid(write.uid) ?? this.identities.byName(name);
+    if (identity && missingAt > (this.history.object(identity.ref.uid)?.seen ?? Infinity))
+      yield* this.inferDeletion(write, identity);
+    // A refused create, or a 404, does not show that the object exists.
+    if (creates ? code === 409 : code !== 404 && !identity?.deleted)
+      identity = yield* this.findOrCreate(write, name);
+    else if (!identity || (creates && identity.deleted)) identity = this.identities.create(name, '');
+    yield note(
+      write,
+      identity.ref,
+      `${describeRequest(write)} ${code >= 500 ? 'failed' : 'refused'} ${text}`,
+    );
   }
 
   /** A deletecollection without its list, or a create whose name the server chose or never read. */
-  private *nameless(write: Write, name: Name): Entries {
+  private *nameless(write: AuditedWrite, name: ObjectName): Entries {
     const { request, refusal, query } = write;
     const all = request.verb === 'deletecollection';
     if (all && !refusal && !query.get('labelSelector') && !query.get('fieldSelector')) {
-      for (const life of this.lives.within(name)) yield* this.unshown(write, life);
+      for (const identity of this.identities.inNamespace(name)) yield* this.withoutResponse(write, identity);
       return;
     }
     if (!refusal) this.counts.nameless++;
     const label = { ...name, name: `${textAt(request.sent, 'metadata', 'generateName') ?? ''}*` };
-    const { ref } = this.lives.byName(label) ?? this.lives.begin(label, '');
-    yield note(write, ref, `${action(write)} ${refusal ? `refused ${refusal.text}` : 'accepted'}`);
+    const { ref } = this.identities.byName(label) ?? this.identities.create(label, '');
+    yield note(write, ref, `${describeRequest(write)} ${refusal ? `refused ${refusal.text}` : 'accepted'}`);
   }
 
-  /** An object that must have gone, though the log does not show how. */
-  private *vanished(write: Write, life: Life): Entries {
-    const last = life.deleted ? undefined : this.history.latest(life.ref.uid);
+  /** Ends an object that must have been deleted, although the log does not show the deletion. */
+  private *inferDeletion(write: AuditedWrite, identity: Identity): Entries {
+    const last = identity.deleted ? undefined : this.history.latest(identity.ref.uid);
     if (last) yield revision(write, 'deleted', last, { inferred: true, request: undefined });
   }
 
-  private *event(write: Write): Entries {
+  private *event(write: AuditedWrite): Entries {
     const { verb, sent } = write.request;
     if (write.refusal || verb.startsWith('delete')) return;
     const asSent =
       verb === 'create' && isRecord(sent)
-        ? { ...sent, ...outlineOf({ ...write, kind: 'Event', uid: write.key }) }
+        ? { ...sent, ...placeholderOf({ ...write, kind: 'Event', uid: write.key }) }
         : undefined;
     const event = write.state?.partial === false ? write.state.object : asSent;
     if (!event) return;
     const { object, ...rest } = eventNote(event, write.time);
     if (object.name === '') return;
-    let life = this.lives.byUid(object.uid);
-    if (!life) {
-      life = this.lives.byName(object);
-      if (!life || (object.uid !== '' && hasRealUid(life))) life = this.lives.begin(object, object.uid);
+    let identity = this.identities.byUid(object.uid);
+    if (!identity) {
+      identity = this.identities.byName(object);
+      if (!identity || (object.uid !== '' && hasRealUid(identity)))
+        identity = this.identities.create(object, object.uid);
     }
-    yield { type: 'note', ...rest, object: life.ref };
+    yield { type: 'note', ...rest, object: identity.ref };
   }
 }

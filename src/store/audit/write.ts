@@ -2,14 +2,14 @@ import type { AuditedRequest } from '../../model/history.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Resource } from './kinds.ts';
 
-export interface State {
+export interface ObjectState {
   object: KubeObject;
   /** Only its metadata is known. */
   partial: boolean;
 }
 
 /** One request's effect on one object. */
-export interface Write {
+export interface AuditedWrite {
   /** The same for an event that was logged twice. */
   key: string;
   time: number;
@@ -24,18 +24,18 @@ export interface Write {
   query: URLSearchParams;
   refusal?: Refusal;
   /** The response. A deletecollection shows each object as it was before. */
-  state?: State;
+  state?: ObjectState;
   /** The object's resourceVersion in the response. */
   version?: string;
   /** For `/scale`. */
   replicas?: number;
-  /** The response shows that the object is no more. */
+  /** The response shows that the object is gone. */
   gone: boolean;
 }
 
 export interface Refusal {
   code: number;
   text: string;
-  /** If it says that this very object is not there: the earliest time at which that may have been seen. */
+  /** Set for a 404 about this object: the earliest time at which the server may have found it missing. */
   missingAt?: number;
 }

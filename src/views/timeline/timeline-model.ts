@@ -4,7 +4,7 @@ import { isRevision, type Subject } from '../../model/history.ts';
 import { toRef, type ObjectRef } from '../../model/objects.ts';
 import type { TimeRange } from '../../model/time-axis.ts';
 import { isMuted } from '../../rules/warnings.ts';
-import type { History, Outline } from '../../store/history.ts';
+import type { History, RowOutline } from '../../store/history.ts';
 import type { Source } from '../../watch/source.ts';
 import type { RowSummary } from './fold.ts';
 import { addSteps, mergeRanges, type Step } from './lanes.ts';
@@ -14,8 +14,8 @@ export interface TimelineObject {
   id: number;
   object: ObjectRef;
   /** Its first and its newest revision. */
-  first?: Outline;
-  last?: Outline;
+  first?: RowOutline;
+  last?: RowOutline;
   /** Its lanes as they were seen, and before that, as inferred. */
   seen: Map<string, Step[]>;
   past?: Map<string, Step[]>;
@@ -121,7 +121,7 @@ export class TimelineModel {
     return joined;
   }
 
-  private addRow(row: Outline): void {
+  private addRow(row: RowOutline): void {
     const entry = this.byId.get(row.object);
     if (entry && isRevision(row.type)) {
       // A clock that was set back must not reorder an object's revisions.

@@ -19,7 +19,7 @@ export function isSecretPath(path: string): boolean {
   return SECRET_PATH.test(path);
 }
 
-/** Some aggregated APIs can only send whole objects, which will do for anything but a Secret. */
+/** Some aggregated APIs can only send full objects. That is accepted for every kind except Secrets. */
 export function acceptMetadata(shape: 'object' | 'list'): string {
   return `${onlyMetadata(shape)},application/json`;
 }
@@ -42,8 +42,8 @@ export function toObject(raw: unknown, { apiVersion, kind }: Kind, metadataOnly:
   return withoutSecretData(metadataOnly ? metadataOf(object) : object);
 }
 
-/** Any successful answer from a Secret's path. */
-export function secretAnswer(body: unknown): unknown {
+/** Removes the data from a successful response on a Secret's path. */
+export function redactSecretResponse(body: unknown): unknown {
   if (textAt(body, 'kind') === 'Status') return body;
   if (!isRecord(body) || !('items' in body)) return toObject(body, SECRET, true);
   const items = isList(body.items) ? body.items.map((item) => toObject(item, SECRET, true)) : [];
@@ -51,7 +51,7 @@ export function secretAnswer(body: unknown): unknown {
 }
 
 /** The server quotes the whole patched object when it cannot decode it. */
-export function secretRefusal(body: unknown): unknown {
+export function redactSecretError(body: unknown): unknown {
   const message = typeof body === 'string' ? body : (textAt(body, 'message') ?? '');
   const safe = message.replace(/"?\{\\*".*\}"?/s, '(the Secret)');
   if (safe === message) return body;
@@ -61,7 +61,7 @@ export function secretRefusal(body: unknown): unknown {
 export function notKubernetes(expected: string): LingerError {
   return new LingerError(
     'api',
-    `The server sent something other than ${expected}. Check that the kubeconfig's address is a Kubernetes API server, and any proxy between.`,
+    `The server sent something other than ${expected}. Check that the kubeconfig's address is a Kubernetes API server, and check any proxy in front of it.`,
   );
 }
 
@@ -70,32 +70,32 @@ export function parseBody(text: string, contentType = '', successful = true): un
   try {
     return parseJson(text);
   } catch {
-    if (successful && text !== '' && contentType.includes('json')) throw notKubernetes('whole JSON');
+    if (successful && text !== '' && contentType.includes('json')) throw notKubernetes('complete JSON');
     return text;
   }
 }
 
 export function apiError(context: string, status: number, body: unknown, retryAfter?: string): ApiError {
   const text = textAt(body, 'message') ?? (typeof body === 'string' && !body.includes('<') ? body : '');
-  const said = shorten(printable(text.trim()), 2000).replace(/\.$/, '');
+  const serverMessage = shorten(printable(text.trim()), 2000).replace(/\.$/, '');
   const seconds = /^\d+$/.test(retryAfter ?? '')
     ? Number(retryAfter)
     : numberAt(body, 'details', 'retryAfterSeconds');
   return new ApiError(
     status,
-    explain(context, status, said),
+    explain(context, status, serverMessage),
     body,
     seconds === undefined ? undefined : seconds * 1000,
   );
 }
 
-function explain(context: string, status: number, said: string): string {
+function explain(context: string, status: number, serverMessage: string): string {
   if (status === 401) {
-    return `The server did not accept the credentials of context "${context}" (401). Log in again until kubectl works, or get a fresh kubeconfig.`;
+    return `The server did not accept the credentials of context "${context}" (401). Log in again until kubectl works, or get a new kubeconfig.`;
   }
   if (status === 403)
-    return `${said || 'Forbidden'}. Ask for that right, or use another context or namespace.`;
-  const answer = `The server answered ${status}${said ? `: ${said}` : ''}.`;
+    return `${serverMessage || 'Forbidden'}. Ask for that right, or use another context or namespace.`;
+  const answer = `The server answered ${status}${serverMessage ? `: ${serverMessage}` : ''}.`;
   if (status === 429) return `${answer} Try again shortly.`;
   if (status >= 500) return `${answer} Check the API server and what it names, then try again.`;
   if (status < 400) return `${answer} Redirects are not followed: check the kubeconfig's address.`;
