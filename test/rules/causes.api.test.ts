@@ -40,6 +40,160 @@ async function serveWebhook(onTestFinished, answer) {
   return { url: `https://127.0.0.1:${server.address().port}`, caBundle: btoa(cluster.ca) };
 }
 
+// The longest test is the first, so that the others run while it waits.
+describe.concurrent('the API refuses', () => {
+  it('reads alone suspect a dead webhook exactly where a dry run meets it', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { operator, stuck, group, ops } = await scene('reads');
+    await operator();
+    const object = await stuck('w', { metadata: { labels: { tier: 'gold' } } });
+    const hook = await webhook(group, { service: { namespace: ops, name: 'checker' } });
+    const [base] = hook.webhooks;
+    const ruled = (change) => ({ rules: [{ ...base.rules[0], ...change }] });
+    const namespaces = (operator) => ({
+      namespaceSelector: {
+        matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator, values: ['reads'] }],
+      },
+    });
+    const settings = { stuckAfterSeconds: 0 };
+    const verdict = async (probe) =>
+      (await explain(object, { probe, settings })).findings.map(
+        ({ rule, confidence }) => `${rule} ${confidence}`,
+      );
+    const silent = ['controller-silent likely'];
+    for (const [change, blocks] of [
+      [{ failurePolicy: 'Ignore' }, false],
+      [{ objectSelector: { matchLabels: { tier: 'gold' } } }, true],
+      [{ objectSelector: { matchLabels: { tier: 'tin' } } }, false],
+      [namespaces('In'), true],
+      [namespaces('NotIn'), false],
+      [ruled({ resources: ['widgets/*'] }), true],
+      [ruled({ resources: ['widgets/status'] }), false],
+      [ruled({ operations: ['CREATE', 'DELETE'] }), false],
+      [ruled({ scope: 'Cluster' }), false],
+      [{ matchConditions: [{ name: 'never', expression: 'false' }] }, false],
+      [{}, true],
+    ]) {
+      const { webhooks } = await cluster.patch(hook, { webhooks: [{ ...base, ...change }] });
+      // A server before 1.28 drops match conditions.
+      const blocked = blocks || Boolean(change.matchConditions && !webhooks[0].matchConditions);
+      await expect.poll(() => verdict(true)).toEqual(blocked ? ['admission-blocks confirmed'] : silent);
+      expect(await verdict(false), JSON.stringify(change)).toEqual(
+        blocked ? ['admission-blocks likely'] : silent,
+      );
+    }
+
+    // Nothing is dialled from here on: only the reads are asked.
+    await make('v1', 'Service', ops, 'checker', { spec: { ports: [{ port: 443 }] } });
+    const endpoints = (ready) => [{ addresses: ['192.0.2.1'], conditions: { ready } }];
+    const slice = await make('discovery.k8s.io/v1', 'EndpointSlice', ops, 'checker', {
+      metadata: { labels: { 'kubernetes.io/service-name': 'checker' } },
+      addressType: 'IPv4',
+      endpoints: endpoints(false),
+    });
+    onTestFinished(async () => void (await cluster.delete(hook)));
+    expect(evidence(await explain(object, { probe: false, settings }))).toContain('has no ready endpoint');
+    await cluster.patch(slice, { endpoints: endpoints(true) });
+    expect(await verdict(false)).toEqual(silent);
+  });
+
+  it('a webhook denies the removal, which is then not offered', async ({ expect, onTestFinished }) => {
+    const { operator, stuck, group } = await scene('deny');
+    await operator();
+    const object = await stuck();
+    await webhook(
+      group,
+      await serveWebhook(onTestFinished, {
+        allowed: false,
+        status: { code: 403, message: 'Secret "tls" is missing' },
+      }),
+    );
+    await expect
+      .poll(() => rootsOf(object))
+      .toEqual(['admission-blocks: Webhook check.deny.test denies the change']);
+    const found = await explain(object);
+    expect(evidence(found)).toContain('Secret "tls" is missing');
+    expect(found.findings[0].fixes.filter(({ write }) => write)).toEqual([]);
+    expect(rules(await explain(object, { probe: false }))).toEqual(['controller-silent']);
+  });
+
+  it('a webhook is dead because its Deployment is scaled to 0', async ({ expect }) => {
+    const { operator, deployment, stuck, group, ops } = await scene('hook');
+    await operator();
+    await deployment('checker', { replicas: 0 });
+    await make('v1', 'Service', ops, 'checker', {
+      spec: { selector: { app: 'checker' }, ports: [{ port: 443 }] },
+    });
+    const object = await stuck();
+    await webhook(group, { service: { namespace: ops, name: 'checker' } });
+    await expect
+      .poll(async () => rules(await explain(object)))
+      .toEqual(['admission-blocks', 'controller-down']);
+  });
+
+  it('an admission policy denies the removal', async ({ expect, skip }) => {
+    const api = 'admissionregistration.k8s.io/v1';
+    const served = await cluster.request('GET', `/apis/${api}/validatingadmissionpolicies`);
+    skip(served.status === 404, 'Admission policies need Kubernetes 1.30.');
+    const { operator, stuck, group } = await scene('policy');
+    await operator();
+    const object = await stuck();
+    await make(api, 'ValidatingAdmissionPolicy', undefined, 'frozen', {
+      spec: {
+        matchConstraints: {
+          resourceRules: [
+            { apiGroups: [group], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] },
+          ],
+        },
+        validations: [{ expression: 'false', message: 'change freeze' }],
+      },
+    });
+    await make(api, 'ValidatingAdmissionPolicyBinding', undefined, 'frozen', {
+      spec: { policyName: 'frozen', validationActions: ['Deny'] },
+    });
+    await expect
+      .poll(() => rootsOf(object))
+      .toEqual(['admission-blocks: Admission policy frozen denies the change']);
+  });
+
+  it('a tightened schema rejects the stored object', async ({ expect }) => {
+    const { operator, stuck, group } = await scene('schema');
+    await operator();
+    const object = await stuck('w', { spec: { size: 1 } });
+    const { spec } = await cluster.get({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      name: `widgets.${group}`,
+    });
+    // A rule at the root sees every update, so ratcheting does not excuse it.
+    const { openAPIV3Schema: schema } = spec.versions[0].schema;
+    schema.properties.spec = { type: 'object', properties: { size: { type: 'integer' } } };
+    schema['x-kubernetes-validations'] = [
+      { rule: 'self.spec.size > 5 && oldSelf.spec.size > 0', message: 'size is too small' },
+    ];
+    await cluster.installCrd({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `widgets.${group}` },
+      spec,
+    });
+    await expect.poll(async () => rules(await explain(object))).toEqual(['schema-rejects-update']);
+    expect(evidence(await explain(object))).toContain('size is too small');
+  });
+
+  it('the namespace was forced away', async ({ expect }) => {
+    const { stuck, namespace } = await scene('forced');
+    const object = await stuck();
+    await cluster.delete(namespace);
+    await cluster.put({ ...namespace, spec: { finalizers: [] } }, { subresource: 'finalize' });
+    await expect
+      .poll(() => rootsOf(object))
+      .toEqual(['namespace-missing: Namespace forced is gone, so nothing in it can be updated']);
+  });
+});
+
 describe.concurrent('the controller', () => {
   it('is found by RBAC when it writes as manager and has an unrelated name', async ({ expect }) => {
     const { operator, deployment, grant, stuck, finalizer } = await scene('scaled');
@@ -378,159 +532,6 @@ describe.concurrent('in use', () => {
       'In use by PersistentVolume quick',
       'In use by PersistentVolumeClaim default/quick',
     ]);
-  });
-});
-
-describe.concurrent('the API refuses', () => {
-  it('reads alone suspect a dead webhook exactly where a dry run meets it', async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const { operator, stuck, group, ops } = await scene('reads');
-    await operator();
-    const object = await stuck('w', { metadata: { labels: { tier: 'gold' } } });
-    const hook = await webhook(group, { service: { namespace: ops, name: 'checker' } });
-    const [base] = hook.webhooks;
-    const ruled = (change) => ({ rules: [{ ...base.rules[0], ...change }] });
-    const namespaces = (operator) => ({
-      namespaceSelector: {
-        matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator, values: ['reads'] }],
-      },
-    });
-    const settings = { stuckAfterSeconds: 0 };
-    const verdict = async (probe) =>
-      (await explain(object, { probe, settings })).findings.map(
-        ({ rule, confidence }) => `${rule} ${confidence}`,
-      );
-    const silent = ['controller-silent likely'];
-    for (const [change, blocks] of [
-      [{ failurePolicy: 'Ignore' }, false],
-      [{ objectSelector: { matchLabels: { tier: 'gold' } } }, true],
-      [{ objectSelector: { matchLabels: { tier: 'tin' } } }, false],
-      [namespaces('In'), true],
-      [namespaces('NotIn'), false],
-      [ruled({ resources: ['widgets/*'] }), true],
-      [ruled({ resources: ['widgets/status'] }), false],
-      [ruled({ operations: ['CREATE', 'DELETE'] }), false],
-      [ruled({ scope: 'Cluster' }), false],
-      [{ matchConditions: [{ name: 'never', expression: 'false' }] }, false],
-      [{}, true],
-    ]) {
-      const { webhooks } = await cluster.patch(hook, { webhooks: [{ ...base, ...change }] });
-      // A server before 1.28 drops match conditions.
-      const blocked = blocks || Boolean(change.matchConditions && !webhooks[0].matchConditions);
-      await expect.poll(() => verdict(true)).toEqual(blocked ? ['admission-blocks confirmed'] : silent);
-      expect(await verdict(false), JSON.stringify(change)).toEqual(
-        blocked ? ['admission-blocks likely'] : silent,
-      );
-    }
-
-    // Nothing is dialled from here on: only the reads are asked.
-    await make('v1', 'Service', ops, 'checker', { spec: { ports: [{ port: 443 }] } });
-    const endpoints = (ready) => [{ addresses: ['192.0.2.1'], conditions: { ready } }];
-    const slice = await make('discovery.k8s.io/v1', 'EndpointSlice', ops, 'checker', {
-      metadata: { labels: { 'kubernetes.io/service-name': 'checker' } },
-      addressType: 'IPv4',
-      endpoints: endpoints(false),
-    });
-    onTestFinished(async () => void (await cluster.delete(hook)));
-    expect(evidence(await explain(object, { probe: false, settings }))).toContain('has no ready endpoint');
-    await cluster.patch(slice, { endpoints: endpoints(true) });
-    expect(await verdict(false)).toEqual(silent);
-  });
-
-  it('a webhook denies the removal, which is then not offered', async ({ expect, onTestFinished }) => {
-    const { operator, stuck, group } = await scene('deny');
-    await operator();
-    const object = await stuck();
-    await webhook(
-      group,
-      await serveWebhook(onTestFinished, {
-        allowed: false,
-        status: { code: 403, message: 'Secret "tls" is missing' },
-      }),
-    );
-    await expect
-      .poll(() => rootsOf(object))
-      .toEqual(['admission-blocks: Webhook check.deny.test denies the change']);
-    const found = await explain(object);
-    expect(evidence(found)).toContain('Secret "tls" is missing');
-    expect(found.findings[0].fixes.filter(({ write }) => write)).toEqual([]);
-    expect(rules(await explain(object, { probe: false }))).toEqual(['controller-silent']);
-  });
-
-  it('a webhook is dead because its Deployment is scaled to 0', async ({ expect }) => {
-    const { operator, deployment, stuck, group, ops } = await scene('hook');
-    await operator();
-    await deployment('checker', { replicas: 0 });
-    await make('v1', 'Service', ops, 'checker', {
-      spec: { selector: { app: 'checker' }, ports: [{ port: 443 }] },
-    });
-    const object = await stuck();
-    await webhook(group, { service: { namespace: ops, name: 'checker' } });
-    await expect
-      .poll(async () => rules(await explain(object)))
-      .toEqual(['admission-blocks', 'controller-down']);
-  });
-
-  it('an admission policy denies the removal', async ({ expect, skip }) => {
-    const api = 'admissionregistration.k8s.io/v1';
-    const served = await cluster.request('GET', `/apis/${api}/validatingadmissionpolicies`);
-    skip(served.status === 404, 'Admission policies need Kubernetes 1.30.');
-    const { operator, stuck, group } = await scene('policy');
-    await operator();
-    const object = await stuck();
-    await make(api, 'ValidatingAdmissionPolicy', undefined, 'frozen', {
-      spec: {
-        matchConstraints: {
-          resourceRules: [
-            { apiGroups: [group], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] },
-          ],
-        },
-        validations: [{ expression: 'false', message: 'change freeze' }],
-      },
-    });
-    await make(api, 'ValidatingAdmissionPolicyBinding', undefined, 'frozen', {
-      spec: { policyName: 'frozen', validationActions: ['Deny'] },
-    });
-    await expect
-      .poll(() => rootsOf(object))
-      .toEqual(['admission-blocks: Admission policy frozen denies the change']);
-  });
-
-  it('a tightened schema rejects the stored object', async ({ expect }) => {
-    const { operator, stuck, group } = await scene('schema');
-    await operator();
-    const object = await stuck('w', { spec: { size: 1 } });
-    const { spec } = await cluster.get({
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      name: `widgets.${group}`,
-    });
-    // A rule at the root sees every update, so ratcheting does not excuse it.
-    const { openAPIV3Schema: schema } = spec.versions[0].schema;
-    schema.properties.spec = { type: 'object', properties: { size: { type: 'integer' } } };
-    schema['x-kubernetes-validations'] = [
-      { rule: 'self.spec.size > 5 && oldSelf.spec.size > 0', message: 'size is too small' },
-    ];
-    await cluster.installCrd({
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `widgets.${group}` },
-      spec,
-    });
-    await expect.poll(async () => rules(await explain(object))).toEqual(['schema-rejects-update']);
-    expect(evidence(await explain(object))).toContain('size is too small');
-  });
-
-  it('the namespace was forced away', async ({ expect }) => {
-    const { stuck, namespace } = await scene('forced');
-    const object = await stuck();
-    await cluster.delete(namespace);
-    await cluster.put({ ...namespace, spec: { finalizers: [] } }, { subresource: 'finalize' });
-    await expect
-      .poll(() => rootsOf(object))
-      .toEqual(['namespace-missing: Namespace forced is gone, so nothing in it can be updated']);
   });
 });
 

@@ -54,7 +54,7 @@ export const onRequest =
 
 /** `count` writes, one each second, of which 20 make a finding. `statusAt` and `managerAt` get the number of the write. */
 export const onRepeats =
-  (count, statusAt, managerAt = (_turn) => 'manager', base = bare()) =>
+  (count, statusAt, managerAt: (turn: number) => string = () => 'manager', base = bare()) =>
   () => {
     const recent = new RecentWrites();
     const revision = (turn) => ({ ...base, status: statusAt(turn) });
