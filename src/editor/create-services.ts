@@ -1,21 +1,17 @@
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { problemOf } from '../model/errors.ts';
-import { textAt } from '../model/json.ts';
-import { escapeUiText, printable } from '../text/escape.ts';
-import type { Argument, Context } from './context.ts';
+import { printable } from '../text/escape.ts';
 import { registerDocuments } from './documents.ts';
 import { EngineProcess } from './engine-process.ts';
-import { VIEW_TITLE_COMMANDS, type CommandId, type EditorSettings } from './ids.ts';
-import { resolveKubernetesNode } from './kubernetes-extension.ts';
+import type { EditorSettings } from './ids.ts';
 import { notify, showFailure } from './messages.ts';
 import { pickObject } from './pick-object.ts';
+import { withEngineProgress } from './progress.ts';
+import { runCommand } from './run-command.ts';
 import type { Services } from './services.ts';
 import { readSettings } from './settings.ts';
 import { SourcePool } from './source-pool.ts';
 import { ViewSelection } from './view-selection.ts';
-
-const ROW_LOST = 'That row has moved or is gone, so nothing was done. Look at the Linger view again.';
 
 /** Starts no process and contacts nothing. */
 export function createServices(extension: vscode.ExtensionContext): Services {
@@ -58,7 +54,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
     command: (id, run) => {
       subscriptions.push(
         vscode.commands.registerCommand(id, (...args: unknown[]) =>
-          lostItsRow(id, args) ? notify('warning', ROW_LOST) : runCommand(services, run, args[0]).catch(fail),
+          runCommand(services, id, run, args).catch(fail),
         ),
       );
     },
@@ -68,7 +64,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
       const object = await pickObject(services, source, options);
       return object && { ...argument, source, object };
     },
-    withProgress: (title, run) => withProgress(services, title, run),
+    withProgress: (title, run) => withEngineProgress(services, title, run),
     document: registerDocuments(extension),
     stop: () => child.stop(),
   };
@@ -112,63 +108,4 @@ function loadSettings(log: vscode.LogOutputChannel): EditorSettings {
     notify('warning', problem, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });
   }
   return settings;
-}
-
-/**
- * A row's menu passes `undefined` when its row no longer exists, whereas the palette passes nothing. The menu in the
- * view's title also passes `undefined` when no row has the focus, so its commands ask what to act on.
- */
-function lostItsRow(id: CommandId, args: unknown[]): boolean {
-  return args.length > 0 && args[0] === undefined && !VIEW_TITLE_COMMANDS.includes(id);
-}
-
-async function runCommand(
-  services: Services,
-  run: (argument?: Argument) => unknown,
-  given: unknown,
-): Promise<unknown> {
-  let argument: Argument | undefined;
-  if (textAt(given, 'source') !== undefined) argument = given as Argument;
-  else if (given) argument = await resolveKubernetesNode(services, given);
-  if (!argument) return run();
-  // The view may switch to another source while a confirmation is open.
-  const hold = services.sources.retain(argument.source);
-  try {
-    const { source, row, many } = argument;
-    if (!many || row === undefined) return await run(argument);
-    return await run({ ...argument, objects: await services.engine.treeObjects({ source, id: row }) });
-  } finally {
-    hold.dispose();
-  }
-}
-
-async function withProgress<Result>(
-  context: Context,
-  title: string,
-  run: (task: string, signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const task = randomUUID();
-  const abort = new AbortController();
-  const running = run(task, abort.signal);
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: escapeUiText(title),
-    cancellable: true,
-  };
-  // Quick work gets no toast: VS Code drops toasts that follow each other closely, and the result's toast must show.
-  const timer = setTimeout(() => {
-    void vscode.window.withProgress(options, async (progress, token) => {
-      token.onCancellationRequested(() => abort.abort());
-      let percent = 0;
-      const listener = context.on('progress', ({ task: of, message, done, total }) => {
-        if (of !== task) return;
-        const reached = done !== undefined && total ? (100 * done) / total : percent;
-        progress.report({ message: escapeUiText(message), increment: reached - percent || undefined });
-        percent = reached;
-      });
-      await Promise.allSettled([running]);
-      listener.dispose();
-    });
-  }, 500);
-  return running.finally(() => clearTimeout(timer));
 }

@@ -139,3 +139,8 @@ export function deletionOf(
 export function isStuck(deletion: Deletion, now: number, stuckAfterSeconds: number): boolean {
   return now >= deletion.deadline + stuckAfterSeconds * 1000;
 }
+
+/** A Namespace's own name, or the namespace that any other object is in. It is empty for a cluster-scoped object. */
+export function namespaceOf(object: ObjectRef): string {
+  return kindKey(object) === 'Namespace' ? object.name : object.namespace;
+}

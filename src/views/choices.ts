@@ -1,6 +1,6 @@
 // What the editor's pickers offer.
 import { messageOf } from '../model/errors.ts';
-import { kindKey } from '../model/objects.ts';
+import { kindKey, namespaceOf } from '../model/objects.ts';
 import type { Source } from '../watch/source.ts';
 import { compare } from './tree/nodes.ts';
 
@@ -21,8 +21,7 @@ export async function listNamespaces(
 ): Promise<{ names: string[]; problem?: string }> {
   const { cluster, index, status } = source;
   const names = new Set(cluster ? [cluster.client.namespace] : []);
-  for (const object of index.all())
-    names.add(kindKey(object) === 'Namespace' ? object.name : object.namespace);
+  for (const object of index.all()) names.add(namespaceOf(object));
   let problem: string | undefined;
   if (cluster && (status.namespace !== '' || !status.synced || index.ofKind('Namespace').length === 0)) {
     try {

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import type { Subject } from '../../model/history.ts';
-import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { labelOf, namespaceOf, type ObjectRef } from '../../model/objects.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
@@ -64,7 +64,7 @@ async function pickExtent(
     const target = await context.chooseObject({ source, object: given }, { title });
     return target && { subject: { scope, object: target.object } };
   };
-  const own = given && (kindKey(given) === 'Namespace' ? given.name : given.namespace);
+  const own = given && namespaceOf(given);
   const ofNamespace = async (): Promise<Extent | undefined> => {
     const names = async (): Promise<(vscode.QuickPickItem & { name: string })[]> =>
       (await context.engine.listNamespaces({ source })).names.map((name) => ({

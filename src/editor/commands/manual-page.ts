@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { staticPage } from '../static-page.ts';
 
 const STYLE = `
 body { max-width: 52em; margin: 0 auto; padding: 1em 2em 80vh; font-size: 14px; line-height: 1.6; }
@@ -11,10 +11,6 @@ pre { overflow-x: auto; } pre code { padding: 0; background: none; }`;
  * the scripts of every extension that adds to it have arrived. Both arguments must come from the manual itself.
  */
 export function manualPage(html: string, heading: string): string {
-  const nonce = randomBytes(16).toString('base64');
-  return `<!DOCTYPE html><html lang="en"><head><meta charset="UTF-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
-<style nonce="${nonce}">${STYLE}</style></head><body>${html}
-<script nonce="${nonce}">addEventListener('load', () => document.getElementById(${JSON.stringify(heading)})?.scrollIntoView());</script>
-</body></html>`;
+  const scroll = `document.getElementById(${JSON.stringify(heading)})?.scrollIntoView()`;
+  return staticPage(STYLE, html, `addEventListener('load', () => ${scroll});`);
 }

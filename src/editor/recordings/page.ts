@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { labelOf } from '../../model/objects.ts';
 import type { FoundObject, TreeCounts } from '../../protocol/tree.ts';
 import { printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import type { Argument } from '../context.ts';
 import type { CommandId } from '../ids.ts';
+import { staticPage } from '../static-page.ts';
 
 export const PAGE_COMMANDS: CommandId[] = [
   'linger.openTimeline',
@@ -33,11 +33,8 @@ p, td + td { color: var(--vscode-descriptionForeground); }
 
 /** The tab of an opened recording. It runs no script. `body` is a sentence until there is something to list. */
 export function recordingPage(name: string, body: string | Contents): string {
-  const nonce = randomBytes(16).toString('base64');
-  return `<!DOCTYPE html><html lang="en"><head><meta charset="UTF-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'">
-<style nonce="${nonce}">${STYLE}</style></head>
-<body><h1>${text(name)}</h1>${typeof body === 'string' ? `<p role="status">${text(body)}</p>` : overview(body)}</body></html>`;
+  const content = typeof body === 'string' ? `<p role="status">${text(body)}</p>` : overview(body);
+  return staticPage(STYLE, `<h1>${text(name)}</h1>${content}`);
 }
 
 function overview({ source, counts, objects, notices }: Contents): string {

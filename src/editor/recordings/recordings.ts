@@ -2,8 +2,9 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, problemOf } from '../../model/errors.ts';
-import { escapeUiText, printable } from '../../text/escape.ts';
+import { printable } from '../../text/escape.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
+import { withCancellableProgress } from '../progress.ts';
 import type { Services } from '../services.ts';
 import { PAGE_COMMANDS, recordingPage } from './page.ts';
 
@@ -73,21 +74,8 @@ async function show(services: Services, uri: vscode.Uri, panel: vscode.WebviewPa
 }
 
 async function read({ pool }: Services, source: string, name: string): Promise<void> {
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: escapeUiText(`Reading ${name}`),
-    cancellable: true,
-  };
-  await vscode.window.withProgress(options, async (progress, token) => {
-    const abort = new AbortController();
-    token.onCancellationRequested(() => abort.abort());
-    let percent = 0;
-    const listener = pool.onDidChange(() => {
-      const { done = 0, total = 0 } = pool.status(source)?.progress ?? {};
-      const reached = total > 0 ? (100 * done) / total : percent;
-      if (reached > percent) progress.report({ increment: reached - percent });
-      percent = Math.max(percent, reached);
-    });
-    await pool.ready(source, abort.signal).finally(() => void listener.dispose());
+  await withCancellableProgress(`Reading ${name}`, async (report, signal) => {
+    const listener = pool.onDidChange(() => report(pool.status(source)?.progress ?? {}));
+    await pool.ready(source, signal).finally(() => void listener.dispose());
   });
 }

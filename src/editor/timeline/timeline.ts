@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { LingerError } from '../../model/errors.ts';
 import type { Subject } from '../../model/history.ts';
-import { kindKey, labelOf, type ObjectRef } from '../../model/objects.ts';
+import { labelOf, namespaceOf, type ObjectRef } from '../../model/objects.ts';
 import { escapeUiText } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import type { Context } from '../context.ts';
@@ -48,7 +48,7 @@ export function registerTimeline(context: Context): void {
     const target = await context.chooseObject(argument, {
       title: 'Open the Timeline of a Namespace: Pick It, or Anything in It',
     });
-    if (target) show(target.source, { scope: 'namespace', namespace: namespaceOf(target.object) });
+    if (target) show(target.source, { scope: 'namespace', namespace: requireNamespace(target.object) });
   });
 
   context.extension.subscriptions.push(
@@ -68,8 +68,8 @@ export function registerTimeline(context: Context): void {
   );
 }
 
-function namespaceOf(object: ObjectRef): string {
-  const namespace = kindKey(object) === 'Namespace' ? object.name : object.namespace;
+function requireNamespace(object: ObjectRef): string {
+  const namespace = namespaceOf(object);
   if (namespace === '')
     throw new LingerError(
       'bad-input',

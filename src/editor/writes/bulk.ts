@@ -9,6 +9,7 @@ import { count, listNames } from '../../text/format.ts';
 import { notDone } from '../../text/write-text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
+import { withCancellableProgress } from '../progress.ts';
 import { ask, confirmByTyping, perform, requireCluster } from './flow.ts';
 
 const WARNINGS_SHOWN = 4;
@@ -80,18 +81,14 @@ function withBulkProgress<Item, Result>(
   items: Item[],
   options: Omit<BulkOptions<Item, Result>, 'signal'>,
 ): Thenable<Result[]> {
-  const where = {
-    location: vscode.ProgressLocation.Notification,
-    title: escapeUiText(title),
-    cancellable: true,
-  };
-  return vscode.window.withProgress(where, (bar, token) => {
-    const abort = new AbortController();
-    token.onCancellationRequested(() => abort.abort());
-    const progress = (done: number): void =>
-      bar.report({ message: `${done} of ${items.length}`, increment: 100 / items.length });
-    return runBulk(items, { ...options, signal: abort.signal, progress });
-  });
+  const total = items.length;
+  return withCancellableProgress(title, (report, signal) =>
+    runBulk(items, {
+      ...options,
+      signal,
+      progress: (done) => report({ message: `${done} of ${total}`, done, total }),
+    }),
+  );
 }
 
 /** Lets the user uncheck objects. Removals that can destroy data start unchecked. */
@@ -156,9 +153,7 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
   if (!choice) return false;
   for (const [index, { request, context }] of risky.entries()) {
     const title = `${labelOf(request.object)} in ${context} (${index + 1} of ${risky.length})`;
-    const { name } = request.object;
-    if (!(await confirmByTyping(title, `This can destroy data. Type "${name}" to continue.`, name)))
-      return false;
+    if (!(await confirmByTyping(title, request.object.name))) return false;
   }
   return true;
 }

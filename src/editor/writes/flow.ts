@@ -52,10 +52,10 @@ export function ask(
 }
 
 /** Whether the user typed exactly `expected`. */
-export async function confirmByTyping(title: string, prompt: string, expected: string): Promise<boolean> {
+export async function confirmByTyping(title: string, expected: string): Promise<boolean> {
   const answer = await vscode.window.showInputBox({
     title: escapeUiText(title),
-    prompt: escapeUiText(prompt),
+    prompt: escapeUiText(`This can destroy data. Type "${expected}" to continue.`),
     ignoreFocusOut: true,
     validateInput: (text) =>
       text === '' || text === expected
@@ -153,13 +153,5 @@ async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
   if (choice === SAFER)
     await vscode.commands.executeCommand('linger.applyFix', { source, object: request.object });
   if (choice !== proceed) return false;
-  const { name } = request.object;
-  return (
-    !plan.typeName ||
-    confirmByTyping(
-      `${actionText(request)} in ${plan.context}`,
-      `This can destroy data. Type "${name}" to continue.`,
-      name,
-    )
-  );
+  return !plan.typeName || confirmByTyping(`${actionText(request)} in ${plan.context}`, request.object.name);
 }

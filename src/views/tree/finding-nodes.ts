@@ -1,5 +1,6 @@
 // What a cause and a warning have in common as rows.
 import type { Finding, Fix } from '../../model/findings.ts';
+import { isForcing } from '../../model/fixes.ts';
 import { labelOf } from '../../model/objects.ts';
 import type { Skipped } from '../../model/skipped.ts';
 import type { RowFlag } from '../../protocol/tree.ts';
@@ -16,10 +17,8 @@ export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & 
   );
   const object = named?.object ?? finding.object;
   // A fix that skips the cleanup is never the row's one-click fix. Those have commands of their own.
-  const offered = ({ command, write }: Fix): boolean =>
-    write
-      ? !source.status.readOnly && ['delete', 'restore-value'].includes(write.action)
-      : command !== undefined;
+  const offered = (fix: Fix): boolean =>
+    fix.write ? !source.status.readOnly && !isForcing(fix) : fix.command !== undefined;
   const fix =
     fixes.find((candidate) => candidate.write?.action === 'restore-value' && offered(candidate)) ??
     fixes.find(offered);
