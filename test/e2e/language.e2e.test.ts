@@ -85,7 +85,7 @@ test('completes a key and its value', async () => {
 
 test('offers both fixes for a Go field', async () => {
   const types = 'api/v1/widget_types.go';
-  await editor.openFile('widget_types.go');
+  await editor.openFile(types);
   await quickFix(6, 4, /pointer/i);
   await expect.poll(() => saved(types)).toContain('Preload *bool `json:"preload,omitempty"`');
   await quickFix(9, 4, /omitempty/);

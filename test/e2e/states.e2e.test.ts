@@ -151,6 +151,7 @@ describe('as the kubeconfig changes', () => {
       .filter({ hasText: /Follow kubectl.*admin/ })
       .waitFor();
     await editor.input.press('Escape');
+    await editor.quickInput.waitFor({ state: 'hidden' });
     expect(await title()).toMatch(/limited/i);
   });
 

@@ -162,6 +162,7 @@ test('a condition is drawn as bad by its type, and two distant edits of a text a
   expect(await texts('added')).toEqual(['first edit', 'second edit']);
   await editor.screenshot('timeline-text-diff');
   await button('Close').click();
+  await cluster.patch(gizmo, { spec: { script: null } });
   await page().getByRole('treegrid').press('End');
 });
 

@@ -22,6 +22,11 @@ const editor = useEditor(() => ({
 
 const tree = async () => (await editor.rowTexts()).join('\n');
 const tab = (name) => editor.page.locator('.tab.active').filter({ hasText: name });
+/** A page takes the focus when it has loaded, which would close a context menu. */
+async function timelineOpened(kind, name) {
+  await tab(`${kind} ${name}`).waitFor();
+  await editor.webview().getByRole('heading', { name, level: 1 }).waitFor();
+}
 const collapse = (text) => editor.row(text).locator('.monaco-tl-twistie').click();
 const requests = () => readFileSync(cluster.auditLog, 'utf8').match(/"userAgent":"linger/g)?.length ?? 0;
 async function hold(object) {
@@ -71,7 +76,7 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
 
 test('a click on a cause opens the timeline of the object that it names', async () => {
   await editor.row(/^Deployment ops\/widget-operator/).click();
-  await tab('Deployment widget-operator').waitFor();
+  await timelineOpened('Deployment', 'widget-operator');
 });
 
 test('a cause leads to its rule in the manual, and an object to its report', async () => {
@@ -99,8 +104,8 @@ test('an overwrite is reported once, and can be muted for its kind', async () =>
   await expect.poll(tree).toMatch(/WebComponent/);
   expect(await notice.count()).toBe(1);
   await notice.getByRole('button', { name: 'Mute for WebComponent' }).click();
-  await editor.notified('Muted default-overwrite');
   await expect.poll(tree).not.toMatch(/WebComponent/);
+  await editor.notified('Muted default-overwrite');
 });
 
 test('an object moves to Stuck on time, and selection and expansion survive', async () => {
@@ -138,7 +143,7 @@ test('after kill -9 the engine comes back, and the tree stays as it was left', a
 test('the palette finds a deleted object', async () => {
   await editor.command('Linger: Open Timeline…');
   await editor.pick('deleted', 'crontab nightly');
-  await tab('CronTab nightly-report').waitFor();
+  await timelineOpened('CronTab', 'nightly-report');
 });
 
 test('many objects behind one controller are one row, paged, with the bulk removal', async () => {
@@ -197,7 +202,7 @@ test('a log that cannot be read is an error that says why', async () => {
     /log of Pod default\/web-0 comes from the kubelet on Node \S+, which may be down/,
   );
   expect(await notice.locator('.codicon-error').count()).toBe(1);
-  await editor.closeNotifications();
+  await editor.clearNotifications();
 });
 
 test('the language-model tools answer scan, why and history', async () => {

@@ -102,6 +102,7 @@ test('Enter in the picker, before the results have come, takes the best match fo
 test('a context action keeps its row while the rows above it are redrawn', async () => {
   await editor.openView();
   await editor.expand(/^Widget default\/parent/);
+  await editor.row(/^example.com\/other/).waitFor();
   const late = { ...WIDGET, metadata: { name: 'late', finalizers: ['example.com/late'] } };
   await editor.whileHeld(
     ['$refresh', 'Stuck ('],
@@ -109,6 +110,22 @@ test('a context action keeps its row while the rows above it are redrawn', async
     () => editor.contextAction(/^example.com\/other/, 'Remove Finalizer'),
   );
   expect(await cancelRemoval()).toContain('Remove finalizer example.com/other from Widget default/parent?');
+});
+
+test('a click on a row opens its timeline while that row is redrawn', async () => {
+  await editor.row(/^Widget default\/late/).waitFor();
+  await editor.whileHeld(
+    ['$refresh', 'Widget default/parent'],
+    // A collapsed row counts its age in seconds, so collapsing this one changes it.
+    () =>
+      editor
+        .row(/^Widget default\/parent/)
+        .locator('.monaco-tl-twistie')
+        .click(),
+    () => editor.row(/^Widget default\/parent/).click(),
+  );
+  await editor.page.locator('.tab.active').filter({ hasText: 'Widget parent' }).waitFor();
+  await editor.command('View: Close All Editors');
 });
 
 test('a context action whose row has gone says so, and offers no other object', async () => {

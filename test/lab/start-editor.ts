@@ -106,8 +106,11 @@ export async function startEditor(options: EditorOptions = {}) {
     const whileHeld = options.slowLink ? await installSlowLink(page) : undefined;
     await logIn(page, server.url, server.password);
 
+    const workbench = workbenchOf(page);
     return {
-      ...workbenchOf(page),
+      ...workbench,
+      /** Opens a file by its path in the open folder. */
+      openFile: (path: string): Promise<void> => workbench.openPath(join(folder, path)),
       /** The open folder. */
       folder,
       /** LINGER_HOME, where history is stored. */

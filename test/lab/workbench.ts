@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { chromium, type Browser, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { findBrowser } from '../../scripts/setup/browser.js';
 
@@ -73,9 +73,9 @@ export function workbenchOf(page: Page) {
     return item;
   }
 
-  async function closeNotifications(): Promise<void> {
-    if (await notifications.isVisible()) await bell.click();
-  }
+  /** Also closes the center. It draws only the notifications that fit, so old ones would hide a new one. */
+  const clearNotifications = (): Promise<void> =>
+    notifications.locator('.codicon-notifications-clear-all').dispatchEvent('click');
 
   async function openContextMenu(text: string | RegExp, action: string | RegExp): Promise<void> {
     await row(text).click({ button: 'right' });
@@ -93,11 +93,11 @@ export function workbenchOf(page: Page) {
     input,
     choose,
     notification,
-    closeNotifications,
+    clearNotifications,
     /** Waits for a notification. */
     async notified(text: string | RegExp): Promise<void> {
       await notification(text);
-      await closeNotifications();
+      await clearNotifications();
     },
     statusBar: page.locator('.part.statusbar'),
     /** The side bar's tree rows. Only those in view exist. */
@@ -140,9 +140,10 @@ export function workbenchOf(page: Page) {
     /** Runs a command from the palette by its title, such as `Linger: Open Timeline`. */
     command: (title: string): Promise<void> => pickFromPalette(title, `>${title}`),
 
-    /** Opens a file of the workspace by its base name. */
-    async openFile(name: string): Promise<void> {
-      await pickFromPalette(name, name);
+    /** Takes an absolute path: a search by name uses a cached list, which a new file is not in yet. */
+    async openPath(path: string): Promise<void> {
+      const name = basename(path);
+      await pickFromPalette(name, path);
       await page.locator('.tab.active').filter({ hasText: name }).waitFor();
     },
 

@@ -1,8 +1,13 @@
 import * as vscode from 'vscode';
 import type { TreeRow } from '../../protocol/tree.ts';
-import type { CommandId } from '../ids.ts';
-import { Marker, restoreRows } from './row-lookup.ts';
+import { redrawn, restoreRows, type Marker, type Reveal } from './row-lookup.ts';
 import { itemId, type Element, type Rows } from './rows.ts';
+
+/**
+ * What a click on a row runs. It takes no argument, because VS Code discards a command's arguments when it redraws
+ * the row, and a click that is already on its way then fails. The click also selects the row, which is enough.
+ */
+export const OPEN_SELECTED_ROW = '_linger.openSelectedRow';
 
 const COLORS: Record<NonNullable<TreeRow['tone']>, string> = {
   error: 'problemsErrorIcon.foreground',
@@ -18,12 +23,12 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   private readonly onExpanded: (element: Element) => void;
   /** Rows whose children were asked for before they had arrived from the engine. */
   private readonly awaitingChildren = new Set<Element>();
-  private readonly reveal: (marker: Marker) => Thenable<void>;
+  private readonly reveal: Reveal;
   /** What to call when VS Code asks for a changed row again, by which time it has dropped the rows below it. */
   private readonly onRedrawn = new WeakMap<Element, () => void>();
   private rows: Rows | undefined;
 
-  constructor(onExpanded: (element: Element) => void, reveal: (marker: Marker) => Thenable<void>) {
+  constructor(onExpanded: (element: Element) => void, reveal: Reveal) {
     this.reveal = reveal;
     this.onExpanded = onExpanded;
   }
@@ -34,6 +39,11 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
     this.rows = rows;
     if (replaced || (rows && changed === 'all')) this.changes.fire(undefined);
     else if (rows && changed !== 'all' && changed.length > 0) this.redraw(rows, changed);
+  }
+
+  /** VS Code queues every change, so a slow window would fall further and further behind without this wait. */
+  redrawn(): Promise<void> {
+    return redrawn(this.reveal);
   }
 
   private redraw(rows: Rows, changed: Element[]): void {
@@ -51,17 +61,16 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   }
 
   getParent(element: Element | Marker): vscode.ProviderResult<Element> {
-    return element instanceof Marker ? element.parent : this.rows?.parent(element);
+    return 'getParent' in element ? element.getParent() : this.rows?.parent(element);
   }
 
   getTreeItem(element: Element | Marker): vscode.TreeItem | Promise<vscode.TreeItem> {
-    if (element instanceof Marker) return element.treeItem();
+    if ('getTreeItem' in element) return element.getTreeItem();
     this.onRedrawn.get(element)?.();
     const row = this.rows?.row(element.row);
     if (!row) return new vscode.TreeItem('');
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-    const more = row.flags.includes('more');
-    const command: CommandId = more ? 'linger.showMore' : 'linger.openTimeline';
+    const opens = row.flags.includes('more') || row.object !== undefined;
     return Object.assign(new vscode.TreeItem(row.label), {
       id: element.source + itemId(row),
       description: row.description,
@@ -70,7 +79,7 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
         row.icon && new vscode.ThemeIcon(row.icon, row.tone && new vscode.ThemeColor(COLORS[row.tone])),
       collapsibleState: row.expanded === undefined ? None : row.expanded ? Expanded : Collapsed,
       contextValue: row.flags.join(' '),
-      command: more || row.object ? { command, title: row.label, arguments: [element] } : undefined,
+      command: opens ? { command: OPEN_SELECTED_ROW, title: row.label } : undefined,
       accessibilityInformation: { label: [row.label, row.description].filter(Boolean).join(', ') },
     } satisfies Partial<vscode.TreeItem>);
   }

@@ -6,39 +6,46 @@
 // argument first, so revealing a marker below a row makes VS Code read that row and its siblings at once.
 import type { Element } from './rows.ts';
 
-/** Never shown. Its tree item never arrives, so its `reveal` ends before it can scroll the view. */
-export class Marker {
-  readonly parent: Promise<Element>;
-  private readonly reached = Promise.withResolvers<undefined>();
+/** Gives up on a window that does not answer, so that the view cannot stay out of date for ever. */
+const MAX_REDRAW_WAIT_MS = 10_000;
 
-  constructor(parent: Element, start: Promise<unknown>) {
-    this.parent = start.then(() => parent);
-  }
+/** An element that is never shown. VS Code never gets its tree item, so its `reveal` never scrolls the view. */
+export interface Marker {
+  getParent(): Promise<Element>;
+  getTreeItem(): Promise<never>;
+}
 
-  /** Resolves when VS Code has read the rows above this marker. */
-  get done(): Promise<unknown> {
-    return this.reached.promise;
-  }
+export type Reveal = (marker: Marker) => Thenable<void>;
 
-  treeItem(): Promise<never> {
-    this.reached.resolve(undefined);
-    return new Promise(() => undefined);
-  }
+const never = (): Promise<never> => new Promise(() => undefined);
+
+/** Resolves when the window has drawn every change so far, which is what `reveal` waits for before it starts. */
+export function redrawn(reveal: Reveal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, MAX_REDRAW_WAIT_MS);
+    const done = (): Promise<never> => {
+      clearTimeout(timer);
+      resolve();
+      return never();
+    };
+    reveal({ getParent: done, getTreeItem: never }).then(undefined, done);
+  });
 }
 
 /**
- * Call this before the change is fired: a later `reveal` waits for the window. `forgotten` resolves when VS Code has
- * dropped the rows. The markers run one at a time, because VS Code fails two reads of one level that overlap.
+ * Makes VS Code read `rows` and their siblings when `forgotten` resolves. Call this after `redrawn` and before the
+ * change is fired. The markers run one at a time, because VS Code fails two reads of one level that overlap.
  */
-export function restoreRows(
-  rows: Element[],
-  forgotten: Promise<unknown>,
-  reveal: (marker: Marker) => Thenable<void>,
-): void {
+export function restoreRows(rows: Element[], forgotten: Promise<void>, reveal: Reveal): void {
   let previous = forgotten;
   for (const row of rows) {
-    const marker = new Marker(row, previous);
-    reveal(marker).then(undefined, () => undefined);
-    previous = marker.done;
+    const parent = previous.then(() => row);
+    previous = new Promise((resolve) => {
+      const done = (): Promise<never> => {
+        resolve();
+        return never();
+      };
+      reveal({ getParent: () => parent, getTreeItem: done }).then(undefined, done);
+    });
   }
 }

@@ -5,10 +5,10 @@ import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
-import { VIEW } from '../ids.ts';
+import { VIEW, type CommandId } from '../ids.ts';
 import { notify, showFailure } from '../messages.ts';
 import type { Services } from '../services.ts';
-import { Provider } from './provider.ts';
+import { OPEN_SELECTED_ROW, Provider } from './provider.ts';
 import { Rows, type Element } from './rows.ts';
 import { messageFor, statusBarText, titleOf, viewState, type ViewState } from './wording.ts';
 
@@ -57,7 +57,7 @@ class TreeController {
     vscode.StatusBarAlignment.Left,
   );
   private readonly throttle = new Throttle(
-    () => this.refresh(),
+    () => this.provider.redrawn().then(() => this.refresh()),
     (elapsedMs) =>
       Math.max(this.tree.visible ? VISIBLE_PAUSE_MS : HIDDEN_PAUSE_MS, Math.min(3 * elapsedMs, 2000)),
   );
@@ -72,6 +72,7 @@ class TreeController {
       this.tree,
       this.statusBar,
       this.throttle,
+      vscode.commands.registerCommand(OPEN_SELECTED_ROW, () => this.openSelectedRow()),
       this.tree.onDidChangeVisibility(() => this.opened()),
       this.tree.onDidExpandElement(({ element }) => this.setExpanded(element, true)),
       this.tree.onDidCollapseElement(({ element }) => this.setExpanded(element, false)),
@@ -95,6 +96,13 @@ class TreeController {
     const parent = row.slice(0, row.lastIndexOf('/'));
     pages[parent] = (pages[parent] ?? 1) + 1;
     this.throttle.requestNow();
+  }
+
+  private openSelectedRow(): Thenable<unknown> {
+    const [element] = this.tree.selection;
+    const more = element && this.shown?.rows.row(element.row)?.flags.includes('more');
+    const command: CommandId = more ? 'linger.showMore' : 'linger.openTimeline';
+    return vscode.commands.executeCommand(command, element);
   }
 
   private opened(): void {
