@@ -56,9 +56,12 @@ export function searchPick<Value>(options: SearchPickOptions<Value>): Promise<Va
         const text = pick.value;
         const results = await options.search(text);
         if (text !== pick.value) continue;
-        replaceRows(pick, results.rows, text === shown?.text);
+        const before = text === shown?.text ? shown.rows : undefined;
+        // VS Code can lose a click on a row that is redrawn while the button is down, so equal rows are kept.
+        const rows = before && signature(before) === signature(results.rows) ? before : results.rows;
+        if (rows !== before) replaceRows(pick, rows, before !== undefined);
         pick.placeholder = results.placeholder ?? options.placeholder;
-        shown = { ...results, text };
+        shown = { ...results, rows, text };
         settle();
       }
       searching = false;
@@ -121,4 +124,8 @@ function replaceRows<Value>(
   pick.items = [...replaced, ...rows];
   const highlighted = rows.find(({ key }) => key !== undefined && key === active) ?? rows[0];
   pick.activeItems = highlighted ? [highlighted] : [];
+}
+
+function signature(rows: SearchRow<unknown>[]): string {
+  return JSON.stringify(rows.map(({ key, label, description }) => [label, key ?? description]));
 }

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { chromium, type Browser, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { findBrowser } from '../../scripts/setup/browser.js';
+import { waitFor } from './processes.ts';
 
 const SCREENSHOTS = join(import.meta.dirname, '../../.lab/screenshots');
 
@@ -67,9 +68,18 @@ export function workbenchOf(page: Page) {
 
   /** Opens the notification center, which keeps what a toast shows only for a time, and waits for a notification. */
   async function notification(text: string | RegExp): Promise<Locator> {
-    if (!(await notifications.isVisible())) await bell.click();
-    const item = notifications.locator('.notification-list-item').filter({ hasText: text });
-    await item.first().waitFor();
+    const item = notifications.locator('.notification-list-item').filter({ hasText: text, visible: true });
+    // The center closes by itself when it becomes empty, as it does when a progress notification ends.
+    await waitFor(
+      `the notification ${text}`,
+      async () => {
+        await bell.evaluate((element) => {
+          if (!document.querySelector('.notifications-center.visible')) element.querySelector('a')?.click();
+        });
+        return item.count();
+      },
+      60_000,
+    );
     return item;
   }
 
