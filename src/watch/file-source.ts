@@ -142,7 +142,7 @@ export class FileSource extends BaseSource {
   private unrecognised(): LingerError {
     if (this.badLines.first[0]?.reason === NUL_BYTES) return this.refusal(HAS_NUL_BYTES);
     return this.refusal(
-      'it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line (jq -c puts it in that form). Make a recording with "linger record"',
+      `it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line. To put a log in that form, run jq -c . on it, or jq -c '.[]' if it is a JSON array. To make a recording, run "linger record"`,
     );
   }
 

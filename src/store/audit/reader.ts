@@ -30,6 +30,7 @@ export class AuditReader implements EntryReader {
   private readonly defined = new Set<string>();
   private writes = 0;
   private truncated = 0;
+  private hasBadEvents = false;
 
   /** `onRenamed` gets a UID under which the history no longer holds a revision. */
   constructor(history: History, onRenamed: (uid: string) => void = () => undefined) {
@@ -46,6 +47,7 @@ export class AuditReader implements EntryReader {
         schemas.push(...this.queueWrites(parseEvent(event), size / events.length));
       } catch (error) {
         failures.push(error);
+        this.hasBadEvents = true;
       }
     }
     for (const schema of schemas) {
@@ -68,7 +70,8 @@ export class AuditReader implements EntryReader {
     const levels = ['Metadata', 'Request'].filter((level) => this.levels.has(level)).join(' or ');
     const notices: [boolean, string][] = [
       [
-        this.writes === 0,
+        // The events that could not be read may be the writes.
+        this.writes === 0 && !this.hasBadEvents,
         'This audit log has no finished writes. Its policy must log create, update, patch and delete at the ResponseComplete stage.',
       ],
       [

@@ -148,6 +148,13 @@ test('says so when the log has only reads and early stages', async () => {
   expect(source.status.notices).toEqual([expect.stringContaining('no finished writes')]);
 });
 
+test('does not say that there are no writes when the writes could not be read', async () => {
+  const source = await open([event('patch', widget(1), { responseStatus: { code: '200' } })]);
+  expect(source.status.notices).toEqual([
+    expect.stringContaining('line 1 (responseStatus.code is not number)'),
+  ]);
+});
+
 test('names each bad line by its own number, and reads the rest', async () => {
   const deep = JSON.parse(`${'['.repeat(400)}${']'.repeat(400)}`);
   const source = await open([
