@@ -411,7 +411,9 @@ describe('an export', () => {
       { ...owner, metadata: { ...owner.metadata, finalizers: ['a.io/x'] }, spec: { password: 'hunter3' } },
       { manager: 'manager' },
     );
-    await expect.poll(() => source.warnings(owner.metadata.uid)).toHaveLength(2);
+    await expect
+      .poll(() => source.warnings(owner.metadata.uid))
+      .toMatchObject([{ rule: 'default-overwrite' }, { rule: 'default-overwrite' }]);
 
     const subject = { scope: 'family', object: refOf(owner) };
     const { file, path, text } = await exported(source, { subject });
