@@ -19,9 +19,15 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
 
-/** The palette lists the commands that exist when it opens, so wait for this before opening it. */
-function extensionsLoaded(page: Page): Promise<void> {
-  return page.locator('.activitybar [aria-label^="Linger"]').first().waitFor({ timeout: 180_000 });
+/**
+ * The palette lists the commands that are enabled when it opens. Linger's need the extension's manifest, and the
+ * context key for workspace trust, which VS Code sets when it is idle after the window has been restored.
+ */
+async function commandsEnabled(page: Page): Promise<void> {
+  const timeout = 180_000;
+  await page.locator('.activitybar [aria-label^="Linger"]').first().waitFor({ timeout });
+  const restored = 'code/didCreateWorkbenchContributions/3';
+  await page.waitForFunction((mark) => performance.getEntriesByName(mark).length > 0, restored, { timeout });
 }
 
 /** Logs in to code-server and waits for the workbench. */
@@ -31,7 +37,7 @@ export async function logIn(page: Page, url: string, password: string): Promise<
   await page.goto(url);
   await page.locator('input[type=password]').fill(password);
   await page.keyboard.press('Enter');
-  await extensionsLoaded(page);
+  await commandsEnabled(page);
 }
 
 /** What a user can see and do in VS Code, for a page that shows it. */
