@@ -165,27 +165,6 @@ test.concurrent(
 );
 
 test.concurrent(
-  '250 watches share three connections, and a dead server is not dialled by each',
-  async (context) => {
-    const { expect, proxy, watch, write, written } = await scene(context);
-    const all = Array.from({ length: 249 }, () => watch(true).seen);
-    const states = () => new Set(all.map((seen) => seen.state()));
-    await expect.poll(states).toEqual(new Set(['live']));
-    expect(proxy.connections).toBe(3);
-
-    const started = Date.now();
-    proxy.down();
-    await expect.poll(() => all.every(({ errors }) => errors.length >= 3)).toBe(true);
-    // At most one dial a second. A slow machine only allows more.
-    expect(proxy.connections - 3).toBeLessThanOrEqual((Date.now() - started) / 1000 + 1);
-    await write();
-    proxy.restore();
-    await expect.poll(() => new Set(all.map((seen) => seen.versions().join()))).toEqual(new Set(written));
-    expect(all.every(({ lists }) => lists.length === 1)).toBe(true);
-  },
-);
-
-test.concurrent(
   'a reader that falls behind has little waiting in memory, and loses nothing',
   async (context) => {
     const { expect, client, type, target, seen } = await scene(context, { direct: true });
@@ -257,6 +236,25 @@ test.concurrent.for(['updated', 'deleted and created again'])(
     await expect.poll(known).toContain(written[1]);
   },
 );
+
+// This one keeps the processor busy, so it does not run beside the others.
+test('250 watches share three connections, and a dead server is not dialled by each', async (context) => {
+  const { expect, proxy, watch, write, written } = await scene(context);
+  const all = Array.from({ length: 249 }, () => watch(true).seen);
+  const states = () => new Set(all.map((seen) => seen.state()));
+  await expect.poll(states).toEqual(new Set(['live']));
+  expect(proxy.connections).toBe(3);
+
+  const started = Date.now();
+  proxy.down();
+  await expect.poll(() => all.every(({ errors }) => errors.length >= 3)).toBe(true);
+  // At most one dial a second. A slow machine only allows more.
+  expect(proxy.connections - 3).toBeLessThanOrEqual((Date.now() - started) / 1000 + 1);
+  await write();
+  proxy.restore();
+  await expect.poll(() => new Set(all.map((seen) => seen.versions().join()))).toEqual(new Set(written));
+  expect(all.every(({ lists }) => lists.length === 1)).toBe(true);
+});
 
 test('after a restart of the API server, each write is an event or inside a gap', async (context) => {
   // A starting server refuses requests for a while, which only the real waits outlast.
