@@ -203,6 +203,10 @@ export class PassFacts implements ClusterFacts {
     return this.pass.scope.warnings(uid);
   }
 
+  recheckPeriodically(): void {
+    this.trace.needsPolling = true;
+  }
+
   recheckAt(time: number): void {
     this.trace.recheckAt(time);
   }

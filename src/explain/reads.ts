@@ -73,8 +73,6 @@ export class Reads {
     const kind = kindKey(type);
     const dependencies = [dependencyKey(kind, namespace, name), `any ${kind}`];
     const inScope = [namespace, ''].includes(known?.namespace ?? '');
-    // The renewals of a Lease are not reported.
-    const watched = inScope && type.kind !== 'Lease';
     const answer = await this.cached(
       [dependencies[0], metadataOnly, fieldSelector].join(' '),
       dependencies,
@@ -85,7 +83,9 @@ export class Reads {
         if (name && fetched.items[0]) entry.dependencies.push(fetched.items[0].metadata.uid);
         // Rights rarely change, and each refusal is a line in the cluster's audit log.
         if (fetched.forbidden) expireIn(entry, 4 * UNWATCHED_READ_MS);
-        else if (fetched.failure || !watched) expireIn(entry, UNWATCHED_READ_MS);
+        else if (fetched.failure || !inScope) expireIn(entry, UNWATCHED_READ_MS);
+        // The renewals of a Lease are not reported. The rule that uses a Lease says when to read it again.
+        else if (type.kind === 'Lease') entry.expires = Date.now() + UNWATCHED_READ_MS;
         return fetched;
       },
     );

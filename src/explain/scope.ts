@@ -48,7 +48,7 @@ export function scopeOfSource(
   reads: Reads | undefined,
   dryRuns: DryRunResults,
 ): ExplainScope & { known: KnownObjects } {
-  const { namespace, skipped, synced: surveyed, readOnly } = source.status;
+  const { namespace, skipped, synced, readOnly } = source.status;
   return {
     now: source.now(),
     settings: source.settings,
@@ -58,7 +58,7 @@ export function scopeOfSource(
       index: source.index,
       namespace,
       failed: skipped,
-      synced: surveyed && reads !== undefined,
+      synced: synced && reads !== undefined,
       latest: (uid) => source.history.latest(uid),
       events: (uid) => {
         const { history } = source;

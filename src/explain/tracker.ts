@@ -16,7 +16,7 @@ const DEBOUNCE_MS = 250;
 /** Most deletions are over by then, and never cost a request. */
 const NEW_DELETION_WAIT_MS = 3000;
 /** How long the first explanations wait for the index, which saves most of their reads. */
-const SURVEY_WAIT_MS = 8000;
+const SYNC_WAIT_MS = 8000;
 /** A pass is followed by a pause this many times its CPU time, up to the maximum. */
 const PAUSE_FACTOR = 10;
 const MAX_PAUSE_MS = 10_000;
@@ -170,7 +170,7 @@ export class CauseTracker {
       if (!tracked.has(object.uid))
         tracked.set(object.uid, { object: toRef(object), dependencies: new Set(), due: Infinity });
     }
-    const earliest = status.synced ? 0 : this.firstPassAt + SURVEY_WAIT_MS;
+    const earliest = status.synced ? 0 : this.firstPassAt + SYNC_WAIT_MS;
     return [...tracked.values()].filter((entry) => {
       if (!entry.explanation) {
         const { requested = 0 } = index.get(entry.object.uid)?.deletion ?? {};

@@ -74,6 +74,8 @@ export interface ClusterFacts {
   warnings(uid: string): Finding[];
   /** Says that the answer may change at this time, even if the cluster does not. */
   recheckAt(time: number): void;
+  /** Says that the answer may change at any time, in a way that no watch reports. */
+  recheckPeriodically(): void;
   /** Computes a value once for all objects. `compute` must read through the facts that it is given. */
   cached<Value>(key: string, compute: (facts: ClusterFacts) => Promise<Value>): Promise<Value>;
 }

@@ -81,6 +81,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     dryRunRemoval: async () => options.dryRun && { fields: [], ...options.dryRun },
     warnings: () => options.warnings ?? [],
     recheckAt() {},
+    recheckPeriodically() {},
     cached: (key, compute) => cache.get(key) ?? cache.set(key, compute(facts)).get(key),
   };
   return facts;

@@ -34,9 +34,10 @@ export function isRenewed(facts: ClusterFacts, lease: KubeObject): boolean | und
   const renewed = timeOf(textAt(lease, 'spec', 'renewTime')) ?? 0;
   const expires =
     renewed + Math.max(MIN_SILENCE_MS, 2000 * (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? 0));
-  if (facts.now >= expires || holderOf(lease) === '') return false;
-  facts.recheckAt(expires);
-  return true;
+  const isCurrent = facts.now < expires && holderOf(lease) !== '';
+  if (isCurrent) facts.recheckAt(expires);
+  else facts.recheckPeriodically();
+  return isCurrent;
 }
 
 export function describeLease(facts: ClusterFacts, lease: KubeObject): Evidence {
