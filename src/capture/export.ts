@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { evidenceFor } from '../explain/evidence.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
-import type { AuditedRequest, Entry, Row, Subject } from '../model/history.ts';
+import type { AuditedRequest, HistoryEntry, Row, Subject } from '../model/history.ts';
 import { at, type Path } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { Schema } from '../model/schema.ts';
@@ -32,7 +32,7 @@ export function createMasker(): <Value>(value: Value) => Value {
     mask(value, (text) => `masked-${createHmac('sha256', key).update(text).digest('hex').slice(0, 8)}`);
 }
 
-export function maskEntry(entry: Entry, masker: ReturnType<typeof createMasker>): Entry {
+export function maskEntry(entry: HistoryEntry, masker: ReturnType<typeof createMasker>): HistoryEntry {
   if (entry.type === 'revision')
     return { ...entry, object: masker(entry.object), request: masker(entry.request) };
   if (entry.type === 'note')
@@ -82,7 +82,7 @@ export async function exportHistory(
   const writtenInFull = new Set<string>();
   const kinds = new Set<string>();
   const schemas = history.schemas();
-  const write = (plain: Entry | undefined): void => {
+  const write = (plain: HistoryEntry | undefined): void => {
     if (!plain) return;
     const entry = masker ? maskEntry(plain, masker) : plain;
     if (entry.type !== 'revision') return writer.write(entry);
@@ -150,7 +150,7 @@ export async function exportHistory(
   return { objects: objects.size, changes };
 }
 
-function entryOf(history: History, row: Row, withRequest: boolean): Entry | undefined {
+function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {
   const { id, type, object, time, writer, alarming, inferred } = row;
   const detail = withRequest ? history.detail(id) : undefined;
   if (type === 'event' || type === 'journal' || type === 'request') {

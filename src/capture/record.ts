@@ -1,7 +1,7 @@
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
-import type { Entry } from '../model/history.ts';
+import type { HistoryEntry } from '../model/history.ts';
 import type { KubeObject, ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
@@ -37,7 +37,7 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   writer.start({ context, namespace, masked: options.mask });
   const masker = options.mask ? createMasker() : undefined;
   const totals = { changes: 0, objects: 0 };
-  const onEntry = (entry: Entry, before?: KubeObject): void => {
+  const onEntry = (entry: HistoryEntry, before?: KubeObject): void => {
     if (entry.type === 'revision') totals[entry.event === 'listed' && !before ? 'objects' : 'changes']++;
     writer.write(masker ? maskEntry(entry, masker) : entry, masker ? masker(before) : before);
   };

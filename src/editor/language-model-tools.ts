@@ -51,7 +51,7 @@ async function invoke(
   const source = await sources.current();
   const deadline = AbortSignal.any([abort.signal, AbortSignal.timeout(SYNC_WAIT_MS)]);
   // After that wait the answer is partial, and `complete` says so.
-  await pool.until(source, ({ synced: surveyed }) => surveyed, deadline).catch(() => undefined);
+  await pool.until(source, ({ synced }) => synced, deadline).catch(() => undefined);
   const result = redact(await tool(source, input, abort.signal));
   const status = sources.status(source);
   const complete = status?.synced === true && status.staleSince === undefined;

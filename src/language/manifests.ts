@@ -15,7 +15,7 @@ export function listManifests(analysis: Analysis, document: TextDocument): Manif
         ?.node.placeholder;
       if (!name || templatedNamespace || isToolFile({ apiVersion })) return [];
       const range = rangeOf(document, { start: root.span.start, end: root.span.start });
-      return { apiVersion, kind, name, namespace, range, whole: !patch && !template && !error };
+      return { apiVersion, kind, name, namespace, range, canApply: !patch && !template && !error };
     }),
   );
 }

@@ -8,7 +8,7 @@ import type { KubeObject } from './objects.ts';
 export interface Change extends Revision {
   before: KubeObject | undefined;
   /** Both revisions are full objects, so `fields` is all that changed. */
-  whole: boolean;
+  bothFull: boolean;
   fields: FieldChange[];
   writer: Writer;
 }
@@ -18,12 +18,12 @@ export function changeOf(
   revision: Revision,
 ): Change {
   const before = previous?.object;
-  const whole = !revision.partial && !previous?.partial;
-  const fields = before ? diff(content(before, whole), content(revision.object, whole)) : [];
+  const bothFull = !revision.partial && !previous?.partial;
+  const fields = before ? diff(content(before, bothFull), content(revision.object, bothFull)) : [];
   return {
     ...revision,
     before,
-    whole,
+    bothFull,
     fields,
     writer: revision.request?.writer ?? attribute(before, revision, fields),
   };
@@ -41,7 +41,7 @@ function attribute(
 }
 
 /** Without what every write changes. Missing maps are empty, so that their first key shows by name. */
-function content(object: KubeObject, whole: boolean): JsonRecord {
+function content(object: KubeObject, bothFull: boolean): JsonRecord {
   const metadata = {
     labels: {},
     annotations: {},
@@ -50,7 +50,7 @@ function content(object: KubeObject, whole: boolean): JsonRecord {
     generation: 0,
     managedFields: 0,
   };
-  return whole ? { status: {}, ...object, metadata } : { metadata };
+  return bothFull ? { status: {}, ...object, metadata } : { metadata };
 }
 
 /** The items of `list` that are not in `other`. Each duplicate counts. */

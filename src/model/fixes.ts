@@ -1,6 +1,6 @@
 import type { Finding, Fix } from './findings.ts';
 
-export interface WayOut {
+export interface OfferedFix {
   fix: Fix;
   finding: Finding;
 }
@@ -16,13 +16,13 @@ export function isForcing({ write }: Fix): boolean {
 }
 
 /** Each fix once: a root cause's own first, and those that force last. */
-export function waysOut(findings: readonly Finding[]): WayOut[] {
-  const ways = new Map<string, WayOut>();
+export function orderedFixes(findings: readonly Finding[]): OfferedFix[] {
+  const offered = new Map<string, OfferedFix>();
   for (const finding of rootsFirst(findings)) {
     for (const fix of finding.fixes ?? []) {
       const key = JSON.stringify(fix.write ?? fix);
-      if (!ways.has(key)) ways.set(key, { fix, finding });
+      if (!offered.has(key)) offered.set(key, { fix, finding });
     }
   }
-  return [...ways.values()].sort((a, b) => Number(isForcing(a.fix)) - Number(isForcing(b.fix)));
+  return [...offered.values()].sort((a, b) => Number(isForcing(a.fix)) - Number(isForcing(b.fix)));
 }

@@ -70,7 +70,7 @@ export interface Gap {
 }
 
 /** What every source of history (a watch, a recording, an audit log) feeds to the recorder. */
-export type Entry =
+export type HistoryEntry =
   | ({ type: 'revision' } & Revision)
   | ({ type: 'note' } & Note)
   | ({ type: 'gap' } & Gap)

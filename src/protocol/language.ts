@@ -22,7 +22,7 @@ export interface ManifestInfo extends TypeName {
   name: string;
   namespace?: string;
   /** Not a template, a patch or broken. */
-  whole: boolean;
+  canApply: boolean;
 }
 
 /** The editor's requests, as `[parameters, result]`. */

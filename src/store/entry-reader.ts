@@ -1,13 +1,13 @@
 import * as v from 'valibot';
-import type { Entry } from '../model/history.ts';
+import type { HistoryEntry } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
 
 /** Turns the lines of one file format into entries. Each entry is recorded before the next is asked for. */
 export interface EntryReader {
   /** Takes a parsed JSON line, and its length. Throws for a bad line, which the caller counts and skips. */
-  read(line: unknown, size?: number): Iterable<Entry>;
+  read(line: unknown, size?: number): Iterable<HistoryEntry>;
   /** The entries that were held back. */
-  finish(): Iterable<Entry>;
+  finish(): Iterable<HistoryEntry>;
   /** What the user should know about this file. */
   notices(): string[];
 }

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { applyDelta, deltaOf } from '../model/delta.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
-import type { Entry } from '../model/history.ts';
+import type { HistoryEntry } from '../model/history.ts';
 import { at, isRecord } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Schema } from '../model/schema.ts';
@@ -55,7 +55,7 @@ export class RecordingWriter {
   }
 
   /** A revision with a `before` is written as its difference from that, which must be the last one written. */
-  write(entry: Entry, before?: KubeObject): void {
+  write(entry: HistoryEntry, before?: KubeObject): void {
     if (entry.type !== 'revision') return this.line(entry);
     const { object, partial, inferred, ...rest } = entry;
     const body = before
@@ -203,7 +203,7 @@ export class RecordingReader implements EntryReader {
     this.history = history;
   }
 
-  read(value: unknown): Entry[] {
+  read(value: unknown): HistoryEntry[] {
     const line = parseShape(Line, value);
     if (line.type === 'end') this.end = line;
     if (line.type !== 'revision') return line.type === 'end' ? [] : [line];
@@ -215,7 +215,7 @@ export class RecordingReader implements EntryReader {
     return [{ ...revision, object: parseObject(applyDelta(before, delta)) }];
   }
 
-  finish(): Entry[] {
+  finish(): HistoryEntry[] {
     return [];
   }
 

@@ -52,8 +52,8 @@ export function marksOf(
   return marks;
 }
 
-function lifecyclePhrases({ before, object, event, whole, inferred }: Change): Phrase[] {
-  const [had, has] = [allFinalizers(before, whole), allFinalizers(object, whole)];
+function lifecyclePhrases({ before, object, event, bothFull, inferred }: Change): Phrase[] {
+  const [had, has] = [allFinalizers(before, bothFull), allFinalizers(object, bothFull)];
   if (event === 'deleted') {
     // The write that removes the last finalizer is never sent: the deleted object still lists it.
     const released = inferred || !object.metadata.deletionTimestamp ? [] : before ? had : has;
@@ -76,8 +76,8 @@ function lifecyclePhrases({ before, object, event, whole, inferred }: Change): P
   return phrases;
 }
 
-function contentPhrases({ object, fields, whole }: Change, before: KubeObject): Phrase[] {
-  const conditions = whole ? conditionPhrases(conditionsOf(before), conditionsOf(object)) : [];
+function contentPhrases({ object, fields, bothFull }: Change, before: KubeObject): Phrase[] {
+  const conditions = bothFull ? conditionPhrases(conditionsOf(before), conditionsOf(object)) : [];
   const hasOwnPhrase = ({ path: [root, key] }: FieldChange): boolean =>
     (root === 'metadata' &&
       /^(finalizers|deletionTimestamp|deletionGracePeriodSeconds)$/.test(String(key))) ||
@@ -126,10 +126,10 @@ function categoryOf({ path: [root] }: FieldChange): Category {
   return root === 'status' || root === 'metadata' ? root : 'spec';
 }
 
-function noVisibleChangePhrase({ before, object, whole, writer }: Change): Phrase {
+function noVisibleChangePhrase({ before, object, bothFull, writer }: Change): Phrase {
   if (!same(before?.metadata.finalizers, object.metadata.finalizers))
     return ['finalizers', 'finalizers reordered'];
-  if (whole) return ['metadata', 'no value changed, only field ownership or order'];
+  if (bothFull) return ['metadata', 'no value changed, only field ownership or order'];
   if (writer.subresource === 'status') return ['status', 'status changed (only metadata was read)'];
   return [
     'spec',

@@ -1,7 +1,7 @@
 import { systemClock, Timer, type Clock } from '../async/clock.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
-import type { Entry, Gap, Revision } from '../model/history.ts';
+import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
@@ -20,7 +20,7 @@ export interface SourceOptions {
   emit: Emit;
   clock?: Clock;
   /** Called with each new entry. For a revision, `before` is the object's previous revision. */
-  onEntry?: (entry: Entry, before?: KubeObject) => void;
+  onEntry?: (entry: HistoryEntry, before?: KubeObject) => void;
 }
 
 const BATCH_MS = 50;
@@ -69,7 +69,7 @@ export abstract class BaseSource implements WritableSource {
     this.changedTimer.start(BATCH_MS);
   }
 
-  record(entry: Entry): void {
+  record(entry: HistoryEntry): void {
     if (entry.type === 'revision') return this.recordRevision(entry);
     if (entry.type === 'note') {
       const row = this.history.revisions.note(entry);

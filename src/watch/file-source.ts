@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
-import type { Entry } from '../model/history.ts';
+import type { HistoryEntry } from '../model/history.ts';
 import { parseJson } from '../model/json.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { AuditReader, isAuditEvent } from '../store/audit/reader.ts';
@@ -134,7 +134,7 @@ export class FileSource extends BaseSource {
     }
   }
 
-  private replay(entry: Entry): void {
+  private replay(entry: HistoryEntry): void {
     if ('time' in entry) this.end = Math.max(this.end, entry.time);
     this.record(entry);
   }

@@ -1,6 +1,6 @@
 import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
-import type { Entry, Gap, Note, Subject } from '../model/history.ts';
+import type { Gap, HistoryEntry, Note, Subject } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
@@ -56,7 +56,7 @@ export interface Source {
 /** A source as the watches that feed it see it. These methods are the only way to change its index. */
 export interface WritableSource extends Source {
   /** Stores an entry in the history, and updates the index and the warnings. */
-  record(entry: Entry): void;
+  record(entry: HistoryEntry): void;
   /** Puts an object in the index, with no row in the history. Listeners are not told. */
   indexOnly(object: KubeObject): void;
   /** Takes an object out of the index, with no row in the history. Listeners are not told. */

@@ -63,7 +63,7 @@ export class WarningTracker {
       this.schemas.keepIfNeeded(change, row);
     }
     if (request) {
-      const adjacent = change.whole && !change.inferred && before?.apiVersion === object.apiVersion;
+      const adjacent = change.bothFull && !change.inferred && before?.apiVersion === object.apiVersion;
       this.checkRequest({ request, before: adjacent ? before : undefined, object, partial }, row, time);
     }
     if (event === 'deleted') {
@@ -182,13 +182,13 @@ export class WarningTracker {
   }
 
   /** A finding about one write ends when its field changes again, or when its finalizer is added or removed. */
-  private resolveFixed({ before, object, whole }: Change): void {
+  private resolveFixed({ before, object, bothFull }: Change): void {
     for (const { key, lasts, finding } of this.active.of(object.metadata.uid)) {
       const { path, finalizer = '' } = finding;
       const hasFinalizer = (revision?: KubeObject): boolean =>
         revision?.metadata.finalizers?.includes(finalizer) ?? false;
       const changed = path
-        ? whole && !same(at(before, ...path), at(object, ...path))
+        ? bothFull && !same(at(before, ...path), at(object, ...path))
         : hasFinalizer(before) !== hasFinalizer(object);
       if (lasts === 'until-fixed' && changed) this.active.resolve(object.metadata.uid, key);
     }

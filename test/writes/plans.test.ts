@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runBulk } from '../../src/async/bulk.ts';
-import { waysOut } from '../../src/model/fixes.ts';
+import { orderedFixes } from '../../src/model/fixes.ts';
 import { kubectlText } from '../../src/text/write-text.ts';
 import { describeCause } from '../../src/writes/cause.ts';
 
@@ -48,7 +48,12 @@ const findings = [
 ];
 
 test('the root cause’s fixes come first, forcing last, and each once', () => {
-  expect(waysOut(findings).map(({ fix }) => fix.text)).toEqual(['Logs', 'Scale up', 'Wait', 'Remove it']);
+  expect(orderedFixes(findings).map(({ fix }) => fix.text)).toEqual([
+    'Logs',
+    'Scale up',
+    'Wait',
+    'Remove it',
+  ]);
 });
 
 test('a confirmation names the root cause of its own finalizer', () => {

@@ -31,7 +31,7 @@ export function registerLenses(context: Context, server: () => Promise<LanguageS
     const { source } = cluster;
     const uri = document.uri.toString();
     const manifests = await (await server()).ask('linger/manifests', { uri });
-    const lensesOf = async ({ range, whole, ...target }: ManifestInfo): Promise<vscode.CodeLens[]> => {
+    const lensesOf = async ({ range, canApply, ...target }: ManifestInfo): Promise<vscode.CodeLens[]> => {
       const { object, summary } = await context.engine
         .liveState({ source, ...target })
         .catch((error: unknown): LiveState => ({ summary: messageOf(error) }));
@@ -45,7 +45,7 @@ export function registerLenses(context: Context, server: () => Promise<LanguageS
           command: 'linger.openTimeline',
           arguments: [{ source, object }],
         });
-      if (whole && !isSecret(target) && !context.sources.status(source)?.readOnly)
+      if (canApply && !isSecret(target) && !context.sources.status(source)?.readOnly)
         commands.push({
           title: 'Preview Apply',
           tooltip: 'A server dry run. Nothing is written.',

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Finding, Fix } from '../../model/findings.ts';
-import { isForcing, waysOut, type WayOut } from '../../model/fixes.ts';
+import { isForcing, orderedFixes, type OfferedFix } from '../../model/fixes.ts';
 import { labelOf } from '../../model/objects.ts';
 import { escapeUiText } from '../../text/escape.ts';
 import type { Argument, Context } from '../context.ts';
@@ -27,8 +27,8 @@ async function pickFix(context: Context, source: string, argument?: Argument): P
     if (!target) return undefined;
     findings = await context.engine.knownFindings({ source, uid: target.object.uid });
   }
-  const ways = waysOut(findings);
-  if (ways.length > 0) return pickFromFixes('Fixes, best first', ways);
+  const offered = orderedFixes(findings);
+  if (offered.length > 0) return pickFromFixes('Fixes, best first', offered);
   notify('info', 'No fix is known for this yet. "Why Is This Stuck?" makes more checks.');
   return undefined;
 }
@@ -41,19 +41,22 @@ export async function restoreValue(context: Context, source: string, argument?: 
       argument?.finding && !uids
         ? [argument.finding]
         : await context.engine.warnings({ source, uid: uids ? undefined : argument?.object?.uid });
-    const ways = waysOut(findings).filter(
+    const offered = orderedFixes(findings).filter(
       ({ fix }) => fix.write?.action === 'restore-value' && (uids?.includes(fix.write.object.uid) ?? true),
     );
-    if (ways.length === 0)
+    if (offered.length === 0)
       return notify('info', 'Linger has not seen an overwritten value that it could restore here.');
-    write = (ways.length === 1 && argument ? ways[0]?.fix : await pickFromFixes('Restore which value?', ways))
-      ?.write;
+    write = (
+      offered.length === 1 && argument
+        ? offered[0]?.fix
+        : await pickFromFixes('Restore which value?', offered)
+    )?.write;
   }
   if (write) await runWrite(context, source, write);
 }
 
-async function pickFromFixes(title: string, ways: WayOut[]): Promise<Fix | undefined> {
-  const items = ways.map(({ fix, finding }) => {
+async function pickFromFixes(title: string, offered: OfferedFix[]): Promise<Fix | undefined> {
+  const items = offered.map(({ fix, finding }) => {
     const [icon, what] = kindOf(fix);
     return {
       label: escapeUiText(fix.text),

@@ -24,7 +24,7 @@ export function sourceMethods(host: Host, sources: Map<string, ExplainedSource>)
 
   return {
     contexts: async ({ kubeconfig }) => {
-      // Starting again would swallow a change that is about to be announced.
+      // Starting again would lose a change that is about to be reported.
       if (!watched || watched.kubeconfig !== kubeconfig) {
         watched?.stop();
         watched = { kubeconfig, stop: watchKubeconfig(kubeconfig, () => emit('kubeconfig', {})) };

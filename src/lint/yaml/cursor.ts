@@ -34,11 +34,11 @@ export function cursorAt(text: string, offset: number): Cursor | undefined {
   let found: { levels: Level[]; value?: string; word: string } | undefined;
   let open: { column: number; start: number } | undefined;
   let next = span.start;
-  for (const whole of text.slice(span.start, span.end).split('\n')) {
+  for (const fullLine of text.slice(span.start, span.end).split('\n')) {
     const start = next;
-    next += whole.length + 1;
+    next += fullLine.length + 1;
     const here = start <= offset && offset < next;
-    const line = (here ? text.slice(start, offset) : whole).replace(/\r$/, '');
+    const line = (here ? text.slice(start, offset) : fullLine).replace(/\r$/, '');
     if (!here && /^\s*($|#|\{\{)/.test(line)) continue;
     if (here && /(^|\s)#/.test(line)) return undefined;
     const [, indent = '', dashes = '', key, rest = ''] = LINE.exec(line) ?? [];

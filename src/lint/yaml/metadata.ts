@@ -62,8 +62,8 @@ const resources = new WeakMap<Schema, Schema>();
 
 /** The schema of a complete object, at the root or embedded, with `apiVersion`, `kind` and `metadata` spelled out. */
 export function asResource(schema: Schema): Schema {
-  let whole = resources.get(schema);
-  if (whole) return whole;
+  let complete = resources.get(schema);
+  if (complete) return complete;
   const { apiVersion, kind, metadata } = schema.properties ?? {};
   const properties = {
     ...schema.properties,
@@ -72,9 +72,9 @@ export function asResource(schema: Schema): Schema {
     metadata: { ...METADATA, allOf: metadata && [metadata] },
   };
   const required = [...new Set(['apiVersion', 'kind', ...(schema.required ?? [])])];
-  whole = { ...schema, properties, required };
-  resources.set(schema, whole).set(whole, whole);
-  return whole;
+  complete = { ...schema, properties, required };
+  resources.set(schema, complete).set(complete, complete);
+  return complete;
 }
 
 /** `childSchema`, with an embedded resource spelled out. */

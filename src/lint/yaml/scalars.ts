@@ -15,9 +15,9 @@ export function readScalar(text: string): unknown {
   const digits = text.startsWith('.') ? text.replace(/(?<=\d)_(?=\d)/g, '') : text.replaceAll('_', '');
   const [, sign, magnitude] = (digits.length < 100 && INTEGER.exec(digits)) || [];
   if (magnitude !== undefined) {
-    const whole = BigInt(magnitude.replace(/^0(?=\d)/, '0o')) * (sign === '-' ? -1n : 1n);
-    if (BigInt.asIntN(64, whole) === whole) return (parseJson(`[${whole}]`) as unknown[])[0];
-    if (sign === '' && whole < 2n ** 64n) return Number(whole);
+    const integer = BigInt(magnitude.replace(/^0(?=\d)/, '0o')) * (sign === '-' ? -1n : 1n);
+    if (BigInt.asIntN(64, integer) === integer) return (parseJson(`[${integer}]`) as unknown[])[0];
+    if (sign === '' && integer < 2n ** 64n) return Number(integer);
   }
   return FLOAT.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : text;
 }

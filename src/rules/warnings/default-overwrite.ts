@@ -31,7 +31,7 @@ export const defaultOverwrite: Rule = {
 function checkWrite({ change, schema }: WriteInput): Finding[] {
   const { before, object, writer } = change;
   // If the audit log has the request body, `checkRequest` decides without guessing.
-  if (!schema || !change.whole || change.request?.sent !== undefined) return [];
+  if (!schema || !change.bothFull || change.request?.sent !== undefined) return [];
   const resets = zerosWithDefaults(schema.schema, before, object).filter((zero) =>
     same(zero.now, zero.default),
   );

@@ -1,9 +1,9 @@
 // The revisions and notes that a write can become.
-import type { AuditedRequest, Entry, Revision } from '../../model/history.ts';
+import type { AuditedRequest, HistoryEntry, Revision } from '../../model/history.ts';
 import { isRecord } from '../../model/json.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import { placeholderOf, type Identity } from './identities.ts';
-import type { ObjectState, AuditedWrite } from './write.ts';
+import type { AuditedWrite, ObjectState } from './write.ts';
 
 export function describeRequest({ request: { verb, writer } }: AuditedWrite): string {
   if (writer.subresource === undefined) return verb;
@@ -23,7 +23,7 @@ export function revision(
   event: Revision['event'],
   { object, partial }: ObjectState,
   rest?: Partial<Revision>,
-): Entry {
+): HistoryEntry {
   return { type: 'revision', event, time, object, partial, inferred: false, request, ...rest };
 }
 
@@ -33,7 +33,7 @@ export function deduced(
   last: ObjectState,
   object: KubeObject,
   resourceVersion = `${last.object.metadata.resourceVersion}+`,
-): Entry {
+): HistoryEntry {
   return revision(
     write,
     'modified',
@@ -47,7 +47,7 @@ export function note(
   object: ObjectRef,
   text: string,
   outcome?: Partial<AuditedRequest>,
-): Entry {
+): HistoryEntry {
   return {
     type: 'note',
     kind: 'request',

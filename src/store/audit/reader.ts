@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Entry } from '../../model/history.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import type { KindSchema } from '../../model/schema.ts';
 import { count } from '../../text/format.ts';
@@ -37,7 +37,7 @@ export class AuditReader implements EntryReader {
     this.replay = new Replay(history, this.kinds, onRenamed);
   }
 
-  *read(line: unknown, size = 0): Generator<Entry> {
+  *read(line: unknown, size = 0): Generator<HistoryEntry> {
     if (!isAuditEvent(line)) throw new Error('not an audit event');
     const events = textAt(line, 'kind') === 'EventList' ? listAt(line, 'items') : [line];
     const failures: unknown[] = [];
@@ -61,7 +61,7 @@ export class AuditReader implements EntryReader {
     if (failures.length > 0) throw failures[0];
   }
 
-  *finish(): Generator<Entry> {
+  *finish(): Generator<HistoryEntry> {
     for (const write of this.window.release(true)) yield* this.replay.entries(write);
   }
 

@@ -1,18 +1,18 @@
 import { LRUCache } from 'lru-cache';
 import { compareVersions } from '../../model/change.ts';
-import type { Entry } from '../../model/history.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { isRecord, numberAt, textAt } from '../../model/json.ts';
 import { isCustomGroup, refOf, type ObjectRef } from '../../model/objects.ts';
 import { eventNote } from '../../text/event-note.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
-import { describeRequest, deduced, note, placeholderState, revision, withSpec } from './entries.ts';
+import { deduced, describeRequest, note, placeholderState, revision, withSpec } from './entries.ts';
 import { hasRealUid, Identities, placeholderOf, type Identity, type ObjectName } from './identities.ts';
 import type { Kinds } from './kinds.ts';
 import { isEventResource } from './parse-write.ts';
-import type { Refusal, ObjectState, AuditedWrite } from './write.ts';
+import type { AuditedWrite, ObjectState, Refusal } from './write.ts';
 
-type Entries = Generator<Entry, void, undefined>;
+type Entries = Generator<HistoryEntry, void, undefined>;
 
 /** Turns writes, in order, into revisions and notes. Each entry must be recorded before the next is asked for. */
 export class Replay {
@@ -82,7 +82,7 @@ export class Replay {
   }
 
   /** Returns the identity with this UID if it has a real revision. An earlier identity with the same name is merged or ended. */
-  private *recognise(write: AuditedWrite, ref: ObjectRef): Generator<Entry, Identity | undefined> {
+  private *recognise(write: AuditedWrite, ref: ObjectRef): Generator<HistoryEntry, Identity | undefined> {
     const identity = this.identities.byUid(ref.uid);
     if (identity?.known === 'seen' || identity?.deleted) return identity;
     if (identity?.known === 'placeholder') this.identities.identify(identity, ref.uid);
@@ -96,7 +96,7 @@ export class Replay {
   }
 
   /** The object that a request addressed. It gets a placeholder revision if the log has not shown it before. */
-  private *findOrCreate(write: AuditedWrite, name: ObjectName): Generator<Entry, Identity> {
+  private *findOrCreate(write: AuditedWrite, name: ObjectName): Generator<HistoryEntry, Identity> {
     let identity = this.identities.byUid(write.uid);
     if (!identity) {
       identity = this.identities.byName(name);

@@ -44,7 +44,12 @@ export function detailOf(lines: Lines, key: string): Detail {
     const revision = history.revision(row);
     if (!revision) throw missing();
     const before = type === 'listed' || type === 'created' ? undefined : history.revisionBefore(row);
-    const { fields, whole } = changeOf(before, { ...revision, event: 'modified', time: 0, inferred: false });
+    const { fields, bothFull } = changeOf(before, {
+      ...revision,
+      event: 'modified',
+      time: 0,
+      inferred: false,
+    });
     detail.resourceVersion = revision.object.metadata.resourceVersion;
     detail.changes = fields.slice(0, MAX_FIELDS).map(fieldDiff);
     detail.request = requestOf(history.detail(row), revision);
@@ -57,7 +62,7 @@ export function detailOf(lines: Lines, key: string): Detail {
       detail.notes.push(
         'Linger found this change in a list, and did not see it happen. It may be the result of several writes.',
       );
-    if (!whole) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
+    if (!bothFull) detail.notes.push('Only metadata was read, so changes to other fields are not known.');
     if (fields.length > MAX_FIELDS)
       detail.notes.push(`The diff editor has ${count(fields.length - MAX_FIELDS, 'more field')}.`);
   }

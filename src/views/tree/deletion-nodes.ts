@@ -20,8 +20,8 @@ const MAX_EXPANDED_SIBLINGS = 6;
 type Shared = Group<TerminatingObject>;
 
 export function stuckNode(snapshot: TreeSnapshot): Node {
-  const { synced: surveyed, skipped, staleSince } = snapshot.source.status;
-  const none: Omit<Node, 'key'> = !surveyed
+  const { synced, skipped, staleSince } = snapshot.source.status;
+  const none: Omit<Node, 'key'> = !synced
     ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
     : skipped.length > 0
       ? {
