@@ -5,7 +5,8 @@ export default defineConfig({
   test: {
     execArgv: ['--disable-warning=ExperimentalWarning'],
     setupFiles: ['test/isolate.ts'],
-    maxWorkers: 2,
+    // Tests on a server mostly wait for it, so even two cores are not kept busy by two workers.
+    maxWorkers: 4,
     projects: [
       {
         extends: true,
@@ -35,7 +36,7 @@ export default defineConfig({
           testTimeout: 180_000,
           hookTimeout: 300_000,
           expect: { poll: { timeout: 60_000, interval: 200 } },
-          maxWorkers: 1,
+          maxWorkers: 2,
           sequence: { groupOrder: 2 },
         },
       },
