@@ -81,7 +81,8 @@ export class DryRunResults {
         passedNow,
         (error: unknown) => resultOfError(error, timeout.aborted),
       );
-      if (!signal?.aborted)
+      const keepsRefusal = result.type === 'unknown' && this.recall(object, finalizer)?.type === 'refused';
+      if (!signal?.aborted && !keepsRefusal)
         this.stored.set(`${object.metadata.uid} ${finalizer}`, {
           result,
           fingerprint: fingerprintOf(object),
@@ -132,9 +133,9 @@ function resultOfError(error: unknown, timedOut: boolean): DryRunResult {
   const refusal = refusalIn(error);
   if (refusal) return { type: 'refused', refusal };
   const reason = timedOut
-    ? `The dry run got no answer in ${TIMEOUT_MS / 1000} s, so a webhook may be hanging.`
-    : `The dry run could not be made. ${messageOf(error)}`;
-  return { type: 'unknown', reason };
+    ? `The last dry run got no answer in ${TIMEOUT_MS / 1000} s, so a webhook may be hanging.`
+    : `The last dry run could not be made. ${messageOf(error)}`;
+  return { type: 'unknown', reason: `${reason} Ask why again to repeat it.` };
 }
 
 /** Undefined for a failure that says nothing about the object, such as the user's own lack of rights. */

@@ -7,8 +7,8 @@ import type { Trace } from './trace.ts';
 export interface PassOptions {
   /** Nobody is waiting for the answer. */
   background?: boolean;
-  /** Makes a dry run of a removal. Without it, only the results of earlier dry runs are used. */
-  dryRun?: (object: KubeObject, finalizer: string) => Promise<DryRunResult>;
+  /** Makes a dry run of a removal. Where it gives no result, that of an earlier dry run is used. */
+  dryRun?: (object: KubeObject, finalizer: string) => Promise<DryRunResult | undefined>;
 }
 
 /** What the explanations that are made together share, so that each thing is worked out once. */

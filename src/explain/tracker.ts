@@ -108,6 +108,9 @@ export class CauseTracker {
         return false;
       case 'all':
       case 'history-reset':
+      case 'skipped':
+        // A kind that fails again and again must not cause every read to be repeated.
+        if (change.type !== 'skipped') this.reads = undefined;
         this.allChanged = true;
         return this.tracked.size > 0 || this.asked !== undefined || index.terminating().length > 0;
       case 'kind':
@@ -156,8 +159,7 @@ export class CauseTracker {
     const { cluster, index, status } = this.source;
     this.changed = new Set();
     this.allChanged = false;
-    if (allChanged || this.reads?.cluster !== cluster)
-      this.reads = cluster && new Reads(cluster, this.stopping.signal);
+    if (this.reads?.cluster !== cluster) this.reads = cluster && new Reads(cluster, this.stopping.signal);
     this.reads?.invalidate(changed);
     for (const uid of this.dryRuns.invalidate(changed, (each) => index.get(each) !== undefined))
       changed.add(uid);
@@ -211,7 +213,7 @@ export class CauseTracker {
     if (this.dryRuns.review(explanation.findings)) trace.recheckAt(Date.now());
     entry.dependencies = trace.dependencies;
     // A file's clock stands still.
-    entry.due = this.reads ? trace.recheckTime : Infinity;
+    entry.due = pass.scope.reads ? trace.recheckTime : Infinity;
     if (!differs) return;
     entry.explanation = explanation;
     this.notifySoon();

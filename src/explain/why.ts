@@ -11,6 +11,7 @@ import {
   type ResourceType,
 } from '../model/objects.ts';
 import { foldSkipped } from '../model/skipped.ts';
+import { READ_TIMEOUT_MS } from '../watch/list-all-kinds.ts';
 import type { DryRunRemoval } from './dry-run-results.ts';
 import { explainObject, explainUnreadable } from './explain-object.ts';
 import { PassFacts } from './facts.ts';
@@ -47,8 +48,13 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
     object = await readObject(pass, query.object, type, trace);
   } catch (error) {
     const explanation = await explainUnreadable(pass, query.object, messageOf(error), trace);
-    if (!explanation) throw error;
-    return { ...explanation, state: 'unreadable', needsOwnRead: true };
+    if (explanation) return { ...explanation, state: 'unreadable', needsOwnRead: true };
+    object = problemOf(error) === 'cancelled' ? undefined : lastSeen(scope, query.object);
+    if (!object) throw error;
+    trace.skip({
+      what: 'The current state of the object',
+      reason: `This answer is about the last revision that Linger saw. ${messageOf(error)}`,
+    });
   }
   if (!object)
     return {
@@ -90,14 +96,14 @@ async function readObject(
     if (failure) throw new LingerError('api', `${labelOf(ref)} cannot be read. ${failure.reason}`);
     return undefined;
   }
-  try {
-    const object = await reads.cluster.client.get(type, ref.namespace, ref.name, { signal: reads.signal });
-    return ref.uid === '' || object?.metadata.uid === ref.uid ? object : undefined;
-  } catch (error) {
-    // A user may have the right to list and watch a kind, but not to get one object of it.
-    if (problemOf(error) !== 'forbidden' || !known?.index.get(ref.uid)) throw error;
-    return new PassFacts(pass, trace).objectOf(ref);
-  }
+  // With a stored revision to fall back on, a server that does not answer is not worth the full wait.
+  const options = { signal: reads.signal, timeoutMs: known && READ_TIMEOUT_MS };
+  const object = await reads.cluster.client.get(type, ref.namespace, ref.name, options);
+  return ref.uid === '' || object?.metadata.uid === ref.uid ? object : undefined;
+}
+
+function lastSeen({ known }: ExplainScope, { uid }: ObjectRef): KubeObject | undefined {
+  return known?.index.get(uid) && known.latest?.(uid)?.object;
 }
 
 /** A history that holds the full object has checked it already, and knows more: it saw the writes. */

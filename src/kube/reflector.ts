@@ -265,7 +265,7 @@ class ListWatch implements Reflector {
     if (this.#aborted()) return { name: 'stopped' };
     const error =
       thrown instanceof LingerError ? thrown : new LingerError('api', messageOf(thrown), { cause: thrown });
-    const status = error instanceof ApiError ? error.status : 0;
+    const status = error instanceof ApiError ? error.status : error.problem === 'forbidden' ? 403 : 0;
     const listing = during.name === 'list';
     if (!listing && (status === 410 || /too large resource version/i.test(error.message))) {
       return this.#relist('the server no longer has the changes since then');

@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { LingerError, messageOf } from '../model/errors.ts';
 import type { JournalEntry } from '../model/writes.ts';
 import { privateFolder } from './home.ts';
+import { REF_SCHEMA } from './ref-schema.ts';
 
 const FORMAT = 1;
 
@@ -12,13 +13,7 @@ const Line = v.object({
   id: v.string(),
   time: v.number(),
   context: v.string(),
-  object: v.object({
-    apiVersion: v.string(),
-    kind: v.string(),
-    namespace: v.string(),
-    name: v.string(),
-    uid: v.string(),
-  }),
+  object: REF_SCHEMA,
   action: v.picklist([
     'remove-finalizer',
     'finalize-namespace',

@@ -11,6 +11,7 @@ import type { Schema } from '../model/schema.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
+import { REF_SCHEMA } from './ref-schema.ts';
 
 const FORMAT = 'linger-recording';
 const RECORDING_VERSION = 1;
@@ -114,13 +115,6 @@ const time = v.pipe(v.number(), v.minValue(0), v.maxValue(253_402_300_799_999));
 const text = v.optional(v.string());
 const flag = v.optional(v.boolean(), false);
 const writer = v.object({ manager: text, subresource: text, user: text, deduced: v.optional(v.boolean()) });
-const ref = v.object({
-  apiVersion: v.string(),
-  kind: v.string(),
-  namespace: v.string(),
-  name: v.string(),
-  uid: v.string(),
-});
 export const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
   v.object({
     default: v.optional(v.unknown()),
@@ -153,7 +147,7 @@ const Line = v.variant('type', [
     type: v.literal('note'),
     kind: v.picklist(['event', 'journal', 'request']),
     key: v.string(),
-    object: ref,
+    object: REF_SCHEMA,
     time,
     text: v.string(),
     writer,

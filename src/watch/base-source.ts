@@ -125,11 +125,12 @@ export abstract class BaseSource implements WritableSource {
   protected setStatus(changes: Partial<SourceStatus>): void {
     const status = { ...this.status, ...changes };
     if (this.stopping.signal.aborted || JSON.stringify(status) === JSON.stringify(this.status)) return;
-    const coverageChanged =
-      status.synced !== this.status.synced || (status.synced && !same(status.skipped, this.status.skipped));
+    const before = this.status;
     this.status = status;
     this.options.emit('status', { source: this.id, status });
-    if (coverageChanged) this.notify({ type: 'all' });
+    const namesOf = ({ skipped }: SourceStatus): string[] => skipped.map(({ what }) => what);
+    if (status.synced !== before.synced) this.notify({ type: 'all' });
+    else if (status.synced && !same(namesOf(status), namesOf(before))) this.notify({ type: 'skipped' });
   }
 
   /** Called for a revision that was not stored, because another window's list had already stored a later one. */

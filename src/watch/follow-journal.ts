@@ -12,7 +12,7 @@ export function followJournal(
   clusterId: string,
   onError: (error: unknown) => void,
 ): () => void {
-  const reader = new JournalReader(clusterId);
+  let reader = new JournalReader(clusterId);
   const importNewEntries = (): void => {
     try {
       const since = source.now() - source.settings.retentionDays * 86_400_000;
@@ -31,6 +31,8 @@ export function followJournal(
         });
       }
     } catch (error) {
+      // The next attempt starts from the beginning. An entry that is already in the history is not stored twice.
+      reader = new JournalReader(clusterId);
       onError(error);
     }
   };

@@ -1,9 +1,10 @@
-import type { Clock } from '../async/clock.ts';
+import { Timer, type Clock } from '../async/clock.ts';
+import type { WatchEvent } from '../kube/api.ts';
 import { ClusterReplacedError, type Cluster } from '../kube/cluster.ts';
 import type { WatchClient } from '../kube/reflector.ts';
 
-/** Watches that are renewed within this time of the last check wait, and share the next one. */
-const WATCH_CHECK_SPACING_MS = 250;
+/** Watches are renewed all the time. Those that bring no change share one check in this time. */
+const IDLE_CHECK_MS = 5000;
 
 export interface IdentityCheckOptions {
   clock: Clock;
@@ -21,11 +22,17 @@ export class IdentityCheck implements WatchClient {
   private running: Promise<unknown> = Promise.resolve();
   /** The check that has not started yet, which all new callers share. */
   private next: Promise<void> | undefined;
-  private lastStartedAt = -Infinity;
+  private started = 0;
+  /** The number of the last check that passed. */
+  private passed = 0;
+  private readonly idleCheck: Timer;
 
   constructor(cluster: Cluster, options: IdentityCheckOptions) {
     this.cluster = cluster;
     this.options = options;
+    // `check` reports a replaced cluster, and the watches report any other failure.
+    this.idleCheck = new Timer(options.clock, () => void this.confirm().catch(() => undefined));
+    options.signal.addEventListener('abort', () => this.idleCheck.cancel());
   }
 
   /** Resolves if every answer that has arrived so far came from the cluster that was opened. */
@@ -48,18 +55,31 @@ export class IdentityCheck implements WatchClient {
   }
 
   async watch(...request: Parameters<WatchClient['watch']>): ReturnType<WatchClient['watch']> {
-    const { clock } = this.options;
-    const events = await this.cluster.client.watch(...request);
-    const pause = Math.min(WATCH_CHECK_SPACING_MS, this.lastStartedAt + WATCH_CHECK_SPACING_MS - clock.now());
-    if (pause > 0) await clock.sleep(pause, request[1].signal);
-    await this.confirm();
-    return events;
+    const batches = await this.cluster.client.watch(...request);
+    if (!this.options.signal.aborted) this.idleCheck.start(IDLE_CHECK_MS);
+    return this.afterCheck(batches, this.started + 1);
+  }
+
+  /** Holds back the first change of a watch until a check that started after the watch was opened has passed. */
+  private async *afterCheck(
+    batches: AsyncIterable<Iterable<WatchEvent>>,
+    check: number,
+  ): AsyncIterable<Iterable<WatchEvent>> {
+    for await (const batch of batches) {
+      if (this.passed >= check || !this.cluster.hasUid) yield batch;
+      else {
+        const events = [...batch];
+        if (events.some(({ type }) => type !== 'BOOKMARK')) await this.confirm();
+        yield events;
+      }
+    }
   }
 
   private async check(): Promise<void> {
-    this.lastStartedAt = this.options.clock.now();
+    const number = ++this.started;
     try {
       await this.cluster.assertSame(this.options.signal);
+      this.passed = number;
     } catch (error) {
       if (error instanceof ClusterReplacedError) this.options.onReplaced(error);
       throw error;

@@ -21,7 +21,9 @@ export type SourceChange =
   | { type: 'history-reset' }
   /** Only causes or warnings changed. The cluster and the history did not. */
   | { type: 'findings' }
-  /** Anything may have changed: the settings did, or which kinds can be read. */
+  /** A kind has joined or left `status.skipped`. */
+  | { type: 'skipped' }
+  /** Anything may have changed: the settings did, or the first lists are done. */
   | { type: 'all' };
 
 /** The objects of a timeline, or all objects of a `kindKey`. */

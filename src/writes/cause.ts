@@ -4,13 +4,15 @@ import { explainObject } from '../explain/explain-object.ts';
 import { ExplainPass } from '../explain/pass.ts';
 import { scopeOfCluster } from '../explain/scope.ts';
 import { rootCauses } from '../model/causes.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { isForcing } from '../model/fixes.ts';
 import { labelOf, type KubeObject } from '../model/objects.ts';
 import type { WritePlan, WriteRequest } from '../model/writes.ts';
+import { findRule } from '../rules/list.ts';
 import type { WriteDestination } from './destination.ts';
 
-/** Call it after the write's dry run has passed. */
+/** Call it after the write's dry run has passed, which shows that the API server does not refuse this removal. */
 export async function causeOf(
   destination: WriteDestination,
   request: WriteRequest,
@@ -18,12 +20,23 @@ export async function causeOf(
   signal?: AbortSignal,
 ): Promise<WritePlan['cause']> {
   if (!object.metadata.deletionTimestamp || request.action === 'restore-value') return undefined;
-  const scope =
-    destination.scope?.(signal) ?? scopeOfCluster(destination.cluster, destination.settings, signal);
-  const { findings } =
-    scope.explanation?.(object.metadata.uid) ??
-    (await explainObject(new ExplainPass(scope, { dryRun: async () => passedNow() }), object));
-  return describeCause(findings, request);
+  const { cluster, settings } = destination;
+  const { uid } = object.metadata;
+  const hasPassed = (other: string | undefined, finalizer: string | undefined): boolean =>
+    other === uid && request.action === 'remove-finalizer' && finalizer === request.finalizer;
+  const known = destination
+    .knownCauses?.(uid)
+    .filter(
+      (cause) => findRule(cause.rule)?.group !== 'api' || !hasPassed(cause.object?.uid, cause.finalizer),
+    );
+  if (known) return describeCause(known, request);
+  const pass = new ExplainPass(scopeOfCluster(cluster, settings, signal), {
+    dryRun: async ({ metadata }, finalizer) => (hasPassed(metadata.uid, finalizer) ? passedNow() : undefined),
+  });
+  return explainObject(pass, object).then(
+    ({ findings }) => describeCause(findings, request),
+    (error: unknown) => ({ message: `Linger could not find out. ${messageOf(error)}` }),
+  );
 }
 
 /** The root cause behind the request's finalizer, or else behind its object, with the first fix that forces nothing. */

@@ -1,7 +1,7 @@
-import type { ExplainScope } from '../explain/scope.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { LingerError } from '../model/errors.ts';
+import type { Finding } from '../model/findings.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 
 /** Where writes go, and under which settings. */
@@ -9,8 +9,8 @@ export interface WriteDestination {
   readonly cluster: Cluster;
   /** Read again at each step, so that marking a context read-only stops what is under way. */
   readonly settings: Settings;
-  /** For a cluster that is being watched: what is known of it already, which saves reads. */
-  scope?(signal?: AbortSignal): ExplainScope;
+  /** For a cluster that is being watched: the causes found so far, so that a bulk removal does not search for each. */
+  knownCauses?(uid: string): Finding[];
 }
 
 /** Throws for a file, and for a cluster that is not connected. */
@@ -24,7 +24,7 @@ export function destinationOf({ source, causes }: ExplainedSource): WriteDestina
   }
   return {
     cluster,
-    scope: (signal) => causes.scope(signal),
+    knownCauses: (uid) => causes.of(uid)?.findings ?? [],
     get settings() {
       return source.settings;
     },

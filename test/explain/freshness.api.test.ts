@@ -4,7 +4,7 @@ import { refOf } from '../../src/model/objects.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { open } from './open-source.ts';
-import { stageOn } from './stage.ts';
+import { roots, stageOn } from './stage.ts';
 
 const cluster = useCluster();
 const { scene, webhook } = stageOn(cluster);
@@ -69,4 +69,15 @@ it('a kind that can be listed again is no longer said to be unread', async () =>
   await expect.poll(() => unchecked(causes, object)).toEqual([expect.stringMatching(/^configmaps: /)]);
   heal();
   await expect.poll(() => unchecked(causes, object)).toEqual([]);
+});
+
+it('why answers from the last revision when the object cannot be read, and says so', async () => {
+  const { operator, stuck } = await scene('offline');
+  await operator({ replicas: 0 });
+  const object = await stuck();
+  const { proxy, engine } = await openThroughProxy('offline');
+  proxy.fail('/widgets/w', { status: 500, times: Infinity });
+  const answer = await engine.why({ source: 's', object: refOf(object), probe: false });
+  expect(roots(answer)).toEqual([expect.stringContaining('scaled to 0')]);
+  expect(answer.skipped.map(({ what }) => what)).toContain('The current state of the object');
 });

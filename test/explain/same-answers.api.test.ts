@@ -1,13 +1,16 @@
 // The CLI and the editor call the same code, so each scene here is put to both.
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Cluster } from '../../src/kube/cluster.ts';
 import { refOf } from '../../src/model/objects.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { planWrite } from '../../src/writes/plan.ts';
 import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { open } from './open-source.ts';
 import { evidence, rules, stageOn } from './stage.ts';
 
 const cluster = useCluster();
-const { scene } = stageOn(cluster);
+const { make, scene, webhook } = stageOn(cluster);
 const run = (...args) => linger([...args, '--kubeconfig', cluster.kubeconfig]);
 const watch = (namespace, settings) =>
   open({ kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace }, settings);
@@ -53,6 +56,25 @@ it('remove-finalizer shows the cause and the better fix before it asks', async (
   expect(stderr).toContain('Why it is stuck: Deployment better-ops/zebra is scaled to 0');
   expect(stderr).toMatch(/Try this first: .*\n {2}kubectl scale deployment.apps\/zebra -n better-ops/);
   expect((await run(...args, '--dry-run', '-o', 'json')).json.cause.message).toContain('scaled to 0');
+});
+
+it('remove-finalizer takes its passed dry run as proof for that finalizer only', async () => {
+  const { stuck, group, ops } = await scene('nested');
+  const owner = await make('v1', 'ConfigMap', 'nested', 'owner');
+  const { apiVersion, kind, name, uid } = refOf(owner);
+  const ownerReferences = [{ apiVersion, kind, name, uid, blockOwnerDeletion: true }];
+  const { metadata } = await stuck('w', { metadata: { ownerReferences } });
+  await webhook(group, { service: { namespace: ops, name: 'checker' } });
+  await cluster.delete(owner, { propagationPolicy: 'Foreground' });
+  // Without a dry run, a webhook is suspected only once the deletion is overdue.
+  const connection = await Cluster.open({ kubeconfig: cluster.kubeconfig });
+  onTestFinished(() => connection.close());
+  const { cause } = await planWrite(
+    { cluster: connection, settings: { ...DEFAULT_SETTINGS, stuckAfterSeconds: 0 } },
+    { action: 'remove-finalizer', object: refOf(owner), finalizer: 'foregroundDeletion' },
+  );
+  expect(cause.message).toContain(`Widget nested/${metadata.name}: `);
+  expect(cause.message).toMatch(/webhook/i);
 });
 
 describe('a namespace that is held by an excluded kind', () => {

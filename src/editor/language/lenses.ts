@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { systemClock, Timer } from '../../async/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import { isSecret } from '../../model/secrets.ts';
 import type { ManifestInfo } from '../../protocol/language.ts';
@@ -17,13 +18,8 @@ const REFRESH_MS = 2000;
 /** While a cluster is connected: each object's live state, Open Timeline and Preview Apply. */
 export function registerLenses(context: Context, server: () => Promise<LanguageServer>): void {
   const changes = new vscode.EventEmitter<void>();
-  let timer: NodeJS.Timeout | undefined;
-  const refresh = (): void => {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      changes.fire();
-    }, REFRESH_MS);
-  };
+  const timer = new Timer(systemClock, () => changes.fire());
+  const refresh = (): void => timer.start(REFRESH_MS);
 
   async function provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const cluster = connectedCluster(context);
@@ -65,6 +61,6 @@ export function registerLenses(context: Context, server: () => Promise<LanguageS
     context.sources.onDidChange(refresh),
     context.on('changed', refresh),
     changes,
-    { dispose: () => clearTimeout(timer) },
+    { dispose: () => timer.cancel() },
   );
 }
