@@ -11,3 +11,6 @@ process.env.LINGER_HOME = join(scratch, 'linger');
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 fc.configureGlobal({ seed: 20_261_225 });
+
+// The API server, etcd and kubectl then collect garbage less often, which saves about a tenth of their CPU time.
+process.env.GOGC ??= '400';
