@@ -26,7 +26,7 @@ import { ADMISSION } from './dry-run-results.ts';
 import type { ExplainPass } from './pass.ts';
 import { expireIn, UNWATCHED_READ_MS, type ReadRequest, type ReadResult } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
-import { dependencyKey, type Trace } from './trace.ts';
+import { dependencyKey, SKIPPED_KINDS, type Trace } from './trace.ts';
 
 const NOT_IN_FILE: Skipped = {
   what: 'Objects that are not in the file',
@@ -311,6 +311,7 @@ export class PassFacts implements ClusterFacts {
         ...(listed?.synced ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
       ];
       for (const entry of failed) trace.skip(entry);
+      if (failed.length > 0) trace.dependOn(SKIPPED_KINDS);
       return { index: listed?.index ?? ObjectIndex.of([]), complete: failed.length === 0, failed };
     });
   }

@@ -5,10 +5,13 @@ export function dependencyKey(kind: string, namespace = '', name = ''): string {
   return `${kind} ${namespace} ${name}`;
 }
 
+/** The dependency of an answer that is incomplete because some kinds are not being watched. */
+export const SKIPPED_KINDS = 'skipped kinds';
+
 /** Collects, while an explanation is made, what could not be read and what would make it out of date. */
 export class Trace {
   readonly skipped = new Map<string, Skipped>();
-  /** `dependencyKey`s, UIDs, `owner UID`, and `any KIND` for a change that names no object. */
+  /** `dependencyKey`s, UIDs, `owner UID`, `SKIPPED_KINDS`, and `any KIND` for a change that names no object. */
   readonly dependencies = new Set<string>();
   /** When the explanation may change although the cluster does not. */
   recheckTime = Infinity;

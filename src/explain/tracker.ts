@@ -10,7 +10,7 @@ import { explainAfterRead, explainRef } from './explain-object.ts';
 import { ExplainPass } from './pass.ts';
 import { Reads, UNWATCHED_READ_MS } from './reads.ts';
 import { scopeOfSource } from './scope.ts';
-import { dependencyKey, Trace } from './trace.ts';
+import { dependencyKey, SKIPPED_KINDS, Trace } from './trace.ts';
 
 const DEBOUNCE_MS = 250;
 /** Most deletions are over by then, and never cost a request. */
@@ -108,11 +108,12 @@ export class CauseTracker {
         return false;
       case 'all':
       case 'history-reset':
-      case 'skipped':
-        // A kind that fails again and again must not cause every read to be repeated.
-        if (change.type !== 'skipped') this.reads = undefined;
+        this.reads = undefined;
         this.allChanged = true;
         return this.tracked.size > 0 || this.asked !== undefined || index.terminating().length > 0;
+      case 'skipped':
+        // Kinds come and go from that list after every outage, which must not cause reads for complete answers.
+        return this.markChanged([SKIPPED_KINDS]);
       case 'kind':
         return this.markChanged([`any ${change.kind}`]) && this.tracked.size > 0;
       case 'full-object':

@@ -45,7 +45,7 @@ function track(objects, warnings = []) {
   const tracker = new CauseTracker(source);
   onTestFinished(() => tracker.dispose());
   const findingsOf = async (uid) => (await vi.runAllTimersAsync(), tracker.of(uid).findings);
-  return { source, put, findingsOf };
+  return { source, put, findingsOf, tell: (change) => listeners.forEach((listener) => listener(change)) };
 }
 
 it('sets no timer while nothing is terminating', () => {
@@ -66,6 +66,19 @@ it('sleeps through changes that no explanation rests on, and announces only a di
   put(waiting('second', 'owner'));
   expect(await findingsOf('owner')).toMatchObject([{ message: 'Waiting on 2 dependents' }]);
 });
+
+it.each([
+  ['needed every kind', waiting('a'), 1],
+  ['did not', thing('a', { deletionTimestamp: DELETED }), 0],
+])(
+  'a change of the skipped kinds reruns only an explanation that lacked some: one that %s',
+  async (_name, object, reruns) => {
+    const { findingsOf, tell } = track([object]);
+    await findingsOf('a');
+    tell({ type: 'skipped' });
+    expect(vi.getTimerCount()).toBe(reruns);
+  },
+);
 
 it('explains every one of many objects', async () => {
   const names = Array.from({ length: 1001 }, (_, n) => `o${n}`);
