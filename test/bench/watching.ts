@@ -46,7 +46,7 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
   const { kubeconfig } = cluster;
   let stopping = false;
   const engine = await startEngine(kubeconfig);
-  report('Engine started → all objects stored whole, every watch live', seconds(await engine.live()));
+  report('Engine started → every full object stored, every watch live', seconds(await engine.live()));
 
   const file = join(scratchFolder('recording'), 'all.linger');
   const recorder = start(process.execPath, [cliPath, 'record', file, '-A'], kubeconfig);
