@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/findings.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { managersOf } from '../controller/activity.ts';
+import { managersOf } from '../controller/managers.ts';
 import { controllerOf } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';

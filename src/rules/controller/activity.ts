@@ -1,9 +1,8 @@
 // What managedFields shows about when a controller last wrote.
-import { at } from '../../model/json.ts';
-import { groupOf, isCustomGroup, kindKey, timeOf, type ManagedFieldsEntry } from '../../model/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
+import { groupOf, isCustomGroup, kindKey, timeOf } from '../../model/objects.ts';
+import { isDeployTool } from '../../model/ownership.ts';
 import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
-import { isGenericManager } from './clues.ts';
+import { isGenericManager, managersOf } from './managers.ts';
 
 export interface Write {
   manager: string;
@@ -17,31 +16,6 @@ export function isRecent(facts: ClusterFacts, time: number): boolean {
   const until = time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000);
   if (facts.now < until) facts.recheckAt(until);
   return facts.now < until;
-}
-
-/** The field managers that added the finalizer. If there are none, those that write the status of a custom resource. */
-export function managersOf({ object, finalizer }: FinalizerContext): string[] {
-  const names = (entries: ManagedFieldsEntry[]): string[] => [
-    ...new Set(entries.flatMap(({ manager }) => (manager && !isDeployTool(manager) ? manager : []))),
-  ];
-  const owners = names(finalizerOwners(object.metadata, finalizer));
-  if (owners.length > 0 || !isCustomGroup(groupOf(object.apiVersion))) return owners.sort();
-  return names(
-    (object.metadata.managedFields ?? []).filter((entry) => at(entry.fieldsV1, 'f:status')),
-  ).sort();
-}
-
-/** Whether one field manager with a distinctive name added the finalizer, and another writes the status. */
-export function isAddedByOtherController(context: FinalizerContext): boolean {
-  const managers = managersOf(context);
-  const writers = (context.object.metadata.managedFields ?? []).filter((entry) =>
-    at(entry.fieldsV1, 'f:status'),
-  );
-  return (
-    managers.some((manager) => !isGenericManager(manager)) &&
-    writers.length > 0 &&
-    writers.every(({ manager = '' }) => !managers.includes(manager) && !isDeployTool(manager))
-  );
 }
 
 /** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */

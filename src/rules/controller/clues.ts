@@ -21,6 +21,7 @@ import {
 import { matchesPattern } from '../../model/settings.ts';
 import type { ControllerHints } from '../catalog-entry.ts';
 import { holderOf, isHeldBy } from './leases.ts';
+import { isGenericManager } from './managers.ts';
 import { runsAs, templateOf } from './workloads.ts';
 
 /** Describes the controller to search for. It names no single object, so one search serves many objects. */
@@ -52,13 +53,6 @@ export interface Clue extends Evidence {
 
 /** The weight from which a workload counts as the controller. */
 export const MIN_CONTROLLER_WEIGHT = 3;
-
-/** Names of binaries and client libraries, which many unrelated controllers share. */
-export function isGenericManager(manager: string): boolean {
-  return /^((controller-?)?manager|controller|operator|main|app|server|unknown|go-http-client|kopf|okhttp|fabric8.*|python.*|__debug.*|.*\.test|.{0,3})(\.exe)?$/i.test(
-    manager,
-  );
-}
 
 const COMMON_WORDS =
   /^(finalizers?|clean(up)?|protect(ion)?|delet(e|ion)|resources?|example|kubernetes|operators?|controllers?|manager|cluster|services?|cloud|apps|test|.{0,3})$/;

@@ -15,16 +15,11 @@ import { isRoleForUsers } from '../../model/rbac.ts';
 import { listNames } from '../../text/format.ts';
 import { KIND, type ClusterFacts, type FinalizerContext } from '../cause-context.ts';
 import { timestamp } from '../shared/finding-parts.ts';
-import {
-  isAddedByOtherController,
-  isRecent,
-  lastWriteToAnyObject,
-  lastWriteToObject,
-  managersOf,
-} from './activity.ts';
+import { isRecent, lastWriteToAnyObject, lastWriteToObject } from './activity.ts';
 import { namedGrants, searchFor, type Candidate, type Search } from './candidates.ts';
 import { isLeaseFor, leasesOf, MIN_CONTROLLER_WEIGHT, releaseOf, type ControllerQuery } from './clues.ts';
 import { describeLease, holderOf, isHeldBy, isRenewed } from './leases.ts';
+import { isAddedByOtherController, managersOf } from './managers.ts';
 import { readRbac } from './rbac.ts';
 import { logFixes, outageOf, podsOf, type Outage } from './workloads.ts';
 
