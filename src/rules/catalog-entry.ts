@@ -15,4 +15,6 @@ export interface CatalogEntry extends FinalizerEntry {
   controller?: ControllerHints;
   /** If the controller is started again, it continues a deletion that destroys real resources. */
   restartDeletes?: boolean;
+  /** The file that a shipped row was checked against, as `owner/repo:path` on GitHub. */
+  source?: string;
 }

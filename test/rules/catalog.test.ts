@@ -38,7 +38,10 @@ test('the finalizers that can destroy data are marked', () => {
     'orphan',
     'kubernetes.io/pvc-protection',
     'ceph.rook.io/disaster-protection',
+    'resources-finalizer.argocd.argoproj.io',
+    'defined.apiextensions.crossplane.io',
     'cnrm.cloud.google.com/deletion-defender',
+    'deletion.finalizers.rabbitmqclusters.rabbitmq.com',
   ]);
 });
 
