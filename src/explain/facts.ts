@@ -163,6 +163,15 @@ export class PassFacts implements ClusterFacts {
     return [...(byObject.get(uid) ?? []), ...(byObject.get(`${kind} ${name}`) ?? [])];
   }
 
+  async logLines(pod: KubeObject, object: KubeObject): ReturnType<ClusterFacts['logLines']> {
+    const { scope, options } = this.pass;
+    if (!scope.reads) return undefined;
+    const result = (await options.searchLog?.(pod, object)) ?? scope.logs.recall(pod, object);
+    for (const entry of result.skipped) this.trace.skip(entry);
+    this.trace.recheckAt(result.validUntil);
+    return result.lines;
+  }
+
   async mayWrite(
     account: ServiceAccount,
     type: ResourceType,

@@ -1,6 +1,7 @@
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { ReadonlyObjectIndex } from '../watch/object-index.ts';
 import type { DryRunResult } from './dry-run-results.ts';
+import type { SearchLog } from './log-results.ts';
 import type { ExplainScope } from './scope.ts';
 import type { Trace } from './trace.ts';
 
@@ -9,6 +10,8 @@ export interface PassOptions {
   background?: boolean;
   /** Makes a dry run of a removal. Where it gives no result, that of an earlier dry run is used. */
   dryRun?: (object: KubeObject, finalizer: string) => Promise<DryRunResult | undefined>;
+  /** Searches a Pod's log for an object. Without it, the result of an earlier search is used. */
+  searchLog?: SearchLog;
 }
 
 /** What the explanations that are made together share, so that each thing is worked out once. */

@@ -4,11 +4,45 @@ import { LingerError, messageOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
+import { withoutColours } from '../text/log-records.ts';
 
 const LINES = 100;
 const MAX_BYTES = 256 * 1024;
-const COLOURS = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*m`, 'g');
 
+export interface LogRequest {
+  container: string;
+  /** The run before the container's last restart. */
+  previous: boolean;
+  lines: number;
+  bytes: number;
+  timeoutMs?: number;
+}
+
+/** The last lines of a container's log. Each starts with its time. */
+export async function readLog(
+  cluster: Cluster,
+  pod: ObjectRef,
+  { container, previous, lines, bytes, timeoutMs = 15_000 }: LogRequest,
+  signal?: AbortSignal,
+): Promise<string> {
+  const { body } = await cluster.client.request({
+    path: resourcePath(cluster.resolve('pods'), pod.namespace, pod.name, 'log'),
+    query: {
+      container,
+      previous: previous ? 'true' : undefined,
+      tailLines: String(lines),
+      limitBytes: String(bytes),
+      // With timestamps, a log of one JSON line is not mistaken for a JSON response.
+      timestamps: 'true',
+    },
+    accept: '*/*',
+    signal,
+    timeoutMs,
+  });
+  return typeof body === 'string' ? body : '';
+}
+
+/** The end of each log of a Pod, for the user to read. */
 export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSignal): Promise<string> {
   const type = cluster.resolve('pods');
   const pod = await cluster.client.get(type, ref.namespace, ref.name, { signal });
@@ -26,20 +60,11 @@ export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSi
   const unfinished = namesIn('initContainers').filter((name) => at(statusOf(name), 'ready') === false);
 
   const runs = [...unfinished, ...namesIn('containers')].flatMap((container) => [
-    ...(at(statusOf(container), 'lastState', 'terminated') ? [{ container, previous: 'true' }] : []),
-    { container, previous: undefined },
+    ...(at(statusOf(container), 'lastState', 'terminated') ? [{ container, previous: true }] : []),
+    { container, previous: false },
   ]);
   const results = await Promise.allSettled(
-    runs.map((run) =>
-      cluster.client.request({
-        path: resourcePath(type, ref.namespace, ref.name, 'log'),
-        // With timestamps, a log of one JSON line is not mistaken for a JSON response.
-        query: { ...run, tailLines: String(LINES), limitBytes: String(MAX_BYTES), timestamps: 'true' },
-        accept: '*/*',
-        signal,
-        timeoutMs: 15_000,
-      }),
-    ),
+    runs.map((run) => readLog(cluster, ref, { ...run, lines: LINES, bytes: MAX_BYTES }, signal)),
   );
   const [first] = results;
   if (first?.status === 'rejected' && results.every(({ status }) => status === 'rejected')) {
@@ -54,9 +79,8 @@ export async function podLogs(cluster: Cluster, ref: ObjectRef, signal?: AbortSi
   return results
     .flatMap((result, index) => {
       const { container = '', previous } = runs[index] ?? {};
-      const body =
-        result.status === 'fulfilled' ? result.value.body : `(not read: ${messageOf(result.reason)})`;
-      const text = typeof body === 'string' ? body.replace(COLOURS, '').trimEnd() : '';
+      const body = result.status === 'fulfilled' ? result.value : `(not read: ${messageOf(result.reason)})`;
+      const text = withoutColours(body).trimEnd();
       return [
         `==> ${labelOf(ref)}, ${container}${previous ? ', before its last restart' : ''} <==`,
         ...(text || '(empty)').split('\n'),

@@ -5,6 +5,7 @@ import type { Skipped } from '../model/skipped.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
+import { LogResults } from './log-results.ts';
 import { Reads } from './reads.ts';
 
 const MAX_EVENTS = 50;
@@ -19,6 +20,7 @@ export interface ExplainScope {
   /** Undefined where nothing has been listed. */
   known: KnownObjects | undefined;
   dryRuns: DryRunResults;
+  logs: LogResults;
   /** What could not be read while the scope was made, besides the kinds in `known.failed`. */
   skipped?: Skipped[];
   /** The warnings that have been found so far, for one object or for all. */
@@ -39,6 +41,7 @@ export function scopeOfCluster(
     reads: new Reads(cluster, signal),
     known: undefined,
     dryRuns: new DryRunResults(),
+    logs: new LogResults(),
     warnings: () => [],
   };
 }
@@ -47,6 +50,7 @@ export function scopeOfSource(
   source: Source,
   reads: Reads | undefined,
   dryRuns: DryRunResults,
+  logs: LogResults,
 ): ExplainScope & { known: KnownObjects } {
   const { namespace, skipped, synced, readOnly } = source.status;
   return {
@@ -71,6 +75,7 @@ export function scopeOfSource(
       },
     },
     dryRuns,
+    logs,
     warnings: (uid) => source.warnings(uid),
   };
 }

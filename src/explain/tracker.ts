@@ -7,6 +7,7 @@ import { toRef, type ObjectRef } from '../model/objects.ts';
 import type { Source, SourceChange } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { explainAfterRead, explainRef } from './explain-object.ts';
+import { LogResults } from './log-results.ts';
 import { ExplainPass } from './pass.ts';
 import { Reads, UNWATCHED_READ_MS } from './reads.ts';
 import { scopeOfSource } from './scope.ts';
@@ -45,6 +46,7 @@ export interface ExplainedSource {
 export class CauseTracker {
   private readonly source: Source;
   private readonly dryRuns = new DryRunResults();
+  private readonly logs = new LogResults();
   private readonly tracked = new Map<string, Tracked>();
   private readonly stopping = new AbortController();
   private readonly throttle = new Throttle(
@@ -78,7 +80,7 @@ export class CauseTracker {
   scope(signal?: AbortSignal): ReturnType<typeof scopeOfSource> {
     const { source } = this;
     const reads = source.cluster && new Reads(source.cluster, signal);
-    return { ...scopeOfSource(source, reads, this.dryRuns), explanation: (uid) => this.of(uid) };
+    return { ...scopeOfSource(source, reads, this.dryRuns, this.logs), explanation: (uid) => this.of(uid) };
   }
 
   /** Reads everything again, after the user has asked why. `asked` is then explained too, even if it is not terminating. */
@@ -187,7 +189,7 @@ export class CauseTracker {
 
   private async explainAll(due: Tracked[]): Promise<void> {
     if (due.length === 0) return;
-    const scope = scopeOfSource(this.source, this.reads, this.dryRuns);
+    const scope = scopeOfSource(this.source, this.reads, this.dryRuns, this.logs);
     const pass = new ExplainPass(scope, { background: this.reads !== undefined });
     const started: Promise<void>[] = [];
     for (const [position, entry] of due.entries()) {

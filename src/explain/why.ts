@@ -39,7 +39,10 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
   const { reads, readOnly, dryRuns } = scope;
   const dryRun =
     reads && !readOnly && query.dryRun && dryRuns.runner(query.dryRun, reads.cluster, reads.signal);
-  const pass = new ExplainPass(scope, { dryRun: dryRun || undefined });
+  const pass = new ExplainPass(scope, {
+    dryRun: dryRun || undefined,
+    searchLog: reads && scope.logs.searcher(reads.cluster, reads.signal),
+  });
   const type = query.type ?? (reads && typeOf(reads.cluster.types, query.object));
   const trace = new Trace();
 

@@ -5,6 +5,7 @@ import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } fr
 import type { ServiceAccount } from '../model/rbac.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
+import type { LogLine } from '../text/log-lines.ts';
 import type { CatalogEntry } from './catalog-entry.ts';
 
 /** The `kindKey`s that more than one rule reads. */
@@ -66,6 +67,11 @@ export interface ClusterFacts {
     object: ObjectRef,
   ): Promise<{ items: ObjectSummary[]; lastWrites(manager: string): [string, number][] }>;
   events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
+  /**
+   * The lines of a Pod's recent log that name an object, since its deletion, oldest first. Undefined if the log was
+   * not read: it is read only when a user asks why.
+   */
+  logLines(pod: KubeObject, object: KubeObject): Promise<LogLine[] | undefined>;
   /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
   mayWrite(account: ServiceAccount, type: ResourceType, namespace: string): Promise<boolean | undefined>;
   /** The refusal that a dry run of the removal got. Null if it passed, undefined if no dry run was made. */

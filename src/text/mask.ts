@@ -7,6 +7,8 @@ const HARMLESS = /^(secretName|topologyKey|matchLabelKeys|mismatchLabelKeys)$/;
 /** In these, `key` is the name of a label, a taint or a Secret's entry. */
 const KEY_SIBLINGS = ['operator', 'effect', 'path'];
 
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,200}:)([^\s@/]{1,200})(?=@)/g;
+
 function isSensitiveName(name: string): boolean {
   return SENSITIVE.test(name) && !HARMLESS.test(name);
 }
@@ -56,14 +58,61 @@ export function mask<Value>(root: Value, hide: (text: string) => string): Value 
       }
     }
     return text
-      .replace(
-        /(:\/\/[^\s:/@]{1,200}:)([^\s@/]{1,200})(?=@)/g,
-        (_all, lead: string, secret: string) => lead + hide(secret),
-      )
+      .replace(URL_PASSWORD, (_all, lead: string, secret: string) => lead + hide(secret))
       .replace(
         /((?:passw(?:or)?d|token|secret|(?:api|access|private|secret)[_-]?key)["']?[ \t]?[=:][ \t]*["']?)([^\s"',;&]+)/gi,
         (_all, lead: string, secret: string) => lead + hide(secret),
       );
   };
   return visit(root, false) as Value;
+}
+
+const MASKED = '(masked)';
+/** Credentials that are known by their form. The first group of each pattern stays. */
+const CREDENTIALS = [
+  /()-----BEGIN [A-Z ]+-----[^]*?(?:-----END [A-Z ]+-----|$)/g,
+  /(\b(?:string)?data\\*"?[:=] ?)(?:map\[string\][\w[\]]+)?(?:\{[^]*|map\[[^]*)/gi,
+  URL_PASSWORD,
+  /(:\/\/)[^\s:/@]{16,200}(?=@)/g,
+  /(\b[\w-]{1,64}:)[^\s@]{1,200}(?=@tcp\()/g,
+  /(\b(?:Bearer|Basic) )(?![a-z]+\b(?![=+/.-]))[\w.~+/=-]{6,}/g,
+  /([?&][\w-]{0,30}(?:sig|signature|code)=)[^\s"'&\\]+/gi,
+  /(--[\w-]{0,30}(?:password|token|secret|key) )[^\s"']+/gi,
+  /(\b(?:password|identified by) )(?:'[^']*'|\\*"[^"]*")/gi,
+  /()\b(?:eyJ[\w-]{8,}\.[\w.-]+|A[KS]IA[A-Z\d]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hv[sb]\.|sk[-_]|AIza)[\w-]{16,})/g,
+];
+const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,80})\\*["']?(?: ?= ?|: ?)/g;
+const ASSIGNED_VALUE =
+  /^(?:(\\*["'])[^]*?(?:(?<!\\)\1|$)|\[[^\]]*\]?|\{[^}]*\}?|(?:Bearer |Basic |token )?[^\s"',;&]+)/;
+
+/** Masks the credentials in free text, such as a line of a log. */
+export function maskLogText(text: string): string {
+  const known = CREDENTIALS.reduce((rest, pattern) => rest.replace(pattern, `$1${MASKED}`), text);
+  return maskAssignments(known).replace(/[A-Za-z\d+/]{32,}={0,2}/g, (word) =>
+    looksRandom(word) ? MASKED : word,
+  );
+}
+
+function maskAssignments(text: string): string {
+  let [result, done] = ['', 0];
+  for (const { 0: lead, 1: name = '', index } of text.matchAll(ASSIGNED_NAME)) {
+    if (index < done || !isSensitiveName(name) || /^secretsmanager$|(Ref|Error|Exception)$/.test(name))
+      continue;
+    const start = index + lead.length;
+    const value = ASSIGNED_VALUE.exec(text.slice(start))?.[0] ?? '';
+    // In `cannot get secret: Secret "db" not found`, a sentence goes on after the colon.
+    const isProse =
+      /^(secret|token|credential|key)s?: $/i.test(lead) &&
+      /^[A-Za-z][a-z]{0,14}:? \S/.test(text.slice(start));
+    if (!value || isProse) continue;
+    result += text.slice(done, start) + MASKED;
+    done = start + value.length;
+  }
+  return result + text.slice(done);
+}
+
+/** A key in base64 changes between capitals, small letters and digits far more often than a name or a path does. */
+function looksRandom(word: string): boolean {
+  const changes = word.match(/[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
+  return /[A-Z]/.test(word) && /[a-z]/.test(word) && /\d/.test(word) && changes > word.length / 6;
 }

@@ -127,6 +127,9 @@ export const event = ({ metadata: { uid } }, type, reason, message, secondsAgo =
     lastTimestamp: ago(secondsAgo),
   });
 
+/** One record of a log, as the kubelet sends it: with a time before each line. */
+export const logged = (text, secondsAgo = 30) => text.replace(/^/gm, `${ago(secondsAgo)} `);
+
 /** A webhook for updates of Widgets, behind the Service `ops/checker`. */
 export const webhook = (fields = {}, kind = 'ValidatingWebhookConfiguration') =>
   make('admissionregistration.k8s.io/v1', kind, 'checks', {

@@ -4,6 +4,8 @@ import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import type { Skipped } from '../../src/model/skipped.ts';
 import type { ClusterFacts } from '../../src/rules/cause-context.ts';
 import { causesOf } from '../../src/rules/causes.ts';
+import { linesAbout } from '../../src/text/log-lines.ts';
+import { splitLog } from '../../src/text/log-records.ts';
 import { NOW } from './builders.ts';
 
 interface Options {
@@ -14,6 +16,8 @@ interface Options {
   dryRun?: { status: number; message: string; fields?: string[] } | null;
   /** The answer of a SubjectAccessReview. */
   mayWrite?: boolean;
+  /** The log of each Pod, by its name, in lines that `logged` makes. The log of any other Pod is not read. */
+  logs?: Record<string, string[]>;
   warnings?: object[];
   background?: boolean;
 }
@@ -77,6 +81,12 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
       list('Event', '')
         .items.filter(({ involvedObject }) => involvedObject.uid === uid)
         .map((detail) => ({ time: timeOf(detail.lastTimestamp), detail })),
+    logLines: async (pod, object) => {
+      const log = options.logs?.[pod.metadata.name];
+      return (
+        log && linesAbout(splitLog(log.join('\n')), refOf(object), deletionOf(object.metadata).requested)
+      );
+    },
     mayWrite: async () => options.mayWrite,
     dryRunRemoval: async () => options.dryRun && { fields: [], ...options.dryRun },
     warnings: () => options.warnings ?? [],

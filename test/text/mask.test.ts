@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isSensitiveField, mask } from '../../src/text/mask.ts';
+import { isSensitiveField, mask, maskLogText } from '../../src/text/mask.ts';
 
 const masked = (value) => JSON.stringify(mask(value, () => '***'));
 
@@ -34,4 +34,37 @@ test('tells a sensitive field by its readable name', () => {
     true,
     false,
   ]);
+});
+
+test.each([
+  'dial postgres://app:hunter2@db/app: refused',
+  'dial redis://:hunter2@db: refused',
+  'clone https://hunter2hunter2hunter2@git.invalid/a',
+  'open app:hunter2@tcp(db:3306)/app',
+  'header Authorization: Bearer hunter2',
+  'sent Basic hunter2A==',
+  'GET https://a.invalid/b?X-Amz-Signature=hunter2&sig=hunter2&access_token=hunter2',
+  'body {"password":"two hunter2 words","user":"a"}',
+  String.raw`body "{\"clientSecret\": \"hunter2\"}"`,
+  "config {'api_key': 'hunter2'} headers map[X-Auth-Token:[hunter2]]",
+  'AWS_SECRET_ACCESS_KEY=hunter2 failed, token: hunter2 is old, AccountKey=hunter2;',
+  "ALTER ROLE a PASSWORD 'hunter2'",
+  'ran tool --password hunter2',
+  'bad key -----BEGIN RSA PRIVATE KEY-----\nhunter2',
+  'cannot apply {"kind":"Secret","data":{"a":"hunter2"}}',
+  'got eyJhbGciOiJub25lIn0.hunter2.c2ln and ghp_hunter2hunter2hunter2',
+  'signed with aB3dE5fG7hunter2iJ9kL1mN3oP5qR7sT9uV',
+])('masks the log text %s', (text) => {
+  expect(maskLogText(text)).not.toContain('hunter2');
+  expect(maskLogText(text)).toContain('(masked)');
+});
+
+test.each([
+  'cannot get credentials: Secret "creds" not found',
+  'failed to get secret: secrets "db" is forbidden: User "system:serviceaccount:ops:zebra" cannot get resource "secrets"',
+  'failed calling webhook "check.acme.test": Post "https://checker.ops.svc:443/validate?timeout=10s": EOF',
+  'DependencyViolation: sg-0a1b2c3d4e5f67890 has a dependent object, request 0b5e7c1e-6f0a-4d0c-9a53-2f6f0c1d7e11',
+  'missing bearer token for /apis/ec2/v1beta1/SecurityGroupIngressRules/default',
+])('leaves the log text %s', (text) => {
+  expect(maskLogText(text)).toBe(text);
 });

@@ -6,6 +6,7 @@ import { shorten } from '../../text/format.ts';
 import type { FinalizerContext, RefContext } from '../cause-context.ts';
 import { lastWriteToObject } from '../controller/activity.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
+import { quoteLog, searchLogs } from '../controller/logs.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
 import { eventsOf } from '../shared/events.ts';
@@ -45,8 +46,14 @@ const UNRELATED_POD_EVENTS =
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer } = context;
   const controller = await controllerOf(context);
+  const logged = (await searchLogs(context, controller.workload ? [controller.workload] : [])).flatMap(
+    ({ pod, error }): Failure[] =>
+      error
+        ? [{ reason: 'error in its log', message: error.text, evidence: quoteLog(pod, error), current: true }]
+        : [],
+  );
   // What a controller said before it went down is no longer the cause.
-  const failures = [...(await eventFailures(context)), ...statusFailures(context)]
+  const failures = [...(await eventFailures(context)), ...statusFailures(context), ...logged]
     .filter(({ current }) => current || (controller.state !== 'down' && !isBuiltInFinalizer(context)))
     .sort((a, b) => Number(b.current) - Number(a.current));
   const [first] = failures;
@@ -68,7 +75,11 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
     cause(context, {
       rule: ID,
       message: `Cleanup for ${finalizer} fails (${shorten(first.reason, 60)})`,
-      confidence: !first.current ? 'possible' : controller.state === 'down' ? 'likely' : 'confirmed',
+      confidence: !first.current
+        ? 'possible'
+        : controller.state === 'down' || logged.includes(first)
+          ? 'likely'
+          : 'confirmed',
       evidence: [
         ...failures.slice(0, 4).map(({ evidence }) => evidence),
         ...(first.current ? [] : [{ text: 'That was reported before the deletion, and may be out of date' }]),

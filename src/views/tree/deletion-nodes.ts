@@ -1,5 +1,6 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
 import { ADMISSION } from '../../explain/dry-run-results.ts';
+import { LOGS } from '../../explain/log-results.ts';
 import { everyFinding, groupByFindings, rootCauses, type Group } from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
@@ -151,9 +152,9 @@ function deletionNode(
 ): Node {
   const explanation = snapshot.causes.of(object.uid);
   const node = objectNode(snapshot, object);
-  // Admission is unchecked for every object until the user asks why, so that goes in the hover and not in a row.
+  // Admission and logs are unchecked for every object until the user asks why, so that goes in the hover and not in a row.
   const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
-    what === ADMISSION ? 'routine' : 'skipped',
+    [ADMISSION, LOGS].includes(what) ? 'routine' : 'skipped',
   );
   const unchecked = routine.map(
     ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,

@@ -1,0 +1,99 @@
+// What the logs of a controller's Pods say about the object.
+import type { Evidence } from '../../model/findings.ts';
+import { textAt } from '../../model/json.ts';
+import { groupOf, isCustomGroup, kindKey, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { isPodReady } from '../../model/pods.ts';
+import type { LogLine } from '../../text/log-lines.ts';
+import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
+import { quote, timestamp } from '../shared/finding-parts.ts';
+import { holderOf, leaderLeases } from './leases.ts';
+import { MIN_CONFLICTS, saysConflict, saysDeletion, saysWait } from './wording.ts';
+import { podsOf } from './workloads.ts';
+
+export interface LogMatch {
+  workload: KubeObject;
+  pod: KubeObject;
+  /** The last line that names the object. */
+  line: LogLine;
+  /** The last error, unless the controller has got past it. `count` is how many errors the log has for the object. */
+  error?: LogLine & { count: number };
+}
+
+const MAX_PODS_PER_WORKLOAD = 3;
+/** An attempt that began this long ago, and has logged no error, did not fail. */
+const ATTEMPT_MS = 2 * 60_000;
+const SUCCESS =
+  /(?<!un|not |0 )\bsucce(ss|eded)|\b(reconciled|cleaned up)\b|\b(cleanup|deletion) (is )?(complete|finished|done)/i;
+
+/** One match for each workload whose log names the object since its deletion. */
+export async function searchLogs(context: FinalizerContext, workloads: KubeObject[]): Promise<LogMatch[]> {
+  return (await Promise.all(workloads.map((workload) => searchWorkload(context, workload)))).flat();
+}
+
+export function quoteLog(pod: KubeObject, { time, text }: LogLine): Evidence {
+  const object = refOf(pod);
+  return { text: `${labelOf(object)} logged at ${timestamp(time)}: ${quote(text)}`, object };
+}
+
+async function searchWorkload(context: FinalizerContext, workload: KubeObject): Promise<LogMatch[]> {
+  const { facts, object } = context;
+  const logs = await Promise.all(
+    (await podsToRead(facts, workload)).map(async (pod) => ({
+      pod,
+      lines: await withoutNamesakes(context, (await facts.logLines(pod, object)) ?? []),
+    })),
+  );
+  // After a change of leader, only the Pod that handled the object last knows how it is now.
+  const lastTime = ({ lines }: (typeof logs)[number]): number => lines.at(-1)?.time ?? 0;
+  const [latest] = logs.sort((a, b) => lastTime(b) - lastTime(a));
+  const line = latest?.lines.at(-1);
+  if (!latest || !line) return [];
+  const error = standingError(latest.lines, facts.now);
+  return [{ workload, pod: latest.pod, line, ...(error && { error }) }];
+}
+
+/** The leader comes first, then the ready Pods. A Pod with no Node has no log. */
+async function podsToRead(facts: ClusterFacts, workload: KubeObject): Promise<KubeObject[]> {
+  const pods = (await podsOf(facts, workload)).filter((pod) => textAt(pod, 'spec', 'nodeName'));
+  if (pods.length <= MAX_PODS_PER_WORKLOAD) return pods;
+  const holders = (await leaderLeases(facts, workload.metadata.namespace ?? '')).map(holderOf);
+  const leads = ({ metadata: { name } }: KubeObject): boolean =>
+    holders.some((holder) => holder.startsWith(name) && !/^[a-z\d]/.test(holder.slice(name.length)));
+  const rank = (pod: KubeObject): number => 2 * Number(leads(pod)) + Number(isPodReady(pod));
+  return pods.sort((a, b) => rank(b) - rank(a)).slice(0, MAX_PODS_PER_WORKLOAD);
+}
+
+/** kopf and others log no kind. If another custom resource has the same name, such a line may be about that one. */
+async function withoutNamesakes({ facts, ref }: FinalizerContext, lines: LogLine[]): Promise<LogLine[]> {
+  if (!ref.namespace || lines.every(({ namesKind }) => namesKind)) return lines;
+  const namesakes = (await facts.contents(ref.namespace)).items.filter(
+    (other) =>
+      other.name === ref.name && kindKey(other) !== kindKey(ref) && isCustomGroup(groupOf(other.apiVersion)),
+  );
+  return lines.filter(
+    ({ namesKind, text }) => namesKind || namesakes.every(({ deletion }) => !deletion && saysDeletion(text)),
+  );
+}
+
+function standingError(lines: LogLine[], now: number): LogMatch['error'] {
+  const errors = lines.filter(({ isError, text }) => isError && !saysWait(text));
+  const faults = errors.filter(({ text }) => !saysConflict(text));
+  for (const alike of [faults, errors.length - faults.length >= MIN_CONFLICTS ? errors : []]) {
+    const last = alike.at(-1);
+    if (!last || isOvercome(last, lines.slice(lines.indexOf(last) + 1), now)) continue;
+    // A framework may follow the error with a line that only says that it gives up.
+    const cause = alike.findLast(({ text }) => !/^Exhausted retries/.test(text)) ?? last;
+    return { ...cause, count: alike.length };
+  }
+  return undefined;
+}
+
+/** Whether the lines after an error show an attempt that did not end in it. */
+function isOvercome(error: LogLine, later: LogLine[], now: number): boolean {
+  const attempts = later.filter(({ time }) => time > error.time + 1000);
+  return (
+    later.some(({ isError, text }) => !isError && SUCCESS.test(text)) ||
+    attempts.some(({ time, text }) => saysWait(text) || time < now - ATTEMPT_MS) ||
+    new Set(attempts.map(({ text }) => text)).size < attempts.length - 1
+  );
+}
