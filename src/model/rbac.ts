@@ -22,14 +22,16 @@ export interface Rbac {
   complete: boolean;
 }
 
-/** What a role says about one kind. */
+/** How closely a rule names a kind: by its plural, by `*` within its API group, or by `*` for the group. */
+export type Match = 'kind' | 'group' | 'wildcard';
+
+/** What a role allows for one kind, each with the closest rule that allows it. */
 export interface Access {
-  writes: boolean;
-  /** The role names the kind or its group. A wildcard alone does not count. */
-  named: boolean;
-  watches: boolean;
-  status: boolean;
-  finalizers: boolean;
+  any?: Match;
+  writes?: Match;
+  watches?: Match;
+  status?: Match;
+  finalizers?: Match;
 }
 
 export function grantsOf(roles: KubeObject[], bindings: KubeObject[]): Omit<Rbac, 'complete'> {
@@ -68,25 +70,55 @@ export function appliesIn({ binding }: Grant, namespace: string): boolean {
   return [undefined, namespace].includes(binding.metadata.namespace);
 }
 
+const MATCHES: Match[] = ['kind', 'group', 'wildcard'];
+
+function has(rule: unknown, field: string, ...values: string[]): boolean {
+  return listAt(rule, field).some((value) => values.includes(String(value)));
+}
+
+function allowsWrites(rule: unknown): boolean {
+  return has(rule, 'verbs', 'update', 'patch', '*');
+}
+
+/** A rule with `resourceNames` counts only if they include `name`. */
 export function accessOf(
   role: KubeObject,
   { group, plural }: Pick<ResourceType, 'group' | 'plural'>,
+  name = '',
 ): Access {
-  const access = { writes: false, named: false, watches: false, status: false, finalizers: false };
-  for (const rule of listAt(role, 'rules')) {
-    const has = (field: string, ...values: string[]): boolean =>
-      listAt(rule, field).some((value) => values.includes(String(value)));
-    const [status, finalizers] = [`${plural}/status`, `${plural}/finalizers`];
-    if (!has('apiGroups', group, '*') || !has('resources', plural, status, finalizers, '*')) continue;
-    const writes = has('verbs', 'update', 'patch', '*');
-    access.named ||=
-      has('resources', plural, status, finalizers) || (group !== '' && has('apiGroups', group));
-    access.writes ||= writes && has('resources', plural, '*');
-    access.watches ||= has('verbs', 'watch', '*');
-    access.status ||= writes && has('resources', status, '*');
-    access.finalizers ||= writes && has('resources', finalizers);
-  }
-  return access;
+  const rules = listAt(role, 'rules').filter(
+    (rule) =>
+      has(rule, 'apiGroups', group, '*') &&
+      (listAt(rule, 'resourceNames').length === 0 || has(rule, 'resourceNames', name)),
+  );
+  const closest = (among: unknown[], subresource = ''): Match | undefined => {
+    const matches = among.map((rule): Match | undefined => {
+      if (has(rule, 'resources', plural + subresource)) return 'kind';
+      if (!has(rule, 'resources', '*', `*${subresource}`)) return undefined;
+      return group !== '' && has(rule, 'apiGroups', group) ? 'group' : 'wildcard';
+    });
+    return MATCHES.find((match) => matches.includes(match));
+  };
+  const writing = rules.filter(allowsWrites);
+  const watching = rules.filter((rule) => has(rule, 'verbs', 'watch', '*'));
+  const status = closest(writing, '/status');
+  return {
+    any: closest(rules) ?? status,
+    writes: closest(writing),
+    watches: closest(watching),
+    status,
+    finalizers: closest(writing, '/finalizers'),
+  };
+}
+
+/** Whether the role allows writing the kind by a rule that names it or its group. */
+export function namesForWriting(role: KubeObject, type: Pick<ResourceType, 'group' | 'plural'>): boolean {
+  const { writes } = accessOf(role, type);
+  return writes !== undefined && writes !== 'wildcard' && !isDefaultRole(role);
+}
+
+export function resourceNamesIn(role: KubeObject): string[] {
+  return listAt(role, 'rules').flatMap((rule) => listAt(rule, 'resourceNames').map(String));
 }
 
 /** The default roles of Kubernetes. Operators add their kinds to them, so they do not identify a controller. */
@@ -100,6 +132,11 @@ export function isRoleForUsers({ metadata }: KubeObject): boolean {
   return aggregated || /editor|admin/.test(metadata.name);
 }
 
-export function groupsOf(role: KubeObject): string[] {
-  return listAt(role, 'rules').flatMap((rule) => listAt(rule, 'apiGroups').map(String));
+/** The API groups that the role names in a rule that allows writing, or only writing a status. */
+export function writtenGroups(role: KubeObject, subresource?: 'status'): string[] {
+  const covers = (resource: unknown): boolean => resource === '*' || String(resource).endsWith('/status');
+  return listAt(role, 'rules')
+    .filter((rule) => allowsWrites(rule) && (!subresource || listAt(rule, 'resources').some(covers)))
+    .flatMap((rule) => listAt(rule, 'apiGroups').map(String))
+    .filter((group) => group !== '*');
 }

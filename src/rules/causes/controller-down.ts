@@ -1,6 +1,7 @@
-import type { Confidence, Finding } from '../../model/findings.ts';
+import type { Finding } from '../../model/findings.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
-import { controllerOf, type Controller } from '../controller/identify.ts';
+import { lessSureOf, type Controller } from '../controller/controller.ts';
+import { controllerOf } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';
 
@@ -18,8 +19,6 @@ export const controllerDown: Rule = {
   fix: 'Get the controller running again. It then continues the deletion, so first make sure that you want the object deleted.',
   causes: { controllerFault: check },
 };
-
-const CONFIDENCE_ORDER: Confidence[] = ['confirmed', 'likely', 'possible'];
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const { catalogEntry } = context;
@@ -42,8 +41,7 @@ export function controllerDownFindings(
     cause(context, {
       rule: ID,
       ...outage,
-      confidence:
-        CONFIDENCE_ORDER.findLast((each) => each === confidence || each === outage.confidence) ?? confidence,
+      confidence: lessSureOf(confidence, outage.confidence),
       evidence: [...outage.evidence, ...evidence],
     }),
   ];

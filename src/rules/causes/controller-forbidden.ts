@@ -1,9 +1,18 @@
-import type { Evidence, Finding, Fix } from '../../model/findings.ts';
+import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
-import { groupOf, isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
-import { accessOf, appliesIn, grantsTo, isRoleForUsers, type ServiceAccount } from '../../model/rbac.ts';
+import { groupOf, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
+import {
+  accessOf,
+  appliesIn,
+  grantsTo,
+  isRoleForUsers,
+  namesForWriting,
+  type ServiceAccount,
+} from '../../model/rbac.ts';
 import type { FinalizerContext, RefContext } from '../cause-context.ts';
+import { lessSureOf, type Controller } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
+import { isFromOtherProduct } from '../controller/managers.ts';
 import { readRbac } from '../controller/rbac.ts';
 import { runsAs } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
@@ -22,14 +31,21 @@ export const controllerForbidden: Rule = {
     'When RBAC shows that the permission is missing, Linger confirms this with a SubjectAccessReview, except in a read-only context.',
   ],
   fix: 'Create the ServiceAccount or grant the permission again. A terminating namespace accepts no new RoleBinding, so use a ClusterRoleBinding there.',
-  causes: { controllerFault: check, controllerError: checkError },
+  causes: {
+    controllerFault: check,
+    controllerError: checkError,
+    isGuess: ({ confidence }) => confidence === 'possible',
+  },
 };
 
 const USE_CLUSTER_BINDING =
   'If the namespace is terminating, it accepts no new RoleBinding, so use a ClusterRoleBinding';
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
-  return [...(await checkControllerAccount(context)), ...(await checkAccountInSpec(context))];
+  const controller = await controllerOf(context);
+  if (controller.state === 'down' || controller.state === 'missing') return [];
+  const findings = await checkControllerAccount(context, controller);
+  return findings.length > 0 ? findings : checkAccountInSpec(context);
 }
 
 function nameOf({ namespace, name }: ServiceAccount): string {
@@ -37,22 +53,21 @@ function nameOf({ namespace, name }: ServiceAccount): string {
 }
 
 /** The controller is running, but its ServiceAccount is gone or is not allowed to write this object. */
-async function checkControllerAccount(context: FinalizerContext): Promise<Finding[]> {
+async function checkControllerAccount(context: FinalizerContext, controller: Controller): Promise<Finding[]> {
   const { facts, ref } = context;
-  const controller = await controllerOf(context);
-  const workload = controller.state === 'running' ? controller.workload : controller.readOnlyCandidate;
+  const { workload } = controller;
   const type = facts.typeOf(kindKey(ref));
   if (!workload || !type) return [];
   const account = runsAs(workload);
   const runs = { text: `${labelOf(refOf(workload))} runs as ${nameOf(account)}`, object: refOf(workload) };
-  if (!controller.readOnlyCandidate && (await isGone(context, account)))
-    return [goneFinding(context, account, runs)];
+  if (await isGone(context, account))
+    return [goneFinding(context, account, lessSureOf(controller.confidence, 'likely'), runs)];
 
   const rbac = await readRbac(facts, ref.namespace);
-  const writing = await facts.cached(
-    `writing ${nameOf(account)} ${kindKey(ref)} ${rbac.complete || ref.namespace}`,
-    () => Promise.resolve(grantsTo(rbac, account).filter(({ role }) => accessOf(role, type).writes)),
+  const grants = await facts.cached(`grants ${nameOf(account)} ${rbac.complete || ref.namespace}`, () =>
+    Promise.resolve(grantsTo(rbac, account)),
   );
+  const writing = grants.filter(({ role }) => accessOf(role, type, ref.name).writes);
   if (writing.some((grant) => appliesIn(grant, ref.namespace))) return [];
   // RBAC is not the only authorizer, so the server is asked too. For an account with no binding at all,
   // one answer is used for all namespaces.
@@ -63,17 +78,14 @@ async function checkControllerAccount(context: FinalizerContext): Promise<Findin
   if (allowed === true || (allowed === undefined && !rbac.complete)) return [];
 
   const resource = resourceName(type);
+  const isSure = controller.confidence !== 'possible';
   const role = [...rbac.unbound, ...writing.map((grant) => grant.role)].find(
-    (each) =>
-      each.kind === 'ClusterRole' &&
-      accessOf(each, type).named &&
-      accessOf(each, type).writes &&
-      !isRoleForUsers(each),
+    (each) => each.kind === 'ClusterRole' && namesForWriting(each, type) && !isRoleForUsers(each),
   );
   const fix: Fix = {
-    text: `Let ${nameOf(account)} update and patch ${resource} again. ${USE_CLUSTER_BINDING}`,
+    text: `${isSure ? 'Let' : 'First make sure that this is the controller. If it is, let'} ${nameOf(account)} update and patch ${resource} again. ${USE_CLUSTER_BINDING}`,
   };
-  if (role && !controller.readOnlyCandidate) {
+  if (role && isSure) {
     const flags = [
       `--clusterrole=${role.metadata.name}`,
       `--serviceaccount=${account.namespace}:${account.name}`,
@@ -86,32 +98,33 @@ async function checkControllerAccount(context: FinalizerContext): Promise<Findin
     cause(context, {
       rule: ID,
       message: `${nameOf(account)} is not allowed to update ${resource}`,
-      confidence: controller.readOnlyCandidate ? 'possible' : allowed === false ? 'confirmed' : 'likely',
+      confidence: lessSureOf(controller.confidence, allowed === false ? 'confirmed' : 'likely'),
       evidence: [
         runs,
         { text: `${denial} to update or patch ${resource}${ref.namespace && ` in ${ref.namespace}`}` },
-        ...(controller.readOnlyCandidate
-          ? [
-              {
-                text: 'It has other permissions for this kind, but it may be a workload that only reads the kind',
-              },
-            ]
-          : controller.evidence),
+        ...controller.evidence,
       ],
       fixes: [fix],
     }),
   ];
 }
 
-/** Some controllers, such as Flux and kapp-controller, do their cleanup as a ServiceAccount that the object names. */
+/**
+ * Some controllers do their cleanup as a ServiceAccount that the object names. For others it is only the account
+ * of the Pods that they create. Flux skips the cleanup if the account is gone, and fails if it has no permissions.
+ */
 async function checkAccountInSpec(context: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, object } = context;
   const name = textAt(object, 'spec', 'serviceAccountName');
-  if (!name || !ref.namespace || !isCustomGroup(groupOf(ref.apiVersion))) return [];
+  const group = groupOf(ref.apiVersion);
+  if (!name || !ref.namespace || isFromOtherProduct(context)) return [];
   const account = { namespace: ref.namespace, name };
+  const isFlux = group.endsWith('.fluxcd.io');
+  const isCarvel = /\.(carvel\.dev|k14s\.io)$/.test(group);
   const names = { text: `spec.serviceAccountName names ${nameOf(account)}, which its controller may use` };
-  if (await isGone(context, account)) return [goneFinding(context, account, names)];
-  if (!/fluxcd\.io$|carvel\.dev$|k14s\.io$/.test(groupOf(ref.apiVersion))) return [];
+  if (await isGone(context, account))
+    return isFlux ? [] : [goneFinding(context, account, isCarvel ? 'likely' : 'possible', names)];
+  if (!isFlux && !isCarvel) return [];
   const rbac = await readRbac(facts, ref.namespace);
   if (!rbac.complete || grantsTo(rbac, account).some((grant) => grant.account.namespace !== '*')) return [];
   return [
@@ -129,11 +142,16 @@ async function isGone({ facts }: FinalizerContext, { namespace, name }: ServiceA
   return name !== 'default' && (await facts.getMetadata('ServiceAccount', namespace, name)) === null;
 }
 
-function goneFinding(context: FinalizerContext, account: ServiceAccount, use: Evidence): Finding {
+function goneFinding(
+  context: FinalizerContext,
+  account: ServiceAccount,
+  confidence: Confidence,
+  use: Evidence,
+): Finding {
   return cause(context, {
     rule: ID,
     message: `${nameOf(account)} is gone`,
-    confidence: 'likely',
+    confidence,
     evidence: [use, { text: 'The API server has no such ServiceAccount' }],
     fixes: [
       {

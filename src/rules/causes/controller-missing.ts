@@ -1,7 +1,8 @@
-import type { Finding } from '../../model/findings.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { finalizerOwners } from '../../model/ownership.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { managersOf } from '../controller/managers.ts';
 import { controllerOf } from '../controller/identify.ts';
+import { isLocalProcess, managersOf } from '../controller/managers.ts';
 import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';
 
@@ -22,32 +23,55 @@ export const controllerMissing: Rule = {
 };
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
-  const { finalizer, catalogEntry } = context;
+  const { finalizer } = context;
   const { state, confidence, evidence } = await controllerOf(context);
   if (state !== 'missing') return [];
-
-  const caution = catalogEntry?.restartDeletes
-    ? ' It then continues the deletion, so make sure that you want that'
-    : '';
+  const managers = managersOf(context);
+  const local = confidence === 'possible' ? managers.find(isLocalProcess) : undefined;
   return [
     cause(context, {
       rule: ID,
-      message: `No controller found for ${finalizer}; it may run outside the cluster`,
+      message: local
+        ? `The controller of ${finalizer} seems to be a local process, which may have stopped`
+        : `No controller found for ${finalizer}; it may run outside the cluster`,
       confidence,
       evidence: [
+        ...(local
+          ? [
+              {
+                text: `The field manager "${local}" is a name that go run, go test or a debugger gives a binary`,
+              },
+            ]
+          : managers.map((manager) => ({ text: `Its controller wrote as field manager "${manager}"` }))),
         ...evidence,
-        ...managersOf(context).map((manager) => ({
-          text: `Its controller wrote as field manager "${manager}"`,
-        })),
-        {
-          text: 'Linger may not find a controller that runs outside the cluster, or that has only wildcard permissions',
-        },
+        ...addedByOthers(context),
       ],
-      fixes: [
-        {
-          text: `Install or start its controller${catalogEntry ? ` (${catalogEntry.owner})` : ''} again, and uninstall it only after its objects are gone${caution && `.${caution}`}`,
-        },
-      ],
+      fixes: [{ text: local ? localFix(local) : installFix(context) }],
     }),
   ];
+}
+
+/** A finalizer in a manifest may be meant for a controller that was never installed, or as a lock against deletion. */
+function addedByOthers({ object, finalizer }: FinalizerContext): Evidence[] {
+  return finalizerOwners(object.metadata, finalizer)
+    .filter(({ manager = '' }) => /^kubectl|^helm$/.test(manager))
+    .map(({ manager = '' }) => ({
+      text: `The finalizer was added by "${manager}", and not by a controller`,
+    }));
+}
+
+function localFix(manager: string): string {
+  return manager.includes('.test')
+    ? 'If the test has ended, nothing will remove the finalizer. Let the test delete its objects before it stops its manager'
+    : 'Check whether that process still runs, and read its output. If it has stopped, start it again';
+}
+
+function installFix(context: FinalizerContext): string {
+  const { catalogEntry } = context;
+  if (!catalogEntry && addedByOthers(context).length > 0)
+    return 'Ask whoever wrote the manifest what the finalizer is for. It may be a lock against deletion';
+  const caution = catalogEntry?.restartDeletes
+    ? '. It then continues the deletion, so make sure that you want that'
+    : '';
+  return `Install or start its controller${catalogEntry ? ` (${catalogEntry.owner})` : ''} again, and uninstall it only after its objects are gone${caution}`;
 }

@@ -1,118 +1,148 @@
-// Collects the workloads that could be the controller of a finalizer. It reads only the namespaces that a clue points to.
-import { isCustomGroup, resourceName, type KubeObject, type ObjectRef } from '../../model/objects.ts';
+// Collects and ranks the programs that could be the controller of a finalizer. It reads only the namespaces that a clue points to.
+import type { Evidence } from '../../model/findings.ts';
+import { isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { hasFinished } from '../../model/pods.ts';
-import { accessOf, appliesIn, grantsTo, isDefaultRole, type Grant, type Rbac } from '../../model/rbac.ts';
-import { KIND, type ClusterFacts } from '../cause-context.ts';
-import {
-  belongsElsewhere,
-  cluesFor,
-  isLeaseFor,
-  MIN_CONTROLLER_WEIGHT,
-  nameClues,
-  releaseNamespaces,
-  unboundRoleFor,
-  type Clue,
-  type ControllerQuery,
-  type SearchContext,
-} from './clues.ts';
-import { leaderLeases } from './leases.ts';
-import { merged, runsAs, WORKLOAD_KINDS, workloadsIn } from './workloads.ts';
+import { accessOf, appliesIn, isDefaultRole, namesForWriting } from '../../model/rbac.ts';
+import type { Rbac, ServiceAccount } from '../../model/rbac.ts';
+import { KIND, type ClusterFacts, type ListResult, type ObjectSummary } from '../cause-context.ts';
+import type { Clue, Program, SearchContext } from './clue.ts';
+import { installClues, releaseNamespaces } from './install-clues.ts';
+import { isHeldBy, isUnclaimedLeaseFor, leaderLeases, leaseClues } from './leases.ts';
+import { isNameOfInterest, nameClues } from './name-clues.ts';
+import { programOfAccount, programOfWorkload } from './programs.ts';
+import type { ControllerQuery } from './query.ts';
+import { roleClues, unboundRoleFor } from './role-clues.ts';
+import { merged, runsAs, WORKLOAD_KINDS } from './workloads.ts';
 
-export interface Candidate {
-  workload: KubeObject;
+/** The weight from which a program is a candidate for the controller. */
+export const MIN_WEIGHT = 3;
+
+export interface Candidate extends Program {
   clues: Clue[];
   weight: number;
 }
 
 export interface Search {
-  searchContext: SearchContext;
-  /** Best first. */
-  candidates: Candidate[];
-  /** Every workload that was seen, candidate or not. */
-  seen: ObjectRef[];
-  /** Permissions to write the kind that no workload uses. An uninstall often leaves them behind. */
-  unused: Grant[];
+  context: SearchContext;
+  /** Each workload that was read, and each account that may write the kind but has no workload. Best first. */
+  ranked: Candidate[];
   /** Every read succeeded, so no controller inside the cluster was missed because of a failed read. */
   complete: boolean;
 }
 
-export function namedGrants(rbac: Rbac, type: ControllerQuery['type']): Grant[] {
-  return rbac.grants.filter(({ role }) => !isDefaultRole(role) && accessOf(role, type).named);
-}
-
 export async function searchFor(facts: ClusterFacts, query: ControllerQuery, rbac: Rbac): Promise<Search> {
-  const custom = isCustomGroup(query.type.group);
-  const [leases, crd, named] = await Promise.all([
+  const { type } = query;
+  const custom = isCustomGroup(type.group);
+  const [leases, crd, summaries] = await Promise.all([
     leaderLeases(facts, query.namespace),
-    custom ? facts.getMetadata(KIND.crd, '', resourceName(query.type)) : undefined,
+    custom ? facts.getMetadata(KIND.crd, '', resourceName(type)) : undefined,
     Promise.all(WORKLOAD_KINDS.map((kind) => facts.listSummaries(kind, ''))).then(merged),
   ]);
-  const grants = namedGrants(rbac, query.type);
-  const unbound = rbac.unbound.filter((role) => {
-    const { named, writes } = accessOf(role, query.type);
-    return custom && named && writes && !isDefaultRole(role);
-  });
-  const searchContext: SearchContext = { ...query, rbac, grants, unbound, leases, crd: crd ?? undefined };
-  const writers = grants.filter(
-    (grant) => appliesIn(grant, query.namespace) && accessOf(grant.role, query.type).writes,
-  );
+  const unbound = custom ? rbac.unbound.filter((role) => namesForWriting(role, type)) : [];
+  const named = leases.filter((lease) => isUnclaimedLeaseFor(lease, query));
+  const context: SearchContext = {
+    ...query,
+    rbac,
+    unbound,
+    leases,
+    unclaimedLeases: [],
+    crd: crd ?? undefined,
+  };
 
+  const grants = rbac.grants
+    .filter(({ account, role }) => account.namespace !== '*' && !role.metadata.name.startsWith('system:'))
+    .map((grant) => ({ ...grant, ...accessOf(grant.role, type, query.name) }));
+  const writers = grants.filter((grant) => grant.writes && appliesIn(grant, query.namespace));
+  const users = grants.filter(({ any, role }) => custom && any && any !== 'wildcard' && !isDefaultRole(role));
+  const hasOwnWriter = writers.some(({ role }) => namesForWriting(role, type));
   const accounts =
-    writers.length === 0 && unbound.length > 0 ? (await facts.listSummaries('ServiceAccount', '')).items : [];
+    !hasOwnWriter && unbound.length > 0 ? (await facts.listSummaries('ServiceAccount', '')).items : [];
+  const workloads = await readWorkloads(facts, summaries, [
+    ...[...writers, ...users].map(({ account }) => account.namespace),
+    ...[...summaries.items, ...accounts]
+      .filter(({ name }) => unboundRoleFor(name, context) || isNameOfInterest(name, context))
+      .map(({ namespace }) => namespace),
+    ...named.map((lease) => lease.metadata.namespace ?? ''),
+    ...releaseNamespaces(context.crd),
+    ...(summaries.complete ? [] : [query.namespace]),
+  ]);
 
-  const namespaces = [
-    ...[...named.items, ...accounts]
-      .filter(({ name }) => unboundRoleFor(name, searchContext))
-      .map((each) => each.namespace),
-    ...(custom ? grants : writers).map(({ account }) => account.namespace),
-    ...named.items
-      .filter(({ name }) => nameClues(name, searchContext).length > 0)
-      .map((each) => each.namespace),
-    ...leases
-      .filter((lease) => isLeaseFor(lease, searchContext))
-      .map((lease) => lease.metadata.namespace ?? ''),
-    ...releaseNamespaces(searchContext.crd),
-    ...(named.complete ? [] : [query.namespace]),
-  ].filter((name) => name !== '' && name !== '*');
-  const workloads = await workloadsIn(facts, namespaces);
+  const used = new Set(workloads.items.map((workload) => keyOf(runsAs(workload))));
+  const unused = [...new Map(writers.map(({ account }) => [keyOf(account), account])).values()]
+    .filter((account) => account.name !== '*' && !used.has(keyOf(account)))
+    .map((account) => weigh(programOfAccount(account, context), context))
+    .filter(({ weight }) => weight > 0);
+  const pods = await standalonePods(facts, unused);
+  const all = [...workloads.items, ...pods.items];
+  const holders = [...summaries.items, ...all.map(refOf)];
+  context.unclaimedLeases = named.filter((lease) => !holders.some((holder) => isHeldBy(lease, holder)));
+  return {
+    context,
+    ranked: [
+      ...all.map((workload) => weigh(programOfWorkload(workload, context), context)),
+      ...unused.filter(({ account }) => !pods.items.some((pod) => keyOf(runsAs(pod)) === keyOf(account))),
+    ].sort((a, b) => b.weight - a.weight || a.name.localeCompare(b.name)),
+    complete: rbac.complete && summaries.complete && workloads.complete && pods.complete,
+  };
+}
 
-  // A controller may also be a bare Pod, or belong to a kind of workload that is not known here.
-  const isUsed = (grant: Grant, by: KubeObject[]): boolean =>
-    by.some((workload) => grantsTo({ grants: [grant] }, runsAs(workload)).length > 0);
-  const idle = custom
-    ? writers.filter((grant) => grant.account.namespace !== '*' && !isUsed(grant, workloads.items))
-    : [];
-  const idleNamespaces = new Set(idle.map(({ account }) => account.namespace));
-  const pods = merged(await Promise.all([...idleNamespaces].map((name) => facts.list('Pod', name))));
-  const bare = pods.items.filter(
+function keyOf({ namespace, name }: ServiceAccount): string {
+  return `${namespace}/${name}`;
+}
+
+export function labelOfProgram({ workload, account }: Program): string {
+  return workload ? labelOf(refOf(workload)) : `ServiceAccount ${keyOf(account)}`;
+}
+
+/** The clues that are worth reading. */
+export function evidenceFor(candidate: Candidate): Evidence[] {
+  const workload = candidate.workload && refOf(candidate.workload);
+  return candidate.clues
+    .filter(({ weight, object, doubt }) => weight > 1 || object !== undefined || doubt !== undefined)
+    .map(({ text, object }) => ({
+      text: `${labelOfProgram(candidate)} ${text}`,
+      object: object ?? workload,
+    }));
+}
+
+function weigh(program: Program, context: SearchContext): Candidate {
+  const found = [roleClues, nameClues, installClues, leaseClues].flatMap((check) => check(program, context));
+  const isIdentified = found.some(({ identifies }) => identifies);
+  const clues = found.filter(({ doubt }) => !(isIdentified && doubt === 'weak'));
+  return { ...program, clues, weight: clues.reduce((sum, { weight }) => sum + weight, 0) };
+}
+
+/** Leaves out each list that the summaries show to be empty. */
+async function readWorkloads(
+  facts: ClusterFacts,
+  summaries: ListResult<ObjectSummary>,
+  namespaces: string[],
+): Promise<ListResult<KubeObject>> {
+  const present = new Set(summaries.items.map((each) => `${kindKey(each)} ${each.namespace}`));
+  const reads = [...new Set(namespaces)]
+    .filter((namespace) => namespace !== '')
+    .flatMap((namespace) =>
+      WORKLOAD_KINDS.filter((kind) => !summaries.complete || present.has(`${kind} ${namespace}`)).map(
+        (kind) => facts.list(kind, namespace),
+      ),
+    );
+  return merged(await Promise.all(reads));
+}
+
+/** A controller may also be a Pod with no owner, or belong to a kind of workload that is not known here. One Pod for each account. */
+async function standalonePods(facts: ClusterFacts, unused: Program[]): Promise<ListResult<KubeObject>> {
+  const namespaces = new Set(unused.map(({ account }) => account.namespace));
+  const { items, ...rest } = merged(
+    await Promise.all([...namespaces].map((name) => facts.list('Pod', name))),
+  );
+  const live = items.filter(
     (pod) =>
       !hasFinished(pod) &&
       !pod.metadata.deletionTimestamp &&
-      !pod.metadata.ownerReferences?.some(({ kind }) => kind === 'Job') &&
-      grantsTo({ grants: idle }, runsAs(pod)).length > 0,
+      !pod.metadata.ownerReferences?.some(({ kind }) => kind === 'Job'),
   );
-
-  const candidates = [...workloads.items, ...bare]
-    .map((workload) => {
-      const clues = cluesFor(workload, searchContext);
-      // An operator's webhook server often shares its account and its release.
-      const penalty = /webhook|admission|cainjector/.test(workload.metadata.name) ? 2 : 0;
-      return { workload, clues, weight: clues.reduce((sum, { weight }) => sum + weight, -penalty) };
-    })
-    .filter(
-      ({ clues, weight }) => weight > 0 && clues.some((clue) => clue.about !== 'lease' || clue.weight > 1),
-    )
-    .filter(
-      ({ workload, clues }) =>
-        clues.some(({ weight, about }) => weight >= MIN_CONTROLLER_WEIGHT && about !== 'lease') ||
-        !belongsElsewhere(workload, searchContext),
-    )
-    .sort((a, b) => b.weight - a.weight || a.workload.metadata.name.localeCompare(b.workload.metadata.name));
-  return {
-    searchContext,
-    candidates,
-    seen: named.items,
-    unused: idle.filter((grant) => !isUsed(grant, bare)),
-    complete: rbac.complete && named.complete && workloads.complete && pods.complete,
-  };
+  const podOf = ({ account }: Program): KubeObject | [] =>
+    live.find((pod) => keyOf(runsAs(pod)) === keyOf(account)) ?? [];
+  return { ...rest, items: unused.flatMap(podOf) };
 }

@@ -3,35 +3,65 @@ import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, type ManagedFieldsEntry } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
 import type { FinalizerContext } from '../cause-context.ts';
+import { distinctiveWords, domainOf, isSameProduct } from './names.ts';
+
+/** The names that `go run`, `go test`, Delve and GoLand give to the binary that they build. */
+export function isLocalProcess(manager: string): boolean {
+  return /^(main|__debug_bin.*|.*\.test|_+\d*go_(build|test)_.*)(\.exe)?$/.test(manager);
+}
 
 /** Names of binaries and client libraries, which many unrelated controllers share. */
 export function isGenericManager(manager: string): boolean {
-  return /^((controller-?)?manager|controller|operator|main|app|server|unknown|go-http-client|kopf|okhttp|fabric8.*|python.*|__debug.*|.*\.test|.{0,3})(\.exe)?$/i.test(
-    manager,
-  );
-}
-
-/** The field managers that added the finalizer. If there are none, those that write the status of a custom resource. */
-export function managersOf({ object, finalizer }: FinalizerContext): string[] {
-  const names = (entries: ManagedFieldsEntry[]): string[] => [
-    ...new Set(entries.flatMap(({ manager }) => (manager && !isDeployTool(manager) ? manager : []))),
-  ];
-  const owners = names(finalizerOwners(object.metadata, finalizer));
-  if (owners.length > 0 || !isCustomGroup(groupOf(object.apiVersion))) return owners.sort();
-  return names(
-    (object.metadata.managedFields ?? []).filter((entry) => at(entry.fieldsV1, 'f:status')),
-  ).sort();
-}
-
-/** Whether one field manager with a distinctive name added the finalizer, and another writes the status. */
-export function isAddedByOtherController(context: FinalizerContext): boolean {
-  const managers = managersOf(context);
-  const writers = (context.object.metadata.managedFields ?? []).filter((entry) =>
-    at(entry.fieldsV1, 'f:status'),
-  );
   return (
-    managers.some((manager) => !isGenericManager(manager)) &&
-    writers.length > 0 &&
-    writers.every(({ manager = '' }) => !managers.includes(manager) && !isDeployTool(manager))
+    isLocalProcess(manager) ||
+    distinctiveWords(manager).length === 0 ||
+    /^(unknown|go-http-client|kopf|okhttp|fabric8.*|python.*|kubernetes java client|vert\.x.*|.{0,3})(\.exe)?$/i.test(
+      manager,
+    )
   );
+}
+
+/**
+ * Whether the finalizer belongs to another product than the kind. That is so for each finalizer on a built-in kind.
+ * An operator framework has its own domain in the finalizers of all operators that are built with it.
+ */
+export function isFromOtherProduct({ object, finalizer }: FinalizerContext): boolean {
+  const group = groupOf(object.apiVersion);
+  const domain = domainOf(finalizer);
+  if (!isCustomGroup(group)) return true;
+  return domain !== undefined && !isFrameworkDomain(domain) && !isSameProduct(domain, group);
+}
+
+export function isFrameworkDomain(domain: string): boolean {
+  return /^kopf\.|\.sdk\.operatorframework\.io$/.test(domain);
+}
+
+function namesOf(entries: ManagedFieldsEntry[]): string[] {
+  return [...new Set(entries.flatMap(({ manager }) => manager || []))].sort();
+}
+
+/** Flux and Argo CD are deploy tools for most objects, and the controller of those whose status they write. */
+export function statusWriters({ object }: FinalizerContext): string[] {
+  const entries = (object.metadata.managedFields ?? []).filter(({ fieldsV1 }) => at(fieldsV1, 'f:status'));
+  return namesOf(entries).filter((manager) => !isDeployTool(manager) || manager.endsWith('controller'));
+}
+
+/** The field managers that added the finalizer for themselves, and not from a manifest or for another controller. */
+export function addersOf(context: FinalizerContext): string[] {
+  const { object, finalizer } = context;
+  const writers = statusWriters(context);
+  const isOwnFinalizer = ({ manager = '', fieldsV1 }: ManagedFieldsEntry): boolean => {
+    if (writers.includes(manager)) return true;
+    // The controller of the owner created this object with a finalizer that the kind's controller removes.
+    if (at(fieldsV1, 'f:metadata', 'f:ownerReferences') && !isFromOtherProduct(context)) return false;
+    const [tool = manager] = distinctiveWords(manager);
+    return !isDeployTool(manager) || (manager.endsWith('controller') && finalizer.includes(tool));
+  };
+  return namesOf(finalizerOwners(object.metadata, finalizer).filter(isOwnFinalizer));
+}
+
+/** The field managers of the finalizer's controller: those that added it, or else those of the kind's own controller. */
+export function managersOf(context: FinalizerContext): string[] {
+  const adders = addersOf(context);
+  return adders.length > 0 || isFromOtherProduct(context) ? adders : statusWriters(context);
 }

@@ -71,6 +71,16 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
       fixes: [{ text: `Scale ${label} up`, command: kubectl('scale', ref, '--replicas=1') }],
     };
   }
+  if (numberAt(workload, 'status', 'desiredNumberScheduled') === 0) {
+    return {
+      message: `${label} runs on no Node`,
+      confidence: 'confirmed',
+      evidence: [{ text: `${label} has status.desiredNumberScheduled: 0`, object: ref }],
+      fixes: [
+        { text: 'Check its node selector, affinity and tolerations', command: kubectl('describe', ref) },
+      ],
+    };
+  }
   if (numberAt(workload, 'status', 'readyReplicas') || numberAt(workload, 'status', 'numberReady')) return;
   const pods = await podsOf(facts, workload);
   if (pods.some(isPodReady)) return;

@@ -1,0 +1,62 @@
+// What is known about the controller before any workload is looked at.
+import { groupOf, isCustomGroup, kindKey, type ResourceType } from '../../model/objects.ts';
+import { accessOf, isDefaultRole, resourceNamesIn, type Rbac } from '../../model/rbac.ts';
+import type { ControllerHints } from '../catalog-entry.ts';
+import type { FinalizerContext } from '../cause-context.ts';
+import { addersOf, isFrameworkDomain, isFromOtherProduct, managersOf, statusWriters } from './managers.ts';
+import { domainOf } from './names.ts';
+
+/** It names a namespace or an object only where a role does, so that one search serves many objects. */
+export interface ControllerQuery {
+  type: Pick<ResourceType, 'group' | 'plural' | 'kind'>;
+  namespace: string;
+  name: string;
+  finalizer: string;
+  /** The domain of the controller's product: that of the finalizer, or else the API group of a custom kind. */
+  domain: string | undefined;
+  fromOtherProduct: boolean;
+  managers: string[];
+  /**
+   * Who added the finalizer. `controller` is the field manager that writes the status, or any controller
+   * while there is no status. `nobody` is a manifest, a webhook, or the controller of the object's owner.
+   */
+  addedBy: 'controller' | 'second controller' | 'nobody';
+  /** One of `managers` has written to `/status`, so the controller must be allowed to. */
+  writesStatus: boolean;
+  hints: ControllerHints;
+}
+
+export async function queryFor(context: FinalizerContext, rbac: Rbac): Promise<ControllerQuery> {
+  const { facts, ref, object, finalizer } = context;
+  const kind = kindKey(ref);
+  const { group, plural } = facts.typeOf(kind) ?? {
+    group: groupOf(ref.apiVersion),
+    plural: `${ref.kind.toLowerCase()}s`,
+  };
+  const type = { group, plural, kind: ref.kind };
+  const { namespaces, names } = await facts.cached(`named in roles ${kind}`, () => {
+    const grants = rbac.grants.filter(({ role }) => !isDefaultRole(role) && accessOf(role, type).any);
+    return Promise.resolve({
+      namespaces: new Set(grants.map(({ binding }) => binding.metadata.namespace)),
+      names: new Set(rbac.grants.flatMap(({ role }) => resourceNamesIn(role))),
+    });
+  });
+  const isNamed = !rbac.complete || names.has(ref.name);
+  const [managers, adders, writers] = [managersOf(context), addersOf(context), statusWriters(context)];
+  const isSecond = writers.length > 0 && !adders.some((manager) => writers.includes(manager));
+  const domain = domainOf(finalizer);
+  return {
+    type,
+    namespace: isNamed || namespaces.has(ref.namespace) ? ref.namespace : '',
+    name: names.has(ref.name) ? ref.name : '',
+    finalizer,
+    domain: domain && !isFrameworkDomain(domain) ? domain : isCustomGroup(group) ? group : undefined,
+    fromOtherProduct: isFromOtherProduct(context),
+    managers,
+    addedBy: adders.length === 0 ? 'nobody' : isSecond ? 'second controller' : 'controller',
+    writesStatus: (object.metadata.managedFields ?? []).some(
+      ({ manager = '', subresource }) => subresource === 'status' && managers.includes(manager),
+    ),
+    hints: context.catalogEntry?.controller ?? {},
+  };
+}
