@@ -7,6 +7,7 @@ import { awaitsKubelet } from '../../model/pods.ts';
 import { count, listNames } from '../../text/format.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 import { lastWriteToObject } from '../controller/activity.ts';
+import { lessSureOf } from '../controller/controller.ts';
 import { controllerOf, controlPlane, isBuiltInFinalizer } from '../controller/identify.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
@@ -34,7 +35,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer, catalogEntry, object } = context;
   // A controller may keep its finalizer on a Pod until the kubelet has stopped the Pod.
   if (awaitsKubelet(object)) return [];
-  const { state, workload, evidence } = await controllerOf(context);
+  const { state, confidence, workload, evidence } = await controllerOf(context);
 
   const builtIn = isBuiltInFinalizer(context);
   const write = lastWriteToObject(context);
@@ -55,7 +56,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
         : state === 'running'
           ? running
           : `No controller has removed ${finalizer}`,
-      confidence: state === 'running' ? 'likely' : 'possible',
+      confidence: state === 'running' ? lessSureOf(confidence, 'likely') : 'possible',
       evidence: [
         builtIn
           ? {

@@ -1,6 +1,6 @@
 // Decides which controller handles a finalizer, and whether it is running. The controller rules report the result.
 import { numberAt } from '../../model/json.ts';
-import { timeOf } from '../../model/objects.ts';
+import { labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { KIND, type ClusterFacts, type FinalizerContext } from '../cause-context.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, type Write } from './activity.ts';
@@ -8,6 +8,7 @@ import { searchFor } from './candidates.ts';
 import { chooseController } from './choose.ts';
 import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { describeLease, isRenewed } from './leases.ts';
+import { quoteLog, searchLogs } from './logs.ts';
 import { queryFor } from './query.ts';
 import { readRbac } from './rbac.ts';
 
@@ -37,7 +38,26 @@ async function identify(context: FinalizerContext): Promise<Controller> {
     ),
     lastWriteToAnyObject(context),
   ]);
-  return withWrite(facts, found, lastWriteToObject(context) ?? otherWrite);
+  return withWrite(facts, await withLog(context, found), lastWriteToObject(context) ?? otherWrite);
+}
+
+/** Among candidates that fit, the controller is the only one whose log names the object since its deletion. */
+async function withLog(context: FinalizerContext, found: Controller): Promise<Controller> {
+  const matches = await searchLogs(context, found.logsToSearch ?? []);
+  const [match, ...others] = matches;
+  if (!match || others.length > 0) return found;
+  const { workload, pod, line } = match;
+  const object = refOf(workload);
+  const evidence = [
+    { text: `${labelOf(object)} may write this object, and its log names it`, object },
+    quoteLog(pod, line),
+  ];
+  // With several finalizers, the line may be about another one.
+  const isAboutFinalizer =
+    context.object.metadata.finalizers?.length === 1 || line.text.includes(context.finalizer);
+  return isAboutFinalizer
+    ? { state: 'running', confidence: 'likely', workload, evidence }
+    : { ...found, evidence: [...found.evidence, ...evidence] };
 }
 
 /** A write since the deletion shows that the controller ran then, wherever that was. */

@@ -41,13 +41,13 @@ export async function queryFor(context: FinalizerContext, rbac: Rbac): Promise<C
       names: new Set(rbac.grants.flatMap(({ role }) => resourceNamesIn(role))),
     });
   });
-  const isNamed = !rbac.complete || names.has(ref.name);
+  const dependsOnNamespace = !rbac.complete || names.has(ref.name) || namespaces.has(ref.namespace);
   const [managers, adders, writers] = [managersOf(context), addersOf(context), statusWriters(context)];
   const isSecond = writers.length > 0 && !adders.some((manager) => writers.includes(manager));
   const domain = domainOf(finalizer);
   return {
     type,
-    namespace: isNamed || namespaces.has(ref.namespace) ? ref.namespace : '',
+    namespace: dependsOnNamespace ? ref.namespace : '',
     name: names.has(ref.name) ? ref.name : '',
     finalizer,
     domain: domain && !isFrameworkDomain(domain) ? domain : isCustomGroup(group) ? group : undefined,

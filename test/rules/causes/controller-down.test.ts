@@ -10,7 +10,7 @@ import {
   operatorPod,
   stuck,
 } from '../builders.ts';
-import { why } from '../memory-facts.ts';
+import { forbidden, why } from '../memory-facts.ts';
 import { mentions, offersWrites, ruleTable } from '../table.ts';
 
 const scaledDown = (name) => ({ message: `Deployment ops/${name} is scaled to 0` });
@@ -36,7 +36,7 @@ ruleTable('controller-down', {
       ]),
       {
         ...scaledDown('zebra'),
-        confidence: 'confirmed',
+        confidence: 'likely',
         finalizer: FINALIZER,
         fixes: offersWrites('remove-finalizer'),
       },
@@ -60,9 +60,13 @@ ruleTable('controller-down', {
       { message: 'Deployment ops/zebra no longer renews its Lease' },
     ],
     [
-      'a workload by its Helm release alone',
-      why(stuck(), [crd({ metadata: helm }), deployment('zebra', { replicas: 0, metadata: helm })]),
-      scaledDown('zebra'),
+      'a workload by its Helm release alone, when roles cannot be read',
+      why(
+        stuck(),
+        [crd({ metadata: helm }), deployment('zebra', { replicas: 0, metadata: helm })],
+        forbidden('ClusterRole.rbac.authorization.k8s.io'),
+      ),
+      { ...scaledDown('zebra'), confidence: 'possible' },
     ],
     [
       'a workload by its OLM label alone',
@@ -76,7 +80,7 @@ ruleTable('controller-down', {
     [
       'a workload by the name that the catalog has for it',
       why(stuck(heldBy(['finalizer.keda.sh'])), [deployment('keda-operator', { replicas: 0 })]),
-      { ...scaledDown('keda-operator'), evidence: mentions('has the usual name of its controller') },
+      { ...scaledDown('keda-operator'), evidence: mentions('has the usual name of this controller') },
     ],
     [
       'the second controller of a kind, for its own finalizer only',

@@ -4,6 +4,7 @@ import {
   conditions,
   deployment,
   FINALIZER,
+  heldBy,
   lease,
   make,
   operator,
@@ -25,19 +26,28 @@ const ERROR = 'delete: User "system:serviceaccount:ops:zebra-account" cannot del
 ruleTable('controller-forbidden', {
   finds: [
     [
-      'a leader that may only read, as the server confirms',
-      why(stuck(), reader, denied),
+      'the field manager that added the finalizer and may now only read, as the server confirms',
+      why(stuck(heldBy([FINALIZER], 'zebra')), reader, denied),
       { ...notAllowed, confidence: 'confirmed' },
     ],
     [
       'the same, when the server cannot be asked',
-      why(stuck(), reader),
+      why(stuck(heldBy([FINALIZER], 'zebra')), reader),
       { ...notAllowed, confidence: 'likely' },
     ],
     [
+      'a reader that only its Lease connects to the kind, and offers no command to give it more',
+      why(stuck(), [...reader, role('zebra-admin')], denied),
+      {
+        ...notAllowed,
+        confidence: 'possible',
+        fixes: [expect.not.objectContaining({ command: expect.anything() }), {}],
+      },
+    ],
+    [
       'a workload whose role lost its binding, and offers to bind it',
-      why(stuck(), [deployment('zebra'), role('zebra-role')], denied),
-      { fixes: [{ command: expect.arrayContaining(['--clusterrole=zebra-role']) }, {}] },
+      why(stuck(), [deployment('acme-operator'), role('acme-operator-role')], denied),
+      { fixes: [{ command: expect.arrayContaining(['--clusterrole=acme-operator-role']) }, {}] },
     ],
     [
       'a workload with no binding that is known by its Lease',

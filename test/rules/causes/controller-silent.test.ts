@@ -63,8 +63,8 @@ ruleTable('controller-silent', {
     ],
     [
       'the workload that may handle a finalizer on a Pod',
-      why(pod, [operator({ rules: [allows(['watch', 'update'], ['pods'], '')] })]),
-      { evidence: mentions('ops/zebra') },
+      why(pod, [operator({ rules: [allows(['watch', 'update'], ['pods'], '')] }, 'acme')]),
+      { evidence: mentions('ops/acme') },
     ],
     [
       'a built-in finalizer',
