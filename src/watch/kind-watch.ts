@@ -11,7 +11,14 @@ import {
 import type { LingerError } from '../model/errors.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
-import { isCustomGroup, kindKey, metadataOf, type KubeObject, type ResourceType } from '../model/objects.ts';
+import {
+  isCustomGroup,
+  kindKey,
+  metadataOf,
+  timeOf,
+  type KubeObject,
+  type ResourceType,
+} from '../model/objects.ts';
 import { eventNote } from '../text/event-note.ts';
 import {
   errorOf,
@@ -39,6 +46,17 @@ export interface KindWatchOptions {
 }
 
 const EVENTS = { ADDED: 'added', MODIFIED: 'modified', DELETED: 'deleted' } as const;
+/** An event is never this late: by then its connection counts as broken. */
+const MAX_DELIVERY_MS = 60_000;
+
+interface RunningList {
+  startedAt: number;
+  uids: Set<string>;
+  /** The start of the gap that this list ends, if there is one. */
+  gapStart: number | undefined;
+  /** The earliest creation of an object that the history has missed. */
+  firstMissed: number;
+}
 
 /** Watches one kind, and turns what the server sends into history: revisions, gaps and inferred deletions. */
 export class KindWatch implements ReflectorSink {
@@ -59,7 +77,7 @@ export class KindWatch implements ReflectorSink {
   private readonly indexing = new AbortController();
   private reflector: Reflector | undefined;
   private metadataOnly: boolean;
-  private list: { startedAt: number; uids: Set<string>; inferred: boolean } | undefined;
+  private list: RunningList | undefined;
 
   constructor(source: WritableSource, type: ResourceType, options: KindWatchOptions, appearedAt?: number) {
     this.source = source;
@@ -137,19 +155,26 @@ export class KindWatch implements ReflectorSink {
   onListStart(gap?: GapStart): void {
     this.current = step(this.current, { type: 'list-started', gap });
     const now = this.source.now();
-    this.list = { startedAt: now, uids: new Set(), inferred: this.gapsUntil(now).length > 0 };
+    this.list = {
+      startedAt: now,
+      uids: new Set(),
+      gapStart: this.gapsUntil(now)[0]?.from,
+      firstMissed: Infinity,
+    };
   }
 
   onPage(items: KubeObject[], metadataOnly: boolean): void {
     for (const item of items) {
-      this.list?.uids.add(item.metadata.uid);
-      this.recordObject('listed', item, metadataOnly, this.list?.inferred ?? false);
+      if (this.list) this.noteListed(this.list, item);
+      this.recordObject('listed', item, metadataOnly, this.list?.gapStart !== undefined);
     }
   }
 
   onListEnd(): void {
     if (this.list) this.inferDeletions(this.list.uids, this.list.startedAt);
-    for (const gap of this.gapsUntil(this.source.now())) this.source.record({ type: 'gap', ...gap });
+    const firstMissed = this.list?.firstMissed ?? Infinity;
+    for (const gap of this.gapsUntil(this.source.now()))
+      this.source.record({ type: 'gap', ...gap, from: Math.min(gap.from, firstMissed) });
     this.list = undefined;
     this.dispatch({ type: 'list-finished' });
   }
@@ -227,6 +252,16 @@ export class KindWatch implements ReflectorSink {
 
   private isInScope(name: string): boolean {
     return this.onlyName === undefined || this.onlyName === name;
+  }
+
+  /** A gap starts when the last event arrived. That event may have been late, as a missed object that is older shows. */
+  private noteListed(list: RunningList, { metadata: { uid, creationTimestamp } }: KubeObject): void {
+    list.uids.add(uid);
+    if (list.gapStart === undefined || this.kind === 'Event') return;
+    const created = timeOf(creationTimestamp) ?? Infinity;
+    const isJustBefore = created < list.gapStart && created > list.gapStart - MAX_DELIVERY_MS;
+    if (isJustBefore && !this.source.history.latest(uid))
+      list.firstMissed = Math.min(list.firstMissed, created);
   }
 
   private gapsUntil(to: number): Gap[] {
