@@ -1,6 +1,6 @@
 // What RBAC allows each service account to do with a kind.
 import { listAt, textAt } from './json.ts';
-import type { KubeObject, ResourceType } from './objects.ts';
+import { isCustomGroup, type KubeObject, type ResourceType } from './objects.ts';
 
 export interface ServiceAccount {
   namespace: string;
@@ -139,4 +139,13 @@ export function writtenGroups(role: KubeObject, subresource?: 'status'): string[
     .filter((rule) => allowsWrites(rule) && (!subresource || listAt(rule, 'resources').some(covers)))
     .flatMap((rule) => listAt(rule, 'apiGroups').map(String))
     .filter((group) => group !== '*');
+}
+
+/** The custom API groups in which the role allows writing the status of a kind that it names. */
+export function groupsWithNamedStatus(role: KubeObject): string[] {
+  const namesStatus = (resource: unknown): boolean => /^[^*]+\/status$/.test(String(resource));
+  return listAt(role, 'rules')
+    .filter((rule) => allowsWrites(rule) && listAt(rule, 'resources').some(namesStatus))
+    .flatMap((rule) => listAt(rule, 'apiGroups').map(String))
+    .filter(isCustomGroup);
 }

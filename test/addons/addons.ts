@@ -9,7 +9,7 @@ export const STATES = ['running', 'scaled to 0', 'workload deleted', 'uninstalle
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 const POD_SUFFIX = { Deployment: '6d4b9c7f58-x2x4z', StatefulSet: '0', DaemonSet: 'x2x4z' };
 
-export const isWorkload = ({ kind }) => WORKLOADS.includes(kind);
+const isWorkload = ({ kind }) => WORKLOADS.includes(kind);
 export const label = ({ kind, metadata, namespace = metadata.namespace, name = metadata.name }) =>
   `${kind} ${namespace ?? ''}/${name}`;
 
@@ -82,7 +82,7 @@ function leaseOf({ namespace, name, workload, holder, manager }, renewed) {
     kind: 'Lease',
     metadata: { namespace, name, managedFields: [{ manager, operation: 'Update' }] },
     // Nothing renews it here, so it must outlast the questions.
-    spec: { holderIdentity, renewTime, leaseDurationSeconds: 600 },
+    spec: { holderIdentity, renewTime, leaseDurationSeconds: 1500 },
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Evidence } from '../../model/findings.ts';
 import { numberAt, textAt } from '../../model/json.ts';
 import { labelOf, refOf, timeOf, type KubeObject, type ObjectRef } from '../../model/objects.ts';
+import { groupsWithNamedStatus } from '../../model/rbac.ts';
 import { matchesPattern } from '../../model/settings.ts';
 import { KIND, type ClusterFacts } from '../cause-context.ts';
 import { timestamp } from '../shared/finding-parts.ts';
@@ -77,8 +78,14 @@ export function isUnclaimedLeaseFor(lease: KubeObject, query: ControllerQuery): 
   );
 }
 
-export function leaseClues({ workload, leases }: Program, search: SearchContext): Clue[] {
-  const lease = leases.find((each) => isLeaseFor(each, search));
+export function leaseClues({ workload, leases, grants }: Program, search: SearchContext): Clue[] {
+  // The Lease `ID.acme.io` of a program that reconciles `acme.io` says nothing about the kinds of `aws.acme.io`.
+  const reconciled = grants.flatMap(({ role }) => groupsWithNamedStatus(role));
+  const isForOtherGroup = ({ metadata: { name } }: KubeObject): boolean =>
+    !search.fromOtherProduct &&
+    !reconciled.includes(search.type.group) &&
+    reconciled.includes(name.slice(name.indexOf('.') + 1));
+  const lease = leases.find((each) => isLeaseFor(each, search) && !isForOtherGroup(each));
   if (lease) {
     const object = refOf(lease);
     return [{ weight: 3, source: 'lease', text: `uses the leader ${labelOf(object)}`, object }];

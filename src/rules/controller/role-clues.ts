@@ -1,6 +1,12 @@
 // What RBAC says about whether a program is the controller.
 import { isCustomGroup, labelOf, refOf, resourceName, type KubeObject } from '../../model/objects.ts';
-import { accessOf, isDefaultRole, writtenGroups, type Grant } from '../../model/rbac.ts';
+import {
+  accessOf,
+  groupsWithNamedStatus,
+  isDefaultRole,
+  writtenGroups,
+  type Grant,
+} from '../../model/rbac.ts';
 import type { Clue, Program, SearchContext } from './clue.ts';
 
 const ROLE_BINDINGS = { group: 'rbac.authorization.k8s.io', plural: 'rolebindings' };
@@ -35,7 +41,8 @@ function allowedBy({ binding }: Grant, what: string): Pick<Clue, 'text' | 'objec
   return { text: `may ${what}, through ${labelOf(refOf(binding))}`, object: refOf(binding) };
 }
 
-function writerClues(program: Program, { type, writesStatus }: SearchContext): Clue[] {
+function writerClues(program: Program, search: SearchContext): Clue[] {
+  const { type, writesStatus, fromOtherProduct, addedBy } = search;
   const { grantsHere } = program;
   const resource = resourceName(type);
   const own = grantsHere.filter(({ role, account }) => !isDefaultRole(role) && account.name !== '*');
@@ -43,6 +50,7 @@ function writerClues(program: Program, { type, writesStatus }: SearchContext): C
   const byGroup = own.find(({ writes }) => writes === 'group');
   const reconciles = own.some(({ status, finalizers }) => status === 'kind' || finalizers === 'kind');
   const custom = isCustomGroup(type.group);
+  const reconciled = customGroupsOf(program, 'status');
 
   const clues: Clue[] = [];
   if (byKind) {
@@ -52,14 +60,24 @@ function writerClues(program: Program, { type, writesStatus }: SearchContext): C
     clues.push({ weight, source: 'role', ...allowedBy(byKind, what) });
   } else if (byGroup && custom) {
     // A program that may write all kinds of several groups often only uses some of them.
-    const source = customGroupsOf(program, 'status').length === 1 ? 'role' : undefined;
+    const source = reconciled.length === 1 ? 'role' : undefined;
     clues.push({ weight: 3, source, ...allowedBy(byGroup, `write all kinds in ${type.group}`) });
   } else {
     const grant = grantsHere.find(({ writes }) => writes);
     if (grant) clues.push({ weight: 1, ...allowedBy(grant, `write ${resource}, among many other kinds`) });
   }
   if (writesStatus && !grantsHere.some(({ status }) => status))
-    clues.push({ weight: -4, doubt: 'weak', text: 'may not write the status, which the controller did' });
+    clues.push({ weight: -6, doubt: 'weak', text: 'may not write the status, which the controller did' });
+  else if (custom && !reconciles && !fromOtherProduct && addedBy !== 'second controller') {
+    // The core of a product and its providers write each other's kinds, but each names only the status of its own.
+    const named = program.grants.flatMap(({ role }) => groupsWithNamedStatus(role));
+    if (named.length > 0 && !(byGroup && named.includes(type.group)))
+      clues.push({
+        weight: -5,
+        doubt: 'weak',
+        text: `has roles for the status of other kinds, not of ${resource}`,
+      });
+  }
   if (!grantsHere.some(({ watches }) => watches))
     clues.push({ weight: -2, doubt: 'weak', text: `may not watch ${resource}` });
   return clues;
