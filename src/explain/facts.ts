@@ -56,6 +56,11 @@ export class PassFacts implements ClusterFacts {
     return this.pass.types.get(kind);
   }
 
+  kinds(): string[] {
+    const { reads, known } = this.pass.scope;
+    return reads ? [...this.pass.types.keys()] : (known?.index.kinds().map(([kind]) => kind) ?? []);
+  }
+
   async get(
     kind: string,
     namespace: string,

@@ -71,16 +71,19 @@ export class Reads {
   async read(request: ReadRequest, trace: Trace, known: KnownObjects | undefined): Promise<ReadResult> {
     const { type, namespace, name, metadataOnly, fieldSelector } = request;
     const kind = kindKey(type);
-    const dependencies = [dependencyKey(kind, namespace, name), `any ${kind}`];
+    const key = dependencyKey(kind, namespace, name);
+    // A Node that is drained gets no new Pods, so the Pods of other Nodes need not cause another read.
+    const ofOneNode = fieldSelector?.startsWith('spec.nodeName=');
+    const dependencies = [...(ofOneNode ? [] : [key]), `any ${kind}`];
     const inScope = [namespace, ''].includes(known?.namespace ?? '');
     const answer = await this.cached(
-      [dependencies[0], metadataOnly, fieldSelector].join(' '),
+      [key, metadataOnly, fieldSelector].join(' '),
       dependencies,
       trace,
       async (entry) => {
         const fetched = await this.batched(request, known);
         // A deletion is reported by UID alone.
-        if (name && fetched.items[0]) entry.dependencies.push(fetched.items[0].metadata.uid);
+        if (name || ofOneNode) entry.dependencies.push(...fetched.items.map(({ metadata }) => metadata.uid));
         // Rights rarely change, and each refusal is a line in the cluster's audit log.
         if (fetched.forbidden) expireIn(entry, 4 * UNWATCHED_READ_MS);
         else if (fetched.failure || !inScope) expireIn(entry, UNWATCHED_READ_MS);

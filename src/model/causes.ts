@@ -1,20 +1,32 @@
 // Reading a tree of findings: its root causes, and which objects have the same ones.
-import type { Finding } from './findings.ts';
-import { kindKey } from './objects.ts';
+import type { Confidence, Finding } from './findings.ts';
+import { isForcing } from './fixes.ts';
+import { kindKey, type ObjectRef } from './objects.ts';
 
 /** Each finding, followed by its causes at any depth. */
 export function everyFinding(findings: readonly Finding[]): Finding[] {
   return findings.flatMap((finding) => [finding, ...everyFinding(finding.causes ?? [])]);
 }
 
-/** The causes that have no cause of their own, each once. Where only one can be shown, it is the first. */
+const LEAST_SURE_FIRST: Confidence[] = ['possible', 'likely', 'confirmed'];
+
+function endsOf(findings: readonly Finding[], limit: Confidence): Finding[] {
+  return findings.flatMap((finding) => {
+    const confidence =
+      LEAST_SURE_FIRST.find((each) => each === limit || each === finding.confidence) ?? limit;
+    return finding.causes?.length ? endsOf(finding.causes, confidence) : { ...finding, confidence };
+  });
+}
+
+/**
+ * The causes that have no cause of their own, each once. Where only one can be shown, it is the first.
+ * Each is only as certain as the weakest link of its chain.
+ */
 export function rootCauses(findings: readonly Finding[]): Finding[] {
-  const roots = everyFinding(findings).filter(
-    ({ severity, causes }) => severity === 'cause' && !causes?.length,
-  );
-  return [...Map.groupBy(roots, ({ rule, message }) => `${rule} ${message}`).values()].flatMap(
-    ([first]) => first ?? [],
-  );
+  const roots = endsOf(findings, 'confirmed').filter(({ severity }) => severity === 'cause');
+  return [
+    ...Map.groupBy(roots, (root) => `${root.rule} ${root.message} ${quotedError(root)}`).values(),
+  ].flatMap(([first]) => first ?? []);
 }
 
 export interface Group<Member> {
@@ -35,10 +47,89 @@ export function groupByFindings<Member>(
   objects: Iterable<Member>,
   findingsOf: (object: Member) => readonly Finding[],
 ): Group<Member>[] {
-  return groupBy(objects, (object) =>
-    everyFinding(findingsOf(object))
-      .map(({ rule, message, confidence, finalizer }) => [rule, message, confidence, finalizer].join(' '))
-      .join('\n'),
+  return groupBy(objects, (object) => signatureOf(findingsOf(object)));
+}
+
+function signatureOf(findings: readonly Finding[]): string {
+  return findings
+    .map((finding) => {
+      const { rule, message, confidence, finalizer, causes = [] } = finding;
+      return [rule, message, confidence, finalizer, quotedError(finding), `(${signatureOf(causes)})`].join(
+        ' ',
+      );
+    })
+    .join('\n');
+}
+
+/** The first error that a cause quotes. One reason, such as `ReconcileError`, can stand for very different errors. */
+function quotedError({ severity, evidence, object }: Finding): string {
+  if (severity !== 'cause') return '';
+  const quoted = evidence.map(({ text }) => /: "(.*)"/s.exec(text)?.[1]).find(Boolean);
+  return errorPattern(quoted ?? '', object);
+}
+
+/** An error without what differs for each object that gets it: the object's name, and ids, addresses, times and counts. */
+export function errorPattern(error: string, object: ObjectRef | undefined): string {
+  const isOwn = (word: string): boolean =>
+    [object?.name, object?.namespace].some(
+      (name) => name && `-${word.replaceAll('.', '-')}-`.includes(`-${name.replaceAll('.', '-')}-`),
+    );
+  const isHttpError = (word: string): boolean => /^[45]\d\d$/.test(word);
+  return error.replace(/\w([\w.-]*\w)?/g, (word) =>
+    isOwn(word) || (/\d/.test(word) && !isHttpError(word)) ? '#' : word,
+  );
+}
+
+/**
+ * For showing findings to people: a cause that holds several finalizers of one object becomes one finding,
+ * which has the fixes of all of them and no `finalizer`.
+ */
+export function mergeFinalizers(findings: readonly Finding[]): Finding[] {
+  return groupBy(findings.entries(), ([position, finding]) => mergeKey(finding) ?? String(position)).map(
+    ({ members }) => {
+      const all = members.map(([, finding]) => finding);
+      const { finalizer = '', ...first } = members[0][1];
+      const causes = first.causes && { causes: mergeFinalizers(first.causes) };
+      const finalizers = [...new Set(all.map((each) => each.finalizer))].join(', ');
+      if (all.length === 1) return { ...members[0][1], ...causes };
+      const named = first.message.includes(finalizer);
+      return {
+        ...first,
+        message: first.message.replace(finalizer, () => finalizers),
+        evidence: [
+          ...(named ? [] : [{ text: `This holds the finalizers ${finalizers}` }]),
+          ...uniqueTexts(all.flatMap(({ evidence }) => evidence)),
+        ],
+        fixes: uniqueTexts(all.flatMap(({ fixes = [] }) => fixes)).sort(
+          (a, b) => Number(isForcing(a)) - Number(isForcing(b)),
+        ),
+        ...causes,
+      };
+    },
+  );
+}
+
+function mergeKey(finding: Finding): string | undefined {
+  const { rule, severity, message, confidence, object, finalizer, evidence, causes = [] } = finding;
+  if (severity !== 'cause' || !finalizer) return undefined;
+  const general = (text: string): string => text.replaceAll(finalizer, '');
+  // A message about one finalizer, such as that it has no controller, is the same cause only with the same evidence.
+  const details = message.includes(finalizer)
+    ? evidence.map(({ text }) => general(text))
+    : quotedError(finding);
+  return JSON.stringify([
+    rule,
+    object?.uid,
+    confidence,
+    general(message),
+    details,
+    general(signatureOf(causes)),
+  ]);
+}
+
+function uniqueTexts<Item extends { text: string; command?: string[] }>(items: Item[]): Item[] {
+  return groupBy(items, ({ text, command }) => JSON.stringify([text, command])).map(
+    ({ members }) => members[0],
   );
 }
 

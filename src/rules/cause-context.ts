@@ -49,6 +49,8 @@ export interface ClusterFacts {
   /** No user asked for this answer, so rules make no requests for a deletion that is not late. */
   readonly background: boolean;
   typeOf(kind: string): ResourceType | undefined;
+  /** The kinds that the cluster serves, or that the file has objects of. */
+  kinds(): string[];
   /** Null when there is no such object, undefined when the read failed. */
   get(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined>;
   /** Like `get`, but may return only the metadata. */

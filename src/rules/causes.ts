@@ -1,4 +1,5 @@
 // Runs the cause rules on a terminating object. `CauseSteps` describes each step.
+import { everyFinding, rootCauses } from '../model/causes.ts';
 import type { Evidence, Finding, Fix } from '../model/findings.ts';
 import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
 import { lookupFinalizer } from './catalog.ts';
@@ -9,6 +10,7 @@ import type {
   ObjectSummary,
   RefContext,
 } from './cause-context.ts';
+import { cleanupFailing } from './causes/cleanup-failing.ts';
 import { findRule, RULES } from './list.ts';
 import type { CauseSteps, Check } from './rule.ts';
 import { quote } from './shared/finding-parts.ts';
@@ -18,14 +20,6 @@ import { sampleBlockers } from './shared/sample-blockers.ts';
 
 /** The most objects that one explanation covers. */
 const MAX_OBJECTS = 60;
-
-const FINALIZER_STEPS = [
-  'finalizerBlocker',
-  'controllerFault',
-  'ownedObjects',
-  'progress',
-  'finalizerFallback',
-] as const;
 
 /** The causes of a terminating object, at least one, each nested down to its root. None for any other object. */
 export function causesOf(facts: ClusterFacts, object: KubeObject): Promise<Finding[]> {
@@ -104,13 +98,47 @@ async function explainFinalizer(parent: ObjectContext, finalizer: string): Promi
     catalogEntry,
     explainError: (error) => explainError(context, error),
   };
-  const [refused, found] = await Promise.all([explainRefusal(context), runSteps(FINALIZER_STEPS, context)]);
+  const [refused, found] = await Promise.all([explainRefusal(context), causesOfFinalizer(context)]);
   const all = [...refused, ...found];
-  const observed = all.filter((finding) => !findRule(finding.rule)?.causes?.isGuess?.(finding));
-  const kept = observed.some(({ confidence }) => confidence !== 'possible') ? observed : all;
-  const removable =
-    refused.length === 0 && !isInGracePeriod(context) && !findRule(kept[0]?.rule)?.causes?.keepsFinalizer;
-  return kept.map((finding) => withFix(finding, removable ? removeFinalizerFix(context) : undefined));
+  const observed = all.filter((finding) => !isGuess(finding));
+  const kept = observed.some(isSure) ? observed : all;
+  const first = kept.slice(0, 1);
+  const mustStay = first.some(keepsFinalizer) || rootCauses(first).every(keepsFinalizer);
+  const removable = refused.length === 0 && !isInGracePeriod(context) && !mustStay;
+  return kept.map((finding) =>
+    withFix(finding, removable && !keepsFinalizer(finding) ? removeFinalizerFix(context) : undefined),
+  );
+}
+
+async function causesOfFinalizer(context: FinalizerContext): Promise<Finding[]> {
+  const blockers = await runSteps(['finalizerBlocker'], context);
+  if (blockers.length > 0) return blockers;
+  const faults = await runSteps(['controllerFault'], context);
+  // A controller that cannot work waits for nothing. One that reports an error may wait as well.
+  if (faults.some((fault) => isSure(fault) && fault.rule !== cleanupFailing.id)) return faults;
+  const shown = new Set(everyFinding(faults).map(({ rule }) => rule));
+  const waits = (await runSteps(['knownWait', 'reportedWait'], context)).filter(
+    ({ rule }) => !shown.has(rule),
+  );
+  if (faults.length > 0 || waits.some(isSure)) return [...faults, ...waits];
+
+  const owned = await runSteps(['ownedObjects'], context);
+  if (owned.some(isSure)) return owned;
+  const progress = await runSteps(['progress'], context);
+  if (progress.length > 0) return [...progress, ...waits.filter(keepsFinalizer), ...owned];
+  return [...waits, ...owned, ...(await runSteps(['finalizerFallback'], context))];
+}
+
+function isSure({ confidence }: Finding): boolean {
+  return confidence !== 'possible';
+}
+
+function isGuess(finding: Finding): boolean {
+  return findRule(finding.rule)?.causes?.isGuess?.(finding) ?? false;
+}
+
+function keepsFinalizer({ rule }: Finding): boolean {
+  return findRule(rule)?.causes?.keepsFinalizer ?? false;
 }
 
 /** Why the API server refuses to remove the finalizer, if it does. */
@@ -124,7 +152,7 @@ async function explainRefusal(context: FinalizerContext): Promise<Finding[]> {
   return runSteps(['refusal', 'invalidObject', 'refusalFallback'], context, refusal, source);
 }
 
-function explainError(context: RefContext, error: string): Promise<Finding[]> {
+function explainError(context: ObjectContext, error: string): Promise<Finding[]> {
   return runSteps(['controllerError'], context, error, { text: `The controller reports: ${quote(error)}` });
 }
 
@@ -134,7 +162,7 @@ async function explainBlockers(
   waiting: KubeObject[],
   budget: number,
 ): Promise<{ evidence: Evidence[]; causes: Finding[] }> {
-  const { chosen, evidence } = sampleBlockers(blockers, Math.max(0, budget));
+  const { chosen, evidence } = await sampleBlockers(facts, blockers, Math.max(0, budget));
   const causes = await Promise.all(
     chosen.map(async (blocker) => {
       const object = await facts.objectOf(blocker);

@@ -12,9 +12,13 @@ import { controllerSilent } from './causes/controller-silent.ts';
 import { conversionWebhookDown } from './causes/conversion-webhook-down.ts';
 import { crdInstances } from './causes/crd-instances.ts';
 import { dependentsRecreated } from './causes/dependents-recreated.ts';
+import { deployedObjects } from './causes/deployed-objects.ts';
+import { evictionBlocked } from './causes/eviction-blocked.ts';
 import { gracePeriod } from './causes/grace-period.ts';
+import { namedObject } from './causes/named-object.ts';
 import { namespaceContent } from './causes/namespace-content.ts';
 import { namespaceMissing } from './causes/namespace-missing.ts';
+import { nodeDraining } from './causes/node-draining.ts';
 import { nodeUnreachable } from './causes/node-unreachable.ts';
 import { ownershipCycle } from './causes/ownership-cycle.ts';
 import { schemaRejectsUpdate } from './causes/schema-rejects-update.ts';
@@ -63,6 +67,10 @@ export const RULES: readonly Rule[] = [
   ownershipCycle,
   volumeInUse,
   stillInUse,
+  nodeDraining,
+  evictionBlocked,
+  deployedObjects,
+  namedObject,
   gracePeriod,
   nodeUnreachable,
   apiServiceUnavailable,

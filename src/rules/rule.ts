@@ -65,6 +65,12 @@ export interface CauseSteps {
   // For each finalizer.
   finalizerBlocker: Check<[FinalizerContext]>;
   controllerFault: Check<[FinalizerContext]>;
+  /**
+   * What the controller is known to wait for, or else says that it waits for. These two also run if the faults
+   * are only guesses, or errors that the controller reports. A `possible` wait does not end the block.
+   */
+  knownWait: Check<[FinalizerContext]>;
+  reportedWait: Check<[FinalizerContext]>;
   ownedObjects: Check<[FinalizerContext]>;
   progress: Check<[FinalizerContext]>;
   finalizerFallback: Check<[FinalizerContext]>;
@@ -78,7 +84,7 @@ export interface CauseSteps {
   /** For each finalizer whose removal was not tried in a dry run. */
   withoutDryRun: Check<[FinalizerContext]>;
   /** For an error that a controller reports. */
-  controllerError: ErrorCheck;
+  controllerError: Check<[context: ObjectContext | FinalizerContext, error: string, source: Evidence]>;
   /** For an error that Linger got when it read the object. */
   readError: ErrorCheck;
   /** For an object that is not terminating. These findings are warnings. */
@@ -88,7 +94,7 @@ export interface CauseSteps {
 export interface CauseChecks extends Partial<CauseSteps> {
   /** Whether a finding is only a guess. Guesses are dropped when a finalizer has a cause that was observed. */
   isGuess?: (finding: Finding) => boolean;
-  /** While this is the first cause of a finalizer, Linger does not offer to remove the finalizer. */
+  /** While this is the first cause of a finalizer, or all that is behind that cause, Linger does not offer to remove the finalizer. */
   keepsFinalizer?: boolean;
 }
 

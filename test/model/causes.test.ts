@@ -1,7 +1,14 @@
 import { expect, test } from 'vitest';
 import { groupByFindings, groupWarnings, rootCauses } from '../../src/model/causes.ts';
 
-const cause = (message, more) => ({ rule: 'r', severity: 'cause', confidence: 'likely', message, ...more });
+const cause = (message, more) => ({
+  rule: 'r',
+  severity: 'cause',
+  confidence: 'likely',
+  message,
+  evidence: [],
+  ...more,
+});
 const down = cause('Scaled to 0');
 
 test('root causes are the ends of the chains, each once, and never a warning', () => {

@@ -59,6 +59,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
       const rest = { version: 'v1', namespaced: true, shortNames: [], verbs: [], subresources: ['status'] };
       return { group, kind, singular, plural, ...rest };
     },
+    kinds: () => [...new Set(objects.map(kindKey))],
     get,
     getMetadata: get,
     objectOf: async ({ uid }) => readable.find(({ metadata }) => metadata.uid === uid),

@@ -5,6 +5,7 @@ import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
+import { isNamespaceTerminating } from '../shared/waits.ts';
 import { controllerDownFindings } from './controller-down.ts';
 import { conversionFailures } from './conversion-webhook-down.ts';
 
@@ -18,7 +19,7 @@ export const blockingDependent: Rule = {
   summary: 'An owner waits for its dependents.',
   explanation: [
     'With the finalizer `foregroundDeletion`, an owner waits until each dependent that sets `blockOwnerDeletion` is gone. With `orphan`, it waits until the garbage collector has removed it from the `ownerReferences` of its dependents.',
-    'The finding is only `likely` when an operator keeps its own finalizer while objects that it owns are terminating.',
+    'An operator may also keep its own finalizer while objects that it owns are terminating. That finding is `likely` if they were deleted after their owner and only the operator can have done it, and `possible` otherwise.',
   ],
   fix: 'Fix the last dependent in the chain first. Or, for `foregroundDeletion`, delete the owner again with `--cascade=background`.',
   causes: { finalizerBlocker: checkGarbageCollector, ownedObjects: checkOperator },
@@ -93,11 +94,15 @@ async function checkOperator(context: FinalizerContext): Promise<Finding[]> {
   );
   if (terminating.length === 0) return [];
   const { evidence, causes } = await context.explainBlockers(terminating);
+  const byOperator =
+    terminating.some((dependent) => (dependent.deletion?.requested ?? 0) >= context.deletion.requested) &&
+    !context.object.metadata.finalizers?.includes('foregroundDeletion') &&
+    !(await isNamespaceTerminating(context));
   return [
     cause(context, {
       rule: ID,
       message: waitingOn(terminating),
-      confidence: 'likely',
+      confidence: byOperator ? 'likely' : 'possible',
       evidence: [...evidence, { text: 'Many controllers wait until the objects that they own are gone' }],
       fixes: [{ text: 'Fix the last dependent in the chain first' }],
       causes,

@@ -14,9 +14,9 @@ export const ownershipCycle: Rule = {
   lasts: 'while-true',
   summary: 'Objects wait for each other.',
   explanation: [
-    'The objects wait for each other in a cycle, so none of them can be deleted. This happens, for example, when two objects own each other and both are deleted in the foreground.',
+    'The objects wait for each other in a cycle, so none of them can be deleted. This happens, for example, when two objects own each other and both are deleted in the foreground, or when an Argo CD Application deploys the namespace that it is in.',
   ],
-  fix: 'Remove one `ownerReference` of the cycle, or remove the finalizer `foregroundDeletion` from one of the objects.',
+  fix: 'If the objects own each other, remove one `ownerReference`, or the finalizer `foregroundDeletion` from one of them. Otherwise do the cleanup of one object by hand, and then remove its finalizer.',
   causes: { cycle: check },
 };
 
@@ -31,6 +31,10 @@ function check(context: ObjectContext): Finding[] {
     .slice(start)
     .filter(({ metadata }) => metadata.finalizers?.includes('foregroundDeletion'));
   const [breakAt] = foreground.map(refOf);
+  // Each member waits for the next one, so in a cycle of owners the next one is its dependent.
+  const dependent = [...waiting.slice(start + 1), context.object].find(({ metadata }, index) =>
+    metadata.ownerReferences?.some(({ uid }) => uid === members[index]?.uid),
+  );
   return [
     cause(context, {
       rule: ID,
@@ -42,10 +46,12 @@ function check(context: ObjectContext): Finding[] {
         object: member,
       })),
       fixes: [
-        {
-          text: 'Remove one ownerReference of the cycle, or its blockOwnerDeletion',
-          command: kubectl('edit', ref),
-        },
+        dependent
+          ? {
+              text: 'Remove one ownerReference of the cycle, or its blockOwnerDeletion',
+              command: kubectl('edit', refOf(dependent)),
+            }
+          : { text: 'Do the cleanup of one of these objects by hand, and then remove its finalizer' },
         ...(breakAt
           ? [
               {

@@ -78,7 +78,7 @@ function deleteFix(user: KubeObject, finished: boolean): Fix {
   };
 }
 
-function summaryOf(object: KubeObject): ObjectSummary {
+export function summaryOf(object: KubeObject): ObjectSummary {
   const { creationTimestamp, finalizers = [], ownerReferences: owners = [] } = object.metadata;
   return {
     ...refOf(object),

@@ -1,6 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { skippedAsExcluded } from '../../../src/model/skipped.ts';
-import { conditions, deleted, event, lease, namespace, operator, stuck, widget } from '../builders.ts';
+import {
+  conditions,
+  deleted,
+  event,
+  lease,
+  namespace,
+  node,
+  operator,
+  stoppingPod,
+  stuck,
+  widget,
+} from '../builders.ts';
 import { forbidden, why } from '../memory-facts.ts';
 import { mentions, offersWrites, ruleTable } from '../table.ts';
 
@@ -9,6 +20,12 @@ const remaining = deleted(
   namespace(conditions(['NamespaceContentRemaining', 'True', 'SomeResourcesRemain'])),
 );
 const eight = Array.from({ length: 8 }, (_, n) => stuck({}, `w${n}`));
+const hungPod = [stoppingPod(290), node('Unknown')];
+const unreachable = { rule: 'node-unreachable' };
+const counting = (message) =>
+  deleted(namespace(conditions(['NamespaceContentRemaining', 'True', 'SomeResourcesRemain', message])));
+const failing = (name, error) =>
+  stuck(conditions(['Ready', 'False', 'DeleteFailed', `deleting ${name}: ${error}`]), name);
 const down = { rule: 'controller-down' };
 
 ruleTable('namespace-content', {
@@ -26,6 +43,36 @@ ruleTable('namespace-content', {
       down,
       down,
       down,
+    ],
+    [
+      'the one object of many that has another error',
+      why(shop, [
+        operator(),
+        ['a', 'b', 'c', 'd'].map((name) => failing(name, 'access denied')),
+        failing('z', 'bucket not empty'),
+      ]),
+      { evidence: mentions('2 more Widget objects, not checked') },
+      { rule: 'cleanup-failing', evidence: mentions('access denied') },
+      { rule: 'cleanup-failing', evidence: mentions('bucket not empty') },
+      { rule: 'cleanup-failing' },
+    ],
+    [
+      'a Pod that goes first, and does not blame what is untouched',
+      why(shop, [hungPod, widget(), operator({ replicas: 0 })]),
+      {
+        message: 'Waiting on 1 Pod before it deletes anything else',
+        evidence: mentions('Since Kubernetes 1.33'),
+      },
+      unreachable,
+    ],
+    [
+      'a Pod that does not go first, since the controller has tried other kinds',
+      why(counting('pods. has 1 resource instances, widgets.acme.test has 1 resource instances'), [
+        hungPod,
+        widget(),
+      ]),
+      { message: 'Waiting on 2 objects' },
+      unreachable,
     ],
     [
       'content that only the condition shows',
