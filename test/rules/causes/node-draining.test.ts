@@ -31,7 +31,7 @@ const machine = (reason = 'DrainingNode') =>
       spec: { providerID: 'aws:///i-1' },
       status: {
         nodeRef: { name: 'worker' },
-        conditions: [{ type: 'Deleting', status: 'True', reason, lastTransitionTime: ago(200) }],
+        conditions: [{ type: 'Deleting', status: 'True', reason, lastTransitionTime: ago(500) }],
       },
     }),
   );
