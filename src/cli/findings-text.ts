@@ -1,4 +1,4 @@
-import { groupByFindings } from '../model/causes.ts';
+import { groupByFindings, mergeFinalizers } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
@@ -17,7 +17,7 @@ export function findingLines(findings: Finding[], subject?: ObjectRef): string[]
   const byObject = Map.groupBy(findings, ({ object }) =>
     object?.uid === subject?.uid ? undefined : object?.uid,
   );
-  const own = byObject.get(undefined) ?? [];
+  const own = mergeFinalizers(byObject.get(undefined) ?? []);
   byObject.delete(undefined);
   const others = groupByFindings(byObject.values(), (ofObject) => ofObject).map(({ members }) => {
     const objects = members.flatMap(([finding]) => finding?.object ?? []);

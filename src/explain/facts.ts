@@ -168,6 +168,10 @@ export class PassFacts implements ClusterFacts {
     return [...(byObject.get(uid) ?? []), ...(byObject.get(`${kind} ${name}`) ?? [])];
   }
 
+  revisions({ uid }: ObjectRef): ReturnType<ClusterFacts['revisions']> {
+    return this.pass.scope.known?.revisions?.(uid) ?? [];
+  }
+
   async logLines(pod: KubeObject, object: KubeObject): ReturnType<ClusterFacts['logLines']> {
     const { scope, options } = this.pass;
     if (!scope.reads) return undefined;

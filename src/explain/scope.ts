@@ -1,14 +1,16 @@
 import type { Cluster } from '../kube/cluster.ts';
 import type { Explanation, Finding } from '../model/findings.ts';
+import type { Row } from '../model/history.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
+import type { RowOutline } from '../store/history.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { LogResults } from './log-results.ts';
 import { Reads } from './reads.ts';
 
-const MAX_EVENTS = 50;
+const MAX_ROWS = 50;
 
 /** What `why` and `scan` work on, at one moment: a bare connection, a watched cluster or a file. */
 export interface ExplainScope {
@@ -53,6 +55,7 @@ export function scopeOfSource(
   logs: LogResults,
 ): ExplainScope & { known: KnownObjects } {
   const { namespace, skipped, synced, readOnly } = source.status;
+  const { history } = source;
   return {
     now: source.now(),
     settings: source.settings,
@@ -63,19 +66,27 @@ export function scopeOfSource(
       namespace,
       failed: skipped,
       synced: synced && reads !== undefined,
-      latest: (uid) => source.history.latest(uid),
+      latest: (uid) => history.latest(uid),
       events: (uid) => {
-        const { history } = source;
-        const object = history.object(uid);
-        const rows = object ? history.outline({ scope: 'object', object }) : [];
-        return rows
-          .filter(({ type }) => type === 'event')
-          .slice(-MAX_EVENTS)
-          .map(({ id, time }) => ({ time, detail: history.detail(id) }));
+        const ids = lastRows(history, uid, ['event']).map(({ id }) => id);
+        return history
+          .rows(ids)
+          .map(({ id, time, writer }) => ({ time, writer, detail: history.detail(id) }));
       },
+      revisions: (uid) =>
+        lastRows(history, uid, ['listed', 'created', 'changed']).flatMap(({ id, time }) => {
+          const revision = history.revision(id);
+          return revision && !revision.partial ? { object: revision.object, time } : [];
+        }),
     },
     dryRuns,
     logs,
     warnings: (uid) => source.warnings(uid),
   };
+}
+
+function lastRows(history: Source['history'], uid: string, types: Row['type'][]): RowOutline[] {
+  const object = history.object(uid);
+  const rows = object ? history.outline({ scope: 'object', object }) : [];
+  return rows.filter(({ type }) => types.includes(type)).slice(-MAX_ROWS);
 }

@@ -24,6 +24,8 @@ export interface ObjectSummary extends ObjectRef {
   deletion?: Deletion;
 }
 
+export type EventNote = Pick<Note, 'time' | 'detail' | 'writer'>;
+
 export interface ListResult<Item> {
   items: Item[];
   /** Every read succeeded. Only then does a missing item prove that the item does not exist. */
@@ -68,7 +70,9 @@ export interface ClusterFacts {
   peers(
     object: ObjectRef,
   ): Promise<{ items: ObjectSummary[]; lastWrites(manager: string): [string, number][] }>;
-  events(object: ObjectRef): Promise<Pick<Note, 'time' | 'detail'>[]>;
+  events(object: ObjectRef): Promise<EventNote[]>;
+  /** The object's last few full revisions, oldest first. None unless a history is kept. */
+  revisions(object: ObjectRef): { object: KubeObject; time: number }[];
   /**
    * The lines of a Pod's recent log that name an object, since its deletion, oldest first. Undefined if the log was
    * not read: it is read only when a user asks why.

@@ -1,5 +1,5 @@
 // Findings for readers outside the editor: where a rule is documented, and a report for an incident ticket.
-import { rootCauses } from '../model/causes.ts';
+import { mergeFinalizers, rootCauses } from '../model/causes.ts';
 import type { Explanation, Finding, ObjectState } from '../model/findings.ts';
 import { deletionOf, labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
@@ -51,7 +51,7 @@ export function markdownReport(
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? ['', `### ${title}`, '', ...lines] : [];
   const lines = (severe: boolean): string[] =>
-    findings
+    mergeFinalizers(findings)
       .filter(({ severity }) => (severity === 'cause') === severe)
       .flatMap((finding) => outline(finding, object.uid));
   return [
@@ -62,7 +62,9 @@ export function markdownReport(
     ),
     ...section(
       'Root cause',
-      rootCauses(findings).map(({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`),
+      rootCauses(mergeFinalizers(findings)).map(
+        ({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`,
+      ),
     ),
     ...section('Why it is not deleted', lines(true)),
     ...section('Warnings', lines(false)),

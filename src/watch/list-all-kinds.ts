@@ -20,7 +20,8 @@ export interface KnownObjects {
   synced: boolean;
   /** The last revision of an object, where a history is kept. */
   latest?(uid: string): { object: KubeObject; partial: boolean } | undefined;
-  events?(uid: string): Pick<Note, 'time' | 'detail'>[];
+  events?(uid: string): Pick<Note, 'time' | 'detail' | 'writer'>[];
+  revisions?(uid: string): { object: KubeObject; time: number }[];
 }
 
 export interface ListAllOptions {

@@ -118,13 +118,14 @@ export const lease = (holderIdentity, secondsAgo, path = `ops/1a2b3c4d.${GROUP}`
     spec: { holderIdentity, leaseDurationSeconds: 15, renewTime: ago(secondsAgo) },
   });
 
-export const event = ({ metadata: { uid } }, type, reason, message, secondsAgo = 30) =>
+export const event = ({ metadata: { uid } }, type, reason, message, secondsAgo = 30, fields = {}) =>
   make('v1', 'Event', `shop/${reason}`, {
     involvedObject: { uid },
     type,
     reason,
     message,
     lastTimestamp: ago(secondsAgo),
+    ...fields,
   });
 
 /** One record of a log, as the kubelet sends it: with a time before each line. */

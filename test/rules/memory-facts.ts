@@ -4,6 +4,7 @@ import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import type { Skipped } from '../../src/model/skipped.ts';
 import type { ClusterFacts } from '../../src/rules/cause-context.ts';
 import { causesOf } from '../../src/rules/causes.ts';
+import { eventNote } from '../../src/text/event-note.ts';
 import { linesAbout } from '../../src/text/log-lines.ts';
 import { splitLog } from '../../src/text/log-records.ts';
 import { NOW } from './builders.ts';
@@ -19,6 +20,8 @@ interface Options {
   /** The log of each Pod, by its name, in lines that `logged` makes. The log of any other Pod is not read. */
   logs?: Record<string, string[]>;
   warnings?: object[];
+  /** The history of the object that is explained. */
+  revisions?: { object: object; time: number }[];
   background?: boolean;
 }
 
@@ -81,7 +84,8 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     events: async ({ uid }) =>
       list('Event', '')
         .items.filter(({ involvedObject }) => involvedObject.uid === uid)
-        .map((detail) => ({ time: timeOf(detail.lastTimestamp), detail })),
+        .map((event) => eventNote(event)),
+    revisions: () => options.revisions ?? [],
     logLines: async (pod, object) => {
       const log = options.logs?.[pod.metadata.name];
       return (

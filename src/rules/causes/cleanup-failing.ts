@@ -1,16 +1,15 @@
-import { conditionsOf, isErrorWhenTrue, type Condition } from '../../model/conditions.ts';
-import type { Evidence, Finding, Fix } from '../../model/findings.ts';
-import { at, textAt } from '../../model/json.ts';
-import { labelOf, refOf, timeOf } from '../../model/objects.ts';
+import type { Condition } from '../../model/conditions.ts';
+import type { Confidence, Finding, Fix } from '../../model/findings.ts';
+import { labelOf, refOf } from '../../model/objects.ts';
 import { shorten } from '../../text/format.ts';
 import type { FinalizerContext, RefContext } from '../cause-context.ts';
-import { lastWriteToObject } from '../controller/activity.ts';
+import { lessSureOf, type Controller } from '../controller/controller.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
-import { quoteLog, searchLogs } from '../controller/logs.ts';
+import { isOwn, signalsOf, type Signal } from '../controller/signals.ts';
+import { MIN_CONFLICTS } from '../controller/wording.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
-import { eventsOf } from '../shared/events.ts';
-import { cause, quote, quoteCondition } from '../shared/finding-parts.ts';
+import { cause, quoteCondition } from '../shared/finding-parts.ts';
 
 const ID = 'cleanup-failing';
 
@@ -21,82 +20,93 @@ export const cleanupFailing: Rule = {
   lasts: 'while-true',
   summary: 'The controller reports that its cleanup fails.',
   explanation: [
-    'A condition, an error field in the status, or a Warning Event since the deletion reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding.',
+    'A condition, an error field in the status, a Warning Event or the log of the controller reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding.',
+    `These are not failures: a state such as \`Terminating\` or \`Deleting\`, a wait that is reported as a Warning, fewer than ${MIN_CONFLICTS} conflicts, and what another component reports, such as a policy scanner. The finding is only \`possible\` if the error is older than the deletion, or if Linger cannot tell who reported it.`,
   ],
   fix: 'Fix the problem that the error describes. The controller retries by itself.',
-  causes: { controllerFault: check },
+  causes: { controllerFault: check, isGuess: ({ confidence }) => confidence === 'possible' },
 };
 
-interface Failure {
-  reason: string;
-  message: string;
-  evidence: Evidence;
-  /** The failure is about the deletion, or was reported after it. */
-  current: boolean;
-}
-
-const FAILING =
-  /(?<!no|without )(err(or)?\b|error|fail(?!over))|denied|forbidden|unable|cannot|can't|could ?n[o']t|refus|timed? ?out|not ?found|blocked|unauthori|invalid|violation/i;
-const DELETING = /delet|finaliz|clean|terminat|destroy|uninstall|teardown|detach|deprovision/i;
-const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
-/** These Events of the kubelet and the scheduler have nothing to do with a Pod's finalizers. */
-const UNRELATED_POD_EVENTS =
-  /^(Unhealthy|BackOff|Failed(Scheduling|Mount|KillPod|PreStopHook)?|NodeNotReady|Evicted)$/;
+/** A controller that has reported a further step this long after an error has got past the error. */
+const OVERCOME_MS = 60_000;
+const BEST_FIRST: Confidence[] = ['confirmed', 'likely', 'possible'];
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer } = context;
-  const controller = await controllerOf(context);
-  const logged = (await searchLogs(context, controller.workload ? [controller.workload] : [])).flatMap(
-    ({ pod, error }): Failure[] =>
-      error
-        ? [{ reason: 'error in its log', message: error.text, evidence: quoteLog(pod, error), current: true }]
-        : [],
-  );
-  // What a controller said before it went down is no longer the cause.
-  const failures = [...(await eventFailures(context)), ...statusFailures(context), ...logged]
-    .filter(({ current }) => current || (controller.state !== 'down' && !isBuiltInFinalizer(context)))
-    .sort((a, b) => Number(b.current) - Number(a.current));
+  const [controller, signals] = await Promise.all([controllerOf(context), signalsOf(context)]);
+  // What a controller said before the deletion is not the cause if it has gone down since.
+  const onlyCurrent = controller.state === 'down' || isBuiltInFinalizer(context);
+  const failures = signals
+    .filter((signal) => signal.from !== 'other' && isFailure(signal) && !isOvercome(signal, signals))
+    .filter(({ current }) => current || !onlyCurrent)
+    .map((signal) => ({ ...signal, confidence: confidenceIn(signal, controller) }))
+    .sort((a, b) => BEST_FIRST.indexOf(a.confidence) - BEST_FIRST.indexOf(b.confidence));
   const [first] = failures;
   if (!first) return [];
 
   const saferWay = context.catalogEntry?.saferWay;
   const causes = await context.explainError(first.message);
   const missing = await missingReference(context, first.message);
+  const workload = controller.workload && refOf(controller.workload);
   const fixes: Fix[] = [
     {
       text: missing
         ? `Restore ${missing}, which the cleanup needs`
-        : 'Fix the problem that the error describes. The controller retries by itself',
+        : first.meaning === 'conflict'
+          ? 'Find out who else writes this object all the time, or why the controller writes from a stale copy'
+          : 'Fix the problem that the error describes. The controller retries by itself',
     },
     ...(controller.workload ? await logFixes(facts, controller.workload) : []),
     ...(saferWay ? [{ text: saferWay }] : []),
   ];
+  const verdict = first.confidence === 'possible' ? 'may be failing' : 'fails';
   return [
     cause(context, {
       rule: ID,
-      message: `Cleanup for ${finalizer} fails (${shorten(first.reason, 60)})`,
-      confidence: !first.current
-        ? 'possible'
-        : controller.state === 'down' || logged.includes(first)
-          ? 'likely'
-          : 'confirmed',
+      message: `Cleanup for ${finalizer} ${verdict} (${shorten(first.reason, 60)})`,
+      confidence: first.confidence,
       evidence: [
-        ...failures.slice(0, 4).map(({ evidence }) => evidence),
+        ...latestOfEachReason(failures)
+          .slice(0, 4)
+          .map(({ evidence }) => evidence),
         ...(first.current ? [] : [{ text: 'That was reported before the deletion, and may be out of date' }]),
+        ...(isOwn(first)
+          ? []
+          : [{ text: 'Linger cannot tell whether the controller of this finalizer reported that' }]),
         ...(missing ? [{ text: `${missing} does not exist` }] : []),
-        ...(controller.workload && controller.state === 'running'
-          ? [
-              {
-                text: `${labelOf(refOf(controller.workload))} is running`,
-                object: refOf(controller.workload),
-              },
-            ]
+        ...(workload && controller.state === 'running' && controller.confidence !== 'possible'
+          ? [{ text: `${labelOf(workload)} is running`, object: workload }]
           : []),
       ],
       fixes,
       ...(causes.length > 0 && { causes }),
     }),
   ];
+}
+
+function isFailure({ meaning, count }: Signal): boolean {
+  return meaning === 'failure' || (meaning === 'conflict' && count >= MIN_CONFLICTS);
+}
+
+/** An Event stays for an hour, while a condition changes once the error has passed. */
+function isOvercome({ source, time = 0 }: Signal, signals: Signal[]): boolean {
+  const isLaterStep = (other: Signal): boolean =>
+    isOwn(other) && other.meaning === 'ongoing' && (other.time ?? 0) > time + OVERCOME_MS;
+  return source === 'event' && signals.some(isLaterStep);
+}
+
+function confidenceIn(signal: Signal, controller: Controller): Confidence {
+  if (!signal.current || !isOwn(signal)) return 'possible';
+  if (signal.source === 'log') return lessSureOf(controller.confidence, 'likely');
+  const isAbsent =
+    controller.state === 'down' || (controller.state === 'missing' && controller.confidence !== 'possible');
+  return signal.from === 'finalizer' && signal.meaning === 'failure' && !isAbsent ? 'confirmed' : 'likely';
+}
+
+function latestOfEachReason(failures: Signal[]): Signal[] {
+  return [...Map.groupBy(failures, ({ source, reason }) => `${source} ${reason}`).values()].flatMap(
+    ([first]) => first ?? [],
+  );
 }
 
 /** For a Namespace that has no objects left, but whose condition reports a failure. */
@@ -108,54 +118,6 @@ export function namespaceCleanupFailing(context: RefContext, condition: Conditio
     confidence: 'confirmed',
     evidence: [quoteCondition(condition)],
   });
-}
-
-async function eventFailures(context: FinalizerContext): Promise<Failure[]> {
-  const events = (await eventsOf(context)).filter(
-    ({ warning, reason, message }) =>
-      warning &&
-      !(context.ref.kind === 'Pod' && UNRELATED_POD_EVENTS.test(reason)) &&
-      (!isBuiltInFinalizer(context) || DELETING.test(reason + message)),
-  );
-  return [...Map.groupBy(events, ({ reason }) => reason).values()].flatMap(([latest]) =>
-    latest
-      ? { reason: latest.reason, message: latest.message, evidence: { text: latest.text }, current: true }
-      : [],
-  );
-}
-
-function isFailure({ type, status, reason = '', message = '' }: Condition): boolean {
-  if (isErrorWhenTrue(type)) return status.toLowerCase() === 'true';
-  return (status.toLowerCase() !== 'true' || DELETING.test(type)) && FAILING.test(`${reason} ${message}`);
-}
-
-function statusFailures(context: FinalizerContext): Failure[] {
-  const { object, deletion, ref } = context;
-  // The control plane writes the conditions of these kinds, and other rules read them.
-  if (/^(Pod|Node|Namespace|CustomResourceDefinition)$/.test(ref.kind)) return [];
-  const rewritten = lastWriteToObject(context) !== undefined;
-  const failures = conditionsOf(object)
-    .filter(isFailure)
-    .map((condition): Failure => {
-      const { type, reason, message = '', lastTransitionTime } = condition;
-      const since = (timeOf(lastTransitionTime) ?? 0) >= deletion.requested;
-      const current = since || rewritten || DELETING.test(`${type} ${reason ?? ''} ${message}`);
-      return { reason: reason || type, message, evidence: quoteCondition(condition), current };
-    });
-  for (const field of ERROR_FIELDS) {
-    const message = textAt(object, 'status', field) ?? textAt(object, 'status', field, 'message');
-    if (!message) continue;
-    const evidence = { text: `status.${field}: ${quote(message)}` };
-    failures.push({ reason: field, message, evidence, current: rewritten || DELETING.test(field + message) });
-  }
-  const phase = textAt(object, 'status', 'phase') ?? textAt(object, 'status', 'state') ?? '';
-  if (/error|fail(?!over)/i.test(phase) && (rewritten || DELETING.test(phase))) {
-    const detail = at(object, 'status', 'message') ?? at(object, 'status', 'reason');
-    const message = typeof detail === 'string' ? detail : '';
-    const evidence = { text: `Its status is ${phase}${message && `: ${quote(message)}`}` };
-    failures.push({ reason: phase, message, evidence, current: true });
-  }
-  return failures;
 }
 
 /** Checks an error such as `Secret "creds" not found` against the cluster. */

@@ -1,17 +1,18 @@
-import { conditionsOf } from '../../model/conditions.ts';
-import { copiesOf, specFinalizers } from '../../model/finalizers.ts';
+import { specFinalizers } from '../../model/finalizers.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
-import { kindKey, labelOf, refOf, toRef } from '../../model/objects.ts';
-import { finalizerOwners } from '../../model/ownership.ts';
+import { labelOf, refOf } from '../../model/objects.ts';
+import { isDeployTool } from '../../model/ownership.ts';
 import { awaitsKubelet } from '../../model/pods.ts';
-import { count, listNames } from '../../text/format.ts';
+import { listNames } from '../../text/format.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
-import { lastWriteToObject } from '../controller/activity.ts';
+import { lastWriteToObject, writesToObject } from '../controller/activity.ts';
 import { lessSureOf } from '../controller/controller.ts';
 import { controllerOf, controlPlane, isBuiltInFinalizer } from '../controller/identify.ts';
+import { quoteSignals, signalsOf } from '../controller/signals.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
-import { cause, quoteCondition, timestamp } from '../shared/finding-parts.ts';
+import { finalizerHints } from '../shared/finalizer-hints.ts';
+import { cause, timestamp } from '../shared/finding-parts.ts';
 import { controllerDownFindings } from './controller-down.ts';
 
 const ID = 'controller-silent';
@@ -38,7 +39,6 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   const { state, confidence, workload, evidence } = await controllerOf(context);
 
   const builtIn = isBuiltInFinalizer(context);
-  const write = lastWriteToObject(context);
   const fixes: Fix[] = [
     ...(workload ? await logFixes(facts, workload) : []),
     {
@@ -47,7 +47,11 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
         'Search the controller’s log for this object, and check whether the controller has a filter that skips it',
     },
   ];
-  const running = `${workload ? labelOf(refOf(workload)) : 'Its controller'} is running, but has not removed ${finalizer}`;
+  const name = workload ? labelOf(refOf(workload)) : 'Its controller';
+  const running =
+    workload && confidence === 'possible'
+      ? `${name} is running, and may be the controller of ${finalizer}`
+      : `${name} is running, but has not removed ${finalizer}`;
   return [
     cause(context, {
       rule: ID,
@@ -62,16 +66,9 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
           ? {
               text: `Linger found nothing that blocks it, in what it could read${catalogEntry ? `. The finalizer waits for: ${catalogEntry.waitsFor}` : ''}`,
             }
-          : {
-              text: write
-                ? `Field manager "${write.manager}" last wrote to it at ${timestamp(write.time)}`
-                : `There is no sign of a write by its controller since the deletion at ${timestamp(context.deletion.requested)}`,
-            },
-        ...(builtIn ? [] : [...finalizerHints(context), ...(await clusterHints(context))]),
-        ...conditionsOf(object)
-          .filter(({ type, reason = '' }) => /delet|terminat|finaliz/i.test(type + reason))
-          .slice(0, 2)
-          .map((condition) => quoteCondition(condition)),
+          : describeWrites(context),
+        ...quoteSignals(await signalsOf(context)),
+        ...(builtIn ? [] : await finalizerHints(context)),
         ...evidence,
       ],
       fixes,
@@ -79,59 +76,16 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   ];
 }
 
-function finalizerHints({ object: { metadata }, finalizer }: FinalizerContext): Evidence[] {
-  const hints: string[] = [];
-  if (copiesOf(finalizer, metadata.finalizers) > 1)
-    hints.push('The finalizer is listed more than once, and a controller may remove only one copy');
-  const owners = finalizerOwners(metadata, finalizer);
-  const applier = metadata.managedFields?.find(
-    (entry) =>
-      entry.operation === 'Apply' &&
-      !entry.subresource &&
-      owners.some((owner) => owner !== entry && owner.manager === entry.manager),
-  );
-  if (applier)
-    hints.push(
-      `"${applier.manager ?? ''}" now uses server-side apply, which cannot remove a finalizer that an Update added`,
-    );
-  else if (owners.length > 1)
-    hints.push(
-      `${listNames(owners.map(({ manager = '' }) => `"${manager}"`))} all own the finalizer, so a server-side apply by one of them does not remove it`,
-    );
-  return hints.map((text) => ({ text }));
-}
-
-async function clusterHints({ facts, ref, object, finalizer }: FinalizerContext): Promise<Evidence[]> {
-  const evidence: Evidence[] = [];
-  const namespace = ref.namespace ? await facts.getMetadata('Namespace', '', ref.namespace) : undefined;
-  if (namespace?.metadata.deletionTimestamp) {
-    const text =
-      'Its namespace is terminating and refuses new objects, so cleanup that needs a Job or a Pod cannot start';
-    evidence.push({ text, object: refOf(namespace) });
-  }
-  const renamed = await facts.cached(
-    `renamed ${kindKey(ref)} ${ref.namespace} ${finalizer}`,
-    async (facts) => {
-      const { items } = await facts.peers(ref);
-      const last = items.reduce(
-        (time, peer) => Math.max(time, peer.finalizers.includes(finalizer) ? (peer.created ?? 0) : 0),
-        0,
-      );
-      const newer = items.filter(
-        (peer) => (peer.created ?? 0) >= last && !peer.deletion && !peer.finalizers.includes(finalizer),
-      );
-      const example = newer.find((peer) => peer.finalizers.length > 0);
-      return example && { example, amount: newer.length };
-    },
-  );
-  if (renamed && !renamed.example.finalizers.some((name) => object.metadata.finalizers?.includes(name))) {
-    const { example, amount } = renamed;
-    evidence.push({
-      text: `No newer ${ref.kind} has this finalizer (${count(amount, 'object')}), and ${labelOf(example)} has ${listNames(example.finalizers)}: an upgrade may have renamed it`,
-      object: toRef(example),
-    });
-  }
-  return evidence;
+function describeWrites(context: FinalizerContext): Evidence {
+  const since = `since the deletion at ${timestamp(context.deletion.requested)}`;
+  const own = lastWriteToObject(context);
+  const write =
+    own ??
+    writesToObject(context).find(({ manager }) => !isDeployTool(manager) || manager.endsWith('controller'));
+  if (write) return { text: `Field manager "${write.manager}" last wrote to it at ${timestamp(write.time)}` };
+  if (!context.object.metadata.managedFields?.length)
+    return { text: `It has no managedFields, so Linger cannot tell who wrote to it ${since}` };
+  return { text: `Its managedFields show no write by a controller ${since}` };
 }
 
 /** No rule has a cause for the object or for any finalizer in its metadata. */

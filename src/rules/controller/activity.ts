@@ -1,8 +1,8 @@
 // What managedFields shows about when a controller last wrote.
+import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf } from '../../model/objects.ts';
-import { isDeployTool } from '../../model/ownership.ts';
 import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
-import { isGenericManager, managersOf } from './managers.ts';
+import { isFromOtherProduct, isGenericManager, managersOf, statusWriters } from './managers.ts';
 
 export interface Write {
   manager: string;
@@ -18,21 +18,34 @@ export function isRecent(facts: ClusterFacts, time: number): boolean {
   return facts.now < until;
 }
 
-/** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
-export function lastWriteToObject(context: FinalizerContext): Write | undefined {
-  const managers = managersOf(context);
-  const entries = (context.object.metadata.managedFields ?? []).filter(
-    ({ manager = '', subresource }) =>
-      managers.includes(manager) ||
-      // One operator may add its finalizer and write its status under two names.
-      (subresource === 'status' &&
-        !isDeployTool(manager) &&
-        context.object.metadata.finalizers?.length === 1 &&
-        isCustomGroup(groupOf(context.object.apiVersion))),
+/** Whether the controller of the finalizer writes as this field manager. */
+export function isControllersManager(context: FinalizerContext, manager: string): boolean {
+  const { object } = context;
+  if (managersOf(context).includes(manager)) return true;
+  // One operator may add its finalizer and write its status under two names. Two distinctive names are two programs.
+  const hasOtherName =
+    !isGenericManager(manager) && managersOf(context).some((name) => !isGenericManager(name));
+  return (
+    !hasOtherName &&
+    !isFromOtherProduct(context) &&
+    object.metadata.finalizers?.length === 1 &&
+    statusWriters(context).join() === manager
   );
-  return latest(
-    entries.map(({ manager = '', time }) => ({ manager, time: timeOf(time) ?? 0 })),
-    context.deletion.requested,
+}
+
+/** The last write of each field manager, if it was in the second of the deletion or later. The latest is first. */
+export function writesToObject({ object, deletion }: FinalizerContext, subresource?: 'status'): Write[] {
+  return (object.metadata.managedFields ?? [])
+    .filter(({ fieldsV1 }) => !subresource || at(fieldsV1, `f:${subresource}`))
+    .map(({ manager = '', time }) => ({ manager, time: timeOf(time) ?? 0 }))
+    .filter(({ time }) => time >= deletion.requested)
+    .sort((a, b) => b.time - a.time);
+}
+
+/** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
+export function lastWriteToObject(context: FinalizerContext, subresource?: 'status'): Write | undefined {
+  return writesToObject(context, subresource).find(
+    ({ manager, time }) => time > context.deletion.requested && isControllersManager(context, manager),
   );
 }
 

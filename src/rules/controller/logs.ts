@@ -7,7 +7,7 @@ import type { LogLine } from '../../text/log-lines.ts';
 import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
 import { quote, timestamp } from '../shared/finding-parts.ts';
 import { holderOf, leaderLeases } from './leases.ts';
-import { MIN_CONFLICTS, saysConflict, saysDeletion, saysWait } from './wording.ts';
+import { MIN_CONFLICTS, saysConflict, saysDeletion, saysSuccess, saysWait } from './wording.ts';
 import { podsOf } from './workloads.ts';
 
 export interface LogMatch {
@@ -22,8 +22,6 @@ export interface LogMatch {
 const MAX_PODS_PER_WORKLOAD = 3;
 /** An attempt that began this long ago, and has logged no error, did not fail. */
 const ATTEMPT_MS = 2 * 60_000;
-const SUCCESS =
-  /(?<!un|not |0 )\bsucce(ss|eded)|\b(reconciled|cleaned up)\b|\b(cleanup|deletion) (is )?(complete|finished|done)/i;
 
 /** One match for each workload whose log names the object since its deletion. */
 export async function searchLogs(context: FinalizerContext, workloads: KubeObject[]): Promise<LogMatch[]> {
@@ -92,7 +90,7 @@ function standingError(lines: LogLine[], now: number): LogMatch['error'] {
 function isOvercome(error: LogLine, later: LogLine[], now: number): boolean {
   const attempts = later.filter(({ time }) => time > error.time + 1000);
   return (
-    later.some(({ isError, text }) => !isError && SUCCESS.test(text)) ||
+    later.some(({ isError, text }) => !isError && saysSuccess(text)) ||
     attempts.some(({ time, text }) => saysWait(text) || time < now - ATTEMPT_MS) ||
     new Set(attempts.map(({ text }) => text)).size < attempts.length - 1
   );

@@ -2,34 +2,58 @@
 
 /** These are failures even in a sentence about waiting, as in "timed out waiting for the condition". */
 const FAULT =
-  /forbidden|denied|unauthori[sz]ed|not authorized|refus|timed? ?out|deadline exceeded|not ?found|no such host|unreachable|x509|\binvalid|violation|not ?empty|\bpanic|connection reset|throttl|status ?(code)?[ :=]*[45]\d\d/i;
+  /forbidden|denied|unauthori[sz]ed|not authorized|refus|timed? ?out\b(?! ?(is |of |in )?[:=]? ?\d)|deadline exceeded|not ?found|no such host|unreachable|x509|\binvalid|violation|not ?empty|\bpanic|connection reset|throttl|status ?(code)?[ :=]*[45]\d\d|(error|failed)( while| when)? waiting/i;
+/** kopf says "failed temporarily" also for a handler that only asks to be called again. */
 const FAILURE =
-  /(?<!no |without |0 )\b(err(or(s|ed)?)?|fail(s|ed|ing|ures?)?|exception|unable|cannot|can't|could ?n[o']t)\b/i;
+  /(?<!\bno |without |\b0 )\b(err(or(s|ed)?)?|fail(s|ed(?! temporarily)|ing|ures?)?|exception)\b(?![:=] ?0\b)/i;
+const INABILITY = /\b(unable|cannot|can't|could ?n[o']t|failed temporarily)\b/i;
 const WAIT =
-  /\b(a?wait(s|ing)?|in progress|pending|remain(s|ing)?|not (\w+ )?yet|still|until|in use|requeu\w+|being (deleted|removed|terminated|drained)|(is|are) (terminating|deleting|draining)|has dependents)\b/i;
+  /\b(a?wait(s|ing)?|in progress|remain(s|ing)|not (\w+ )?yet|still \w+ing|until|being (deleted|removed|terminated|drained)|(is|are) (terminating|deleting|draining)|has dependents)\b/i;
+/** These describe a wait, unless the sentence also says that something failed. */
+const OBSTACLE = /\b(pending|remain|left|still|in use|requeu\w+)\b/i;
 const DELETION =
   /delet|finaliz|clean ?up|cleaning|terminat|destroy|uninstall|tear(ing)? ?down|detach|deprovision|drain|\bremov|\bprun(e|ing)/i;
+const ONGOING =
+  /\b(delet|finaliz|clean|terminat|destroy|uninstall|tear|detach|deprovision|drain|remov|prun|evict|empty|releas|decommission|shutt)ing\b/i;
+const SUCCESS =
+  /(?<!un|not |\b0 )\bsucce(ss|eded)|\b(reconciled|cleaned up)\b|\b(cleanup|deletion) (is )?(complete|finished|done)/i;
 const CONFLICT =
   /the object has been modified|Operation cannot be fulfilled|\b409\b.*conflict|conflict.*\b409\b/i;
 
 /** `DeleteFailed` becomes `Delete Failed`. Quoted names are left out: a bucket may be called "error-pages". */
 function wordsIn(text: string): string {
-  return text.replace(/\\?"[\w./:-]+\\?"/g, '').replace(/([a-z])([A-Z])|_/g, '$1 $2');
+  return text
+    .replace(/\\?"[\w./:-]+\\?"|\b[a-z\d]+([-/][a-z\d.]+)+/g, '')
+    .replace(/([a-z])([A-Z])|_/g, '$1 $2');
 }
 
 /** Whether it says that the controller waits for something. Many report that as an error, or with a reason such as `FailedDraining`. */
 export function saysWait(text: string): boolean {
   const words = wordsIn(text);
-  return WAIT.test(words) && !FAULT.test(words);
+  return !FAULT.test(words) && (WAIT.test(words) || (OBSTACLE.test(words) && !FAILURE.test(words)));
+}
+
+/** Whether it states an error. "Cannot" is not enough, since a terminating object cannot do its usual work. */
+export function saysError(text: string): boolean {
+  const words = wordsIn(text);
+  return (FAULT.test(words) || FAILURE.test(words)) && !saysWait(text);
 }
 
 export function saysFailure(text: string): boolean {
-  const words = wordsIn(text);
-  return FAULT.test(words) || (FAILURE.test(words) && !WAIT.test(words));
+  return saysError(text) || (INABILITY.test(wordsIn(text)) && !saysWait(text));
 }
 
 export function saysDeletion(text: string): boolean {
   return DELETION.test(wordsIn(text));
+}
+
+/** Whether it says that a cleanup is under way, as `Deleting` does and `Deleted` does not. */
+export function saysOngoing(text: string): boolean {
+  return ONGOING.test(wordsIn(text));
+}
+
+export function saysSuccess(text: string): boolean {
+  return SUCCESS.test(wordsIn(text));
 }
 
 /** A write lost against another one. Controllers retry that, and it usually passes. */

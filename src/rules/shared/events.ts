@@ -1,4 +1,4 @@
-import { textAt } from '../../model/json.ts';
+import { numberAt, textAt } from '../../model/json.ts';
 import type { ObjectContext } from '../cause-context.ts';
 import { quote } from './finding-parts.ts';
 
@@ -7,6 +7,10 @@ export interface ObjectEvent {
   reason: string;
   message: string;
   time: number;
+  /** How often it was sent. */
+  count: number;
+  /** Its reporting component, or empty if it names none. */
+  component: string;
   /** The Event quoted, as evidence. */
   text: string;
 }
@@ -16,7 +20,7 @@ export async function eventsOf({ facts, ref, deletion }: ObjectContext): Promise
   return (await facts.events(ref))
     .filter(({ time }) => time >= deletion.requested)
     .sort((a, b) => b.time - a.time)
-    .map(({ time, detail }) => {
+    .map(({ time, detail, writer }) => {
       const [type = '', reason = '', message = ''] = ['type', 'reason', 'message'].map((key) =>
         textAt(detail, key),
       );
@@ -25,6 +29,8 @@ export async function eventsOf({ facts, ref, deletion }: ObjectContext): Promise
         reason,
         message,
         time,
+        count: numberAt(detail, 'count') ?? 1,
+        component: writer?.manager ?? '',
         text: `${type} Event ${reason}: ${quote(message)}`,
       };
     });

@@ -13,6 +13,8 @@ import {
 import { claimedFinalizers, finalizerOwners, isDeployTool } from '../../model/ownership.ts';
 import { KIND, type FinalizerContext } from '../cause-context.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
+import { isOwn, signalsOf, type Signal } from '../controller/signals.ts';
+import { saysWait } from '../controller/wording.ts';
 import type { Rule } from '../rule.ts';
 import { requestEvidence, styleOf } from '../shared/audited-request.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
@@ -31,7 +33,7 @@ export const finalizerSentToStatus: Rule = {
   explanation: [
     'The `/status` subresource of a custom resource ignores changes to metadata, but the write still succeeds.',
     "A finalizer that is added this way is never stored, so its cleanup is skipped. The writer's entry in `managedFields` still lists the finalizer, which is how `scan` finds this. The finding also names labels and annotations that were lost in the same way. If no finalizer was lost, it is a hint.",
-    'A finalizer that is removed this way stays on the object, but loses its owner in `managedFields`. On a terminating object, this is the cause of the stuck deletion. The finding is `confirmed` if Linger saw that write, and `likely` otherwise.',
+    'A finalizer that is removed this way stays on the object, but loses its owner in `managedFields`. On a terminating object, this is the cause of the stuck deletion. The finding is `confirmed` if Linger saw that write. Otherwise it needs a write to `/status` since the deletion, and no mutating webhook for the kind, because a finalizer that a webhook adds has no owner either.',
   ],
   fix: 'Change finalizers with an Update or Patch of the object itself, before you write its status.',
   warnings: { object: checkLostAddition, write: checkIgnoredRemoval, request: checkRequest },
@@ -210,7 +212,7 @@ async function checkStuckFinalizer(context: FinalizerContext): Promise<Finding[]
   const finding = (confidence: Confidence, evidence: Evidence[], manager?: string): Finding[] => [
     cause(context, {
       rule: ID,
-      message: `The removal of ${finalizer} was sent to /status, which ignores it`,
+      message: `The removal of ${finalizer} ${confidence === 'possible' ? 'may have been' : 'was'} sent to /status, which ignores it`,
       confidence,
       evidence,
       ...(manager && { manager }),
@@ -236,27 +238,28 @@ async function checkStuckFinalizer(context: FinalizerContext): Promise<Finding[]
     ({ subresource, manager = '', time }) =>
       subresource === 'status' && !isDeployTool(manager) && (timeOf(time) ?? 0) >= deletion.requested,
   );
-  // A finalizer that admission adds never had an owner.
-  const injected = await mayBeInjected(context, type);
-  if (!writer && injected !== false) return [];
+  if (!writer) return [];
+  // A finalizer that admission adds never had an owner, and a controller that waits or fails has not tried to remove it.
+  const [injected, signals] = await Promise.all([mayBeInjected(context, type), signalsOf(context)]);
+  const isUnfinished = ({ meaning, message }: Signal): boolean => meaning === 'failure' || saysWait(message);
+  if (injected || signals.some((signal) => signal.current && isOwn(signal) && isUnfinished(signal)))
+    return [];
   return finding(
-    injected ? 'possible' : 'likely',
+    injected === false && !context.catalogEntry ? 'likely' : 'possible',
     [
+      { text: 'The finalizer has no owner in managedFields, which is what such a write causes' },
       {
-        text: 'The finalizer has no owner in managedFields any more, which is what such a write causes',
+        text: `"${writer.manager ?? ''}" wrote to /status at ${timestamp(timeOf(writer.time) ?? 0)}, after the deletion`,
       },
-      ...(writer
+      ...(injected === undefined
         ? [
             {
-              text: `"${writer.manager ?? ''}" wrote to /status at ${timestamp(timeOf(writer.time) ?? 0)}, after the deletion`,
+              text: 'A finalizer that a webhook adds has no owner either, and the webhooks could not be read',
             },
           ]
         : []),
-      ...(injected
-        ? [{ text: 'A mutating webhook covers this kind, and a finalizer that it adds has no owner either' }]
-        : []),
     ],
-    writer?.manager,
+    writer.manager,
   );
 }
 

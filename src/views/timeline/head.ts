@@ -1,4 +1,5 @@
 import type { CauseTracker } from '../../explain/tracker.ts';
+import { mergeFinalizers } from '../../model/causes.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { Head } from '../../protocol/timeline-page.ts';
@@ -15,6 +16,7 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
   const latest = object && history.latest(object.uid);
   const gone = stored?.deleted ?? undefined;
   const metadata = latest?.object.metadata;
+  const explanation = object && gone === undefined ? causes.of(object.uid) : undefined;
   const warnings =
     subject.scope === 'object'
       ? source.warnings(subject.object.uid)
@@ -32,7 +34,7 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
       const entry = lookupFinalizer(finalizer, object?.kind ?? '', source.settings.finalizerCatalog);
       return { name: finalizer, facts: entry ? catalogFacts(entry) : [] };
     }),
-    explanation: object && gone === undefined ? causes.of(object.uid) : undefined,
+    explanation: explanation && { ...explanation, findings: mergeFinalizers(explanation.findings) },
     warnings: warnings.slice(0, MAX_WARNINGS),
     sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [

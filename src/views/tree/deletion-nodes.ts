@@ -1,7 +1,13 @@
 // The groups Stuck and Terminating, with the causes nested under each object.
 import { ADMISSION } from '../../explain/dry-run-results.ts';
 import { LOGS } from '../../explain/log-results.ts';
-import { everyFinding, groupByFindings, rootCauses, type Group } from '../../model/causes.ts';
+import {
+  everyFinding,
+  groupByFindings,
+  mergeFinalizers,
+  rootCauses,
+  type Group,
+} from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
 import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
@@ -197,7 +203,9 @@ function deletionNode(
 /** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
 function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: Finding[]): Node[] {
   const waiting = (cause: Finding): boolean => cause.object?.uid !== subject.uid;
-  const groups = Map.groupBy(causes, (cause) => (waiting(cause) ? cause.object?.uid : undefined));
+  const groups = Map.groupBy(mergeFinalizers(causes), (cause) =>
+    waiting(cause) ? cause.object?.uid : undefined,
+  );
   const open = groups.size <= MAX_EXPANDED_SIBLINGS;
   return [...groups].flatMap(([uid, own]): Node[] => {
     const other = uid === undefined ? undefined : snapshot.source.index.get(uid);

@@ -1,4 +1,20 @@
-import { ago, conditions, deleted, event, FINALIZER, make, namespace, operator, stuck } from '../builders.ts';
+import { expect, test } from 'vitest';
+import {
+  ago,
+  conditions,
+  deleted,
+  event,
+  FINALIZER,
+  heldBy,
+  logged,
+  make,
+  namespace,
+  operator,
+  operatorPod,
+  statusEntry,
+  stuck,
+  withFields,
+} from '../builders.ts';
 import { why } from '../memory-facts.ts';
 import { mentions, ruleTable } from '../table.ts';
 
@@ -23,7 +39,9 @@ const service = deleted(
   }),
 );
 const warning = (secondsAgo) =>
-  event(service, 'Warning', 'SyncLoadBalancerFailed', 'sg-1 has a dependent object', secondsAgo);
+  event(service, 'Warning', 'SyncLoadBalancerFailed', 'sg-1 has a dependent object', secondsAgo, {
+    source: { component: 'service-controller' },
+  });
 const attachment = deleted(
   make('storage.k8s.io/v1', 'VolumeAttachment', 'a', {
     metadata: { finalizers: ['external-attacher/disk'] },
@@ -31,8 +49,38 @@ const attachment = deleted(
   }),
 );
 
+const CONFLICT = 'Operation cannot be fulfilled on widgets "w": the object has been modified';
+const running = (object, ...others) => why(object, [operator(), ...others]);
+const from = (component) => ({ source: { component } });
+const sent = (reason, message, fields = {}) =>
+  event(stuck(), 'Warning', reason, message, 30, { ...from('widget-controller'), ...fields });
+const ownsSynced = (manager) =>
+  statusEntry(manager, 30, { 'f:status': { 'f:conditions': { 'k:{"type":"Synced"}': {} } } });
+
 ruleTable('cleanup-failing', {
   finds: [
+    [
+      'a Warning of the controller',
+      running(stuck(), sent('DeleteFailed', 'access denied')),
+      { confidence: 'confirmed', message: `Cleanup for ${FINALIZER} fails (DeleteFailed)` },
+    ],
+    [
+      'only a lead, if the Warning may be from another component',
+      running(stuck(), sent('CleanupError', 'access denied', from('janitor'))),
+      { confidence: 'possible', message: `Cleanup for ${FINALIZER} may be failing (CleanupError)` },
+    ],
+    [
+      'conflicts without end',
+      running(stuck(), sent('UpdateFailed', CONFLICT, { count: 229 })),
+      { confidence: 'likely', fixes: mentions('who else writes') },
+    ],
+    [
+      'an error that is only in the log',
+      why(stuck(), [operator(), operatorPod({ spec: { nodeName: 'worker' } }, 'p')], {
+        logs: { p: [logged('{"level":"error","widget":"shop/w","error":"bucket is locked"}')] },
+      }),
+      { confidence: 'likely', evidence: mentions('bucket is locked') },
+    ],
     [
       'a condition, and the missing Secret that it names',
       why(failing(30), [operator()]),
@@ -43,7 +91,11 @@ ruleTable('cleanup-failing', {
       why(failing(900), [operator()]),
       { confidence: 'possible', evidence: mentions('may be out of date') },
     ],
-    ['a Warning Event', why(service, [warning(30)]), { evidence: mentions('sg-1 has a dependent object') }],
+    [
+      'a Warning Event',
+      why(service, [warning(30)]),
+      { confidence: 'confirmed', evidence: mentions('sg-1 has a dependent object') },
+    ],
     [
       'an error field in the status',
       why(attachment),
@@ -85,7 +137,69 @@ ruleTable('cleanup-failing', {
         ),
         [operator()],
       ),
+      'cleanup-pending',
+    ],
+    [
+      'a condition that says what a terminating object cannot do',
+      running(
+        stuck(
+          conditions([
+            'Active',
+            'False',
+            'Terminating',
+            "Can't admit new workloads; clusterQueue is terminating",
+          ]),
+        ),
+      ),
+      'cleanup-pending',
+    ],
+    [
+      'a Warning that only announces the deletion',
+      running(stuck(), sent('Deleting', 'Deleting the bucket')),
+      'cleanup-in-progress',
+    ],
+    [
+      'a wait that is sent as a Warning',
+      running(
+        stuck(),
+        sent('FailedDraining', 'Failed to drain node, 7 pods are waiting to be evicted', { count: 9 }),
+      ),
+      'cleanup-pending',
+    ],
+    [
+      'the Warning of a policy scanner',
+      running(
+        stuck(),
+        sent('PolicyViolation', 'policy require-labels fail: validation error', from('kyverno-scan')),
+      ),
       'controller-silent',
     ],
+    [
+      'the Warning of another component',
+      running(stuck(), sent('SyncFailed', 'failed to export the object', from('backup-exporter'))),
+      'controller-silent',
+    ],
+    [
+      'a failing condition that another controller owns',
+      running(withFields(failing(30), heldBy([FINALIZER], 'manager', ownsSynced('cost-reporter')))),
+      'controller-silent',
+    ],
+    ['one conflict', running(stuck(), sent('UpdateFailed', CONFLICT)), 'controller-silent'],
+    [
+      'an error that later steps have left behind',
+      running(
+        stuck(),
+        event(stuck(), 'Warning', 'DeleteFailed', 'timeout', 400, from('widget-controller')),
+        event(stuck(), 'Normal', 'Deleting', 'Emptying the bucket', 20, from('widget-controller')),
+      ),
+      'cleanup-in-progress',
+    ],
   ],
+});
+
+test('an error is the cause of only the finalizer that it is about', async () => {
+  const object = stuck(heldBy(['acme.test/dns', 'acme.test/bucket', 'other.io/hold']));
+  const findings = await running(object, sent('DeleteFailed', 'cannot delete the bucket: access denied'))();
+  const failing = findings.filter(({ rule }) => rule === 'cleanup-failing');
+  expect(failing.map(({ finalizer }) => finalizer)).toEqual(['acme.test/bucket']);
 });

@@ -77,17 +77,17 @@ ruleTable('named-object', {
     [
       'an object that is not terminating',
       why(stuck(says(WAITING)), [operator(), make('v1', 'PersistentVolumeClaim', 'shop/data')]),
-      'controller-silent',
+      'cleanup-pending',
     ],
     [
       'a namesake in another namespace',
       why(stuck(says(WAITING)), [operator(), claim('other/data')]),
-      'controller-silent',
+      'cleanup-pending',
     ],
     [
       'an object that cannot be read',
       why(stuck(says(WAITING)), cluster, forbidden('PersistentVolumeClaim')),
-      'controller-silent',
+      'cleanup-pending',
     ],
     [
       'a wait from before the deletion',
@@ -97,16 +97,16 @@ ruleTable('named-object', {
     [
       'a wait for something to start',
       why(stuck(says('Waiting for PVC data to be bound')), cluster),
-      'controller-silent',
+      'cleanup-pending',
     ],
-    ['its own name', why(stuck(says('Waiting for Widget w')), cluster), 'controller-silent'],
+    ['its own name', why(stuck(says('Waiting for Widget w')), cluster), 'cleanup-pending'],
     [
       'its owner',
       why(stuck({ ...says('Waiting for Widget top'), metadata: ownedBy(widget({}, 'top')) }), [
         cluster,
         stuck({}, 'top'),
       ]),
-      'controller-silent',
+      'cleanup-pending',
     ],
     [
       'a reference in a namespace where everything is deleted',

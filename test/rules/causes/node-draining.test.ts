@@ -79,8 +79,8 @@ ruleTable('node-draining', {
     [
       'only a lead, when the Pods cannot be read',
       drain(drainedNode(), [guarded, event(drainedNode(), 'Normal', 'Draining', '', 500)], forbidden('Pod')),
+      { rule: 'cleanup-pending' },
       { confidence: 'possible', evidence: mentions('The Pods on the Node could not be read') },
-      { rule: 'controller-silent' },
     ],
   ],
   ignores: [
@@ -104,7 +104,7 @@ ruleTable('node-draining', {
     [
       'a Machine that is past its drain',
       drain(machine('WaitingForInfrastructureDeletion'), [nodeOn('aws:///i-1'), guarded]),
-      'controller-silent',
+      'cleanup-pending',
     ],
   ],
 });

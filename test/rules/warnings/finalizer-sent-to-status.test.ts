@@ -9,8 +9,10 @@ import {
   stuck,
   webhook,
   widget,
+  withFields,
+  conditions,
 } from '../builders.ts';
-import { why } from '../memory-facts.ts';
+import { forbidden, why } from '../memory-facts.ts';
 import { ruleTable } from '../table.ts';
 import { bare, onObject, onRequest, onWrite } from '../writes.ts';
 
@@ -70,8 +72,12 @@ ruleTable('finalizer-sent-to-status', {
       { confidence: 'confirmed' },
     ],
     [
-      'a possible cause, when a webhook may have added the finalizer',
-      why(deleted(unowned), [operator(), mutating]),
+      'a possible cause, when the webhooks cannot be read',
+      why(
+        deleted(unowned),
+        [operator()],
+        forbidden('MutatingWebhookConfiguration.admissionregistration.k8s.io'),
+      ),
       { confidence: 'possible' },
     ],
   ],
@@ -84,6 +90,23 @@ ruleTable('finalizer-sent-to-status', {
     [
       'an audited status update that repeats the finalizers',
       onRequest(widget(), widget(), widget(), { ...STATUS, verb: 'update' }),
+    ],
+    ['a finalizer that a webhook added', why(deleted(unowned), [operator(), mutating]), 'controller-silent'],
+    [
+      'a finalizer with no owner, and no write since the deletion',
+      why(neverWritten, [operator()]),
+      'controller-silent',
+    ],
+    [
+      'a controller that says that it waits',
+      why(
+        withFields(
+          deleted(unowned),
+          conditions(['Active', 'False', 'Terminating', 'Waiting for 2 workloads']),
+        ),
+        [operator()],
+      ),
+      'cleanup-in-progress',
     ],
     ['a finalizer that has its owner', why(stuck(), [operator()]), 'controller-silent'],
     [
