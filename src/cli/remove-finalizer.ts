@@ -62,6 +62,7 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
           object: refOf(object),
           warnings: plan.warnings,
           cause: plan.cause,
+          dependents: plan.dependents,
         });
       else print([message, ...more]);
     };

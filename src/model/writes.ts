@@ -34,6 +34,7 @@ export interface ConfirmedState {
   terminating: boolean;
   /** Every finalizer, with a Namespace's `spec.finalizers`. */
   finalizers: string[];
+  specFinalizers: string[];
   /** The names of the list items on the way to a restored field. */
   items: string[];
 }
@@ -53,6 +54,27 @@ export interface Stranded {
   skipped: Skipped[];
 }
 
+interface Dependent extends ObjectRef {
+  /** It is storage, a Namespace or a CRD, or its controller destroys something real when it is deleted. */
+  holdsData: boolean;
+  terminating: boolean;
+  /** False if an owner that could not be read may keep it. */
+  certain: boolean;
+}
+
+/** What is deleted together with an object: its dependents at any depth, and the content of a Namespace or a CRD. */
+export interface Dependents {
+  /** `later`: other finalizers remain. `orphaned`: the finalizer `orphan` remains, so the dependents are kept. */
+  when: 'now' | 'later' | 'orphaned';
+  deleted: Dependent[];
+  /** Dependents that another owner keeps. */
+  kept: ObjectRef[];
+  /** Kinds that could not be listed. With any, `deleted` may be incomplete. */
+  skipped: Skipped[];
+  /** Claims, volumes or snapshots are among the skipped kinds. */
+  storageUnchecked: boolean;
+}
+
 /** A write that has passed the server's dry run, with all that its confirmation shows. Its texts are plain. */
 export interface WritePlan {
   request: WriteRequest;
@@ -68,6 +90,8 @@ export interface WritePlan {
   typeName: boolean;
   warnings: string[];
   stranded?: Stranded;
+  /** Missing if the object is not terminating after the write. */
+  dependents?: Dependents;
   /** Why the object is stuck, and the fix for that, where known. */
   cause?: { message: string; saferFix?: string; saferCommand?: string[] };
   kubectl: KubectlCommand;

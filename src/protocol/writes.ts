@@ -1,6 +1,13 @@
 import type { Finding } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
-import type { JournalEntry, KubectlCommand, WritePlan, WriteRequest, WriteResult } from '../model/writes.ts';
+import type {
+  Dependents,
+  JournalEntry,
+  KubectlCommand,
+  WritePlan,
+  WriteRequest,
+  WriteResult,
+} from '../model/writes.ts';
 import type { Method } from './method.ts';
 
 interface Planning {
@@ -11,6 +18,11 @@ interface Planning {
 export interface WritesApi {
   /** Reads, asks for the right and dry-runs. Rejects, with the reason, when the write cannot be made. */
   planWrite: Method<Planning, WritePlan>;
+  /** What a bulk removal deletes as a whole. Confirm and perform the plans that it returns. */
+  planTogether: Method<
+    { source: string; plans: WritePlan[] },
+    { plans: WritePlan[]; dependents?: Dependents }
+  >;
   /** Call only with a plan that the user has confirmed. It cannot be cancelled, and a failure is a result. */
   performWrite: Method<{ source: string; plan: WritePlan }, WriteResult>;
   /** Only reads, so it works in a read-only context. */

@@ -1,6 +1,7 @@
 // What the editor and the CLI show before a write. The lines contain text from the cluster, so show them as plain text.
 import { labelOf } from '../model/objects.ts';
 import type { Stranded, WritePlan } from '../model/writes.ts';
+import { dependentsLines } from '../text/dependents-text.ts';
 import { shellCommand, type Shell } from '../text/escape.ts';
 import { count, listNames, shorten } from '../text/format.ts';
 import { catalogFacts } from './catalog.ts';
@@ -57,7 +58,7 @@ export function catalogLines({ catalog, request, typeName }: WritePlan): string[
     return catalogFacts({ ...catalog, destructive: typeName }).map(([label, text]) => `${label}: ${text}`);
   return request.action === 'remove-finalizer'
     ? [
-        'This finalizer is not in the catalog. Its cleanup is skipped, so what its controller should delete remains.',
+        'This finalizer is not in the catalog. Its cleanup is skipped, so what its controller should delete may remain.',
       ]
     : [];
 }
@@ -66,6 +67,7 @@ export function catalogLines({ catalog, request, typeName }: WritePlan): string[
 export function confirmationOf(plan: WritePlan, shell?: Shell): string[][] {
   return [
     [destinationLine(plan), plan.effect],
+    plan.dependents ? dependentsLines(plan.dependents, plan.request.object.namespace) : [],
     plan.warnings.map((warning) => `Warning: ${warning}`),
     plan.stranded ? strandedLines(plan.stranded) : [],
     causeLines(plan, shell),

@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
+import type { KnownObjects } from '../watch/list-all-kinds.ts';
 
 /** Where writes go, and under which settings. */
 export interface WriteDestination {
@@ -11,6 +12,8 @@ export interface WriteDestination {
   readonly settings: Settings;
   /** For a cluster that is being watched: the causes found so far, so that a bulk removal does not search for each. */
   knownCauses?(uid: string): Finding[];
+  /** The objects of a namespace (or, with none, of the cluster), if watches keep all of them up to date. */
+  watched?: (namespace: string) => Pick<KnownObjects, 'index' | 'failed'> | undefined;
 }
 
 /** Throws for a file, and for a cluster that is not connected. */
@@ -25,6 +28,11 @@ export function destinationOf({ source, causes }: ExplainedSource): WriteDestina
   return {
     cluster,
     knownCauses: (uid) => causes.of(uid)?.findings ?? [],
+    watched(namespace) {
+      const { state, namespace: scope, skipped } = source.status;
+      const covers = state === 'live' && [namespace, ''].includes(scope);
+      return covers ? { index: source.index, failed: skipped } : undefined;
+    },
     get settings() {
       return source.settings;
     },

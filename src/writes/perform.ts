@@ -6,12 +6,13 @@ import { toRef, type KubeObject } from '../model/objects.ts';
 import type { WritePlan, WriteResult } from '../model/writes.ts';
 import { writeBackup } from '../store/backups.ts';
 import { appendJournal } from '../store/journal.ts';
+import { count } from '../text/format.ts';
 import { actionText, notDone } from '../text/write-text.ts';
 import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { outcomeOf } from './outcome.ts';
 import { changeSinceConfirmation, goneObstacle, obstacleTo, showsWrite } from './preconditions.ts';
-import { risksOf } from './risks.ts';
+import { dataAtRisk } from './risks.ts';
 import { MAX_ATTEMPTS, WriteTarget } from './target.ts';
 
 /** Time for a controller to undo the write, or for a write whose answer was lost to be stored. */
@@ -67,15 +68,9 @@ async function attempt(
     if (!object) return notDone(request, 'not-needed', goneObstacle(request).text);
     const obstacle = obstacleTo(request, object) ?? changeSinceConfirmation(plan.basis, request, object);
     if (obstacle) return notDone(request, obstacle.outcome, obstacle.text);
-    if (tries === 1 && request.action === 'remove-finalizer' && !plan.typeName) {
-      const { typeName, warnings } = await risksOf(destination, request, object);
-      if (typeName)
-        return notDone(
-          request,
-          'changed',
-          `It can now destroy data, so confirm it again. ${warnings.join(' ')}`,
-        );
-    }
+    const risk = plan.typeName ? undefined : await dataAtRisk(destination, request, object);
+    if (risk !== undefined)
+      return notDone(request, 'changed', `It can now destroy data, so confirm it again. ${risk}`);
     await backUp(object);
     assertWritable(destination);
     try {
@@ -134,6 +129,9 @@ async function verify(
       continue;
     }
     const result = outcomeOf(request, before, now);
+    const going = plan.dependents?.deleted.length;
+    if (going && ['deleted', 'replaced'].includes(result.outcome))
+      result.text += ` Expect ${count(going, 'other object')} to go with it.`;
     if (lost) result.text += ' The server’s answer was lost; this is what a new read shows.';
     else if (
       !plan.vanishes &&

@@ -28,6 +28,7 @@ export function confirmedStateOf(request: WriteRequest, object: KubeObject): Con
   return {
     terminating: object.metadata.deletionTimestamp !== undefined,
     finalizers: allFinalizers(object),
+    specFinalizers: specFinalizers(object),
     items: request.action === 'restore-value' ? itemKeys(object, request.path).map((key) => key.value) : [],
   };
 }

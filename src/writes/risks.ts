@@ -10,11 +10,14 @@ import { hasFinished, usesClaim } from '../model/pods.ts';
 import { isSecret } from '../model/secrets.ts';
 import type { Stranded, WritePlan, WriteRequest } from '../model/writes.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
+import { dependentsLines } from '../text/dependents-text.ts';
 import { listNames } from '../text/format.ts';
+import { dependentsOf, destroysData, startsCascade } from './dependents.ts';
 import type { WriteDestination } from './destination.ts';
+import { confirmedStateOf } from './preconditions.ts';
 import { typeAt } from './target.ts';
 
-type Risks = Pick<WritePlan, 'catalog' | 'typeName' | 'warnings' | 'stranded'>;
+type Risks = Pick<WritePlan, 'catalog' | 'typeName' | 'warnings' | 'stranded' | 'dependents'>;
 
 const TIMEOUT_MS = 10_000;
 const STRANDED_NAMED = 50;
@@ -36,9 +39,29 @@ export async function risksOf(
   object: KubeObject,
   signal?: AbortSignal,
 ): Promise<Risks> {
-  const risks = await risksByAction(destination, request, object, signal);
+  const [risks, dependents] = await Promise.all([
+    risksByAction(destination, request, object, signal),
+    dependentsOf(destination, { request, basis: confirmedStateOf(request, object) }, signal),
+  ]);
   if (isSecret(object)) risks.warnings.push('The backup of a Secret holds its metadata, not its data.');
-  return risks;
+  return { ...risks, dependents, typeName: risks.typeName || destroysData(dependents) };
+}
+
+/** How the write would destroy data if it were made now. Undefined if it would not. */
+export async function dataAtRisk(
+  destination: WriteDestination,
+  request: WriteRequest,
+  object: KubeObject,
+): Promise<string | undefined> {
+  if (request.action === 'remove-finalizer') {
+    const { typeName, warnings } = await risksByAction(destination, request, object);
+    if (typeName) return warnings.join(' ');
+  }
+  const write = { request, basis: confirmedStateOf(request, object) };
+  const dependents = startsCascade(write) ? await dependentsOf(destination, write) : undefined;
+  return dependents && destroysData(dependents)
+    ? dependentsLines(dependents, request.object.namespace).join(' ')
+    : undefined;
 }
 
 async function risksByAction(
@@ -80,9 +103,6 @@ async function risksByAction(
         destroys,
         running ? 'This Pod has not finished. Its containers will be stopped.' : undefined,
         owner && `${owner.kind} ${owner.name} controls it, and may create another.`,
-        object.metadata.finalizers?.includes('orphan')
-          ? undefined
-          : 'Any objects that it owns are deleted too.',
       ];
       return { typeName: destroys !== undefined, warnings: warnings.filter((text) => text !== undefined) };
     }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { groupByFindings, groupWarnings, rootCauses } from '../../src/model/causes.ts';
+import { groupByFindings, groupWarnings, mergeFinalizers, rootCauses } from '../../src/model/causes.ts';
 
 const cause = (message, more) => ({
   rule: 'r',
@@ -29,6 +29,32 @@ test.each([
   ['a deeper cause', [{ ...down, causes: [cause('Evicted')] }], 2],
 ])('an object with %s', (_name, findings, groups) => {
   expect(groupByFindings([[down], findings], (each) => each)).toHaveLength(groups);
+});
+
+test.each([
+  ['the same error about another name', 'cannot delete bucket b: request 91ab denied', 1],
+  ['another error', 'cannot delete bucket b: it is not empty', 2],
+])('two objects whose controller reports %s', (_name, error, groups) => {
+  const failing = (name, text) => [
+    cause('Cleanup fails', { object: { name }, evidence: [{ text: `Ready=False: "${text}"` }] }),
+  ];
+  const objects = [failing('a', 'cannot delete bucket a: request 77f0 denied'), failing('b', error)];
+  expect(groupByFindings(objects, (each) => each)).toHaveLength(groups);
+});
+
+test('a cause that holds several finalizers is shown once, with the fixes for each', () => {
+  const holding = (finalizer, message = 'Scaled to 0') =>
+    cause(message, { finalizer, fixes: [{ text: 'Scale it up' }, { text: `Remove ${finalizer}` }] });
+  expect(
+    mergeFinalizers([holding('a.io/x'), holding('a.io/y'), holding('b.io/z', 'Webhook is down')]),
+  ).toMatchObject([
+    {
+      message: 'Scaled to 0',
+      evidence: [{ text: 'This holds the finalizers a.io/x, a.io/y' }],
+      fixes: [{ text: 'Scale it up' }, { text: 'Remove a.io/x' }, { text: 'Remove a.io/y' }],
+    },
+    { message: 'Webhook is down', finalizer: 'b.io/z' },
+  ]);
 });
 
 test('warnings about one field of one kind are one group, whichever list item they name', () => {

@@ -10,6 +10,9 @@ test.each([
   ['finalizers.fluxcd.io', 'GitRepository', /source-controller/],
   ['finalizers.fluxcd.io', 'Receiver', /Flux controller for this kind/],
   ['external-attacher/ebs-csi-aws-com', 'PersistentVolume', /csi-attacher/],
+  ['resources-finalizer.argocd.argoproj.io', 'ApplicationSet', /ApplicationSet controller/],
+  ['deletion.finalizers.rabbitmqclusters.rabbitmq.com', 'RabbitmqCluster', /Cluster Operator/],
+  ['deletion.finalizers.queues.rabbitmq.com', 'Queue', /Topology Operator/],
   ['cephblockpool.ceph.rook.io', 'CephBlockPool', /Rook/],
   ['finalizers.s3.services.k8s.aws/Bucket', 'Bucket', /ACK/],
   ['resources-finalizer.argocd.argoproj.io/background', 'Application', /Argo CD/],
@@ -33,15 +36,39 @@ test('no entry is hidden by another', () => {
   }
 });
 
+test('every entry names the file that it was checked against', () => {
+  expect(CATALOG.filter(({ source }) => !/^[\w-]+\/[\w.-]+:[\w./-]+\.\w+$/.test(source))).toEqual([]);
+});
+
+test('advice says where to look, and never what is there', () => {
+  const claims = /(status|Events?|conditions?|error)\b[^.,]* (has|have|says?|lists?|names) |^Read .*error/;
+  expect(CATALOG.map(({ saferWay }) => saferWay).filter((text) => claims.test(text))).toEqual([]);
+});
+
+test.each([
+  ['cephcluster.ceph.rook.io', 'CephCluster', 'ifForced', /deletes .* the claims/],
+  ['resources-finalizer.argocd.argoproj.io', 'ApplicationSet', 'ifForced', /deletes its Applications/],
+  ['composite.apiextensions.crossplane.io', 'XNetwork', 'ifForced', /delete the cloud resources/],
+  ['machine.cluster.x-k8s.io', 'Machine', 'ifForced', /server may be destroyed/],
+  ['kubevirt.io/virtualMachineControllerFinalize', 'VirtualMachine', 'ifForced', /deletes .* the disks/],
+  ['finalizer.managedresource.crossplane.io', 'Bucket', 'saferWay', /To keep .* spec.managementPolicies/],
+  ['longhorn.io', 'Volume', 'saferWay', /Do not run .* uninstall Job/],
+  ['longhorn.io', 'Replica', 'saferWay', /Do not run .* uninstall Job/],
+])('%s on a %s warns of what is destroyed', (name, kind, field, text) => {
+  expect(lookupFinalizer(name, kind)[field]).toMatch(text);
+});
+
 test('the finalizers that can destroy data are marked', () => {
   expect(CATALOG.filter((known) => known.destructive).map(({ name }) => name)).toEqual([
     'orphan',
     'kubernetes.io/pvc-protection',
+    'cephcluster.ceph.rook.io',
     'ceph.rook.io/disaster-protection',
+    'longhorn.io',
     'resources-finalizer.argocd.argoproj.io',
     'defined.apiextensions.crossplane.io',
+    'composite.apiextensions.crossplane.io',
     'cnrm.cloud.google.com/deletion-defender',
-    'deletion.finalizers.rabbitmqclusters.rabbitmq.com',
   ]);
 });
 

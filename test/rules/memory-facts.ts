@@ -58,7 +58,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     background: options.background ?? false,
     typeOf(key) {
       const [kind, group = ''] = key.split(/\.(.*)/);
-      const [singular, plural] = [kind.toLowerCase(), `${kind.toLowerCase()}s`];
+      const [singular, plural] = [kind.toLowerCase(), kind.toLowerCase().replace(/s$/, 'se') + 's'];
       const rest = { version: 'v1', namespaced: true, shortNames: [], verbs: [], subresources: ['status'] };
       return { group, kind, singular, plural, ...rest };
     },

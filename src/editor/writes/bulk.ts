@@ -2,8 +2,15 @@ import * as vscode from 'vscode';
 import { runBulk, type BulkOptions } from '../../async/bulk.ts';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import { labelOf, type ObjectRef } from '../../model/objects.ts';
-import { OUTCOMES, type WritePlan, type WriteRequest, type WriteResult } from '../../model/writes.ts';
+import {
+  OUTCOMES,
+  type Dependents,
+  type WritePlan,
+  type WriteRequest,
+  type WriteResult,
+} from '../../model/writes.ts';
 import { catalogLines, causeLines, destinationLine } from '../../rules/confirmation.ts';
+import { dependentsLines, dependentsSummary } from '../../text/dependents-text.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import { count, listNames } from '../../text/format.ts';
 import { notDone } from '../../text/write-text.ts';
@@ -44,8 +51,12 @@ export async function removeFromMany(context: Context, source: string, argument?
   const passed = checks.filter((check) => 'request' in check);
   if (passed.length === 0) return report(context, finalizer, refused);
 
-  const plans = await review(finalizer, passed, refused.length);
-  if (!plans || !(await confirmAll(finalizer, plans, refused.length))) return;
+  const chosen = await review(finalizer, passed, refused.length);
+  if (!chosen) return;
+  const { plans, dependents } = await context.withProgress('Checking what else is deleted', (_task, signal) =>
+    context.engine.planTogether({ source, plans: chosen }, signal),
+  );
+  if (!(await confirmAll(finalizer, plans, dependents, refused.length))) return;
   const results = await withBulkProgress<WritePlan, WriteResult>(`Removing ${finalizer}`, plans, {
     run: (plan) => perform(context, source, plan),
     failed: ({ request }, error) => notDone(request, 'failed', messageOf(error)),
@@ -102,7 +113,7 @@ async function review(
     description: escapeUiText(
       `${plan.typeName ? 'Can destroy data. ' : ''}${plan.vanishes ? 'Will be deleted.' : plan.effect}`,
     ),
-    detail: plan.warnings.length > 0 ? escapeUiText(plan.warnings.join(' ')) : undefined,
+    detail: escapeUiText(detailOf(plan)) || undefined,
     picked: !plan.typeName,
     plan,
   }));
@@ -119,7 +130,17 @@ async function review(
   return chosen?.map(({ plan }) => plan);
 }
 
-async function confirmAll(finalizer: string, plans: WritePlan[], refused: number): Promise<boolean> {
+function detailOf({ dependents, request, warnings }: WritePlan): string {
+  const summary = dependents ? dependentsSummary(dependents, request.object.namespace) : '';
+  return [summary, ...warnings].join(' ').trim();
+}
+
+async function confirmAll(
+  finalizer: string,
+  plans: WritePlan[],
+  dependents: Dependents | undefined,
+  refused: number,
+): Promise<boolean> {
   const risky = plans.filter((plan) => plan.typeName);
   const sample = risky[0] ?? plans[0];
   if (!sample) return false;
@@ -141,6 +162,7 @@ async function confirmAll(finalizer: string, plans: WritePlan[], refused: number
           ? [`${count(refused, 'other object')} failed the check, and will not be changed.`]
           : []),
       ],
+      dependents ? dependentsLines(dependents, '', 'them') : [],
       [
         ...warnings.slice(0, WARNINGS_SHOWN).map((warning) => `Warning: ${warning}`),
         ...(hidden > 0 ? [`The list that you reviewed has ${count(hidden, 'more warning')}.`] : []),

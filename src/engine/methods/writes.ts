@@ -1,5 +1,6 @@
 import type { WritesApi } from '../../protocol/writes.ts';
 import { journalPath, readJournal } from '../../store/journal.ts';
+import { planTogether } from '../../writes/dependents.ts';
 import { destinationOf, type WriteDestination } from '../../writes/destination.ts';
 import { currentFinalizers, pendingFinalizers } from '../../writes/finalizer-choices.ts';
 import { performWrite } from '../../writes/perform.ts';
@@ -10,6 +11,7 @@ export function writeMethods(host: Host): WritesApi {
   const to = (source: string): WriteDestination => destinationOf(host.get(source));
   return {
     planWrite: async ({ source, request }, signal) => planWrite(to(source), request, signal),
+    planTogether: async ({ source, plans }, signal) => planTogether(to(source), plans, signal),
     performWrite: async ({ source, plan }) => performWrite(to(source), plan),
     planKubectl: async ({ source, request }, signal) => planKubectl(to(source), request, signal),
     currentFinalizers: async ({ source, object }, signal) =>

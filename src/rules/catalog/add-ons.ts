@@ -9,8 +9,8 @@ export const ADD_ONS = [
       kinds: ['Challenge'],
       waitsFor: 'The proof of domain ownership (a DNS entry or a solver Pod) to be removed.',
       ifForced: 'An _acme-challenge entry may stay in DNS, which rarely matters.',
-      saferWay:
-        'cert-manager and its webhook must be running, and the Issuer must still be able to log in to the DNS provider.',
+      saferWay: 'Check its Events for CleanUpError, and that cert-manager and its webhook run.',
+      source: 'cert-manager/cert-manager:pkg/controller/acmechallenges/sync.go',
     },
   ),
   ...entriesOf(
@@ -22,8 +22,8 @@ export const ADD_ONS = [
       waitsFor: 'The cleanup routine named after the slash.',
       ifForced:
         'That depends on the routine: anything from a role binding to a whole managed cluster may be left.',
-      saferWay:
-        'Get its controller running again. If Rancher was removed permanently, run Rancher’s own cleanup tool.',
+      saferWay: 'Find the controller that registers this routine, and check that it runs.',
+      source: 'rancher/wrangler:pkg/generic/remove.go',
     },
   ),
   ...entriesOf(
@@ -34,17 +34,31 @@ export const ADD_ONS = [
       names: ['controller.cattle.io/namespace-auth'],
       kinds: ['Namespace'],
       waitsFor: 'The namespace to be removed from its Rancher project’s roles.',
-      ifForced: 'Some roles still name the namespace. Without Rancher, that matters little.',
+      ifForced: 'Some roles may still name the namespace. Without Rancher, that matters little.',
       saferWay:
         'Connect the cluster to Rancher again. If it has left Rancher, removing this one finalizer is fine.',
+      source: 'rancher/rancher:pkg/controllers/managementuser/rbac/namespace_handler.go',
     },
   ),
-  ...entriesOf(workload('KEDA', ['keda-operator'], { leases: ['operator.keda.sh'] }), {
-    names: ['finalizer.keda.sh'],
-    waitsFor: 'KEDA to stop scaling the target and, if configured, restore its original number of replicas.',
-    ifForced: 'The target keeps its current number of replicas, which can be 0.',
-    saferWay: 'Get keda-operator running again, and look at the target’s size when it is done.',
-  }),
+  ...entriesOf(
+    workload('KEDA', ['keda-operator'], { leases: ['operator.keda.sh'] }),
+    {
+      names: ['finalizer.keda.sh'],
+      waitsFor: 'KEDA to stop using this object.',
+      ifForced: 'KEDA may keep this object in its memory and metrics until it restarts.',
+      saferWay: 'Check that keda-operator runs.',
+      source: 'kedacore/keda:controllers/keda/util/finalizer.go',
+    },
+    {
+      names: ['finalizer.keda.sh'],
+      kinds: ['ScaledObject'],
+      waitsFor:
+        'KEDA to stop scaling the target and, if configured, restore its original number of replicas.',
+      ifForced: 'The target keeps its current number of replicas, which can be 0.',
+      saferWay: 'Check that keda-operator runs, and look at the target’s size when it is done.',
+      source: 'kedacore/keda:controllers/keda/scaledobject_finalizer.go',
+    },
+  ),
   ...entriesOf(restartDeletes(workload('Istio’s discontinued in-cluster operator', ['istio-operator*'])), {
     names: ['istio-finalizer.install.istio.io'],
     kinds: ['IstioOperator'],
@@ -52,37 +66,43 @@ export const ADD_ONS = [
     ifForced: 'Istio stays installed. When you are migrating to Helm, that is the goal.',
     saferWay:
       'If you start the operator again, it removes Istio, so do that only if you want that. It skips objects of another revision, and those annotated install.istio.io/ignoreReconcile.',
+    source: 'istio/istio:operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go',
   }),
   ...entriesOf(restartDeletes(workload('Strimzi’s Topic Operator', ['*-entity-operator'])), {
     names: ['strimzi.io/topic-operator'],
     kinds: ['KafkaTopic'],
     waitsFor: 'The brokers to delete the topic.',
     ifForced: 'The brokers keep the topic and its messages. With no brokers left, nothing is lost.',
-    saferWay: 'Its status has the error. Delete the KafkaTopics before Kafka.',
+    saferWay:
+      'Check its status for an error, and that the Topic Operator runs. It then deletes the topic with its messages.',
+    source: 'strimzi/strimzi-kafka-operator:documentation/modules/operators/con-deleting-managed-topics.adoc',
   }),
   ...entriesOf(
     workload('KubeVirt', ['virt-controller']),
     {
-      names: ['foregroundDeleteVirtualMachine'],
+      names: ['foregroundDeleteVirtualMachine', 'kubevirt.io/foregroundDeleteVirtualMachine'],
       kinds: ['VirtualMachineInstance'],
       waitsFor: 'The virtual machine to stop, and its virt-launcher Pod to be gone.',
       ifForced: 'Kubernetes forgets a virtual machine that may still be running and using its disks.',
-      saferWay:
-        'Look at its virt-launcher Pod, and at virt-handler on that node. Every update of it fails while virt-api is down.',
+      saferWay: 'Look at its virt-launcher Pod, and at virt-handler on that node.',
+      source: 'kubevirt/kubevirt:pkg/virt-controller/watch/vmi/lifecycle.go',
     },
     {
       names: ['kubevirt.io/virtualMachineControllerFinalize'],
       kinds: ['VirtualMachine', 'VirtualMachineInstance'],
       waitsFor: 'The VirtualMachineInstance to be shut down while its owner still exists.',
-      ifForced: 'A VirtualMachine created later under this name may adopt the remaining instance.',
+      ifForced:
+        'For a VirtualMachine, the garbage collector deletes its instance and the disks from its dataVolumeTemplates, possibly while the guest still runs.',
       saferWay: 'Ask why the VirtualMachineInstance is stuck.',
+      source: 'kubevirt/kubevirt:pkg/virt-controller/watch/vm/vm.go',
     },
   ),
-  ...entriesOf(workload('Kueue', ['kueue-controller-manager']), {
+  ...entriesOf(workload('Kueue', ['kueue-controller-manager'], { leases: ['c1f6bfd2.kueue.x-k8s.io'] }), {
     names: ['kueue.x-k8s.io/resource-in-use'],
     waitsFor: 'No queue, Workload or Job to rely on it.',
-    ifForced: 'Kueue’s count of used quota no longer matches what runs.',
+    ifForced: 'Kueue’s count of used quota may no longer match what runs.',
     saferWay: 'Let the admitted Workloads end, and remove what refers to this object.',
+    source: 'kubernetes-sigs/kueue:pkg/controller/core/clusterqueue_controller.go',
   }),
   ...entriesOf(
     { owner: 'Knative Serving' },
@@ -91,7 +111,8 @@ export const ADD_ONS = [
       kinds: ['Route'],
       waitsFor: 'Its Revisions to be marked as no longer receiving traffic.',
       ifForced: 'Knative may keep old Revisions forever, because it thinks that they serve traffic.',
-      saferWay: 'Get the Deployments "controller" and "webhook" in knative-serving running again.',
+      saferWay: 'Check that the Deployments "controller" and "webhook" in knative-serving run.',
+      source: 'knative/serving:pkg/reconciler/labeler/labeler.go',
     },
   ),
   ...entriesOf(restartDeletes(workload('External Secrets Operator', ['*external-secrets'])), {
@@ -99,16 +120,19 @@ export const ADD_ONS = [
     kinds: ['PushSecret'],
     waitsFor: 'The copies that it wrote to the vault to be erased.',
     ifForced: 'The vault keeps those copies.',
-    saferWay: 'Its SecretStore must exist and work. To keep the copies, change spec.deletionPolicy to None.',
+    saferWay:
+      'Check that its SecretStore exists and works. To keep the copies, change spec.deletionPolicy to None.',
+    source: 'external-secrets/external-secrets:pkg/controllers/pushsecret/pushsecret_controller.go',
   }),
   ...entriesOf(
-    { owner: 'An operator written with Kopf; they all use this name' },
+    { owner: 'An operator written with Kopf, which uses this name by default' },
     {
       names: ['kopf.zalando.org/KopfFinalizerMarker'],
       waitsFor: 'That operator’s on.delete functions to succeed.',
       ifForced: 'Those functions never run. Only the operator’s code can tell what that leaves.',
       saferWay:
-        'The object’s annotations and managedFields hint at which operator it is: get that one running.',
+        'Look in the object’s annotations and managedFields for the operator’s name, and check that it runs.',
+      source: 'nolar/kopf:kopf/_cogs/configs/configuration.py',
     },
   ),
   ...entriesOf(workload('The OpenTelemetry Operator', ['*opentelemetry-operator*']), {
@@ -116,7 +140,9 @@ export const ADD_ONS = [
     kinds: ['OpenTelemetryCollector'],
     waitsFor: 'The collector’s ClusterRoles and ClusterRoleBindings to be removed.',
     ifForced: 'Any such roles are left over. Many collectors have none.',
-    saferWay: 'Move to a newer release of the operator.',
+    saferWay:
+      'Check that the operator runs, and that it may list and delete ClusterRoles and their bindings.',
+    source: 'open-telemetry/opentelemetry-operator:internal/controllers/opentelemetrycollector_controller.go',
   }),
   ...entriesOf(
     workload('External Secrets Operator', ['*external-secrets']),
@@ -125,7 +151,7 @@ export const ADD_ONS = [
       kinds: ['ExternalSecret'],
       waitsFor: 'Its Secret to be deleted, if spec.target.deletionPolicy is Delete.',
       ifForced: 'The garbage collector deletes the Secret if this object owns it. The vault is not changed.',
-      saferWay: 'Get the operator and its webhook running again.',
+      saferWay: 'Check that the operator and its webhook run.',
       source: 'external-secrets/external-secrets:pkg/controllers/externalsecret/externalsecret_controller.go',
     },
     {
@@ -168,12 +194,11 @@ export const ADD_ONS = [
     {
       names: ['deletion.finalizers.rabbitmqclusters.rabbitmq.com'],
       kinds: ['RabbitmqCluster'],
-      destructive: true,
       waitsFor: 'The operator to label the Pods, so that they skip their checks before they stop.',
       ifForced:
-        'The garbage collector deletes its Pods and claims, with all messages, as in a normal deletion. The Pods may take very long to stop.',
+        'The garbage collector deletes its Pods and any claims that it owns, as in a normal deletion. The Pods may take very long to stop.',
       saferWay:
-        'Get the operator running again. To keep the data, remove this owner from each claim’s ownerReferences first.',
+        'Check that the operator runs. To keep the data, first remove this owner from each claim’s ownerReferences.',
       source: 'rabbitmq/cluster-operator:internal/controller/reconcile_finalizer.go',
     },
   ),

@@ -8,25 +8,36 @@ export const DELIVERY = [
       names: ['resources-finalizer.argocd.argoproj.io', 'resources-finalizer.argocd.argoproj.io/*'],
       kinds: ['Application'],
       waitsFor: 'Everything that the Application deployed to be deleted.',
-      ifForced:
-        'What it deployed keeps running, and Argo CD no longer manages it. If you want that, removing the finalizer is the method that Argo CD expects.',
+      ifForced: 'What Argo CD has not deleted yet keeps running, and Argo CD no longer manages it.',
       saferWay:
-        'Look at the condition DeletionError. Its project and target cluster must still exist, and a deployed object may itself be stuck.',
+        'Check for the condition DeletionError, and that its project exists. A deployed object may itself be stuck, or wait for its deletion to be confirmed.',
+      source: 'argoproj/argo-cd:controller/appcontroller.go',
     },
     {
       names: ['resources-finalizer.argocd.argoproj.io', 'resources-finalizer.argocd.argoproj.io/*'],
       kinds: ['AppProject'],
+      restartDeletes: false,
       waitsFor: 'No Application to belong to this project.',
       ifForced: 'Its Applications can neither sync nor be deleted cleanly.',
-      saferWay: 'Remove its Applications, or put them in another project.',
+      saferWay: 'Move its Applications to another project, or delete those that are no longer needed.',
+      source: 'argoproj/argo-cd:controller/appcontroller.go',
+    },
+    {
+      names: ['pre-delete-finalizer.argocd.argoproj.io', 'pre-delete-finalizer.argocd.argoproj.io/*'],
+      kinds: ['Application'],
+      waitsFor: 'The PreDelete hooks to finish and be deleted.',
+      ifForced:
+        'A hook may never run. If the Application has its resources finalizer, Argo CD then deletes what it deployed.',
+      saferWay: 'Check for the condition DeletionError, and for a hook that fails or never ends.',
+      source: 'argoproj/argo-cd:controller/appcontroller.go',
     },
     {
       names: ['post-delete-finalizer.argocd.argoproj.io', 'post-delete-finalizer.argocd.argoproj.io/*'],
       kinds: ['Application'],
       waitsFor: 'The PostDelete hooks to finish and be deleted.',
       ifForced: 'A hook may never run, or its objects may stay.',
-      saferWay:
-        'Fix the failing hook. If the destination cluster no longer exists, you can remove the finalizer.',
+      saferWay: 'Check for the condition DeletionError, and for a hook that fails or never ends.',
+      source: 'argoproj/argo-cd:controller/appcontroller.go',
     },
   ),
   ...entriesOf(
@@ -38,10 +49,12 @@ export const DELIVERY = [
     {
       names: ['finalizers.fluxcd.io'],
       kinds: ['Kustomization'],
-      waitsFor: 'The objects that it applied to be pruned.',
-      ifForced: 'Those objects remain, and Flux no longer manages them.',
+      waitsFor:
+        'The objects that it applied to be deleted, if spec.prune or spec.deletionPolicy asks for that.',
+      ifForced: 'Those that Flux has not deleted yet remain, and Flux no longer manages them.',
       saferWay:
-        'It prunes as its own ServiceAccount or through its kubeconfig Secret, so those must exist. To keep the objects, set spec.deletionPolicy to Orphan.',
+        'Check its Events for a failed prune. To keep the objects, set spec.suspend to true: Flux then removes the finalizer and deletes nothing.',
+      source: 'fluxcd/kustomize-controller:internal/controller/kustomization_controller.go',
     },
   ),
   ...entriesOf(
@@ -54,9 +67,10 @@ export const DELIVERY = [
       names: ['finalizers.fluxcd.io'],
       kinds: ['HelmRelease'],
       waitsFor: 'Helm to uninstall the chart.',
-      ifForced: 'The release stays installed, and Flux no longer manages it.',
+      ifForced: 'What Helm has not uninstalled yet remains, and Flux no longer manages it.',
       saferWay:
-        'It uninstalls as its own ServiceAccount or through its kubeconfig Secret, so those must exist.',
+        'Check its conditions for UninstallFailed. To keep the release, set spec.suspend to true: Flux then removes the finalizer and uninstalls nothing.',
+      source: 'fluxcd/helm-controller:internal/controller/helmrelease_controller.go',
     },
   ),
   ...entriesOf(
@@ -67,8 +81,9 @@ export const DELIVERY = [
       names: ['finalizers.fluxcd.io'],
       kinds: ['GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart', 'Bucket'],
       waitsFor: 'Its cached download to be erased.',
-      ifForced: 'At worst a file stays in the controller’s cache.',
-      saferWay: 'Get source-controller running again.',
+      ifForced: 'A file may stay in the controller’s cache.',
+      saferWay: 'Check that source-controller runs.',
+      source: 'fluxcd/source-controller:internal/controller/gitrepository_controller.go',
     },
   ),
   ...entriesOf(
@@ -76,26 +91,29 @@ export const DELIVERY = [
     {
       names: ['finalizers.fluxcd.io'],
       waitsFor: 'That controller to delete what it keeps for this object.',
-      ifForced: 'What it created for this object remains, and Flux no longer manages it.',
-      saferWay: 'Get the Flux controllers running again.',
+      ifForced: 'What it created for this object may remain.',
+      saferWay: 'Check that the Flux controller for this kind runs.',
+      source: 'fluxcd/source-controller:internal/controller/gitrepository_controller.go',
     },
   ),
   ...entriesOf(
     workload('Tekton Chains', ['tekton-chains-controller']),
     {
-      names: ['chains.tekton.dev'],
+      names: ['chains.tekton.dev', 'chains.tekton.dev/taskrun'],
       kinds: ['TaskRun'],
       waitsFor: 'Chains to sign this TaskRun.',
-      ifForced: 'This TaskRun gets no signature and no attestation.',
-      saferWay: 'Newer Chains releases use another finalizer name: run one that still recognises this one.',
+      ifForced: 'This TaskRun may get no signature and no attestation.',
+      saferWay:
+        'Check that Chains runs, and read its log. If the finalizer is the older name, chains.tekton.dev, try the newest release.',
+      source: 'tektoncd/chains:pkg/reconciler/taskrun/taskrun.go',
     },
     {
       names: ['chains.tekton.dev/pipelinerun'],
       kinds: ['PipelineRun'],
       waitsFor: 'Chains to sign this PipelineRun.',
-      ifForced: 'This PipelineRun gets no attestation.',
-      saferWay:
-        'Chains gets stuck when one of the run’s TaskRuns no longer exists, or when Tekton’s webhook refuses its update. Check both.',
+      ifForced: 'This PipelineRun may get no attestation.',
+      saferWay: 'Check that Chains runs, and read its log. It signs the run’s TaskRuns first.',
+      source: 'tektoncd/chains:pkg/reconciler/pipelinerun/pipelinerun.go',
     },
   ),
   ...entriesOf(workload('Operator Lifecycle Manager', ['olm-operator']), {
@@ -104,13 +122,15 @@ export const DELIVERY = [
     waitsFor: 'The operator’s ClusterRoles, bindings and webhooks to be removed.',
     ifForced: 'A webhook with no server behind it may be left, which then makes unrelated writes fail.',
     saferWay: 'Keep OLM installed until its last operator is gone.',
+    source: 'operator-framework/operator-lifecycle-manager:pkg/controller/operators/olm/operator.go',
   }),
   ...entriesOf(workload('Velero', ['velero']), {
     names: ['restores.velero.io/external-resources-finalizer'],
     kinds: ['Restore'],
     waitsFor: 'This Restore’s logs and results to be erased from the bucket.',
     ifForced: 'A few small files remain in the bucket.',
-    saferWay: 'Delete the Restores before Velero. The command "velero uninstall" does it in that order.',
+    saferWay: 'Check that Velero runs, and that the backup’s storage location is available.',
+    source: 'vmware-tanzu/velero:pkg/controller/restore_controller.go',
   }),
   ...entriesOf(
     restartDeletes(workload('Argo CD’s ApplicationSet controller', ['*argocd-applicationset-controller'])),

@@ -2,7 +2,7 @@
 import type { CatalogEntry, ControllerHints } from '../catalog-entry.ts';
 
 type Owner = Pick<CatalogEntry, 'owner' | 'controller' | 'restartDeletes'>;
-type Row = Omit<CatalogEntry, 'name' | keyof Owner> & { names: string[] };
+type Row = Omit<CatalogEntry, 'name' | 'owner' | 'controller'> & { names: string[]; source: string };
 
 export function entriesOf(owner: Owner, ...rows: Row[]): CatalogEntry[] {
   return rows.flatMap(({ names, ...row }) => names.map((name) => ({ name, ...owner, ...row })));

@@ -16,7 +16,7 @@ export const controllerMissing: Rule = {
   summary: 'No controller was found for the finalizer.',
   explanation: [
     'Linger could read all roles and workloads, and no workload looks like the controller of this finalizer. The finding is `likely` when an uninstall left a role binding, a Lease or a Helm label behind, and `possible` otherwise.',
-    'Linger may not find a controller that runs outside the cluster, or one that has only wildcard permissions.',
+    'Linger may not find a controller that runs outside the cluster. If the field manager has a name that `go run`, `go test` or a debugger gives a binary, the finding says that the controller seems to be a local process.',
   ],
   fix: 'Install or start the controller again, and let it finish its cleanup.',
   causes: { controllerFault: check, isGuess: ({ confidence }) => confidence === 'possible' },

@@ -3,7 +3,7 @@ import { isCustomGroup } from '../../model/objects.ts';
 import { matchesPattern } from '../../model/settings.ts';
 import { listNames } from '../../text/format.ts';
 import { RULED_OUT, type Clue, type Program, type SearchContext } from './clue.ts';
-import { isGenericManager } from './managers.ts';
+import { isGenericManager, isLocalProcess } from './managers.ts';
 import {
   containsName,
   distinctiveWords,
@@ -46,6 +46,11 @@ function withoutKind(manager: string, { type }: ControllerQuery): string {
 }
 
 function managerClues(program: Program, search: SearchContext): Clue[] {
+  const local = search.managers.find(isLocalProcess);
+  if (local && program.workload && search.managers.length === 1 && !program.aliases.includes(local)) {
+    const text = `may not be what wrote as "${local}": go run, go test and debuggers give a local process such a name`;
+    return [{ weight: -1, doubt: 'weak', text }];
+  }
   const distinctive = search.managers.filter((manager) => !isGenericManager(manager));
   const [best] = distinctive
     .map((manager) => managerClue(program, manager, search))

@@ -23,7 +23,7 @@ export function customGroupsOf({ grants }: Program, subresource?: 'status'): str
 
 /** An operator that installs other programs must hold each permission that it gives them, whether it uses it or not. */
 export function handsOnRoles({ grants }: Program): boolean {
-  return grants.some(({ role }) => accessOf(role, ROLE_BINDINGS).writes);
+  return grants.some(({ role }) => !isDefaultRole(role) && accessOf(role, ROLE_BINDINGS).writes);
 }
 
 /** A role that would let a workload or account of this name write the kind, and has lost its binding. */

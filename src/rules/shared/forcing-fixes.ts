@@ -7,7 +7,7 @@ import { kubectl, target } from './finding-parts.ts';
 export function removeFinalizerFix({ ref, finalizer, catalogEntry }: FinalizerContext): Fix {
   const [name = '', ...scope] = target(ref);
   return {
-    text: `As a last resort, remove ${finalizer}. ${catalogEntry?.ifForced ?? 'Its cleanup is skipped, so what it should delete remains.'}`,
+    text: `As a last resort, remove ${finalizer}. ${catalogEntry?.ifForced ?? 'Its cleanup is skipped. Once the object is gone, the garbage collector deletes what it owns.'}`,
     // The name of a finalizer on a custom resource can be any text, and must not be read as a flag.
     ...(!finalizer.startsWith('-') && { command: ['linger', 'remove-finalizer', name, finalizer, ...scope] }),
     write: { action: 'remove-finalizer', object: ref, finalizer },
