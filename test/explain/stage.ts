@@ -121,6 +121,7 @@ export function stageOn(cluster: Cluster) {
         namespace: metadata.namespace,
         uid: metadata.uid,
       },
+      source: { component: `${kind.toLowerCase()}-controller` },
       type,
       reason,
       message,

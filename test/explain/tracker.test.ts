@@ -29,7 +29,11 @@ function track(objects, warnings = []) {
     index,
     settings: DEFAULT_SETTINGS,
     status: { state: 'recorded', synced: true, namespace: '', skipped: [], readOnly: true },
-    history: { latest: (uid) => ({ object: stored.get(uid), partial: false }), object: () => undefined },
+    history: {
+      latest: (uid) => ({ object: stored.get(uid), partial: false }),
+      object: () => undefined,
+      rows: () => [],
+    },
     now: () => Date.parse(DELETED) + 3_600_000,
     warnings: () => warnings,
     subscribe: (listener) => (listeners.add(listener), () => listeners.delete(listener)),

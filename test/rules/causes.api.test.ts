@@ -210,7 +210,7 @@ describe.concurrent('the controller', () => {
       {
         rule: 'controller-down',
         message: 'Deployment scaled-ops/zebra is scaled to 0',
-        confidence: 'confirmed',
+        confidence: 'likely',
         finalizer,
       },
     ]);
@@ -274,7 +274,7 @@ describe.concurrent('the controller', () => {
     });
     await lease('zebra-5d9c7b-x2x4z_1', 0);
     const binding = await grant('zebra', { within: 'tenant' });
-    const object = await stuck();
+    const object = await stuck('w', {}, 'zebra');
     expect(rules(await explain(object))).toEqual(['controller-silent']);
     await cluster.delete(binding);
     await expect
@@ -293,7 +293,7 @@ describe.concurrent('the controller', () => {
     await byRole.deployment('heron');
     const rule = { apiGroups: [byRole.group], resources: ['widgets'], verbs: ['*'] };
     await make('rbac.authorization.k8s.io/v1', 'ClusterRole', undefined, 'heron-role', { rules: [rule] });
-    const object = await byRole.stuck();
+    const object = await byRole.stuck('w', {}, 'heron');
     const found = await explain(object);
     expect(rules(found)).toEqual(['controller-forbidden']);
     await cluster.kubectl(found.findings[0].fixes[0].command.slice(1));

@@ -82,8 +82,8 @@ function confidenceIn({ clues }: Candidate, { context, complete }: Search): Conf
   // The API states which field manager added the finalizer.
   if (context.addedBy !== 'nobody' && byName.some(({ source }) => source === 'field manager'))
     return 'confirmed';
-  // A rival may be among what could not be read.
-  return complete || byName.length > 0 || sources.has('lease') ? 'likely' : 'possible';
+  // A rival may be among what could not be read. These clues fit no neighbour, even when the controller is gone.
+  return complete || byName.length > 0 || sources.has('lease') || sources.has('role') ? 'likely' : 'possible';
 }
 
 /** A neighbour logs about the object too, and a controller that is down logs nothing. So a log never overrules a better fit. */

@@ -55,7 +55,7 @@ function isLeaseUnder(name: string, domain: string): boolean {
 }
 
 /** Whether the Lease has the name that the catalog, the domain or the kind suggests for this controller. */
-export function isLeaseFor({ metadata: { name } }: KubeObject, query: ControllerQuery): boolean {
+function isLeaseFor({ metadata: { name } }: KubeObject, query: ControllerQuery): boolean {
   const { type, domain, fromOtherProduct, hints } = query;
   if (hints.leases?.some((pattern) => matchesPattern(pattern, name))) return true;
   if (fromOtherProduct) return domain !== undefined && isLeaseUnder(name, domain);

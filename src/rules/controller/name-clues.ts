@@ -78,7 +78,9 @@ function managerClue(program: Program, manager: string, search: SearchContext): 
   if (distinctiveWords(name).length > 0 && containsName(manager, name)) return { weight: 1, text };
   // A name such as `acme.io/widgets` is chosen like a finalizer, and says nothing about the binary.
   if (manager.includes('.')) return undefined;
-  return { weight: -4, doubt: 'weak', text: `has nothing in common with the field manager "${manager}"` };
+  // If another name writes the status, the kind has two controllers, and its own operator is not the one to look for.
+  const weight = search.addedBy === 'second controller' ? -8 : -4;
+  return { weight, doubt: 'weak', text: `has nothing in common with the field manager "${manager}"` };
 }
 
 function catalogClues({ name, aliases }: Program, { hints: { workloads = [] } }: SearchContext): Clue[] {

@@ -49,7 +49,10 @@ export function productOf(domain: string): string {
 
 export function isSameProduct(a: string, b: string): boolean {
   const [first, second] = [a, b].map((domain) => wordsOf(productOf(domain)).join(''));
-  return a.includes('.') && b.includes('.') && first === second;
+  // One project may use two top-level domains, but `example.com` and `example.org` are two owners.
+  const isSameOwner =
+    distinctiveWords(productOf(a)).length > 0 || a.split('.').at(-1) === b.split('.').at(-1);
+  return a.includes('.') && b.includes('.') && first === second && isSameOwner;
 }
 
 /** Whether one of the names contains the product of this domain, unless that is a common word. */

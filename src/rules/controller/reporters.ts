@@ -63,6 +63,8 @@ export function fitOf(context: FinalizerContext, reporter: Reporter, workload?: 
   if (managers.some((name) => managersOf(context).includes(name)))
     return isOwnKind || catalogEntry ? FIT.kind : FIT.unknown;
   if (names.length > 0) return FIT.other;
+  // A controller with a name of its own, which added the finalizer, would write the status under that name.
+  if (managers.length > 0 && adders.some((name) => !isGenericManager(name))) return FIT.unknown;
   return isOwnKind && managers.length === reporter.managers.length ? FIT.kind : FIT.unknown;
 }
 

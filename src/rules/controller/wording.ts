@@ -17,8 +17,8 @@ const ONGOING =
   /\b(delet|finaliz|clean|terminat|destroy|uninstall|tear|detach|deprovision|drain|remov|prun|evict|empty|releas|decommission|shutt)ing\b/i;
 const SUCCESS =
   /(?<!un|not |\b0 )\bsucce(ss|eded)|\b(reconciled|cleaned up)\b|\b(cleanup|deletion) (is )?(complete|finished|done)/i;
-const CONFLICT =
-  /the object has been modified|Operation cannot be fulfilled|\b409\b.*conflict|conflict.*\b409\b/i;
+/** The API server's own words. A 409 from any other service is an error like any other. */
+const CONFLICT = /the object has been modified|Operation cannot be fulfilled/i;
 
 /** `DeleteFailed` becomes `Delete Failed`. Quoted names are left out: a bucket may be called "error-pages". */
 function wordsIn(text: string): string {

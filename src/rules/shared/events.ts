@@ -30,7 +30,7 @@ export async function eventsOf({ facts, ref, deletion }: ObjectContext): Promise
         message,
         time,
         count: numberAt(detail, 'count') ?? 1,
-        component: writer?.manager ?? '',
+        component: writer.manager ?? '',
         text: `${type} Event ${reason}: ${quote(message)}`,
       };
     });

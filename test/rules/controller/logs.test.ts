@@ -22,6 +22,7 @@ test.each([
   ['an error whose retry has just begun', [failed(60), line(2, 'Reconciling')], { count: 1 }],
   ['an error before one conflict', [failed(60), failed(30, CONFLICT)], { text: 'bucket is locked' }],
   ['conflicts without end', Array(12).fill(failed(5, CONFLICT)), { text: CONFLICT, count: 12 }],
+  ['a 409 from another service', [failed(5, '409 Conflict: deletion protection')], { count: 1 }],
   ['a timeout of a wait', [failed(5, 'timed out waiting for the condition')], { count: 1 }],
   ['an error and then a success', [failed(60), line(50, 'Deleted the bucket successfully')], undefined],
   ['an error and then a long attempt', [failed(400), line(390, 'Emptying the bucket')], undefined],

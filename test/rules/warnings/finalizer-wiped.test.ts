@@ -1,9 +1,28 @@
-import { deleted, FINALIZER, heldBy, statusEntry, stuck, widget } from '../builders.ts';
+import { expect } from 'vitest';
+import {
+  deleted,
+  entry,
+  FINALIZER,
+  heldBy,
+  ownsFinalizers,
+  statusEntry,
+  stuck,
+  widget,
+} from '../builders.ts';
 import { ruleTable } from '../table.ts';
 import { bare, onWrite } from '../writes.ts';
 
 const REPLACE = { manager: 'kubectl-replace' };
 const unowned = bare({ metadata: { finalizers: [FINALIZER] } });
+const heldByTwo = (second, manager = 'archiver') =>
+  stuck({
+    metadata: {
+      ...heldBy([FINALIZER], 'manager', entry(manager, ownsFinalizers(second))).metadata,
+      finalizers: [FINALIZER, second],
+    },
+  });
+const two = heldByTwo('archive.test/keep');
+const vanishes = (object, more = {}) => onWrite(object, object, {}, { event: 'deleted', ...more });
 
 ruleTable('finalizer-wiped', {
   finds: [
@@ -22,8 +41,22 @@ ruleTable('finalizer-wiped', {
       onWrite(unowned, bare(), REPLACE),
       { confidence: 'possible' },
     ],
+    [
+      'the last write to a terminating object, which drops the finalizers of two controllers',
+      vanishes(two),
+      { confidence: 'likely', message: expect.stringContaining('were dropped by one write') },
+    ],
   ],
   ignores: [
+    ['the last finalizer of a terminating object', vanishes(stuck())],
+    ['two finalizers of one controller', vanishes(heldByTwo('acme.test/dns'))],
+    ['a second finalizer from the manifest', vanishes(heldByTwo('archive.test/keep', 'helm'))],
+    ['two controllers that finish one after the other', onWrite(two, stuck(), {}, { event: 'deleted' })],
+    [
+      'an audit log, which may lack the write before',
+      vanishes(two, { request: { verb: 'patch', writer: {} } }),
+    ],
+    ['an object that went during a gap', vanishes(two, { inferred: true })],
     ['the owner of the finalizer', onWrite(widget(), bare(), { manager: 'manager' })],
     ['a write with no known writer', onWrite(widget(), bare(), {})],
     ['a terminating object', onWrite(stuck(), deleted(bare()), REPLACE)],
