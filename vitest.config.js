@@ -1,6 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-/** A test's file name says what it needs: `.api.test.ts` a control plane, `.e2e.test.ts` an editor too. */
+/**
+ * A test's file name says what it needs: `.api.test.ts` a control plane, `.e2e.test.ts` an editor too,
+ * and `.operators.test.ts` a control plane and the builds of `npm run test:operators`.
+ */
 export default defineConfig({
   test: {
     execArgv: ['--disable-warning=ExperimentalWarning'],
@@ -13,7 +16,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/**/*.{api,e2e}.test.ts'],
+          exclude: ['test/**/*.{api,e2e,operators}.test.ts'],
           testTimeout: 60_000,
         },
       },
@@ -38,6 +41,17 @@ export default defineConfig({
           expect: { poll: { timeout: 60_000, interval: 200 } },
           maxWorkers: 2,
           sequence: { groupOrder: 2 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'operators',
+          include: ['test/**/*.operators.test.ts'],
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+          expect: { poll: { timeout: 60_000, interval: 200 } },
+          sequence: { groupOrder: 3 },
         },
       },
     ],

@@ -5,6 +5,12 @@ import { ensureBrowser } from './setup/browser.js';
 import { ensureCodeServer, ensureKubernetes, ensureNode, useKubernetes } from './setup/conda.js';
 import { ensureDependencies, undoLinkToTemporaryClone } from './setup/dependencies.js';
 import { findDesktop } from './setup/desktop.js';
+import {
+  buildOperators,
+  ensureOperatorToolchains,
+  OPERATOR_LINTERS,
+  testGoOperator,
+} from './setup/operators.js';
 import { announce, root, SetupError } from './setup/programs.js';
 
 const VERSIONS = ['1.25', '1.29', '1.34'];
@@ -54,6 +60,8 @@ async function all(steps) {
   if (failed.length > 0) throw new SetupError(`Failed: ${failed.join(', ')}.`);
 }
 
+const exitCode = (passed) => (passed ? 0 : 1);
+
 function setUp(...needs) {
   for (const ensure of [ensureNode, ensureDependencies, ...needs]) ensure();
 }
@@ -77,7 +85,7 @@ const tasks = {
   async test() {
     setUp(ensureKubernetes, ensureCodeServer, ensureBrowser);
     await pack();
-    await node(...VITEST, ...args);
+    await node(...VITEST, '--project=!operators', ...args);
   },
   async 'test:unit'() {
     setUp();
@@ -94,6 +102,24 @@ const tasks = {
       return attempt(...VITEST, '--project=api', ...args.filter((arg) => !isVersion(arg)));
     };
     await all(versions.map((version) => [`Kubernetes ${version}`, () => testOn(version)]));
+  },
+  async 'test:operators'() {
+    setUp(ensureKubernetes, ensureOperatorToolchains, buildOperators);
+    await build();
+    await all([
+      ['go test', () => exitCode(testGoOperator())],
+      ['The operators on a real API server', () => attempt(...VITEST, '--project=operators', ...args)],
+    ]);
+  },
+  async 'record:operators'() {
+    setUp(ensureKubernetes, ensureOperatorToolchains, buildOperators);
+    await build();
+    process.env.LINGER_UPDATE_RECORDINGS = '1';
+    await node(...VITEST, '--project=operators', ...args);
+  },
+  async 'lint:operators'() {
+    ensureOperatorToolchains();
+    await all(Object.entries(OPERATOR_LINTERS).map(([name, passes]) => [name, () => exitCode(passes())]));
   },
   async lint() {
     setUp();

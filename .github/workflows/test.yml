@@ -24,6 +24,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: npm run lint
       - run: npm test
+      - run: npm run test:operators
+      - run: npm run lint:operators
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

@@ -82,3 +82,34 @@ export function ensureCodeServer() {
   // Last on PATH, because it brings a Node of its own.
   process.env.PATH += delimiter + install('code-server', ['code-server=4.114'], 'code-server');
 }
+
+/** Whether a program runs, and the first version that it prints is at least `major.minor`. */
+function hasVersion(program, args, major, minor = 0) {
+  const { status, stdout } = spawnSync(program, args, { encoding: 'utf8' });
+  const [found, foundMinor = 0] =
+    /\d+(\.\d+)?/
+      .exec(stdout ?? '')?.[0]
+      .split('.')
+      .map(Number) ?? [];
+  return status === 0 && (found > major || (found === major && foundMinor >= minor));
+}
+
+export function ensureGo() {
+  if (hasVersion('go', ['version'], 1, 26)) return;
+  putFirstOnPath(install('go', ['go-nocgo=1.26'], 'Go 1.26 or newer'));
+  delete process.env.GOROOT;
+}
+
+export function ensurePython() {
+  // Debian's Python can make a venv only with a further package, which has ensurepip.
+  const version = 'import ensurepip, sys; print(sys.version)';
+  if (hasVersion('python3', ['-c', version], 3, 11)) return;
+  putFirstOnPath(install('python', ['python=3.12', 'pip'], 'Python 3.11 or newer, with venv,'));
+}
+
+export function ensureJava() {
+  if (!hasVersion('javac', ['-version'], 17) || !findProgram('mvn'))
+    putFirstOnPath(install('java', ['openjdk=21', 'maven=3.9'], 'Maven and a JDK 17 or newer'));
+  // Maven then uses the JDK on PATH, which also runs what it builds.
+  delete process.env.JAVA_HOME;
+}

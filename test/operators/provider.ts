@@ -1,0 +1,33 @@
+// The service outside the cluster in which each operator keeps something for an object.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+
+export const PROVIDER_ERROR = 'deletion protection is enabled';
+const STATUS = { done: 204, slow: 202, failing: 409 };
+
+export async function startProvider() {
+  const server = createServer(({ method, url = '' }, response) => {
+    const name = url.split('/').at(-1);
+    if (method === 'PUT') {
+      provider.holds.add(name);
+      return response.end();
+    }
+    provider.deleteCalls++;
+    if (provider.cleanup === 'done') provider.holds.delete(name);
+    response.statusCode = STATUS[provider.cleanup];
+    response.end(provider.cleanup === 'failing' ? PROVIDER_ERROR : '');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const provider = {
+    url: `http://127.0.0.1:${server.address().port}`,
+    /** The names of the objects that were set up, and not cleaned up. */
+    holds: new Set<string>(),
+    /** How it answers a DELETE. */
+    cleanup: 'done' as keyof typeof STATUS,
+    deleteCalls: 0,
+    stop() {
+      server.close().closeAllConnections();
+    },
+  };
+  return provider;
+}
