@@ -6,7 +6,7 @@ import type { FinalizerContext, RefContext } from '../cause-context.ts';
 import { lessSureOf, type Controller } from '../controller/controller.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { isOwn, signalsOf, type Signal } from '../controller/signals.ts';
-import { MIN_CONFLICTS } from '../controller/wording.ts';
+import { MIN_CONFLICTS, saysDeletion, saysOperationFailed } from '../controller/wording.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
 import { cause, quoteCondition } from '../shared/finding-parts.ts';
@@ -21,7 +21,8 @@ export const cleanupFailing: Rule = {
   summary: 'The controller reports that its cleanup fails.',
   explanation: [
     'A condition, an error field in the status, a Warning Event or the log of the controller reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding.',
-    `These are not failures: a state such as \`Terminating\` or \`Deleting\`, a wait that is reported as a Warning, fewer than ${MIN_CONFLICTS} conflicts, and what another component reports, such as a policy scanner. The finding is only \`possible\` if the error is older than the deletion, or if Linger cannot tell who reported it.`,
+    `These are not failures: a state such as \`Terminating\` or \`Deleting\`, a wait that is reported as a Warning, fewer than ${MIN_CONFLICTS} conflicts, and what another component reports, such as a policy scanner.`,
+    'The finding is `confirmed` if the controller of this finalizer says that a deletion failed, and `likely` for its other errors. It is `possible` if the error is older than the deletion, if it only describes the health of the object, or if Linger cannot tell who reported it.',
   ],
   fix: 'Fix the problem that the error describes. The controller retries by itself.',
   causes: { controllerFault: check, isGuess: ({ confidence }) => confidence === 'possible' },
@@ -36,9 +37,12 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   const [controller, signals] = await Promise.all([controllerOf(context), signalsOf(context)]);
   // What a controller said before the deletion is not the cause if it has gone down since.
   const onlyCurrent = controller.state === 'down' || isBuiltInFinalizer(context);
+  const isUnderWay = signals.some(
+    (signal) => isOwn(signal) && signal.current && signal.meaning === 'ongoing',
+  );
   const failures = signals
     .filter((signal) => signal.from !== 'other' && isFailure(signal) && !isOvercome(signal, signals))
-    .filter(({ current }) => current || !onlyCurrent)
+    .filter((signal) => (signal.current || !onlyCurrent) && !(isUnderWay && isSymptom(signal)))
     .map((signal) => ({ ...signal, confidence: confidenceIn(signal, controller) }))
     .sort((a, b) => BEST_FIRST.indexOf(a.confidence) - BEST_FIRST.indexOf(b.confidence));
   const [first] = failures;
@@ -73,6 +77,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
         ...(isOwn(first)
           ? []
           : [{ text: 'Linger cannot tell whether the controller of this finalizer reported that' }]),
+        ...(isSymptom(first) ? [{ text: 'That may be only an effect of the deletion' }] : []),
         ...(missing ? [{ text: `${missing} does not exist` }] : []),
         ...(workload && controller.state === 'running' && controller.confidence !== 'possible'
           ? [{ text: `${labelOf(workload)} is running`, object: workload }]
@@ -88,6 +93,10 @@ function isFailure({ meaning, count }: Signal): boolean {
   return meaning === 'failure' || (meaning === 'conflict' && count >= MIN_CONFLICTS);
 }
 
+function isSymptom({ source, meaning, reason, message }: Signal): boolean {
+  return source !== 'log' && meaning === 'failure' && !saysOperationFailed(`${reason}: ${message}`);
+}
+
 /** An Event stays for an hour, while a condition changes once the error has passed. */
 function isOvercome({ source, time = 0 }: Signal, signals: Signal[]): boolean {
   const isLaterStep = (other: Signal): boolean =>
@@ -96,11 +105,12 @@ function isOvercome({ source, time = 0 }: Signal, signals: Signal[]): boolean {
 }
 
 function confidenceIn(signal: Signal, controller: Controller): Confidence {
-  if (!signal.current || !isOwn(signal)) return 'possible';
+  if (!signal.current || !isOwn(signal) || isSymptom(signal)) return 'possible';
   if (signal.source === 'log') return lessSureOf(controller.confidence, 'likely');
   const isAbsent =
     controller.state === 'down' || (controller.state === 'missing' && controller.confidence !== 'possible');
-  return signal.from === 'finalizer' && signal.meaning === 'failure' && !isAbsent ? 'confirmed' : 'likely';
+  const isAboutCleanup = signal.meaning === 'failure' && saysDeletion(`${signal.reason} ${signal.message}`);
+  return signal.from === 'finalizer' && isAboutCleanup && !isAbsent ? 'confirmed' : 'likely';
 }
 
 function latestOfEachReason(failures: Signal[]): Signal[] {

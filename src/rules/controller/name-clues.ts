@@ -67,7 +67,10 @@ function managerClue(program: Program, manager: string, search: SearchContext): 
     return { weight: 6, source, identifies: true, text: `is named like the field manager "${manager}"` };
   const alias = aliases.find(matches);
   if (alias) {
-    const identifies = grantsHere.some(({ writes }) => writes === 'kind') && !OTHER_PART.test(name);
+    const identifies =
+      grantsHere.some(({ writes }) => writes === 'kind') &&
+      !OTHER_PART.test(name) &&
+      !otherJobOf(program, search);
     return { weight: 4, source, identifies, text: `runs "${alias}", like the field manager "${manager}"` };
   }
   const words = distinctiveWords(withoutKind(manager, search));
@@ -120,7 +123,8 @@ function productClues(program: Program, search: SearchContext): Clue[] {
   }
   // The product does not tell an operator from a program that it installs with the same permissions.
   const source = handsOnRoles(program) ? undefined : 'domain';
-  if (isNamed) return [{ weight: 2, source, text: named }];
+  // A bridge between two products is named for both, and may write the kinds of both.
+  if (isNamed) return [{ weight: 2, source: reconciled.every(isOurs) ? source : undefined, text: named }];
   const others = written.filter((group) => !isOurs(group));
   const other = others.find((group) => mentionsProduct(description, group));
   if (other && !isSameVendor) {
@@ -160,8 +164,22 @@ function finalizerClues(program: Program, search: SearchContext): Clue[] {
   return word ? [{ weight: 2, source: 'domain', text: `matches "${word}" in the finalizer` }] : [];
 }
 
+/** The `deployer` in `acme-deployer`: a helper of the product, which may share the account and the image of its controller. */
+function otherJobOf(
+  { name, leases }: Program,
+  { type, finalizer, domain = '' }: SearchContext,
+): string | undefined {
+  if (CONTROLLER_NAME.test(name) || leases.length > 0) return undefined;
+  const [, suffix = ''] = domain ? name.split(`${productOf(domain)}-`) : [];
+  return distinctiveWords(suffix).find(
+    (word) => !containsName(`${finalizer} ${type.kind} ${type.group}`, word),
+  );
+}
+
 /** Tells the programs of one product apart. */
-function roleInProductClues({ name, leases, workload }: Program, { type }: SearchContext): Clue[] {
+function roleInProductClues(program: Program, search: SearchContext): Clue[] {
+  const { name, leases, workload } = program;
+  const { type } = search;
   if (OTHER_PART.test(name))
     return [
       { weight: -3, doubt: 'weak', text: 'is named like a server or a webhook, not like a controller' },
@@ -169,6 +187,8 @@ function roleInProductClues({ name, leases, workload }: Program, { type }: Searc
   const clues: Clue[] = [];
   if (workload && (CONTROLLER_NAME.test(name) || leases.length > 0))
     clues.push({ weight: 1, text: 'is named like a controller, or elects a leader' });
+  const job = workload && otherJobOf(program, search);
+  if (job) clues.push({ weight: -2, doubt: 'weak', text: `is named for another job, "${job}"` });
   const [subgroup = ''] = type.group.split('.');
   const words = [type.kind, type.plural, ...(subgroup === productOf(type.group) ? [] : [subgroup])];
   const word = words.find((each) => distinctiveWords(each).length > 0 && containsName(name, each));

@@ -11,6 +11,7 @@ import { timestamp } from '../shared/finding-parts.ts';
 import { isControllersManager, isRecent, lastWriteToObject } from './activity.ts';
 import { controllerOf } from './identify.ts';
 import { isOwn, signalsOf, type Signal } from './signals.ts';
+import { saysWait } from './wording.ts';
 
 interface Step {
   time: number;
@@ -39,8 +40,13 @@ export async function recentStep(context: FinalizerContext): Promise<Evidence | 
   if (ongoing.length === 0) return undefined;
   // An Event that is sent again is a retry.
   const events = ongoing.filter(({ source, count }) => source === 'event' && count === 1);
-  const isFirst = (event: Signal): boolean =>
-    !ongoing.some((other) => other !== event && other.source === 'event' && other.message === event.message);
+  const isFirst = (event: Signal): boolean => {
+    const others = ongoing.filter((other) => other !== event && other.source === 'event');
+    // The first report of a wait shows no step, but one that differs from an earlier one does.
+    return others.length > 0
+      ? others.every(({ message }) => message !== event.message)
+      : !saysWait(`${event.reason}: ${event.message}`);
+  };
   const [step] = [...events.filter(isFirst), ...statusSteps(context)]
     .map(({ time = 0, evidence }) => ({ time, evidence }))
     .sort((a, b) => b.time - a.time);

@@ -7,6 +7,9 @@ const FAULT =
 const FAILURE =
   /(?<!\bno |without |\b0 )\b(err(or(s|ed)?)?|fail(s|ed(?! temporarily)|ing|ures?)?|exception)\b(?![:=] ?0\b)/i;
 const INABILITY = /\b(unable|cannot|can't|could ?n[o']t|failed temporarily)\b/i;
+const REFUSED =
+  /forbidden|denied|unauthori[sz]ed|not ?empty|timed? ?out|deadline exceeded|blocked|recoverable|terminal\b/i;
+const NOT_AN_OPERATION = /\bprobe\b|health ?check|unhealthy|deprecat/i;
 const WAIT =
   /\b(a?wait(s|ing)?|in progress|remain(s|ing)|not (\w+ )?yet|still \w+ing|until|being (deleted|removed|terminated|drained)|(is|are) (terminating|deleting|draining)|has dependents)\b/i;
 /** These describe a wait, unless the sentence also says that something failed. */
@@ -41,6 +44,12 @@ export function saysError(text: string): boolean {
 
 export function saysFailure(text: string): boolean {
   return saysError(text) || (INABILITY.test(wordsIn(text)) && !saysWait(text));
+}
+
+/** Whether it says that an operation failed. "Pod not found" and "0 of 3 replicas" only say how the object is, which gets worse in any deletion. */
+export function saysOperationFailed(text: string): boolean {
+  const words = wordsIn(text);
+  return [FAILURE, INABILITY, REFUSED].some((each) => each.test(words)) && !NOT_AN_OPERATION.test(words);
 }
 
 export function saysDeletion(text: string): boolean {

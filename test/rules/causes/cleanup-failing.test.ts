@@ -39,9 +39,16 @@ const service = deleted(
   }),
 );
 const warning = (secondsAgo) =>
-  event(service, 'Warning', 'SyncLoadBalancerFailed', 'sg-1 has a dependent object', secondsAgo, {
-    source: { component: 'service-controller' },
-  });
+  event(
+    service,
+    'Warning',
+    'SyncLoadBalancerFailed',
+    'failed to delete: sg-1 has a dependent object',
+    secondsAgo,
+    {
+      source: { component: 'service-controller' },
+    },
+  );
 const attachment = deleted(
   make('storage.k8s.io/v1', 'VolumeAttachment', 'a', {
     metadata: { finalizers: ['external-attacher/disk'] },
@@ -70,6 +77,11 @@ ruleTable('cleanup-failing', {
       { confidence: 'possible', message: `Cleanup for ${FINALIZER} may be failing (CleanupError)` },
     ],
     [
+      'only a lead, if it reports the health of the object',
+      running(stuck(), sent('Unhealthy', 'Readiness probe failed: connection refused')),
+      { confidence: 'possible', evidence: mentions('only an effect of the deletion') },
+    ],
+    [
       'conflicts without end',
       running(stuck(), sent('UpdateFailed', CONFLICT, { count: 229 })),
       { confidence: 'likely', fixes: mentions('who else writes') },
@@ -84,7 +96,7 @@ ruleTable('cleanup-failing', {
     [
       'a condition, and the missing Secret that it names',
       why(failing(30), [operator()]),
-      { confidence: 'confirmed', evidence: mentions(ERROR), fixes: mentions('Restore Secret shop/creds') },
+      { confidence: 'likely', evidence: mentions(ERROR), fixes: mentions('Restore Secret shop/creds') },
     ],
     [
       'a condition from before the deletion',
@@ -183,6 +195,19 @@ ruleTable('cleanup-failing', {
       'a failing condition that another controller owns',
       running(withFields(failing(30), heldBy([FINALIZER], 'manager', ownsSynced('cost-reporter')))),
       'controller-silent',
+    ],
+    [
+      'parts that are missing because they are deleted',
+      running(
+        stuck(
+          conditions(
+            ['Ready', 'False', 'Deleting'],
+            ['NodeHealthy', 'False', 'NodeNotFound', 'Node not found'],
+            ['Degraded', 'True', 'NoReplicas', '0 of 3'],
+          ),
+        ),
+      ),
+      'cleanup-pending',
     ],
     ['one conflict', running(stuck(), sent('UpdateFailed', CONFLICT)), 'controller-silent'],
     [

@@ -9,7 +9,7 @@ const written = (secondsAgo, status = {}, manager = 'manager') =>
     status: { phase: 'Deleting', ...status },
   });
 const step = (component, fields = {}) =>
-  event(stuck(), 'Normal', 'Draining', '3 left', 30, { source: { component }, ...fields });
+  event(stuck(), 'Normal', 'Draining', 'Evicted Pod 3 of 5', 30, { source: { component }, ...fields });
 
 /** Linger saw the controller write each of these statuses, 10 s apart. */
 function watched(...statuses) {
@@ -30,7 +30,7 @@ ruleTable('cleanup-in-progress', {
     [
       'a new Event of the controller',
       why(stuck(), [operator(), step('widget-controller')]),
-      { evidence: mentions('3 left') },
+      { evidence: mentions('3 of 5') },
     ],
     [
       'a count that falls',
@@ -40,6 +40,11 @@ ruleTable('cleanup-in-progress', {
     ['only a lead, if the controller has no workload', why(written(30)), { confidence: 'possible' }],
   ],
   ignores: [
+    [
+      'the first report of a wait',
+      why(stuck(), [operator(), step('widget-controller', { message: 'Waiting for 3 Pods' })]),
+      'cleanup-pending',
+    ],
     ['a write more than 5 minutes ago', why(written(400), [operator()]), 'cleanup-pending'],
     ['a write by kubectl', why(written(30, {}, 'kubectl-patch'), [operator()]), 'controller-silent'],
     [

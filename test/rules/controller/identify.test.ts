@@ -158,6 +158,23 @@ test.for([
     down('zebra'),
     'possible',
   ],
+  [
+    'is deleted, and a helper of the product has the same role',
+    why(written('manager'), [operator({}, 'acme-deployer')]),
+    'controller-silent: Deployment ops/acme-deployer is running, and may be',
+    'possible',
+  ],
+  [
+    'is uninstalled, and a bridge to another product has the same role',
+    why(stuck({ metadata: { managedFields: [] } }), [
+      operator(
+        { rules: [allows(['*']), allows(['*'], ['ships/status'], 'fleet.test')] },
+        'acme-fleet-controller',
+      ),
+    ]),
+    'controller-silent: Deployment ops/acme-fleet-controller is running, and may be',
+    'possible',
+  ],
 ])('the controller %s', async ([, run, start, confidence]) => {
   const answers = (await run()).map((finding) => [
     `${finding.rule}: ${finding.message}`.slice(0, start.length),
