@@ -4,6 +4,8 @@ import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
+import { isFromOtherProduct } from '../controller/managers.ts';
+import { domainOf, isSameProduct } from '../controller/names.ts';
 import type { Rule } from '../rule.ts';
 import { cause, kubectl, quoteCondition } from '../shared/finding-parts.ts';
 
@@ -17,9 +19,10 @@ export const controllerPaused: Rule = {
   summary: 'The controller was told to ignore this object.',
   explanation: [
     'Reconciliation of the object is paused. Linger looks for an annotation or label such as `crossplane.io/paused`, a field such as `spec.paused`, a `Paused` condition, and a paused Cluster API cluster that the object belongs to.',
+    'The finding is only `possible` if the annotation is from another product than the finalizer, or if only `spec.paused` shows the pause, since many operators still delete a paused object.',
   ],
   fix: 'Find out why it was paused, then resume it. The controller then deletes the resources that it manages for this object.',
-  causes: { controllerFault: check },
+  causes: { controllerFault: check, isGuess: ({ confidence }) => confidence === 'possible' },
 };
 
 type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { command?: string[] };
@@ -32,12 +35,16 @@ const PAUSING =
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
   if (isBuiltInFinalizer(context)) return [];
-  const pause = pauseOf(context.object) ?? (await clusterPause(context));
+  // What pauses the kind's own controller does not pause that of another party's finalizer.
+  const servesKind = !isFromOtherProduct(context) || context.catalogEntry !== undefined;
+  const pause =
+    pauseByKey(context, context.object) ??
+    (servesKind ? (pauseInSpec(context.object) ?? (await clusterPause(context))) : undefined);
   const condition = conditionsOf(context.object).find(
     ({ type, status, reason }) =>
       (/^(Reconcil\w+)?Paused$/.test(type) && status === 'True') || /^Reconcil\w+Paused$/.test(reason ?? ''),
   );
-  if (!pause && !condition) return [];
+  if (!pause && !(condition && servesKind)) return [];
   return [
     cause(context, {
       rule: ID,
@@ -54,7 +61,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   ];
 }
 
-function pauseOf(object: KubeObject): Pause | undefined {
+function pauseByKey(context: FinalizerContext, object: KubeObject): Pause | undefined {
   const ref = refOf(object);
   for (const [verb, field] of [
     ['annotate', 'annotations'],
@@ -67,14 +74,23 @@ function pauseOf(object: KubeObject): Pause | undefined {
       const off =
         /[/.]reconcil(e|iation)(-policy)?$/i.test(key) && /^(false|disabled?|paused?|skip|off)$/i.test(value);
       if (!((on && PAUSING.test(key)) || off) || /keda\.sh|fluxcd\.io/.test(key)) continue;
+      const isForFinalizer = isSameProduct(domainOf(key) ?? '', domainOf(context.finalizer) ?? '');
+      if (!isForFinalizer && isFromOtherProduct(context)) continue;
+      const isKnown = [CROSSPLANE, CLUSTER_API].includes(key);
       return {
         message: `Paused by ${key}`,
-        confidence: [CROSSPLANE, CLUSTER_API].includes(key) ? 'confirmed' : 'likely',
+        confidence:
+          isKnown && isForFinalizer ? 'confirmed' : isKnown || isForFinalizer ? 'likely' : 'possible',
         evidence: [{ text: `${labelOf(ref)} has ${key}: "${value}" in its ${field}`, object: ref }],
         command: kubectl(verb, ref, `${key}-`),
       };
     }
   }
+  return undefined;
+}
+
+function pauseInSpec(object: KubeObject): Pause | undefined {
+  const ref = refOf(object);
   const group = groupOf(object.apiVersion);
   // Built-in controllers and Flux still finalize an object that is paused or suspended.
   if (!isCustomGroup(group) || group.endsWith('fluxcd.io')) return undefined;
@@ -82,11 +98,8 @@ function pauseOf(object: KubeObject): Pause | undefined {
   if (!field) return undefined;
   return {
     message: `Paused by spec.${field}`,
-    confidence: group.endsWith('cluster.x-k8s.io')
-      ? 'confirmed'
-      : field.startsWith('pause')
-        ? 'likely'
-        : 'possible',
+    // Many operators still handle the deletion of a paused object.
+    confidence: group.endsWith('cluster.x-k8s.io') ? 'confirmed' : 'possible',
     evidence: [{ text: `${labelOf(ref)} has spec.${field}: true`, object: ref }],
     command: kubectl('patch', ref, '--type=merge', '-p', JSON.stringify({ spec: { [field]: false } })),
   };
@@ -98,6 +111,6 @@ async function clusterPause({ object, ref, facts }: FinalizerContext): Promise<P
   if (!name || !ref.namespace || !groupOf(ref.apiVersion).endsWith('cluster.x-k8s.io')) return undefined;
   const cluster = await facts.get('Cluster.cluster.x-k8s.io', ref.namespace, name);
   if (!cluster || at(cluster, 'spec', 'paused') !== true) return undefined;
-  const pause = pauseOf(cluster);
+  const pause = pauseInSpec(cluster);
   return pause && { ...pause, message: `${labelOf(refOf(cluster))} is paused` };
 }

@@ -1,9 +1,11 @@
-import { conditions, deleted, deployment, make, operator, stuck } from '../builders.ts';
+import { conditions, deleted, deployment, heldBy, make, operator, stuck } from '../builders.ts';
 import { why } from '../memory-facts.ts';
 import { ruleTable } from '../table.ts';
 
 const paused = (fields) => why(stuck(fields), [operator()]);
 const annotated = (key, value) => paused({ metadata: { annotations: { [key]: value } } });
+const ofProduct = (finalizer, key, value) =>
+  why(stuck({ metadata: { ...heldBy([finalizer]).metadata, annotations: { [key]: value } } }));
 const CAPI = 'cluster.x-k8s.io/v1';
 const machine = deleted(
   make(CAPI, 'Machine', 'shop/m', {
@@ -24,12 +26,12 @@ ruleTable('controller-paused', {
   finds: [
     [
       'the annotation of Crossplane',
-      annotated('crossplane.io/paused', 'true'),
+      ofProduct('finalizer.managedresource.crossplane.io', 'crossplane.io/paused', 'true'),
       { message: 'Paused by crossplane.io/paused', confidence: 'confirmed' },
     ],
     [
       'the annotation of Cluster API, with any value',
-      annotated('cluster.x-k8s.io/paused', ''),
+      ofProduct('machine.cluster.x-k8s.io', 'cluster.x-k8s.io/paused', ''),
       { message: 'Paused by cluster.x-k8s.io/paused', confidence: 'confirmed' },
     ],
     [
@@ -40,7 +42,12 @@ ruleTable('controller-paused', {
     [
       'spec.paused',
       paused({ spec: { paused: true } }),
-      { message: 'Paused by spec.paused', confidence: 'likely' },
+      { message: 'Paused by spec.paused', confidence: 'possible' },
+    ],
+    [
+      'only a lead, for the annotation of another product',
+      annotated('backup.test/paused', 'true'),
+      { confidence: 'possible' },
     ],
     [
       'spec.suspend, which may not stop a deletion',
@@ -55,6 +62,11 @@ ruleTable('controller-paused', {
     ['the Cluster API cluster of a Machine', inCluster(true), { message: 'Cluster shop/prod is paused' }],
   ],
   ignores: [
+    [
+      'the finalizer of another party',
+      ofProduct('other.io/hold', 'crossplane.io/paused', 'true'),
+      'controller-missing',
+    ],
     ['an annotation that is false', annotated('crossplane.io/paused', 'false'), 'controller-silent'],
     [
       'the pause of KEDA, which stops only scaling',
