@@ -186,6 +186,41 @@ test('a bulk removal spares live and unchecked objects, and reports on each', as
   ]);
 });
 
+test('a bulk removal names the claim that goes with an object, and has the name of that object typed', async () => {
+  const database = await lab.create({
+    ...WIDGET,
+    metadata: { name: 'database', finalizers: ['example.com/storage'] },
+  });
+  await lab.create({
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    metadata: {
+      name: 'data',
+      ownerReferences: [{ ...WIDGET, name: 'database', uid: database.metadata.uid }],
+    },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  await lab.delete(database);
+  await editor.openView();
+  await editor.row(/^Widget default\/database/).waitFor();
+
+  await editor.command('Linger: Remove Finalizer from Many Objects…');
+  await entries().filter({ hasText: 'example.com/storage' }).click();
+  await entries().filter({ hasText: 'Also deletes 1 object: PersistentVolumeClaim data' }).click();
+  await editor.quickInput.getByText('1 Selected').waitFor();
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await editor.dialog.waitFor();
+  await editor.screenshot('writes-dependents');
+  expect(await editor.answerDialog('Remove from 1 Object…')).toContain(
+    'Data can be lost with: PersistentVolumeClaim default/data',
+  );
+  await editor.quickInput.getByText('Widget default/database in lab').waitFor();
+  expect(await finalizersOf('database')).toEqual(['example.com/storage']);
+  await editor.input.fill('database');
+  await editor.input.press('Enter');
+  await notified('is removed from 1 of 1 object');
+});
+
 test('a live object needs an override, and cancelling changes nothing', async () => {
   await editor.command('Linger: Remove Finalizer…');
   await editor.pick('Widget default/alive', 'alive');

@@ -4,6 +4,7 @@ import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import type { Skipped } from '../../src/model/skipped.ts';
 import type { ClusterFacts } from '../../src/rules/cause-context.ts';
 import { causesOf } from '../../src/rules/causes.ts';
+import { summaryOf } from '../../src/rules/shared/in-use.ts';
 import { eventNote } from '../../src/text/event-note.ts';
 import { linesAbout } from '../../src/text/log-lines.ts';
 import { splitLog } from '../../src/text/log-records.ts';
@@ -100,17 +101,6 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     cached: (key, compute) => cache.get(key) ?? cache.set(key, compute(facts)).get(key),
   };
   return facts;
-}
-
-function summaryOf(object) {
-  const { creationTimestamp, finalizers = [], ownerReferences: owners = [] } = object.metadata;
-  return {
-    ...refOf(object),
-    created: timeOf(creationTimestamp),
-    finalizers,
-    owners,
-    deletion: deletionOf(object.metadata),
-  };
 }
 
 /** For a row of a table: the causes of `object` in a cluster that also has `others`, which may be nested lists. */

@@ -4,33 +4,33 @@ kind: ClusterRole
 metadata:
   name: database-operator
 rules:
-  - apiGroups:
-      - ''
-    resources:
-      - persistentvolumeclaims
-      - pods
-    verbs:
-      - create
-      - delete
-      - list
-      - watch
-  - apiGroups:
-      - db.example.com
-    resources:
-      - databases
-    verbs:
-      - get
-      - list
-      - patch
-      - update
-      - watch
-  - apiGroups:
-      - db.example.com
-    resources:
-      - databases/finalizers
-      - databases/status
-    verbs:
-      - update
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
+  - pods
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - db.example.com
+  resources:
+  - databases
+  verbs:
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - db.example.com
+  resources:
+  - databases/finalizers
+  - databases/status
+  verbs:
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -38,11 +38,11 @@ metadata:
   name: database-operator
   namespace: database-system
 rules:
-  - apiGroups:
-      - coordination.k8s.io
-    resources:
-      - leases
-    verbs:
-      - create
-      - get
-      - update
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - update
