@@ -41,6 +41,7 @@ test.each([
   ['shop', ['namespace-content', 'controller-down']],
   ['pod', ['grace-period']],
   ['bucket', ['admission-blocks']],
+  ['cronTab', ['controller-silent']],
   ['database', ['finalizer-sent-to-status']],
 ])('why explains the %s scene', async (scene, rules) => {
   const { kind, metadata } = CAST[scene];
