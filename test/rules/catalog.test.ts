@@ -52,6 +52,7 @@ test.each([
   ['machine.cluster.x-k8s.io', 'Machine', 'ifForced', /server may be destroyed/],
   ['kubevirt.io/virtualMachineControllerFinalize', 'VirtualMachine', 'ifForced', /deletes .* the disks/],
   ['finalizer.managedresource.crossplane.io', 'Bucket', 'saferWay', /To keep .* spec.managementPolicies/],
+  ['finalizer.managedresource.crossplane.io', 'Bucket', 'saferWay', /Orphan, which is ignored if/],
   ['longhorn.io', 'Volume', 'saferWay', /Do not run .* uninstall Job/],
   ['longhorn.io', 'Replica', 'saferWay', /Do not run .* uninstall Job/],
 ])('%s on a %s warns of what is destroyed', (name, kind, field, text) => {
@@ -68,8 +69,15 @@ test('the finalizers that can destroy data are marked', () => {
     'resources-finalizer.argocd.argoproj.io',
     'defined.apiextensions.crossplane.io',
     'composite.apiextensions.crossplane.io',
+    'cluster.cluster.x-k8s.io',
+    'machinepool.cluster.x-k8s.io',
+    'machine.cluster.x-k8s.io',
     'cnrm.cloud.google.com/deletion-defender',
   ]);
+});
+
+test.each(['Node', 'NodeClaim'])('starting Karpenter again goes on to destroy the server of a %s', (kind) => {
+  expect(lookupFinalizer('karpenter.sh/termination', kind).restartDeletes).toBe(true);
 });
 
 test('among a user’s entries, an exact name beats a pattern, and a kind beats none', () => {

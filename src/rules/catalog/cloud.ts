@@ -10,7 +10,7 @@ export const CLOUD = [
       ifForced:
         'Unless its deletion has begun, the external resource stays in your cloud account, and nothing manages it.',
       saferWay:
-        'Check the condition Synced, the annotation crossplane.io/paused and the credentials. To keep the external resource, set spec.managementPolicies to ["Observe"]. Only cluster-scoped kinds also take deletionPolicy: Orphan.',
+        'Check the condition Synced, the annotation crossplane.io/paused and the credentials. To keep the external resource, set spec.managementPolicies to ["Observe"]. Only cluster-scoped kinds also take deletionPolicy: Orphan, which is ignored if managementPolicies lists Delete.',
       source: 'crossplane/crossplane-runtime:pkg/reconciler/managed/policies.go',
     },
     {
@@ -86,6 +86,7 @@ export const CLOUD = [
     {
       names: ['cluster.cluster.x-k8s.io'],
       kinds: ['Cluster'],
+      destructive: true,
       waitsFor:
         'A deletion in stages: worker Machines, then the control plane, then networks and other infrastructure.',
       ifForced:
@@ -96,6 +97,7 @@ export const CLOUD = [
     {
       names: ['machinepool.cluster.x-k8s.io'],
       kinds: ['MachinePool'],
+      destructive: true,
       waitsFor: 'Its infrastructure and bootstrap objects to be gone, and then its Nodes to be deleted.',
       ifForced:
         'The garbage collector still deletes its infrastructure object, which may destroy its servers. Their Nodes may remain.',
@@ -105,6 +107,7 @@ export const CLOUD = [
     {
       names: ['machine.cluster.x-k8s.io'],
       kinds: ['Machine'],
+      destructive: true,
       waitsFor: 'Lifecycle hooks to finish, Pods to be evicted, and the server and its Node to be deleted.',
       ifForced:
         'The garbage collector deletes its infrastructure object, so the server may be destroyed before its Pods are evicted. Its Node may remain.',
@@ -137,6 +140,7 @@ export const CLOUD = [
     {
       names: ['karpenter.sh/termination'],
       kinds: ['NodeClaim'],
+      restartDeletes: true,
       waitsFor: 'Its Node to be gone, and the server to be shut down.',
       ifForced:
         'The garbage collector deletes its Node. The server may keep running, and you keep paying for it.',
@@ -147,6 +151,7 @@ export const CLOUD = [
     {
       names: ['karpenter.sh/termination'],
       kinds: ['Node'],
+      restartDeletes: true,
       waitsFor: 'Pods to be evicted, volumes to be detached and the server to be shut down.',
       ifForced:
         'Pods are not evicted gracefully. Karpenter may then shut the server down under them or, if it does not run, leave it running.',

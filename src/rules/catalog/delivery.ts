@@ -7,7 +7,8 @@ export const DELIVERY = [
     {
       names: ['resources-finalizer.argocd.argoproj.io', 'resources-finalizer.argocd.argoproj.io/*'],
       kinds: ['Application'],
-      waitsFor: 'Everything that the Application deployed to be deleted.',
+      waitsFor:
+        'What the Application deployed to be deleted, except CRDs and objects that are marked to be kept.',
       ifForced: 'What Argo CD has not deleted yet keeps running, and Argo CD no longer manages it.',
       saferWay:
         'Check for the condition DeletionError, and that its project exists. A deployed object may itself be stuck, or wait for its deletion to be confirmed.',
@@ -139,7 +140,7 @@ export const DELIVERY = [
       kinds: ['ApplicationSet'],
       destructive: true,
       waitsFor:
-        'Its Applications to be deleted in reverse order or, if its policy forbids deleting them, to be released.',
+        'Its Applications to be released, if its policy forbids deleting them, or to be deleted in turn, if deletionOrder is Reverse.',
       ifForced:
         'The garbage collector deletes its Applications at once, also those that its policy would have kept. By default, Argo CD then deletes what they deployed.',
       saferWay:

@@ -113,11 +113,12 @@ export const STORAGE = [
       names: ['cephcluster.ceph.rook.io'],
       kinds: ['CephCluster'],
       destructive: true,
-      waitsFor: 'The pools, file systems and other Ceph objects that depend on it to be gone.',
+      waitsFor:
+        'The pools, file systems and other Ceph objects that depend on it, and by default its PersistentVolumes, to be gone.',
       ifForced:
         'The garbage collector deletes the Ceph daemons, and the claims of any monitors and OSDs that run on claims. That can erase all data in the cluster.',
       saferWay:
-        'Deleted by accident? Keep the finalizer, and follow "Restoring CRDs After Deletion" in Rook’s manual. Otherwise check its conditions for what depends on it.',
+        'Deleted by accident? Follow "Restoring CRDs After Deletion" in Rook’s manual, and keep the finalizer until it says to remove it. Otherwise check its conditions for what depends on it.',
       source: 'rook/rook:pkg/operator/ceph/cluster/controller.go',
     },
     {
@@ -157,7 +158,7 @@ export const STORAGE = [
     {
       names: ['longhorn.io'],
       waitsFor:
-        'Longhorn to clean up behind this object, such as by stopping an engine or erasing a replica.',
+        'Longhorn to clean up behind this object, such as by stopping an engine, or erasing a replica or a backup.',
       ifForced: 'Files and processes may remain on the nodes.',
       saferWay:
         'Check that longhorn-manager and its webhook run. Do not run Longhorn’s uninstall Job to free one object: it deletes every volume.',
