@@ -71,8 +71,15 @@ const MASKED = '(masked)';
 /** Credentials that are known by their form. The first group of each pattern stays. */
 const CREDENTIALS = [
   /()-----BEGIN [A-Z ]+-----[^]*?(?:-----END [A-Z ]+-----|$)/g,
-  /(\b(?:string)?data\\*"?[:=] ?)(?:map\[string\][\w[\]]+)?(?:\{[^]*|map\[[^]*)/gi,
-  URL_PASSWORD,
+  /(\b(?:string)?data\\*["']?[:=] ?)(?:map\[string\][\w[\]]+)?(?:\{[^]*|map\[[^]*)/gi,
+  // A password may have a `/` or an `@` that is not escaped. Go then quotes its start as a port.
+  /((?<!https?):\/\/[^\s:/@]{0,200}:|invalid port \\*":)(?:[^\s"']{1,200}(?=@)|[^\s"'\\]+(?=\\*" after))/g,
+  /(:\/\/[^\s:/@]{0,200}:)[^\s/]{1,200}(?=@)/g,
+  /(\bauthorization[:=] ?)[a-z][\w-]{0,30} [^\s"']+/gi,
+  /(\bname\\*["']?: ?\\*["'][^"']{1,200}["'], ?\\*["']?value\\*["']?: ?)(\\*["'])[^]*?(?:(?<!\\)\2|$)/gi,
+  /((?<![a-z])(?:auth|pass|passw(?:or)?d)(?:=|\\*["']: ?\\*["'](?=[^\s"'\\]+\\*["'])))[^\s"'\\]+/gi,
+  /(\bmysql\w* [^"']{0,200}?(?<= )-p| (?:-u|--user) [^\s:]{1,200}:)[^\s"']+/g,
+  /(\b(?:token|key|secret|password) \\*["']?)[\da-f]{20}\w*/gi,
   /(:\/\/)[^\s:/@]{16,200}(?=@)/g,
   /(\b[\w-]{1,64}:)[^\s@]{1,200}(?=@tcp\()/g,
   /(\b(?:Bearer|Basic) )(?![a-z]+\b(?![=+/.-]))[\w.~+/=-]{6,}/g,

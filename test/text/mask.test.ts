@@ -38,6 +38,16 @@ test('tells a sensitive field by its readable name', () => {
 
 test.each([
   'dial postgres://app:hunter2@db/app: refused',
+  'parse "postgres://app:hunter2/9fQ+hunter2@db:5432/x": invalid port ":hunter2" after host',
+  'dial postgres://app:p@hunter2@db',
+  'Authorization: Token hunter2, Authorization: ApiKey hunter2, authorization: bearer hunter2',
+  'bad env {"name":"DB_PASSWORD","value":"hunter2"}',
+  'bad env v1.EnvVar{Name:"DB_URL", Value:"hunter2"}',
+  "bad body {'data': {'DATABASE_URL': 'hunter2'}}",
+  'config {"auth":"hunter2"} pass=hunter2 DB_PASS=hunter2',
+  'ran mysql -u root -phunter2 and curl -u admin:hunter2',
+  'password=ab,hunter2;hunter2&hunter2',
+  'invalid token 0123456789abcdef0123hunter2',
   'dial redis://:hunter2@db: refused',
   'clone https://hunter2hunter2hunter2@git.invalid/a',
   'open app:hunter2@tcp(db:3306)/app',
@@ -64,6 +74,8 @@ test.each([
   'failed to get secret: secrets "db" is forbidden: User "system:serviceaccount:ops:zebra" cannot get resource "secrets"',
   'failed calling webhook "check.acme.test": Post "https://checker.ops.svc:443/validate?timeout=10s": EOF',
   'DependencyViolation: sg-0a1b2c3d4e5f67890 has a dependent object, request 0b5e7c1e-6f0a-4d0c-9a53-2f6f0c1d7e11',
+  'Get "https://checker.ops.svc:443/users/ann@acme.test": EOF',
+  'auth: cannot reach mysql-primary, token "build-bot" is old',
   'missing bearer token for /apis/ec2/v1beta1/SecurityGroupIngressRules/default',
 ])('leaves the log text %s', (text) => {
   expect(maskLogText(text)).toBe(text);
