@@ -103,7 +103,8 @@ async function explainFinalizer(parent: ObjectContext, finalizer: string): Promi
   const observed = all.filter((finding) => !isGuess(finding));
   const kept = observed.some(isSure) ? observed : all;
   const first = kept.slice(0, 1);
-  const mustStay = first.some(keepsFinalizer) || rootCauses(first).every(keepsFinalizer);
+  const mustStay =
+    [...first, ...kept.filter(isSure)].some(keepsFinalizer) || rootCauses(first).every(keepsFinalizer);
   const removable = refused.length === 0 && !isInGracePeriod(context) && !mustStay;
   return kept.map((finding) =>
     withFix(finding, removable && !keepsFinalizer(finding) ? removeFinalizerFix(context) : undefined),

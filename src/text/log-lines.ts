@@ -57,6 +57,10 @@ function isSubject(fields: JsonRecord, ref: ObjectRef): boolean | undefined {
 
   // controller-runtime logs the object under its kind. A controller's own code may overwrite `name`.
   const keyed = Object.keys(fields).find((key) => key.toLowerCase() === ref.kind.toLowerCase());
+  // Where no kind is logged, the name of the controller says what it reconciles.
+  const controller = field('controller')?.replace(/\W|_/g, '').toLowerCase();
+  if (controller && !(kind ?? uid ?? keyed) && !controller.includes(stemOf(ref.kind).toLowerCase()))
+    return false;
   const value = keyed && at(fields, keyed);
   const name =
     textAt(value, 'name') ??

@@ -13,7 +13,7 @@ export interface ParsedRecord {
   fields: JsonRecord;
   /** The message and its error, without time, level, other fields and stack frames. */
   text: string;
-  /** It has the level of an error, or carries one. */
+  /** It has the level of an error or carries one, and the program does not go on in spite of it. */
   isError: boolean;
 }
 
@@ -27,6 +27,8 @@ const HEADER = new RegExp(
 );
 const EXCEPTION = /^(?:Caused by: )?((?:\w+\.)*\w*(?:Error|Exception)\b.*|(?:\w+\.)+[A-Z]\w*: .*)$/;
 const PAIR = /(?<=^|\s)"?([\w.-]+)"?=("(?:[^"\\]|\\.)*"|<\n[^]*?\n ?>|\{[^{}]*\}|\S*)/g;
+const FAILED = /\b(err(or)?|fail\w*|unable|cannot|can't|could ?n[o']t|exception)\b/i;
+const TOLERATED = /\b(ignoring|will ignore|skipping|continuing|already (gone|deleted|removed))\b/i;
 const ERROR_KEYS = ['error', 'err', 'panic', 'exception', 'exc_info', 'stack_trace'];
 
 export function withoutColours(text: string): string {
@@ -71,10 +73,13 @@ export function parseRecord({ lines }: LogRecord): ParsedRecord {
   const attached = field(...ERROR_KEYS)?.replace(/^(<nil>|null|nil|None)$/, '');
   const error = attached ? (rootException(attached.split('\n')) ?? attached) : rootException(rest);
   const parts = error && /^Reconciler error$/.test(message) ? [error] : [message.replace(/[.:]$/, ''), error];
+  const isErrorLevel = /^([EFC]$|err|severe|crit|fatal|d?panic)/i.test(level ?? '');
+  // Crossplane logs its failures at debug level, while others attach harmless errors to routine lines.
+  const isRoutine = /^(I$|info|debug|trace)/i.test(level ?? '') && !FAILED.test(message);
   return {
     fields,
     text: error && !message.includes(error) ? parts.filter(Boolean).join(': ') : message,
-    isError: Boolean(error) || /^([EFC]$|err|severe|crit|fatal|d?panic)/i.test(level ?? ''),
+    isError: (isErrorLevel || (Boolean(error) && !isRoutine)) && !TOLERATED.test(message),
   };
 }
 

@@ -111,6 +111,10 @@ test.each([
   ['another namespace', zapJson({ namespace: 'shop2' })],
   ['another kind', zapJson({ controllerKind: 'Gadget' })],
   ['the same kind in another group', zapJson({ controllerGroup: 'other.test' })],
+  [
+    'a namesake that a controller for something else reconciles',
+    JSON.stringify({ level: 'error', controller: 'secret-sync', name: 'cart', namespace: 'shop' }),
+  ],
   ['a longer name', zapJson({ name: 'cart-2' })],
   ['an object that only refers to it', zapJson({ name: 'other', error: 'Widget shop/cart is not ready' })],
   ['a namesake with another UID', JSON.stringify({ severity: 'error', object: { ...WIDGET, uid: 'old' } })],
@@ -124,6 +128,16 @@ test.each([
   ['another namespace in Java', logback(javaId('cart', 'shop2'))],
 ])('%s is not the object', (_what, log) => {
   expect(about(log)).toEqual([]);
+});
+
+test.each([
+  ['info', 'bucket is already gone', false],
+  ['info', 'looked up the bucket', false],
+  ['error', 'failed to send the metric, continuing', false],
+  ['info', 'failed to delete the bucket', true],
+  ['warn', 'retrying', true],
+])('at level %s, "%s" with an error field is an error: %s', (level, msg, isError) => {
+  expect(about(zapJson({ level, msg }))).toMatchObject([{ isError }]);
 });
 
 test('a line from before the deletion does not count, so neither does an earlier namesake', () => {

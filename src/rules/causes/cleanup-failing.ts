@@ -6,7 +6,7 @@ import type { FinalizerContext, RefContext } from '../cause-context.ts';
 import { lessSureOf, type Controller } from '../controller/controller.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { isOwn, signalsOf, type Signal } from '../controller/signals.ts';
-import { MIN_CONFLICTS, saysDeletion, saysOperationFailed } from '../controller/wording.ts';
+import { MIN_CONFLICTS, saysDeletion, saysOperationFailed, saysSuccess } from '../controller/wording.ts';
 import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
 import { cause, quoteCondition } from '../shared/finding-parts.ts';
@@ -49,7 +49,10 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   if (!first) return [];
 
   const saferWay = context.catalogEntry?.saferWay;
-  const causes = await context.explainError(first.message);
+  const causes = (await context.explainError(first.message)).map((each) => ({
+    ...each,
+    confidence: lessSureOf(each.confidence, first.confidence),
+  }));
   const missing = await missingReference(context, first.message);
   const workload = controller.workload && refOf(controller.workload);
   const fixes: Fix[] = [
@@ -100,7 +103,10 @@ function isSymptom({ source, meaning, reason, message }: Signal): boolean {
 /** An Event stays for an hour, while a condition changes once the error has passed. */
 function isOvercome({ source, time = 0 }: Signal, signals: Signal[]): boolean {
   const isLaterStep = (other: Signal): boolean =>
-    isOwn(other) && other.meaning === 'ongoing' && (other.time ?? 0) > time + OVERCOME_MS;
+    isOwn(other) &&
+    (other.meaning === 'ongoing' ||
+      (other.meaning === 'other' && saysSuccess(`${other.reason}: ${other.message}`))) &&
+    (other.time ?? 0) > time + OVERCOME_MS;
   return source === 'event' && signals.some(isLaterStep);
 }
 

@@ -1,13 +1,12 @@
 import { everyFinding } from '../../model/causes.ts';
-import { conditionsOf } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { isRecord } from '../../model/json.ts';
-import { kindKey, timeOf } from '../../model/objects.ts';
+import { kindKey } from '../../model/objects.ts';
 import type { FinalizerContext, ObjectContext, ObjectSummary } from '../cause-context.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
+import { isOwn, signalsOf } from '../controller/signals.ts';
 import type { Rule } from '../rule.ts';
-import { eventsOf } from '../shared/events.ts';
-import { cause, quote, quoteCondition } from '../shared/finding-parts.ts';
+import { cause, quote } from '../shared/finding-parts.ts';
 import { kindsByWord, mentionsInText, referencesIn, type KindsByWord } from '../shared/mentions.ts';
 import {
   findTerminating,
@@ -28,7 +27,7 @@ export const namedObject: Rule = {
   summary: 'The status or an Event names another object that is terminating.',
   explanation: [
     'A condition, a message in the status, an Event or an error says that the controller waits for another object, and that object is terminating. Linger shows below the finding why it is stuck.',
-    'The finding is only `possible` if the status just refers to that object, or if it is not clear which finalizer the message is about. The namespace and the owners of an object do not count.',
+    'The finding is only `possible` if the status just refers to that object, or if it is not clear who sent the message or which finalizer it is about. The namespace and the owners of an object do not count.',
   ],
   fix: 'Fix the causes of the other object.',
   causes: { reportedWait: check, controllerError: checkError },
@@ -39,6 +38,7 @@ interface Mention {
   source: Evidence;
   /** The source says that the deletion waits for the object. */
   waits: boolean;
+  own: boolean;
   time?: number;
 }
 
@@ -48,6 +48,8 @@ interface Report {
   time?: number;
   /** It is known to be from after the deletion, or its type or reason is about the deletion. */
   current: boolean;
+  /** False if it may be from another component, or about another finalizer. */
+  own: boolean;
 }
 
 const WAITS =
@@ -68,6 +70,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
       object: named,
       source: { text: `${field} names ${named.kind.replace(/\..*/, '')} ${named.name}` },
       waits: WAIT_FIELD.test(field),
+      own: hasOneController(context),
     }),
   );
   const mentions = (await reportsOf(context)).flatMap((report) => mentionsIn(report, kinds, ref.namespace));
@@ -81,7 +84,7 @@ async function checkError(
 ): Promise<Finding[]> {
   if (!('finalizer' in context)) return [];
   const mentions = mentionsIn(
-    { message, source, current: true },
+    { message, source, current: true, own: hasOneController(context) },
     await kindsOf(context),
     context.ref.namespace,
   );
@@ -96,34 +99,35 @@ function kindsOf({ facts }: ObjectContext): Promise<KindsByWord> {
 }
 
 async function reportsOf(context: FinalizerContext): Promise<Report[]> {
-  const { object, deletion } = context;
-  const conditions = conditionsOf(object).map((condition): Report => {
-    const { type, reason = '', message = '', lastTransitionTime } = condition;
-    const time = timeOf(lastTransitionTime) ?? 0;
-    const current = time >= deletion.requested || DELETES.test(type + reason);
-    return { message, source: quoteCondition(condition), current, time };
-  });
+  const { object } = context;
+  const own = hasOneController(context);
+  // An error in the log is followed by `checkError`.
+  const signals = (await signalsOf(context))
+    .filter(({ from, source }) => from !== 'other' && source !== 'log')
+    .map((signal): Report => ({
+      ...signal,
+      source: signal.evidence,
+      own: signal.from === 'finalizer' || (own && isOwn(signal)),
+    }));
   const fields = Object.entries(isRecord(object.status) ? object.status : {}).flatMap(([key, message]) =>
     typeof message === 'string'
-      ? { message, source: { text: `status.${key}: ${quote(message)}` }, current: false }
+      ? { message, source: { text: `status.${key}: ${quote(message)}` }, current: false, own }
       : [],
   );
-  const events = (await eventsOf(context)).map(({ message, text, time }) => ({
-    message,
-    source: { text },
-    time,
-    current: true,
-  }));
-  return [...conditions, ...fields, ...events];
+  return [...signals, ...fields];
 }
 
 /** A mention counts only in a part of the message that is about a wait or a deletion. */
-function mentionsIn({ message, source, time, current }: Report, kinds: KindsByWord, home: string): Mention[] {
+function mentionsIn(
+  { message, source, time, current, own }: Report,
+  kinds: KindsByWord,
+  home: string,
+): Mention[] {
   const clauses = message.slice(0, MAX_MESSAGE_LENGTH).split(/[.;]\s+|\s(?:because|since|after)\s/);
   return clauses.flatMap((clause) => {
     const waits = WAITS.test(clause) && (DELETES.test(clause) || (current && !WAITS_TO_START.test(clause)));
     if (!waits && !(current && /\b(deleting|removing)\b/i.test(clause))) return [];
-    return mentionsInText(clause, kinds, home).map((object) => ({ object, source, waits, time }));
+    return mentionsInText(clause, kinds, home).map((object) => ({ object, source, waits, time, own }));
   });
 }
 
@@ -155,7 +159,7 @@ async function follow(context: FinalizerContext, mentions: Mention[]): Promise<F
   // If the chain leads back here, it is the other object that waits.
   if (stated.length === 0 && everyFinding(causes).some(({ object }) => object?.uid === ref.uid)) return [];
 
-  const sure = stated.length > 0 && hasOneController(context);
+  const sure = stated.some(({ own }) => own);
   const sources = [...new Set(used.map(({ source }) => source.text))].slice(0, 3).map((text) => ({ text }));
   const reportedAt = Math.max(...used.map(({ time = 0 }) => time));
   return [
@@ -185,7 +189,7 @@ function isSelfOrAbove({ ref, object }: FinalizerContext, target: ObjectSummary)
   );
 }
 
-/** A message does not say which finalizer it is about. Finalizers of one domain are taken to have one controller. */
+/** Finalizers of one domain are taken to have one controller. */
 function hasOneController({ object }: FinalizerContext): boolean {
   const finalizers = (object.metadata.finalizers ?? []).filter(
     (name) => !/^(orphan|foregroundDeletion|kubernetes\.io\/.*)$/.test(name),

@@ -87,7 +87,7 @@ function confidenceIn({ clues }: Candidate, { context, complete }: Search): Conf
 }
 
 /** A neighbour logs about the object too, and a controller that is down logs nothing. So a log never overrules a better fit. */
-function logsToSearch(examined: Examined[]): KubeObject[] {
+function logsToSearch(examined: Examined[]): Controller['logsToSearch'] {
   const silent = examined.find(({ workload, outage }) => !workload || outage);
   return examined
     .filter(({ outage, weight }) => !outage && weight >= (silent?.weight ?? 0))
@@ -95,7 +95,9 @@ function logsToSearch(examined: Examined[]): KubeObject[] {
     .filter(
       ({ clues }) => clues.every(({ doubt }) => !doubt) || clues.some(({ source }) => source === 'role'),
     )
-    .flatMap(({ workload }) => workload ?? []);
+    .flatMap(({ workload, clues }) =>
+      workload ? { workload, doubted: clues.some(({ doubt }) => doubt) } : [],
+    );
 }
 
 /**

@@ -11,7 +11,7 @@ export interface Controller {
   workload?: KubeObject;
   outage?: Outage;
   /** For a controller that is only `possible`: running workloads whose log would settle it by naming the object. */
-  logsToSearch?: KubeObject[];
+  logsToSearch?: { workload: KubeObject; doubted: boolean }[];
 }
 
 export const UNKNOWN_CONTROLLER: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };

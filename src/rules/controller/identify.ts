@@ -8,9 +8,10 @@ import { searchFor } from './candidates.ts';
 import { chooseController } from './choose.ts';
 import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { describeLease, isRenewed } from './leases.ts';
-import { quoteLog, searchLogs } from './logs.ts';
+import { canReadLogs, quoteLog, searchLogs } from './logs.ts';
 import { queryFor } from './query.ts';
 import { readRbac } from './rbac.ts';
+import { saysDeletion } from './wording.ts';
 
 export function isBuiltInFinalizer(context: FinalizerContext): boolean {
   return context.catalogEntry?.controller?.builtIn ?? false;
@@ -43,19 +44,31 @@ async function identify(context: FinalizerContext): Promise<Controller> {
 
 /** Among candidates that fit, the controller is the only one whose log names the object since its deletion. */
 async function withLog(context: FinalizerContext, found: Controller): Promise<Controller> {
-  const matches = await searchLogs(context, found.logsToSearch ?? []);
-  const [match, ...others] = matches;
+  const candidates = found.logsToSearch ?? [];
+  const [match, ...others] = await searchLogs(
+    context,
+    candidates.map(({ workload }) => workload),
+  );
   if (!match || others.length > 0) return found;
-  const { workload, pod, line } = match;
+  const { workload, pod, line, lines } = match;
   const object = refOf(workload);
   const evidence = [
     { text: `${labelOf(object)} may write this object, and its log names it`, object },
     quoteLog(pod, line),
   ];
+  const rivals = candidates.filter((each) => each.workload !== workload);
+  const areRivalsSilent = (
+    await Promise.all(rivals.map((each) => canReadLogs(context, each.workload)))
+  ).every(Boolean);
+  // A helper of the product logs about the object too, but not about its deletion.
+  const fits =
+    !candidates.some((each) => each.workload === workload && each.doubted) ||
+    lines.some(({ text }) => saysDeletion(text));
   // With several finalizers, the line may be about another one.
-  const isAboutFinalizer =
-    context.object.metadata.finalizers?.length === 1 || line.text.includes(context.finalizer);
-  return isAboutFinalizer
+  const isSettled =
+    lines.some(({ text }) => text.includes(context.finalizer)) ||
+    (context.object.metadata.finalizers?.length === 1 && areRivalsSilent && fits);
+  return isSettled
     ? { state: 'running', confidence: 'likely', workload, evidence }
     : { ...found, evidence: [...found.evidence, ...evidence] };
 }

@@ -7,7 +7,7 @@ import type { LogLine } from '../../text/log-lines.ts';
 import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
 import { quote, timestamp } from '../shared/finding-parts.ts';
 import { holderOf, leaderLeases } from './leases.ts';
-import { MIN_CONFLICTS, saysConflict, saysDeletion, saysSuccess, saysWait } from './wording.ts';
+import { MIN_CONFLICTS, saysConflict, saysDeletion, saysRequest, saysSuccess, saysWait } from './wording.ts';
 import { podsOf } from './workloads.ts';
 
 export interface LogMatch {
@@ -15,6 +15,8 @@ export interface LogMatch {
   pod: KubeObject;
   /** The last line that names the object. */
   line: LogLine;
+  /** All such lines, oldest first. */
+  lines: LogLine[];
   /** The last error, unless the controller has got past it. `count` is how many errors the log has for the object. */
   error?: LogLine & { count: number };
 }
@@ -28,6 +30,16 @@ export async function searchLogs(context: FinalizerContext, workloads: KubeObjec
   return (await Promise.all(workloads.map((workload) => searchWorkload(context, workload)))).flat();
 }
 
+/** Whether `searchLogs` can read all the Pods that it chooses, so that no match means that the workload is silent. */
+export async function canReadLogs(
+  { facts, object }: FinalizerContext,
+  workload: KubeObject,
+): Promise<boolean> {
+  const pods = await podsToRead(facts, workload);
+  const logs = await Promise.all(pods.map((pod) => facts.logLines(pod, object)));
+  return logs.length > 0 && !logs.includes(undefined);
+}
+
 export function quoteLog(pod: KubeObject, { time, text }: LogLine): Evidence {
   const object = refOf(pod);
   return { text: `${labelOf(object)} logged at ${timestamp(time)}: ${quote(text)}`, object };
@@ -38,7 +50,12 @@ async function searchWorkload(context: FinalizerContext, workload: KubeObject): 
   const logs = await Promise.all(
     (await podsToRead(facts, workload)).map(async (pod) => ({
       pod,
-      lines: await withoutNamesakes(context, (await facts.logLines(pod, object)) ?? []),
+      lines: await withoutNamesakes(
+        context,
+        ((await facts.logLines(pod, object)) ?? []).filter(
+          ({ isError, text }) => isError || !saysRequest(text),
+        ),
+      ),
     })),
   );
   // After a change of leader, only the Pod that handled the object last knows how it is now.
@@ -47,7 +64,7 @@ async function searchWorkload(context: FinalizerContext, workload: KubeObject): 
   const line = latest?.lines.at(-1);
   if (!latest || !line) return [];
   const error = standingError(latest.lines, facts.now);
-  return [{ workload, pod: latest.pod, line, ...(error && { error }) }];
+  return [{ workload, ...latest, line, ...(error && { error }) }];
 }
 
 /** The leader comes first, then the ready Pods. A Pod with no Node has no log. */

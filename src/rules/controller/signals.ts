@@ -105,10 +105,11 @@ function originOf(
     text.split(/[^\w./-]+|\.(?: |$)/).includes(finalizer);
   if (isNamed(context)) return 'finalizer';
   if (rivals.some(isNamed)) return 'other';
-  if (fit === FIT.unknown)
-    return report.source === 'event' && saysDeletion(report.reason) && rivals.length === 0
-      ? 'controller'
-      : 'unknown';
+  if (fit === FIT.unknown) {
+    // A failure leads to an offer to remove the finalizer, so its Event must at least name a component.
+    const counts = report.meaning === 'failure' ? report.reporter.component : report.source === 'event';
+    return counts && saysDeletion(report.reason) && rivals.length === 0 ? 'controller' : 'unknown';
+  }
   if (rivals.length === 0) return 'finalizer';
   // Of `acme.io/dns` and `acme.io/bucket`, an error about a bucket belongs to the second.
   const isMentioned = ({ finalizer }: FinalizerContext): boolean =>

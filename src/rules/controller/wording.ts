@@ -11,9 +11,14 @@ const REFUSED =
   /forbidden|denied|unauthori[sz]ed|not ?empty|timed? ?out|deadline exceeded|blocked|recoverable|terminal\b/i;
 const NOT_AN_OPERATION = /\bprobe\b|health ?check|unhealthy|deprecat/i;
 const WAIT =
-  /\b(a?wait(s|ing)?|in progress|remain(s|ing)|not (\w+ )?yet|still \w+ing|until|being (deleted|removed|terminated|drained)|(is|are) (terminating|deleting|draining)|has dependents)\b/i;
+  /\b(a?wait(s|ing)?|in progress|remain(s|ing)|not (\w+ )?yet|still \w+ing|until .{0,80}\b(deleted|removed|gone|terminated|drained|released|detached|empty|done|(complet|finish)\w+)|being (deleted|removed|terminated|drained)|(is|are) (terminating|deleting|draining)|has dependents)\b/i;
+/** A PodDisruptionBudget refuses an eviction in any drain, until the last Pod's replacement is ready. */
+const BUDGET = /violat\w+ .{0,20}(PDB|disruption budget)/i;
+/** A wait for the next attempt is no wait for the cleanup. */
+const RETRY =
+  /\b(retry\w*|try again|requeu\w+)[^.;]* until\b|\b(retries|attempts) (remaining|left)|\bwait(ing)?( for)?( \d\S*( [a-z]+)?)? (to|before)( the next)? retry/gi;
 /** These describe a wait, unless the sentence also says that something failed. */
-const OBSTACLE = /\b(pending|remain|left|still|in use|requeu\w+)\b/i;
+const OBSTACLE = /\b(pending|remain|left|still|until|in use|requeu\w+)\b/i;
 const DELETION =
   /delet|finaliz|clean ?up|cleaning|terminat|destroy|uninstall|tear(ing)? ?down|detach|deprovision|drain|\bremov|\bprun(e|ing)/i;
 const ONGOING =
@@ -32,7 +37,8 @@ function wordsIn(text: string): string {
 
 /** Whether it says that the controller waits for something. Many report that as an error, or with a reason such as `FailedDraining`. */
 export function saysWait(text: string): boolean {
-  const words = wordsIn(text);
+  const words = wordsIn(text).replace(RETRY, '');
+  if (BUDGET.test(words)) return true;
   return !FAULT.test(words) && (WAIT.test(words) || (OBSTACLE.test(words) && !FAILURE.test(words)));
 }
 
@@ -63,6 +69,11 @@ export function saysOngoing(text: string): boolean {
 
 export function saysSuccess(text: string): boolean {
   return SUCCESS.test(wordsIn(text));
+}
+
+/** Whether a log line is from an admission webhook or about a read. Neither says anything about a cleanup. */
+export function saysRequest(text: string): boolean {
+  return /^(validat(e|ing|ion)|default(ing)?|mutat(e|ing))\b|\b(GET|HEAD)\W+(https?:|api)/i.test(text);
 }
 
 /** A write lost against another one. Controllers retry that, and it usually passes. */

@@ -19,7 +19,7 @@ import { why } from '../memory-facts.ts';
 import { mentions, ruleTable } from '../table.ts';
 
 const ERROR = 'cannot get credentials: Secret "creds" not found';
-const failing = (secondsAgo) =>
+const failing = (secondsAgo, message = ERROR) =>
   stuck({
     status: {
       conditions: [
@@ -27,7 +27,7 @@ const failing = (secondsAgo) =>
           type: 'Synced',
           status: 'False',
           reason: 'ReconcileError',
-          message: ERROR,
+          message,
           lastTransitionTime: ago(secondsAgo),
         },
       ],
@@ -80,6 +80,17 @@ ruleTable('cleanup-failing', {
       'only a lead, if it reports the health of the object',
       running(stuck(), sent('Unhealthy', 'Readiness probe failed: connection refused')),
       { confidence: 'possible', evidence: mentions('only an effect of the deletion') },
+    ],
+    [
+      'only a lead, if the Warning names no component',
+      running(stuck(), sent('FailedCleanup', 'failed to remove old snapshots', { source: {} })),
+      { confidence: 'possible' },
+    ],
+    [
+      'only a lead, and no sure cause below it, if a Forbidden error is older than the deletion',
+      running(failing(2400, 'User "system:serviceaccount:ops:zebra" cannot create resource "secrets"')),
+      { confidence: 'possible' },
+      { rule: 'controller-forbidden', confidence: 'possible' },
     ],
     [
       'conflicts without end',
@@ -219,7 +230,30 @@ ruleTable('cleanup-failing', {
       ),
       'cleanup-in-progress',
     ],
+    [
+      'an error that a success has followed',
+      running(
+        stuck(conditions(['Ready', 'False', 'Deleting'])),
+        event(stuck(), 'Warning', 'DeleteFailed', 'throttled', 590, from('widget-controller')),
+        event(stuck(), 'Normal', 'Deleted', 'Successfully requested deletion', 20, from('widget-controller')),
+      ),
+      'cleanup-pending',
+    ],
   ],
+});
+
+test.each([
+  ['failed to delete the stack; will retry until it succeeds', 'cleanup-failing'],
+  ['cannot delete until deletion protection is disabled', 'cleanup-failing'],
+  ['failed to delete the stack, 0 retries remaining', 'cleanup-failing'],
+  ['failed to delete the stack, waiting 30s before the next retry', 'cleanup-failing'],
+  ['waiting for its queues before retrying', 'cleanup-pending'],
+  ['cannot delete until its queues are gone', 'cleanup-pending'],
+  ['failed to delete the stack, 3 queues remaining', 'cleanup-pending'],
+  ['Failed to drain node, evicting pod violates a PDB', 'cleanup-pending'],
+  ["Cannot evict pod as it would violate the pod's disruption budget.", 'cleanup-pending'],
+])('DeleteFailed with "%s" is %s', async (message, rule) => {
+  expect(await running(stuck(), sent('DeleteFailed', message, { count: 5 }))()).toMatchObject([{ rule }]);
 });
 
 test('an error is the cause of only the finalizer that it is about', async () => {

@@ -32,6 +32,8 @@ const cluster = [...operator(), claim(), user];
 const inUse = { rule: 'volume-in-use' };
 const WAITING = 'Waiting for PersistentVolumeClaim data to be deleted';
 const refers = { status: { volumes: [{ kind: 'PersistentVolumeClaim', name: 'data' }] } };
+const waitsEvent = (component) =>
+  event(stuck(), 'Normal', 'Waiting', 'waiting for pvc/data', 30, { source: { component } });
 const silent = { rule: 'controller-silent' };
 
 ruleTable('named-object', {
@@ -48,9 +50,16 @@ ruleTable('named-object', {
     ],
     [
       'an object that an Event names',
-      why(stuck(), [cluster, event(stuck(), 'Normal', 'Cleanup', 'waiting for pvc/data')]),
+      why(stuck(), [cluster, waitsEvent('widget-controller')]),
       { confidence: 'likely' },
       inUse,
+    ],
+    [
+      'only a lead, if the Event names no component',
+      why(stuck(), [cluster, waitsEvent('')]),
+      { confidence: 'possible' },
+      inUse,
+      silent,
     ],
     [
       'only a lead, if the status just refers to it',
@@ -99,6 +108,7 @@ ruleTable('named-object', {
       why(stuck(says('Waiting for PVC data to be bound')), cluster),
       'cleanup-pending',
     ],
+    ['the Event of another component', why(stuck(), [cluster, waitsEvent('velero')]), 'controller-silent'],
     ['its own name', why(stuck(says('Waiting for Widget w')), cluster), 'cleanup-pending'],
     [
       'its owner',
@@ -143,8 +153,9 @@ describe('named-object', () => {
     async (message) => expect(await confidences(stuck(says(message)))).toEqual([]),
   );
 
-  test('is not sure which of two parties wrote the message', async () => {
+  test('gives the wait to the kind’s own finalizer, and not to that of another party', async () => {
     const shared = stuck({ ...says(WAITING), ...heldBy([FINALIZER, 'other.io/hold']) });
-    expect(new Set(await confidences(shared))).toEqual(new Set(['possible']));
+    const waits = (await why(shared, cluster)()).filter(({ rule }) => rule === 'named-object');
+    expect(waits).toMatchObject([{ finalizer: FINALIZER, confidence: 'likely' }]);
   });
 });

@@ -1,3 +1,4 @@
+import { expect, test } from 'vitest';
 import {
   ago,
   allows,
@@ -107,4 +108,17 @@ ruleTable('node-draining', {
       'cleanup-pending',
     ],
   ],
+});
+
+test.each([
+  ['Failed to drain node, evicting pod violates a PDB', ['node-draining']],
+  ['Failed to drain node, connection refused', ['cleanup-failing', 'node-draining']],
+])('during a drain, "%s" gives %s and no offer to remove the finalizer', async (message, rules) => {
+  const object = drainedNode(90);
+  const findings = await drain(object, [
+    runningPod(),
+    budget({ healthy: 2, needed: 2, expected: 3, since: 20 }),
+    event(object, 'Warning', 'FailedDraining', message, 10, { source: { component: 'karpenter' } }),
+  ])();
+  expect(findings).toMatchObject(rules.map((rule) => ({ rule, fixes: offersWrites() })));
 });

@@ -36,6 +36,10 @@ const neighbour = operator(
   { rules: [allows(['*'], ['*']), allows(['*'], ['ships', 'ships/status'], `core.${GROUP}`)] },
   'core',
 );
+const helper = [
+  ...operator({}, 'acme-deployer'),
+  operatorPod({ metadata: { labels: { app: 'acme-deployer' } }, spec: { nodeName: 'worker' } }, 'p'),
+];
 const reader = operator({ rules: [allows(['list', 'watch'], ['widgets'])] }, 'acme-dashboard');
 const admin = (name, options) => [
   ...deployment(name, options),
@@ -150,6 +154,30 @@ test.for([
       logs: { okapi: [logged('INFO Reconciling widget shop/w')], zebra: [] },
     }),
     running('okapi'),
+    'likely',
+  ],
+  [
+    'may be the one of the two whose log cannot be read',
+    why(written('manager'), twins, { logs: { okapi: [logged('ERROR Backup of widget shop/w failed')] } }),
+    'controller-silent',
+    'possible',
+  ],
+  [
+    'is the one of the two whose log names the finalizer',
+    why(written('manager'), twins, { logs: { okapi: [logged(`INFO Widget shop/w has ${FINALIZER}`)] } }),
+    running('okapi'),
+    'likely',
+  ],
+  [
+    'is deleted, and a helper of the product logs about the object',
+    why(written('manager'), helper, { logs: { p: [logged('INFO Checked widget shop/w')] } }),
+    'controller-silent: Deployment ops/acme-deployer is running, and may be',
+    'possible',
+  ],
+  [
+    'is named like a helper, but logs about the deletion',
+    why(written('manager'), helper, { logs: { p: [logged('INFO Widget shop/w has a deletionTimestamp')] } }),
+    running('acme-deployer'),
     'likely',
   ],
   [

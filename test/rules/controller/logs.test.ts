@@ -44,6 +44,15 @@ test('a log that does not name the object is no match', async () => {
   expect(await search({ a: [logged('INFO starting')] })).toEqual([]);
 });
 
+test.each([
+  'validate update',
+  'Validation for Widget upon deletion',
+  'Defaulting for Widget',
+  'GET /apis/acme.test/v1/namespaces/shop/widgets/w 200',
+])('"%s" is from a webhook or a reader, and is no match', async (message) => {
+  expect(await search({ a: [line(30, message)] })).toEqual([]);
+});
+
 test('the error of a former leader does not count', async () => {
   const [match] = await search({ a: [failed(300)], b: [line(10, 'Reconciling')] });
   expect([match.pod.metadata.name, match.error]).toEqual(['b', undefined]);
