@@ -48,6 +48,19 @@ async function quickFix(line, column, title) {
   await editor.page.locator('.squiggly-warning').first().waitFor();
   await goTo(line, column);
   await editor.command('Quick Fix...');
+  await chooseFix(line, title);
+}
+
+/** For fixes in quick succession: half a second after one "Quick Fix...", VS Code can cancel the request of the next. */
+async function lightBulbFix(line, column, title) {
+  const bulb = editor.page.locator('.lightBulbWidget:visible');
+  await goTo(line, column);
+  await bulb.click();
+  await chooseFix(line, title);
+  await bulb.waitFor({ state: 'hidden' });
+}
+
+async function chooseFix(line, title) {
   const action = editor.page.locator('.action-widget .monaco-list-row').filter({ hasText: title });
   await action.waitFor();
   await editor.screenshot(`language-fix-${line}`);
@@ -86,9 +99,9 @@ test('completes a key and its value', async () => {
 test('offers both fixes for a Go field', async () => {
   const types = 'api/v1/widget_types.go';
   await editor.openFile(types);
-  await quickFix(6, 4, /pointer/i);
+  await lightBulbFix(6, 4, /pointer/i);
   await expect.poll(() => saved(types)).toContain('Preload *bool `json:"preload,omitempty"`');
-  await quickFix(9, 4, /omitempty/);
+  await lightBulbFix(9, 4, /omitempty/);
   await expect.poll(() => saved(types)).toContain('Replicas int32 `json:"replicas"`');
   await editor.openFile('widget.yaml');
   await expect.poll(warnings).toBe(0);
