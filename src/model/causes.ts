@@ -1,19 +1,18 @@
 // Reading a tree of findings: its root causes, and which objects have the same ones.
+import { lessSureOf } from './confidence.ts';
 import type { Confidence, Finding } from './findings.ts';
 import { isForcing } from './fixes.ts';
 import { kindKey, type ObjectRef } from './objects.ts';
+import { uniqueBy } from './unique.ts';
 
 /** Each finding, followed by its causes at any depth. */
 export function everyFinding(findings: readonly Finding[]): Finding[] {
   return findings.flatMap((finding) => [finding, ...everyFinding(finding.causes ?? [])]);
 }
 
-const LEAST_SURE_FIRST: Confidence[] = ['possible', 'likely', 'confirmed'];
-
 function endsOf(findings: readonly Finding[], limit: Confidence): Finding[] {
   return findings.flatMap((finding) => {
-    const confidence =
-      LEAST_SURE_FIRST.find((each) => each === limit || each === finding.confidence) ?? limit;
+    const confidence = lessSureOf(limit, finding.confidence);
     return finding.causes?.length ? endsOf(finding.causes, confidence) : { ...finding, confidence };
   });
 }
@@ -24,9 +23,7 @@ function endsOf(findings: readonly Finding[], limit: Confidence): Finding[] {
  */
 export function rootCauses(findings: readonly Finding[]): Finding[] {
   const roots = endsOf(findings, 'confirmed').filter(({ severity }) => severity === 'cause');
-  return [
-    ...Map.groupBy(roots, (root) => `${root.rule} ${root.message} ${quotedError(root)}`).values(),
-  ].flatMap(([first]) => first ?? []);
+  return uniqueBy(roots, (root) => `${root.rule} ${root.message} ${quotedError(root)}`);
 }
 
 export interface Group<Member> {
@@ -128,9 +125,7 @@ function mergeKey(finding: Finding): string | undefined {
 }
 
 function uniqueTexts<Item extends { text: string; command?: string[] }>(items: Item[]): Item[] {
-  return groupBy(items, ({ text, command }) => JSON.stringify([text, command])).map(
-    ({ members }) => members[0],
-  );
+  return uniqueBy(items, ({ text, command }) => JSON.stringify([text, command]));
 }
 
 /** Groups the warnings of one rule about one field or finalizer of one kind: one bug in one controller. */

@@ -63,3 +63,8 @@ export function isDeployTool(manager: string): boolean {
     manager,
   );
 }
+
+/** The controllers of Flux and Argo CD are deploy tools, but they also hold finalizers and report as any controller does. */
+export function mayBeController(manager: string): boolean {
+  return !isDeployTool(manager) || manager.endsWith('controller');
+}

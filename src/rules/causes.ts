@@ -2,6 +2,7 @@
 import { everyFinding, rootCauses } from '../model/causes.ts';
 import type { Evidence, Finding, Fix } from '../model/findings.ts';
 import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
+import { uniqueBy } from '../model/unique.ts';
 import { lookupFinalizer } from './catalog.ts';
 import type {
   ClusterFacts,
@@ -181,9 +182,7 @@ function withFix(finding: Finding, fix: Fix | undefined): Finding {
 function distinct(findings: Finding[]): Finding[] {
   const keyOf = ({ rule, message, object, finalizer }: Finding): string =>
     [rule, message, object?.uid, finalizer].join(' ');
-  return [...Map.groupBy(findings, keyOf).values()].flatMap(([first]) => {
-    if (!first) return [];
-    const { causes = [], ...finding } = first;
-    return causes.length > 0 ? { ...finding, causes: distinct(causes) } : finding;
-  });
+  return uniqueBy(findings, keyOf).map(({ causes = [], ...finding }) =>
+    causes.length > 0 ? { ...finding, causes: distinct(causes) } : finding,
+  );
 }

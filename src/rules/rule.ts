@@ -94,7 +94,10 @@ export interface CauseSteps {
 export interface CauseChecks extends Partial<CauseSteps> {
   /** Whether a finding is only a guess. Guesses are dropped when a finalizer has a cause that was observed. */
   isGuess?: (finding: Finding) => boolean;
-  /** While this is the first cause of a finalizer, or all that is behind that cause, Linger does not offer to remove the finalizer. */
+  /**
+   * Linger does not offer to remove a finalizer while this is its first cause, a cause that is more than `possible`,
+   * or all that is behind its first cause.
+   */
   keepsFinalizer?: boolean;
 }
 

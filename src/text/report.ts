@@ -48,10 +48,11 @@ export function markdownReport(
     'Deletion requested': deletion && new Date(deletion.requested).toISOString(),
     Finalizers: metadata?.finalizers?.join(', '),
   };
+  const merged = mergeFinalizers(findings);
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? ['', `### ${title}`, '', ...lines] : [];
   const lines = (severe: boolean): string[] =>
-    mergeFinalizers(findings)
+    merged
       .filter(({ severity }) => (severity === 'cause') === severe)
       .flatMap((finding) => outline(finding, object.uid));
   return [
@@ -62,9 +63,7 @@ export function markdownReport(
     ),
     ...section(
       'Root cause',
-      rootCauses(mergeFinalizers(findings)).map(
-        ({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`,
-      ),
+      rootCauses(merged).map(({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`),
     ),
     ...section('Why it is not deleted', lines(true)),
     ...section('Warnings', lines(false)),

@@ -1,9 +1,11 @@
 import type { Condition } from '../../model/conditions.ts';
+import { compareConfidence, lessSureOf } from '../../model/confidence.ts';
 import type { Confidence, Finding, Fix } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
+import { uniqueBy } from '../../model/unique.ts';
 import { shorten } from '../../text/format.ts';
 import type { FinalizerContext, RefContext } from '../cause-context.ts';
-import { lessSureOf, type Controller } from '../controller/controller.ts';
+import type { Controller } from '../controller/controller.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { isOwn, signalsOf, type Signal } from '../controller/signals.ts';
 import { MIN_CONFLICTS, saysDeletion, saysOperationFailed, saysSuccess } from '../controller/wording.ts';
@@ -30,7 +32,6 @@ export const cleanupFailing: Rule = {
 
 /** A controller that has reported a further step this long after an error has got past the error. */
 const OVERCOME_MS = 60_000;
-const BEST_FIRST: Confidence[] = ['confirmed', 'likely', 'possible'];
 
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer } = context;
@@ -44,7 +45,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
     .filter((signal) => signal.from !== 'other' && isFailure(signal) && !isOvercome(signal, signals))
     .filter((signal) => (signal.current || !onlyCurrent) && !(isUnderWay && isSymptom(signal)))
     .map((signal) => ({ ...signal, confidence: confidenceIn(signal, controller) }))
-    .sort((a, b) => BEST_FIRST.indexOf(a.confidence) - BEST_FIRST.indexOf(b.confidence));
+    .sort((a, b) => compareConfidence(a.confidence, b.confidence));
   const [first] = failures;
   if (!first) return [];
 
@@ -73,7 +74,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
       message: `Cleanup for ${finalizer} ${verdict} (${shorten(first.reason, 60)})`,
       confidence: first.confidence,
       evidence: [
-        ...latestOfEachReason(failures)
+        ...uniqueBy(failures, ({ source, reason }) => `${source} ${reason}`)
           .slice(0, 4)
           .map(({ evidence }) => evidence),
         ...(first.current ? [] : [{ text: 'That was reported before the deletion, and may be out of date' }]),
@@ -117,12 +118,6 @@ function confidenceIn(signal: Signal, controller: Controller): Confidence {
     controller.state === 'down' || (controller.state === 'missing' && controller.confidence !== 'possible');
   const isAboutCleanup = signal.meaning === 'failure' && saysDeletion(`${signal.reason} ${signal.message}`);
   return signal.from === 'finalizer' && isAboutCleanup && !isAbsent ? 'confirmed' : 'likely';
-}
-
-function latestOfEachReason(failures: Signal[]): Signal[] {
-  return [...Map.groupBy(failures, ({ source, reason }) => `${source} ${reason}`).values()].flatMap(
-    ([first]) => first ?? [],
-  );
 }
 
 /** For a Namespace that has no objects left, but whose condition reports a failure. */

@@ -1,6 +1,7 @@
+import { lessSureOf } from '../../model/confidence.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
-import { lessSureOf, type Controller } from '../controller/controller.ts';
+import type { Controller } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { cause } from '../shared/finding-parts.ts';

@@ -1,3 +1,4 @@
+import { lessSureOf } from '../../model/confidence.ts';
 import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { groupOf, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
@@ -10,7 +11,7 @@ import {
   type ServiceAccount,
 } from '../../model/rbac.ts';
 import type { FinalizerContext, RefContext } from '../cause-context.ts';
-import { lessSureOf, type Controller } from '../controller/controller.ts';
+import type { Controller } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import { isFromOtherProduct } from '../controller/managers.ts';
 import { readRbac } from '../controller/rbac.ts';

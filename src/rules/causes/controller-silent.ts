@@ -1,12 +1,12 @@
+import { lessSureOf } from '../../model/confidence.ts';
 import { specFinalizers } from '../../model/finalizers.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
-import { isDeployTool } from '../../model/ownership.ts';
+import { mayBeController } from '../../model/ownership.ts';
 import { awaitsKubelet } from '../../model/pods.ts';
 import { listNames } from '../../text/format.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 import { lastWriteToObject, writesToObject } from '../controller/activity.ts';
-import { lessSureOf } from '../controller/controller.ts';
 import { controllerOf, controlPlane, isBuiltInFinalizer } from '../controller/identify.ts';
 import { quoteSignals, signalsOf } from '../controller/signals.ts';
 import { logFixes } from '../controller/workloads.ts';
@@ -79,9 +79,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
 function describeWrites(context: FinalizerContext): Evidence {
   const since = `since the deletion at ${timestamp(context.deletion.requested)}`;
   const own = lastWriteToObject(context);
-  const write =
-    own ??
-    writesToObject(context).find(({ manager }) => !isDeployTool(manager) || manager.endsWith('controller'));
+  const write = own ?? writesToObject(context).find(({ manager }) => mayBeController(manager));
   if (write) return { text: `Field manager "${write.manager}" last wrote to it at ${timestamp(write.time)}` };
   if (!context.object.metadata.managedFields?.length)
     return { text: `It has no managedFields, so Linger cannot tell who wrote to it ${since}` };

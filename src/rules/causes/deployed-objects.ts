@@ -3,6 +3,7 @@ import { at, listAt, textAt } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
+import { hasPassed } from '../shared/deadlines.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
 import { parseGoDuration } from '../shared/go-duration.ts';
 import { findTerminating, labelOrCount, waitConfidence, type NamedObject } from '../shared/waits.ts';
@@ -94,8 +95,7 @@ function deployedByFlux({ facts, object, finalizer, deletion }: FinalizerContext
   const interval = parseGoDuration(textAt(spec, 'interval')) ?? 0;
   const end =
     deletion.requested + Math.max(30_000, parseGoDuration(textAt(spec, 'timeout')) ?? interval - 30_000);
-  const timedOut = facts.now >= end;
-  if (!timedOut) facts.recheckAt(end);
+  const timedOut = hasPassed(facts, end);
   return {
     objects: listAt(object, 'status', 'inventory', 'entries').map((entry) => {
       // The id is NAMESPACE_NAME_GROUP_KIND, with each colon of the name written as two underscores.

@@ -38,7 +38,7 @@ interface Mention {
   source: Evidence;
   /** The source says that the deletion waits for the object. */
   waits: boolean;
-  own: boolean;
+  fromController: boolean;
   time?: number;
 }
 
@@ -49,7 +49,7 @@ interface Report {
   /** It is known to be from after the deletion, or its type or reason is about the deletion. */
   current: boolean;
   /** False if it may be from another component, or about another finalizer. */
-  own: boolean;
+  fromController: boolean;
 }
 
 const WAITS =
@@ -70,7 +70,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
       object: named,
       source: { text: `${field} names ${named.kind.replace(/\..*/, '')} ${named.name}` },
       waits: WAIT_FIELD.test(field),
-      own: hasOneController(context),
+      fromController: hasOneController(context),
     }),
   );
   const mentions = (await reportsOf(context)).flatMap((report) => mentionsIn(report, kinds, ref.namespace));
@@ -84,7 +84,7 @@ async function checkError(
 ): Promise<Finding[]> {
   if (!('finalizer' in context)) return [];
   const mentions = mentionsIn(
-    { message, source, current: true, own: hasOneController(context) },
+    { message, source, current: true, fromController: hasOneController(context) },
     await kindsOf(context),
     context.ref.namespace,
   );
@@ -100,18 +100,23 @@ function kindsOf({ facts }: ObjectContext): Promise<KindsByWord> {
 
 async function reportsOf(context: FinalizerContext): Promise<Report[]> {
   const { object } = context;
-  const own = hasOneController(context);
+  const oneController = hasOneController(context);
   // An error in the log is followed by `checkError`.
   const signals = (await signalsOf(context))
     .filter(({ from, source }) => from !== 'other' && source !== 'log')
     .map((signal): Report => ({
       ...signal,
       source: signal.evidence,
-      own: signal.from === 'finalizer' || (own && isOwn(signal)),
+      fromController: signal.from === 'finalizer' || (oneController && isOwn(signal)),
     }));
   const fields = Object.entries(isRecord(object.status) ? object.status : {}).flatMap(([key, message]) =>
     typeof message === 'string'
-      ? { message, source: { text: `status.${key}: ${quote(message)}` }, current: false, own }
+      ? {
+          message,
+          source: { text: `status.${key}: ${quote(message)}` },
+          current: false,
+          fromController: oneController,
+        }
       : [],
   );
   return [...signals, ...fields];
@@ -119,7 +124,7 @@ async function reportsOf(context: FinalizerContext): Promise<Report[]> {
 
 /** A mention counts only in a part of the message that is about a wait or a deletion. */
 function mentionsIn(
-  { message, source, time, current, own }: Report,
+  { message, source, time, current, fromController }: Report,
   kinds: KindsByWord,
   home: string,
 ): Mention[] {
@@ -127,7 +132,13 @@ function mentionsIn(
   return clauses.flatMap((clause) => {
     const waits = WAITS.test(clause) && (DELETES.test(clause) || (current && !WAITS_TO_START.test(clause)));
     if (!waits && !(current && /\b(deleting|removing)\b/i.test(clause))) return [];
-    return mentionsInText(clause, kinds, home).map((object) => ({ object, source, waits, time, own }));
+    return mentionsInText(clause, kinds, home).map((object) => ({
+      object,
+      source,
+      waits,
+      time,
+      fromController,
+    }));
   });
 }
 
@@ -159,7 +170,7 @@ async function follow(context: FinalizerContext, mentions: Mention[]): Promise<F
   // If the chain leads back here, it is the other object that waits.
   if (stated.length === 0 && everyFinding(causes).some(({ object }) => object?.uid === ref.uid)) return [];
 
-  const sure = stated.some(({ own }) => own);
+  const sure = stated.some(({ fromController }) => fromController);
   const sources = [...new Set(used.map(({ source }) => source.text))].slice(0, 3).map((text) => ({ text }));
   const reportedAt = Math.max(...used.map(({ time = 0 }) => time));
   return [

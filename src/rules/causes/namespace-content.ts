@@ -6,6 +6,7 @@ import { count } from '../../text/format.ts';
 import type { ObjectContext, ObjectSummary } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
+import { hasPassed } from '../shared/deadlines.ts';
 import { cause, quoteCondition } from '../shared/finding-parts.ts';
 import { namespaceCleanupFailing } from './cleanup-failing.ts';
 import { controllerDownFindings } from './controller-down.ts';
@@ -100,9 +101,7 @@ function waitsForPodsFirst({ facts, object, deletion }: ObjectContext, left: Obj
   if (conditions.length > 0) return true;
   // Some versions write no conditions while they wait.
   const last = pods.reduce((time, pod) => Math.max(time, pod.deletion?.requested ?? 0), 0);
-  if (last < deletion.requested) return false;
-  if (facts.now < last + ONE_PASS_MS) facts.recheckAt(last + ONE_PASS_MS);
-  return facts.now >= last + ONE_PASS_MS;
+  return last >= deletion.requested && hasPassed(facts, last + ONE_PASS_MS);
 }
 
 async function podsFirstFinding(

@@ -3,6 +3,7 @@ import type { Evidence, Finding } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { isStuck, kindKey, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { hasFinished } from '../../model/pods.ts';
+import { uniqueBy } from '../../model/unique.ts';
 import { count } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
@@ -55,7 +56,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   const node = isNode ? object : await facts.get('Node', '', name);
   const isOwn = node && (isNode || isNodeOf(object, node, drainer));
   if (isOwn && !isNode && node.metadata.deletionTimestamp && node.metadata.finalizers?.includes(finalizer))
-    return [await waitsForNode(context, node)];
+    return [await waitsForNode(context, node, reports)];
   if (drainer.isIdle?.(object)) return [];
   if (isOwn) return checkPods(context, drainer, node, reports);
   if (reports.evidence.length === 0 || (node === null && drainer.sameCluster)) return [];
@@ -86,8 +87,7 @@ async function reportsOf(context: FinalizerContext): Promise<Reports> {
   const events = (await eventsOf(context)).filter(
     ({ reason }) => ABOUT_DRAIN.test(reason) && reason !== 'EvictionThresholdMet',
   );
-  const latest = [...Map.groupBy(events, ({ reason }) => reason).values()].flatMap(([first]) => first ?? []);
-  const all = [...conditions, ...latest];
+  const all = [...conditions, ...uniqueBy(events, ({ reason }) => reason)];
   return {
     evidence: all.slice(0, 3).map(({ text }) => ({ text })),
     time: Math.max(0, ...all.map(({ time }) => time)),
@@ -103,9 +103,9 @@ function isNodeOf(object: KubeObject, node: KubeObject, drainer: Drainer): boole
 }
 
 /** Karpenter deletes the Node of a NodeClaim, and drains it under the Node's own finalizer. */
-async function waitsForNode(context: FinalizerContext, node: KubeObject): Promise<Finding> {
+async function waitsForNode(context: FinalizerContext, node: KubeObject, reports: Reports): Promise<Finding> {
   const { evidence, causes } = await context.explainBlockers([summaryOf(node)]);
-  const confidence = await waitConfidence(context, (await reportsOf(context)).time);
+  const confidence = await waitConfidence(context, reports.time);
   return cause(context, { rule: ID, message: 'Waiting on its Node', confidence, evidence, causes });
 }
 
@@ -149,14 +149,13 @@ async function checkPods(
       evidence: [{ text: 'The Pods on the Node could not be read' }],
     });
   }
-  const stopping = pods.filter(({ metadata }) => metadata.deletionTimestamp);
+  const stopping = pods.filter(({ metadata }) => metadata.deletionTimestamp).map(summaryOf);
   const [evictions, stops] = await Promise.all([
     checkEvictions(context, drainer, pods),
-    context.explainBlockers(stopping.map(summaryOf)),
+    context.explainBlockers(stopping),
   ]);
   const late = new Set(
     stopping
-      .map(summaryOf)
       .filter((pod) => pod.deletion && isStuck(pod.deletion, facts.now, facts.settings.stuckAfterSeconds))
       .map(({ uid }) => uid),
   );

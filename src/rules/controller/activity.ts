@@ -2,6 +2,7 @@
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf } from '../../model/objects.ts';
 import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
+import { hasPassed } from '../shared/deadlines.ts';
 import { isFromOtherProduct, isGenericManager, managersOf, statusWriters } from './managers.ts';
 
 export interface Write {
@@ -13,9 +14,7 @@ export interface Write {
 const RECENT_MS = 5 * 60_000;
 
 export function isRecent(facts: ClusterFacts, time: number): boolean {
-  const until = time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000);
-  if (facts.now < until) facts.recheckAt(until);
-  return facts.now < until;
+  return !hasPassed(facts, time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000));
 }
 
 /** Whether the controller of the finalizer writes as this field manager. */

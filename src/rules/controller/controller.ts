@@ -15,10 +15,3 @@ export interface Controller {
 }
 
 export const UNKNOWN_CONTROLLER: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };
-
-const CONFIDENCE_ORDER: Confidence[] = ['confirmed', 'likely', 'possible'];
-
-/** A finding about a workload is only as sure as it is that this workload is the controller. */
-export function lessSureOf(a: Confidence, b: Confidence): Confidence {
-  return CONFIDENCE_ORDER.indexOf(a) > CONFIDENCE_ORDER.indexOf(b) ? a : b;
-}

@@ -1,7 +1,7 @@
 // What the field managers in managedFields say about who the controller is.
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, type ManagedFieldsEntry } from '../../model/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
+import { finalizerOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import { distinctiveWords, domainOf, isSameProduct } from './names.ts';
 
@@ -43,7 +43,7 @@ function namesOf(entries: ManagedFieldsEntry[]): string[] {
 /** Flux and Argo CD are deploy tools for most objects, and the controller of those whose status they write. */
 export function statusWriters({ object }: FinalizerContext): string[] {
   const entries = (object.metadata.managedFields ?? []).filter(({ fieldsV1 }) => at(fieldsV1, 'f:status'));
-  return namesOf(entries).filter((manager) => !isDeployTool(manager) || manager.endsWith('controller'));
+  return namesOf(entries).filter(mayBeController);
 }
 
 /** The field managers that added the finalizer for themselves, and not from a manifest or for another controller. */

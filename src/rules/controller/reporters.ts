@@ -1,6 +1,6 @@
 // Whether a condition, an Event or a write comes from the controller of a finalizer.
 import type { KubeObject } from '../../model/objects.ts';
-import { isDeployTool } from '../../model/ownership.ts';
+import { mayBeController } from '../../model/ownership.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import { addersOf, isFromOtherProduct, isGenericManager, managersOf } from './managers.ts';
 import { containsName, distinctiveWords, domainOf, productOf } from './names.ts';
@@ -35,7 +35,7 @@ export function fitOf(context: FinalizerContext, reporter: Reporter, workload?: 
       : FIT.other;
 
   const adders = addersOf(context);
-  const managers = reporter.managers.filter((name) => adders.includes(name) || !isPerson(name));
+  const managers = reporter.managers.filter((name) => adders.includes(name) || mayBeController(name));
   const names = [component ?? '', ...managers].filter((name) => !isGenericManager(name));
   if (managers.some((name) => adders.includes(name) && names.includes(name))) return FIT.adder;
 
@@ -66,9 +66,4 @@ export function fitOf(context: FinalizerContext, reporter: Reporter, workload?: 
   // A controller with a name of its own, which added the finalizer, would write the status under that name.
   if (managers.length > 0 && adders.some((name) => !isGenericManager(name))) return FIT.unknown;
   return isOwnKind && managers.length === reporter.managers.length ? FIT.kind : FIT.unknown;
-}
-
-/** Flux and Argo CD are deploy tools, but their controllers report as any other does. */
-function isPerson(manager: string): boolean {
-  return isDeployTool(manager) && !manager.endsWith('controller');
 }

@@ -3,6 +3,7 @@ import { conditionsOf } from '../../model/conditions.ts';
 import { listAt, textAt } from '../../model/json.ts';
 import { timeOf, type KubeObject } from '../../model/objects.ts';
 import type { ClusterFacts } from '../cause-context.ts';
+import { hasPassed } from './deadlines.ts';
 import { parseGoDuration } from './go-duration.ts';
 
 export interface Drainer {
@@ -18,11 +19,6 @@ export interface Drainer {
 
 const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 const DRAIN_LABEL = 'cluster.x-k8s.io/drain';
-
-function hasPassed(facts: ClusterFacts, time: number): boolean {
-  if (facts.now < time) facts.recheckAt(time);
-  return facts.now >= time;
-}
 
 function isDrained(object: KubeObject): boolean {
   return conditionsOf(object).some(

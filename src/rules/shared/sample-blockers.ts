@@ -4,6 +4,7 @@ import { conditionsOf } from '../../model/conditions.ts';
 import type { Evidence } from '../../model/findings.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import { kindKey, labelOf, toRef } from '../../model/objects.ts';
+import { uniqueBy } from '../../model/unique.ts';
 import { count, listNames } from '../../text/format.ts';
 import type { ClusterFacts, ObjectSummary } from '../cause-context.ts';
 
@@ -74,9 +75,7 @@ async function samplesOf(facts: ClusterFacts, group: ObjectSummary[]): Promise<O
     .slice(0, MAX_COMPARED);
   if (group.length <= MIN_PER_GROUP || compared.length === 0) return group.slice(0, MIN_PER_GROUP);
   const states = await Promise.all(compared.map((blocker) => signsOf(facts, blocker)));
-  const different = [...Map.groupBy(compared, (_, index) => states[index]).values()]
-    .flatMap(([oldest]) => oldest ?? [])
-    .slice(0, MAX_PER_GROUP);
+  const different = uniqueBy(compared, (_, index) => states[index]).slice(0, MAX_PER_GROUP);
   return [...new Set([...different, ...group.slice(0, MIN_PER_GROUP)])].slice(
     0,
     Math.max(MIN_PER_GROUP, different.length),

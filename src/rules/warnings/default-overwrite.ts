@@ -2,7 +2,7 @@ import { changeOf, itemsNotIn, type Change } from '../../model/change.ts';
 import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, fieldName, parseJson, same, textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
-import { claimedFinalizers, fieldOwners, isDeployTool } from '../../model/ownership.ts';
+import { claimedFinalizers, fieldOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
 import { requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
@@ -58,8 +58,7 @@ function checkWrite({ change, schema }: WriteInput): Finding[] {
     const manager = writer.manager ?? owner?.manager;
     if (manager === undefined || owner?.operation === 'Apply') return [];
     // Some deploy tools, such as Flux, are also controllers, and manage the finalizers of their own kinds.
-    const withFinalizers =
-      finalizers.length > 0 && (!isDeployTool(manager) || manager.endsWith('controller'));
+    const withFinalizers = finalizers.length > 0 && mayBeController(manager);
     // A writer that set the zero value does not drop zero values, so it meant this change.
     const wroteZero = fieldOwners(before, reset.path).some((entry) => entry.manager === manager);
     const byController = !wroteZero && isController(manager, object);
