@@ -123,7 +123,7 @@ async function checkPods(
       message: `Waiting for ${node === object ? 'its Pods' : 'the Pods of its Node'} to be evicted`,
       ...parts,
       evidence: [
-        ...(node === object ? [] : [{ text: `It stands for ${labelOf(refOf(node))}`, object: refOf(node) }]),
+        ...(node === object ? [] : [{ text: `Its Node is ${name}`, object: refOf(node) }]),
         ...parts.evidence,
         ...reports.evidence,
       ],

@@ -48,7 +48,7 @@ function withoutKind(manager: string, { type }: ControllerQuery): string {
 function managerClues(program: Program, search: SearchContext): Clue[] {
   const local = search.managers.find(isLocalProcess);
   if (local && program.workload && search.managers.length === 1 && !program.aliases.includes(local)) {
-    const text = `may not be what wrote as "${local}": go run, go test and debuggers give a local process such a name`;
+    const text = `is probably not the field manager "${local}": go run, go test and debuggers give a local process such a name`;
     return [{ weight: -1, doubt: 'weak', text }];
   }
   const distinctive = search.managers.filter((manager) => !isGenericManager(manager));

@@ -23,7 +23,7 @@ function metadataHints({ object: { apiVersion, metadata }, finalizer }: Finalize
   );
   if (owners.length === 0 && metadata.managedFields?.length && isCustomGroup(groupOf(apiVersion)))
     hints.push(
-      'The finalizer has no owner in managedFields. That is so after a webhook adds it, after a restore, and after its removal is sent to /status',
+      'The finalizer has no owner in managedFields. That happens when a webhook adds it, when the object is restored from a backup, or when its removal is sent to /status',
     );
   else if (applier)
     hints.push(
