@@ -39,6 +39,7 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
     this.rows = rows;
     if (replaced || (rows && changed === 'all')) this.changes.fire(undefined);
     else if (rows && changed !== 'all' && changed.length > 0) this.redraw(rows, changed);
+    this.redrawArrivedChildren();
   }
 
   /** VS Code queues every change, so a slow window would fall further and further behind without this wait. */
@@ -55,8 +56,11 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
   }
 
   getChildren(parent?: Element): Element[] {
-    if (parent && this.rows?.row(parent.row)?.children) this.awaitingChildren.delete(parent);
-    else if (parent && !this.awaitingChildren.has(parent)) this.awaitChildren(parent);
+    if (parent && !this.rows?.row(parent.row)?.children) {
+      this.awaitingChildren.add(parent);
+      // When a row is expanded during a redraw, VS Code can lose the event.
+      this.onExpanded(parent);
+    }
     return this.rows?.children(parent) ?? [];
   }
 
@@ -84,13 +88,17 @@ export class Provider implements vscode.TreeDataProvider<Element | Marker> {
     } satisfies Partial<vscode.TreeItem>);
   }
 
-  /** When a row is expanded during a redraw, VS Code can lose the event, or the refresh that follows it. So refresh again. */
-  private awaitChildren(element: Element): void {
-    this.awaitingChildren.add(element);
-    this.onExpanded(element);
-    setTimeout(() => {
-      if (this.awaitingChildren.delete(element) && this.rows?.row(element.row)?.children)
-        this.redraw(this.rows, [element]);
-    }, 1000);
+  /**
+   * If the window gets an empty list of children and the next change together, it keeps the empty list.
+   * Once it has drawn that change, no empty list is on its way any more, so a second change gets through.
+   */
+  private redrawArrivedChildren(): void {
+    const { rows } = this;
+    for (const element of this.awaitingChildren) {
+      const row = rows?.row(element.row);
+      if (!row || row.children) this.awaitingChildren.delete(element);
+      if (rows && row?.children)
+        void this.redrawn().then(() => rows === this.rows && this.redraw(rows, [element]));
+    }
   }
 }
