@@ -27,13 +27,14 @@ async function start({ expect, onTestFinished }: TestContext, ...flags) {
   });
   await recorder.waitForStderr(/^Recording/);
   const name = `w-${crypto.randomUUID()}`;
+  const namespace = flags[0] === '-n' ? flags[1] : 'default';
   const written = [];
   const write = async (times = 3, type = WIDGET) => {
     for (let turn = 0; turn < times; turn++) {
       const began = Date.now();
       const { metadata } = await cluster.apply({
         ...type,
-        metadata: { name },
+        metadata: { name, namespace },
         spec: { turn: written.length },
       });
       written.push({ version: metadata.resourceVersion, began, ended: Date.now() });
@@ -49,6 +50,13 @@ async function start({ expect, onTestFinished }: TestContext, ...flags) {
     };
   };
   return { proxy, file, recorder, written, write, caughtUp, history };
+}
+
+/** A gap starts when the last event arrived, so the late event of another test would move its start. */
+async function startInOwnNamespace(context: TestContext) {
+  const namespace = `n-${crypto.randomUUID()}`;
+  await cluster.namespace(namespace);
+  return start(context, '-n', namespace);
 }
 
 const versions = (list) => list.map((item) => item.version ?? item.resourceVersion);
@@ -92,7 +100,7 @@ test.concurrent(
 test.concurrent.for(['down', 'silence'])(
   'a recording that ends while the connection is %s ends in a gap',
   async (fault, context) => {
-    const { proxy, recorder, written, write, caughtUp, history } = await start(context);
+    const { proxy, recorder, written, write, caughtUp, history } = await startInOwnNamespace(context);
     await write();
     await caughtUp();
     proxy[fault]();
@@ -107,7 +115,7 @@ test.concurrent.for(['down', 'silence'])(
 test.concurrent(
   'a recording says each time that a kind loses its rights, and ends in a gap if they do not return',
   async (context) => {
-    const { proxy, recorder, written, write, caughtUp, history } = await start(context);
+    const { proxy, recorder, written, write, caughtUp, history } = await startInOwnNamespace(context);
     const refuse = () => {
       proxy.fail('/widgets', { status: 403, times: Infinity });
       proxy.endWatches('/widgets');
@@ -133,7 +141,7 @@ test.concurrent(
 test.concurrent(
   'writes missed across a 410 are inside a gap, and their result is inferred',
   async (context) => {
-    const { proxy, recorder, written, write, caughtUp, history } = await start(context);
+    const { proxy, recorder, written, write, caughtUp, history } = await startInOwnNamespace(context);
     await write();
     await caughtUp();
     const lift = proxy.fail(watchOfWidgets, { status: 503, times: Infinity });
