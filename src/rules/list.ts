@@ -25,9 +25,14 @@ import { ownershipCycle } from './causes/ownership-cycle.ts';
 import { schemaRejectsUpdate } from './causes/schema-rejects-update.ts';
 import { stillInUse } from './causes/still-in-use.ts';
 import { volumeInUse } from './causes/volume-in-use.ts';
+import { goFakeClientDeleting } from './lint/go-fake-client-deleting.ts';
+import { goFinalizerAddedLate } from './lint/go-finalizer-added-late.ts';
+import { goFinalizerNotSaved } from './lint/go-finalizer-not-saved.ts';
 import { goFinalizerStatusWrite } from './lint/go-finalizer-status-write.ts';
 import { goNotChecked } from './lint/go-not-checked.ts';
 import { goOmitemptyDefault } from './lint/go-omitempty-default.ts';
+import { goStatusSentToObject } from './lint/go-status-sent-to-object.ts';
+import { goStatusSubresourceMissing } from './lint/go-status-subresource-missing.ts';
 import { yamlInvalidValue } from './lint/yaml-invalid-value.ts';
 import { yamlMissingField } from './lint/yaml-missing-field.ts';
 import { yamlNotChecked } from './lint/yaml-not-checked.ts';
@@ -40,10 +45,17 @@ import { defaultOverwrite } from './warnings/default-overwrite.ts';
 import { fieldFight } from './warnings/field-fight.ts';
 import { fieldPruned } from './warnings/field-pruned.ts';
 import { finalizerDuplicate } from './warnings/finalizer-duplicate.ts';
+import { finalizerReleasedEarly } from './warnings/finalizer-released-early.ts';
 import { finalizerSentToStatus } from './warnings/finalizer-sent-to-status.ts';
 import { finalizerWiped } from './warnings/finalizer-wiped.ts';
+import { recreateLoop } from './warnings/recreate-loop.ts';
+import { rewriteLoop } from './warnings/rewrite-loop.ts';
 import { staleGeneration } from './warnings/stale-generation.ts';
+import { statusErased } from './warnings/status-erased.ts';
 import { statusHotLoop } from './warnings/status-hot-loop.ts';
+import { statusSentToObject } from './warnings/status-sent-to-object.ts';
+import { statusSubresourceMissing } from './warnings/status-subresource-missing.ts';
+import { writesRefused } from './warnings/writes-refused.ts';
 
 const LINT_RULES = [
   yamlUnknownField,
@@ -53,6 +65,11 @@ const LINT_RULES = [
   yamlNotChecked,
   goOmitemptyDefault,
   goFinalizerStatusWrite,
+  goFinalizerNotSaved,
+  goFinalizerAddedLate,
+  goStatusSentToObject,
+  goStatusSubresourceMissing,
+  goFakeClientDeleting,
   goNotChecked,
 ];
 
@@ -90,11 +107,18 @@ export const RULES: readonly Rule[] = [
   controllerSilent,
   finalizerDuplicate,
   finalizerWiped,
+  finalizerReleasedEarly,
+  statusSentToObject,
+  statusSubresourceMissing,
+  statusErased,
+  writesRefused,
+  recreateLoop,
   fieldPruned,
   defaultOverwrite,
   defaultAtRisk,
   fieldFight,
   conditionFlapping,
+  rewriteLoop,
   statusHotLoop,
   staleGeneration,
   ...LINT_RULES,
