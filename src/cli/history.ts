@@ -1,40 +1,44 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
+import type { FileHistory } from '../explain/read-history.ts';
+import type { Finding } from '../model/findings.ts';
 import { isRevision, type Gap, type Row } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
+import type { Settings } from '../model/settings.ts';
 import { printable } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
-import type { FileHistory } from '../watch/read-history.ts';
+import { deletionSections, exitCodeFor, terminatingJson } from './deletions-report.ts';
 import { findingLines, rulesHint } from './findings-text.ts';
 import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
-import { EXIT, print } from './output.ts';
+import { print } from './output.ts';
 import { splitTypeName } from './type-name.ts';
 
 export function addHistoryCommand(program: Command): void {
   const command = program
     .command('history')
-    .description('show the changes and warnings in a recording or an audit log, offline')
+    .description('show the changes, warnings and stuck deletions in a recording or an audit log, offline')
     .argument('<file>', 'a .linger file, or an audit log (JSON lines, gzip too)')
     .argument('[TYPE/NAME]', 'only objects with this name, deleted ones too')
     .option('-n, --namespace <name>', 'only this namespace (default: all)');
   withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
     async (file: string, typeName: string | undefined, flags: Flags) => {
       warnAboutNames(flags);
-      const { readHistory } = await import('../watch/read-history.ts');
+      const { readHistory } = await import('../explain/read-history.ts');
+      const settings = settingsFrom(flags);
       const history = await readHistory(file, {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
         namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),
-        settings: settingsFrom(flags),
+        settings,
         onProgress: (percent) =>
           process.stderr.isTTY &&
           process.stderr.write(percent === undefined ? '\r\x1b[K' : `\rReading… ${percent}%`),
       });
-      process.exitCode = history.findings.some(({ severity }) => severity === 'warning')
-        ? EXIT.findings
-        : EXIT.ok;
+      process.exitCode = exitCodeFor(history.terminating, history.findings);
       print(history.notices, process.stderr);
-      await stream(flags.output === 'json' ? asJson(history) : asText(history, typeName !== undefined));
+      await stream(
+        flags.output === 'json' ? asJson(history) : asText(lines(history, typeName !== undefined, settings)),
+      );
       await history.close();
     },
   );
@@ -50,6 +54,10 @@ async function stream(pieces: Iterable<string>): Promise<void> {
     text = '';
   }
   process.stdout.write(text);
+}
+
+function allFindings({ terminating, findings }: FileHistory): Finding[] {
+  return [...terminating.flatMap(({ causes }) => causes), ...findings];
 }
 
 function iso(time: number): string {
@@ -82,17 +90,18 @@ function* asJson(history: FileHistory): Generator<string> {
     }
     yield '\n  ]';
   }
-  const { findings, skipped, notices, badLines } = history;
+  const { skipped, notices, badLines } = history;
+  const [terminating, findings] = [terminatingJson(history.terminating), allFindings(history)];
   const gaps = history.gaps.map((gap) => ({ ...gap, from: iso(gap.from), to: iso(gap.to) }));
-  yield `,${JSON.stringify({ gaps, findings, skipped, notices, badLines }, null, 2).slice(1)}\n`;
+  yield `,${JSON.stringify({ gaps, terminating, findings, skipped, notices, badLines }, null, 2).slice(1)}\n`;
 }
 
-function* asText(history: FileHistory, oneObject: boolean): Generator<string> {
-  for (const line of lines(history, oneObject)) yield `${printable(line)}\n`;
+function* asText(lines: Iterable<string>): Generator<string> {
+  for (const line of lines) yield `${printable(line)}\n`;
 }
 
-function* lines(history: FileHistory, oneObject: boolean): Generator<string> {
-  const { findings, gaps, skipped } = history;
+function* lines(history: FileHistory, oneObject: boolean, settings: Settings): Generator<string> {
+  const { findings, terminating, gaps, skipped } = history;
   let [changes, quiet] = [0, 0];
   /** For each object, its latest run of writes to the same fields. */
   const runs = new Map<string, { row: Row; length: number }>();
@@ -120,11 +129,19 @@ function* lines(history: FileHistory, oneObject: boolean): Generator<string> {
   if (gaps.length > 0) yield* ['', 'Gaps, in which writes may have been missed:', ...gapLines(gaps)];
   if (skipped.length > 0)
     yield* ['', 'Not recorded:', ...skipped.map(({ what, reason }) => `  ${what}: ${reason}`)];
-  if (findings.length > 0) yield* ['', ...findingLines(findings), '', ...rulesHint(findings)];
+  if (terminating.length > 0)
+    yield* [
+      '',
+      'At the end of the file:',
+      ...deletionSections(terminating, history.end, settings.stuckAfterSeconds).slice(0, -1),
+    ];
+  if (findings.length > 0) yield* ['', ...findingLines(findings)];
+  yield* rulesHint(allFindings(history)).flatMap((hint) => ['', hint]);
+  const stuck = terminating.filter((object) => object.stuck).length;
   const warnings = findings.filter(({ severity }) => severity === 'warning').length;
   yield* [
     '',
-    `${count(changes, 'change')}, ${count(warnings, 'warning')}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
+    `${count(changes, 'change')}, ${count(warnings, 'warning')}${stuck > 0 ? `, ${stuck} stuck` : ''}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
   ];
 }
 

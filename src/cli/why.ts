@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { scopeOfCluster, type ExplainScope } from '../explain/scope.ts';
 import { why, type WhyAnswer } from '../explain/why.ts';
 import { deletionOf, isStuck, labelOf } from '../model/objects.ts';
+import { isOverdue } from '../model/readiness.ts';
 import { stateText, withDocs } from '../text/report.ts';
 import { dryRunRemoval } from '../writes/dry-run-removal.ts';
 import { findingLines, holdersText, rulesHint, skippedLines } from './findings-text.ts';
@@ -14,9 +15,9 @@ type WhyFlags = Flags & { probe: boolean };
 export function addWhyCommand(program: Command): void {
   const command = program
     .command('why')
-    .summary('say why one object does not go away')
+    .summary('say why one object does not go away, or is not ready')
     .description(
-      'Say why one object does not go away, down to the root cause, and list its warnings. A server dry run of each removal shows what would block it; nothing is changed.',
+      'Say why one object does not go away or is not ready, down to the root cause, and list its warnings. A server dry run of each removal shows what would block it; nothing is changed.',
     )
     .argument('<TYPE/NAME>', 'the object, such as widget/checkout or ns/shop')
     .option('--no-probe', 'make no dry run, which leaves webhooks, policies and schemas unchecked');
@@ -35,17 +36,20 @@ export function addWhyCommand(program: Command): void {
 }
 
 function printAnswer(answer: WhyAnswer, { now, settings }: ExplainScope, flags: Flags): void {
-  const { object, state, metadata, findings, skipped } = answer;
+  const { object, state, metadata, findings, skipped, notReady } = answer;
   const deletion = metadata && deletionOf(metadata);
-  const stuck = deletion !== undefined && isStuck(deletion, now, settings.stuckAfterSeconds);
+  const stuck = deletion
+    ? isStuck(deletion, now, settings.stuckAfterSeconds)
+    : notReady !== undefined && isOverdue(notReady, now, settings.stuckAfterSeconds);
   const wrong = state === 'unreadable' || stuck || findings.some(({ severity }) => severity === 'warning');
   process.exitCode = wrong ? EXIT.findings : EXIT.ok;
   if (flags.output === 'json') return printJson({ object, findings: withDocs(findings), skipped });
-  const rest = deletion
-    ? holdersText(stuck, metadata.finalizers ?? [])
-    : findings.length === 0
-      ? ', and has no warnings'
-      : '';
+  const rest =
+    (deletion ?? notReady)
+      ? holdersText(stuck, deletion ? (metadata.finalizers ?? []) : [])
+      : findings.length === 0
+        ? ', and has no warnings'
+        : '';
   print([
     `${labelOf(object)} ${stateText(answer, now, settings)}${rest}`,
     ...findingLines(findings, object),

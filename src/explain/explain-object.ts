@@ -1,6 +1,7 @@
 // Runs the cause rules on one object. `why`, `scan`, the tree and a write's confirmation all get their causes here.
 import type { Explanation, Finding } from '../model/findings.ts';
 import { kindKey, refOf, toRef, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { notReadyOf } from '../model/readiness.ts';
 import { foldSkipped } from '../model/skipped.ts';
 import { causesOf, causesOfReadError, liveObjectWarnings } from '../rules/causes.ts';
 import { isMuted } from '../rules/warnings.ts';
@@ -39,15 +40,25 @@ export async function explainObject(
   trace = new Trace(),
 ): Promise<Explanation> {
   const ref = refOf(object);
-  if (!object.metadata.deletionTimestamp) return explainLive(pass, ref, trace);
-  return explanationOf(pass, ref, await causesOf(new PassFacts(pass, trace), object), trace);
+  const explaining = causesOf(new PassFacts(pass, trace), object);
+  if (object.metadata.deletionTimestamp) return explanationOf(pass, ref, await explaining, trace);
+
+  const [causes, warnings] = await Promise.all([explaining, liveWarnings(pass, ref, trace)]);
+  const shown = causes.filter((finding) => !isMuted(finding, pass.scope.settings));
+  const notReady = shown.some(({ severity }) => severity === 'cause') ? notReadyOf(object) : undefined;
+  const explanation = explanationOf(pass, ref, shown, trace);
+  return {
+    ...explanation,
+    findings: [...explanation.findings, ...warnings],
+    ...(notReady && { notReady: { state: notReady.state, since: notReady.since } }),
+  };
 }
 
-/** A live object waits for nothing. But if its namespace is gone, nothing can change or delete it properly. */
-export async function explainLive(pass: ExplainPass, ref: ObjectRef, trace: Trace): Promise<Explanation> {
+/** If the namespace of a live object is gone, nothing can change or delete the object properly. */
+export async function liveWarnings(pass: ExplainPass, ref: ObjectRef, trace: Trace): Promise<Finding[]> {
   const found = await liveObjectWarnings({ facts: new PassFacts(pass, trace), ref });
   const warnings = found.filter((finding) => !isMuted(finding, pass.scope.settings));
-  return explanationOf(pass, ref, warnings, trace);
+  return withUsableFixes(warnings, pass.scope);
 }
 
 /** What stops a read can also stop the deletion. Undefined if `error` points to no such cause. */

@@ -10,6 +10,7 @@ import {
   type ResourceType,
 } from '../model/objects.ts';
 import type { ServiceAccount } from '../model/rbac.ts';
+import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import {
@@ -26,6 +27,7 @@ import { ADMISSION } from './dry-run-results.ts';
 import type { ExplainPass } from './pass.ts';
 import { expireIn, UNWATCHED_READ_MS, type ReadRequest, type ReadResult } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
+import { readSchema } from './scope.ts';
 import { dependencyKey, SKIPPED_KINDS, type Trace } from './trace.ts';
 
 const NOT_IN_FILE: Skipped = {
@@ -72,9 +74,8 @@ export class PassFacts implements ClusterFacts {
   }
 
   async getMetadata(kind: string, namespace: string, name: string): Promise<KubeObject | null | undefined> {
-    if (kind !== KIND.crd || (await this.terminatingKinds()) < 10)
-      return this.get(kind, namespace, name, true);
-    // Each terminating kind needs its CRD, so many kinds share one list.
+    if (kind !== KIND.crd || (await this.waitingKinds()) < 10) return this.get(kind, namespace, name, true);
+    // Each kind to explain needs its CRD, so many kinds share one list.
     const byName = await this.once('all CRDs', async (facts) => {
       const { items, failure } = await facts.read(kind, { namespace, metadataOnly: true });
       return failure ? undefined : new Map(items.map((crd) => [crd.metadata.name, crd]));
@@ -117,8 +118,22 @@ export class PassFacts implements ClusterFacts {
     const namespace = everywhere || this.pass.completeIndex(kind, '') ? '' : object.namespace;
     return this.once(`peers ${kind} ${namespace}`, async (facts) => {
       const { index } = await facts.indexOf(kind, namespace);
-      return { items: index.ofKind(kind), lastWrites: (manager) => index.lastWrites(manager) };
+      const reportReadiness = index.reportsReadiness(kind);
+      return {
+        items: index.ofKind(kind),
+        reportReadiness,
+        lastWrites: (manager) => index.lastWrites(manager),
+      };
     });
+  }
+
+  schemaOf(object: ObjectRef): Promise<KindSchema | undefined> {
+    const type = this.typeOf(kindKey(object));
+    return this.once(
+      `schema ${kindKey(object)}`,
+      async ({ trace }) =>
+        type && readSchema(this.pass.scope, type, `The schema of ${resourceName(type)}`, trace),
+    );
   }
 
   async hasNamespace(name: string): Promise<boolean | undefined> {
@@ -157,7 +172,7 @@ export class PassFacts implements ClusterFacts {
     const { reads, known } = this.pass.scope;
     if (!reads) return known?.events?.(uid) ?? [];
     // The server reads all of a namespace's Events for each selector, so with many kinds one list without a selector is cheaper.
-    const selector = (await this.terminatingKinds()) > 3 ? undefined : `involvedObject.kind=${kind}`;
+    const selector = (await this.waitingKinds()) > 3 ? undefined : `involvedObject.kind=${kind}`;
     const byObject = await this.once(`events ${selector ?? ''} ${namespace}`, async (facts) => {
       const { items } = await facts.list('Event', namespace, selector);
       return Map.groupBy(
@@ -185,15 +200,16 @@ export class PassFacts implements ClusterFacts {
     account: ServiceAccount,
     type: ResourceType,
     namespace: string,
+    subresource?: 'status',
   ): Promise<boolean | undefined> {
     const { reads, readOnly } = this.pass.scope;
     if (!reads || readOnly) return undefined;
-    const key = ['may', account.namespace, account.name, kindKey(type), namespace].join(' ');
+    const key = ['may', account.namespace, account.name, kindKey(type), subresource, namespace].join(' ');
     const dependencies = ['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'].map((kind) =>
       dependencyKey(`${kind}.rbac.authorization.k8s.io`),
     );
     return reads.cached(key, dependencies, this.trace, async (entry) => {
-      const allowed = await mayAccountWrite(reads, account, type, namespace);
+      const allowed = await mayAccountWrite(reads, account, type, namespace, subresource);
       if (allowed === undefined) expireIn(entry, 4 * UNWATCHED_READ_MS);
       return allowed;
     });
@@ -245,10 +261,12 @@ export class PassFacts implements ClusterFacts {
     return value as Value;
   }
 
-  /** How many kinds have terminating objects. */
-  private terminatingKinds(): Promise<number> {
-    const { known } = this.pass.scope;
-    return this.once('terminating kinds', async () => new Set(known?.index.terminating().map(kindKey)).size);
+  /** How many kinds have objects that are terminating or not ready. */
+  private waitingKinds(): Promise<number> {
+    const { index } = this.pass.scope.known ?? {};
+    const waiting = (): ObjectRef[] =>
+      index ? [...index.terminating(), ...index.notReady(this.pass.types.values())] : [];
+    return this.once('waiting kinds', async () => new Set(waiting().map(kindKey)).size);
   }
 
   private async read(kind: string, request: Omit<ReadRequest, 'type'>): Promise<ReadResult> {

@@ -1,7 +1,8 @@
 import type { Cluster } from '../kube/cluster.ts';
+import { byObject } from '../model/causes.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
-import { labelOf, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
 import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
@@ -73,9 +74,4 @@ export async function listScope(
     // The cause rules trust a warning as a write that was seen, and a list shows no writes.
     warnings: (uid) => (uid === undefined ? warnings : []),
   };
-}
-
-function byObject(a: Finding, b: Finding): number {
-  const [first = '', second = ''] = [a, b].map(({ object }) => object && labelOf(object));
-  return first < second ? -1 : Number(first > second);
 }

@@ -36,7 +36,7 @@ const SIDECAR = /^((kube-rbac|istio|linkerd|oauth2?)-proxy|liveness-?probe|fluen
 
 const NOT_ASKED: LogResult = {
   lines: undefined,
-  skipped: [{ what: LOGS, reason: 'They are read only when you ask why an object is stuck.' }],
+  skipped: [{ what: LOGS, reason: 'They are read only when you ask why an object is stuck or not ready.' }],
   validUntil: Infinity,
 };
 

@@ -10,6 +10,7 @@ export async function mayAccountWrite(
   account: ServiceAccount,
   { group, plural }: ResourceType,
   namespace: string,
+  subresource?: 'status',
 ): Promise<boolean | undefined> {
   const review = async (verb: string): Promise<boolean | undefined> => {
     const { body } = await cluster.client.request({
@@ -25,7 +26,7 @@ export async function mayAccountWrite(
             'system:serviceaccounts',
             `system:serviceaccounts:${account.namespace}`,
           ],
-          resourceAttributes: { verb, group, resource: plural, namespace },
+          resourceAttributes: { verb, group, resource: plural, subresource, namespace },
         },
       },
       signal,

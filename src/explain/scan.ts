@@ -1,9 +1,13 @@
 // The one `scan`, for the CLI, the editor and recordings.
+import { byObject } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
-import { isStuck, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
+import { isStuck, kindKey, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
+import { isOverdue } from '../model/readiness.ts';
 import { foldSkipped, type Skipped } from '../model/skipped.ts';
+import { isAbsent } from '../rules/controller/live-report.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
-import { explainLive, explainRef } from './explain-object.ts';
+import type { IndexedObject } from '../watch/object-index.ts';
+import { explainRef, liveWarnings } from './explain-object.ts';
 import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
@@ -24,13 +28,37 @@ export interface ScanAnswer {
   skipped: Skipped[];
 }
 
-/** Explains every terminating object that the scope knows of. It makes no dry run. */
+/** Explains every terminating object that the scope knows of, and every custom resource that it knows to be not ready. It makes no dry run. */
 export async function scan(scope: ExplainScope & { known: KnownObjects }): Promise<ScanAnswer> {
-  const { known, now, settings, reads } = scope;
+  const { known, settings, reads } = scope;
   const pass = new ExplainPass(scope);
-  const skipped = [...(scope.skipped ?? [])];
-  const deleted = known.index
-    .terminating()
+  const trace = new Trace();
+  const [{ terminating, skipped }, notReady, live] = await Promise.all([
+    explainDeletions(pass, known.index.terminating()),
+    notReadyFindings(pass, known, trace),
+    Promise.all(oneLiveObjectPerNamespace(known).map((object) => liveWarnings(pass, object, trace))),
+  ]);
+  return {
+    terminating,
+    warnings: [...live.flat(), ...notReady, ...scope.warnings()],
+    skipped: foldSkipped([
+      ...(scope.skipped ?? []),
+      ...skipped,
+      ...trace.skipped.values(),
+      ...known.failed,
+      ...(reads?.cluster.excluded(settings, known.namespace) ?? []),
+    ]),
+  };
+}
+
+export async function explainDeletions(
+  pass: ExplainPass,
+  objects: IndexedObject[],
+): Promise<Omit<ScanAnswer, 'warnings'>> {
+  const { scope } = pass;
+  const { now, settings } = scope;
+  const skipped: Skipped[] = [];
+  const deleted = objects
     .flatMap((object) => (object.deletion ? { ...object, deletion: object.deletion } : []))
     .sort((a, b) => a.deletion.requested - b.deletion.requested || labelOf(a).localeCompare(labelOf(b)));
 
@@ -45,21 +73,33 @@ export async function scan(scope: ExplainScope & { known: KnownObjects }): Promi
     const stuck = isStuck(deletion, now, settings.stuckAfterSeconds);
     return [{ object: toRef(object), finalizers, deletion, stuck, causes: explanation.findings }];
   };
-  const trace = new Trace();
-  const [terminating, live] = await Promise.all([
-    Promise.all(deleted.map(explainDeleted)),
-    Promise.all(oneLiveObjectPerNamespace(known).map((object) => explainLive(pass, object, trace))),
-  ]);
-  return {
-    terminating: terminating.flat(),
-    warnings: [...live.flatMap(({ findings }) => findings), ...scope.warnings()],
-    skipped: foldSkipped([
-      ...skipped,
-      ...trace.skipped.values(),
-      ...known.failed,
-      ...(reads?.cluster.excluded(settings, known.namespace) ?? []),
-    ]),
-  };
+  return { terminating: (await Promise.all(deleted.map(explainDeleted))).flat(), skipped };
+}
+
+/** A cluster always has some objects that are not ready, so each is only a hint unless its controller is down or missing. */
+async function notReadyFindings(
+  pass: ExplainPass,
+  { index }: KnownObjects,
+  trace: Trace,
+): Promise<Finding[]> {
+  const { now, settings } = pass.scope;
+  const explain = async (object: ObjectRef): Promise<Finding[]> =>
+    ((await explainRef(pass, object, trace))?.findings ?? [])
+      .filter(({ severity }) => severity === 'cause')
+      .map((finding) => ({ ...finding, severity: finding.causes?.some(isAbsent) ? 'warning' : 'hint' }));
+  const overdue = index
+    .notReady(pass.types.values())
+    .filter(({ notReady }) => isOverdue(notReady, now, settings.stuckAfterSeconds));
+  const byKind = [...Map.groupBy(overdue, kindKey)].map(async ([kind, objects]) => {
+    const [first = []] = await Promise.all(objects.slice(0, 1).map(explain));
+    // If no object of a kind has a status, one of them shows whether that is normal.
+    const isNormal =
+      first.length === 0 &&
+      !index.reportsReadiness(kind) &&
+      objects.every(({ notReady }) => notReady.shownBy === 'no status');
+    return [first, ...(isNormal ? [] : await Promise.all(objects.slice(1).map(explain)))].flat();
+  });
+  return (await Promise.all(byKind)).flat().sort(byObject);
 }
 
 /** One is enough to show that its namespace is gone. With no list of namespaces, each would cost a request. */

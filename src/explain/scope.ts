@@ -1,6 +1,9 @@
 import type { Cluster } from '../kube/cluster.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Explanation, Finding } from '../model/findings.ts';
 import type { Row } from '../model/history.ts';
+import type { ResourceType } from '../model/objects.ts';
+import type { KindSchema } from '../model/schema.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { RowOutline } from '../store/history.ts';
@@ -9,6 +12,7 @@ import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { LogResults } from './log-results.ts';
 import { Reads } from './reads.ts';
+import type { Trace } from './trace.ts';
 
 const MAX_ROWS = 50;
 
@@ -83,6 +87,19 @@ export function scopeOfSource(
     logs,
     warnings: (uid) => source.warnings(uid),
   };
+}
+
+/** If it cannot be read, `what` is listed as not checked. */
+export async function readSchema(
+  { reads }: ExplainScope,
+  type: ResourceType,
+  what: string,
+  trace: Trace,
+): Promise<KindSchema | undefined> {
+  return reads?.cluster.schema(type).catch((error: unknown) => {
+    trace.skip({ what, reason: messageOf(error) });
+    return undefined;
+  });
 }
 
 function lastRows(history: Source['history'], uid: string, types: Row['type'][]): RowOutline[] {

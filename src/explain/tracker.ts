@@ -3,11 +3,14 @@ import { Throttle } from '../async/throttle.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Explanation } from '../model/findings.ts';
 import { same } from '../model/json.ts';
-import { toRef, type ObjectRef } from '../model/objects.ts';
+import { groupOf, isCustomGroup, toRef, type ObjectRef } from '../model/objects.ts';
+import { isOverdue } from '../model/readiness.ts';
+import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source, SourceChange } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { explainAfterRead, explainRef } from './explain-object.ts';
 import { LogResults } from './log-results.ts';
+import { sampleNotReady } from './not-ready-sample.ts';
 import { ExplainPass } from './pass.ts';
 import { Reads, UNWATCHED_READ_MS } from './reads.ts';
 import { scopeOfSource } from './scope.ts';
@@ -16,6 +19,8 @@ import { dependencyKey, SKIPPED_KINDS, Trace } from './trace.ts';
 const DEBOUNCE_MS = 250;
 /** Most deletions are over by then, and never cost a request. */
 const NEW_DELETION_WAIT_MS = 3000;
+/** Changes to objects that are not ready, and have no explanation, are collected for this long. */
+const NOT_READY_WAIT_MS = 1000;
 /** How long the first explanations wait for the index, which saves most of their reads. */
 const SYNC_WAIT_MS = 8000;
 /** A pass is followed by a pause this many times its CPU time, up to the maximum. */
@@ -28,6 +33,8 @@ const POLLING = { firstMs: UNWATCHED_READ_MS, maxMs: 4 * UNWATCHED_READ_MS };
 
 interface Tracked {
   object: ObjectRef;
+  /** Its explanation is that of a deletion. */
+  terminating: boolean;
   explanation?: Explanation;
   dependencies: ReadonlySet<string>;
   /** When it must be explained, or explained again, even if nothing changes. */
@@ -36,18 +43,22 @@ interface Tracked {
   polling?: Backoff;
 }
 
-/** An open source, with the causes of its terminating objects. */
+/** An open source, with the causes of its objects. */
 export interface ExplainedSource {
   source: Source;
   causes: CauseTracker;
 }
 
-/** Keeps an explanation of every terminating object up to date. It runs only for a change that one depends on, or at a deadline. */
+/**
+ * Keeps explanations up to date: of each terminating object, of custom resources that have been not ready for too long,
+ * and of each followed object. It runs only for a change that an explanation depends on, or at a deadline.
+ */
 export class CauseTracker {
   private readonly source: Source;
   private readonly dryRuns = new DryRunResults();
   private readonly logs = new LogResults();
   private readonly tracked = new Map<string, Tracked>();
+  private readonly followed = new Set<{ uid: string }>();
   private readonly stopping = new AbortController();
   private readonly throttle = new Throttle(
     () => this.run(),
@@ -62,6 +73,8 @@ export class CauseTracker {
   private changed = new Set<string>();
   private allChanged = true;
   private firstPassAt: number | undefined;
+  /** When the next object will have been not ready for too long. */
+  private nextOverdueAt = Infinity;
   private lastCpuMs = 0;
   private notifying = false;
 
@@ -71,9 +84,18 @@ export class CauseTracker {
     this.onChange({ type: 'all' });
   }
 
-  /** Why a terminating object waits. Undefined until that has been worked out. */
+  /** Why an object is terminating or not ready. Undefined until that has been worked out. */
   of(uid: string): Explanation | undefined {
-    return this.tracked.get(uid)?.explanation;
+    const entry = this.tracked.get(uid);
+    return entry?.terminating === this.isTerminating(uid) ? entry.explanation : undefined;
+  }
+
+  /** Explains an object of any kind whenever it is not ready, until the returned function is called. */
+  follow({ uid }: ObjectRef): () => void {
+    const follower = { uid };
+    this.followed.add(follower);
+    if (this.source.index.get(uid)?.notReady) this.requestPass(0);
+    return () => this.followed.delete(follower);
   }
 
   /** The source as it is now, for `why` and `scan`. Its reads are new ones, not the tracker's cached ones. */
@@ -97,9 +119,29 @@ export class CauseTracker {
   }
 
   private onChange(change: SourceChange): void {
+    if (this.affectsCauses(change)) this.requestPass(DEBOUNCE_MS);
+    else if (change.type === 'object') this.requestPassWhenOverdue(this.source.index.get(change.uid));
+  }
+
+  private requestPass(delayMs: number): void {
     // A file is explained once it has been read to its end.
-    if (!this.source.cluster && !this.source.status.synced) return;
-    if (this.affectsCauses(change)) this.throttle.request(DEBOUNCE_MS);
+    if (this.source.cluster ?? this.source.status.synced) this.throttle.request(delayMs);
+  }
+
+  private requestPassWhenOverdue(object: IndexedObject | undefined): void {
+    if (!object?.notReady || this.tracked.has(object.uid)) return;
+    if (this.isFollowed(object.uid)) return this.requestPass(DEBOUNCE_MS);
+    if (!isCustomGroup(groupOf(object.apiVersion))) return;
+    const overdueAt = object.notReady.since + this.source.settings.stuckAfterSeconds * 1000;
+    this.requestPass(Math.max(NOT_READY_WAIT_MS, overdueAt - Date.now()));
+  }
+
+  private isFollowed(uid: string): boolean {
+    return [...this.followed].some((follower) => follower.uid === uid);
+  }
+
+  private isTerminating(uid: string): boolean {
+    return this.source.index.get(uid)?.deletion !== undefined;
   }
 
   /** Notes which dependencies the change touches. */
@@ -112,7 +154,7 @@ export class CauseTracker {
       case 'history-reset':
         this.reads = undefined;
         this.allChanged = true;
-        return this.tracked.size > 0 || this.asked !== undefined || index.terminating().length > 0;
+        return this.tracked.size > 0 || this.objectsToExplain().length > 0 || this.nextOverdueAt < Infinity;
       case 'skipped':
         // Kinds come and go from that list after every outage, which must not cause reads for complete answers.
         return this.markChanged([SKIPPED_KINDS]);
@@ -127,7 +169,7 @@ export class CauseTracker {
       case 'object': {
         const { uid, kind, namespace } = change;
         const object = index.get(uid);
-        const startsOrEnds = (object?.deletion !== undefined) !== this.tracked.has(uid);
+        const startsOrEnds = this.isTerminating(uid) !== (this.tracked.get(uid)?.terminating ?? false);
         if (this.watched.size === 0) return startsOrEnds;
         const owners = object?.owners.map((owner) => `owner ${owner.uid}`) ?? [];
         const touched = this.markChanged([uid, ...keysOf(kind, namespace, object?.name), ...owners]);
@@ -148,7 +190,7 @@ export class CauseTracker {
     const { user, system } = process.cpuUsage(before);
     this.lastCpuMs = (user + system) / 1000;
     this.watched = new Set([...(this.reads?.dependencies() ?? []), ...this.dryRuns.dependencies()]);
-    let next = Infinity;
+    let next = this.nextOverdueAt;
     for (const { dependencies, due } of this.tracked.values()) {
       for (const key of dependencies) this.watched.add(key);
       next = Math.min(next, due);
@@ -158,7 +200,7 @@ export class CauseTracker {
 
   /** Applies the changes since the last pass, and returns the objects to explain now. */
   private takeDue(): Tracked[] {
-    const { changed, allChanged, tracked, asked } = this;
+    const { changed, allChanged, tracked } = this;
     const { cluster, index, status } = this.source;
     this.changed = new Set();
     this.allChanged = false;
@@ -166,14 +208,19 @@ export class CauseTracker {
     this.reads?.invalidate(changed);
     for (const uid of this.dryRuns.invalidate(changed, (each) => index.get(each) !== undefined))
       changed.add(uid);
-    for (const uid of tracked.keys())
-      if (!index.get(uid)?.deletion && uid !== asked?.uid) tracked.delete(uid);
+    const wanted = new Map(this.objectsToExplain().map((object) => [object.uid, object]));
+    for (const [uid, { terminating, explanation }] of tracked) {
+      if (wanted.has(uid) && terminating === this.isTerminating(uid)) continue;
+      tracked.delete(uid);
+      if (explanation && !terminating) this.notifySoon();
+    }
 
     const now = Date.now();
     this.firstPassAt ??= now;
-    for (const object of [...index.terminating(), ...(asked ? [asked] : [])]) {
-      if (!tracked.has(object.uid))
-        tracked.set(object.uid, { object: toRef(object), dependencies: new Set(), due: Infinity });
+    for (const [uid, object] of wanted) {
+      const terminating = this.isTerminating(uid);
+      if (!tracked.has(uid))
+        tracked.set(uid, { object: toRef(object), terminating, dependencies: new Set(), due: Infinity });
     }
     const earliest = status.synced ? 0 : this.firstPassAt + SYNC_WAIT_MS;
     return [...tracked.values()].filter((entry) => {
@@ -185,6 +232,26 @@ export class CauseTracker {
       } else if (allChanged || !entry.dependencies.isDisjointFrom(changed)) entry.due = now;
       return entry.due <= now;
     });
+  }
+
+  private objectsToExplain(): ObjectRef[] {
+    const { source, asked, tracked } = this;
+    const { stuckAfterSeconds } = source.settings;
+    const now = source.now();
+    const { true: overdue = [], false: early = [] } = Object.groupBy(
+      source.index.notReady(source.cluster?.types ?? []),
+      ({ notReady }) => `${isOverdue(notReady, now, stuckAfterSeconds)}` as const,
+    );
+    const earliest = early.reduce((time, { notReady }) => Math.min(time, notReady.since), Infinity);
+    this.nextOverdueAt = source.cluster ? earliest + stuckAfterSeconds * 1000 : Infinity;
+    return [
+      ...source.index.terminating(),
+      ...sampleNotReady(overdue, (uid) => tracked.has(uid)),
+      ...[...this.followed]
+        .flatMap(({ uid }) => source.index.get(uid) ?? [])
+        .filter(({ notReady }) => notReady),
+      ...(asked ? [asked] : []),
+    ];
   }
 
   private async explainAll(due: Tracked[]): Promise<void> {

@@ -76,7 +76,7 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
   const isCause = ({ rule, finalizer }: Finding): boolean =>
     explanation.findings.some((cause) => cause.rule === rule && cause.finalizer === finalizer);
   return {
-    object: explanation.object,
+    ...explanation,
     findings: [...explanation.findings, ...warnings.filter((warning) => !isCause(warning))],
     skipped: foldSkipped(trace.skipped.values()),
     state: 'exists',

@@ -2,7 +2,7 @@
 import { lessSureOf } from './confidence.ts';
 import type { Confidence, Finding } from './findings.ts';
 import { isForcing } from './fixes.ts';
-import { kindKey, type ObjectRef } from './objects.ts';
+import { kindKey, labelOf, type ObjectRef } from './objects.ts';
 import { uniqueBy } from './unique.ts';
 
 /** Each finding, followed by its causes at any depth. */
@@ -138,4 +138,9 @@ export function groupWarnings(warnings: readonly Finding[]): Group<Finding>[] {
 /** `spec.ports[0].name` and `spec.ports[1].name` are one field of the kind: `spec.ports[].name`. */
 export function withoutListItems(field: string): string {
   return field.replace(/\[[^\]"]*\]/g, '[]');
+}
+
+export function byObject(a: Finding, b: Finding): number {
+  const [first = '', second = ''] = [a, b].map(({ object }) => object && labelOf(object));
+  return first < second ? -1 : Number(first > second);
 }

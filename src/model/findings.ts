@@ -1,11 +1,12 @@
 import type { Path } from './json.ts';
 import type { ObjectMeta, ObjectRef } from './objects.ts';
+import type { NotReady } from './readiness.ts';
 import type { Skipped } from './skipped.ts';
 import type { WriteRequest } from './writes.ts';
 
 export type Confidence = 'confirmed' | 'likely' | 'possible';
 
-/** A `cause` says why a deletion waits. A `warning` fails a CI check; a `hint` does not. */
+/** A `cause` says why a deletion waits, or why an object is not ready. A `warning` fails a CI check; a `hint` does not. */
 export type Severity = 'cause' | 'warning' | 'hint';
 
 export interface Evidence {
@@ -49,6 +50,8 @@ export interface Explanation {
   object: ObjectRef;
   findings: Finding[];
   skipped: Skipped[];
+  /** Set if the causes are those of an object that is not ready. */
+  notReady?: Pick<NotReady, 'state' | 'since'>;
 }
 
 /** What a read of one object showed. */

@@ -57,6 +57,7 @@ export interface Expansion {
 export interface TreeCounts {
   stuck: number;
   terminating: number;
+  notReady: number;
   warnings: number;
   /** In how many milliseconds the answer changes with no write: an age goes up, or an object becomes stuck. */
   changesIn?: number;

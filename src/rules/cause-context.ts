@@ -3,6 +3,8 @@ import type { Evidence, Finding } from '../model/findings.ts';
 import type { Note } from '../model/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../model/objects.ts';
 import type { ServiceAccount } from '../model/rbac.ts';
+import type { NotReady } from '../model/readiness.ts';
+import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { LogLine } from '../text/log-lines.ts';
@@ -31,6 +33,15 @@ export interface ListResult<Item> {
   /** Every read succeeded. Only then does a missing item prove that the item does not exist. */
   complete: boolean;
   failed: Skipped[];
+}
+
+/** The objects of one kind. */
+export interface Peers {
+  items: ObjectSummary[];
+  /** One of them has, or had, conditions or a phase in its status. */
+  reportReadiness: boolean;
+  /** For each kind, the time of a field manager's latest write. */
+  lastWrites(manager: string): [string, number][];
 }
 
 /** The API server's answer to a dry run that it refused. */
@@ -66,20 +77,24 @@ export interface ClusterFacts {
   /** Everything in a namespace. */
   contents(namespace: string): Promise<ListResult<ObjectSummary>>;
   dependents(owner: ObjectRef): Promise<ListResult<ObjectSummary>>;
-  /** Other objects of the same kind, and for each kind the time of a field manager's latest write. */
-  peers(
-    object: ObjectRef,
-  ): Promise<{ items: ObjectSummary[]; lastWrites(manager: string): [string, number][] }>;
+  peers(object: ObjectRef): Promise<Peers>;
+  /** Undefined for a file, and where it could not be read. */
+  schemaOf(object: ObjectRef): Promise<KindSchema | undefined>;
   events(object: ObjectRef): Promise<EventNote[]>;
   /** The object's last few full revisions, oldest first. None unless a history is kept. */
   revisions(object: ObjectRef): { object: KubeObject; time: number }[];
   /**
-   * The lines of a Pod's recent log that name an object, since its deletion, oldest first. Undefined if the log was
-   * not read: it is read only when a user asks why.
+   * The lines of a Pod's recent log that name an object, oldest first. For a terminating object, only those since its
+   * deletion. Undefined if the log was not read: it is read only when a user asks why.
    */
   logLines(pod: KubeObject, object: KubeObject): Promise<LogLine[] | undefined>;
-  /** Whether the server lets an account update or patch an object; undefined when it cannot be asked. */
-  mayWrite(account: ServiceAccount, type: ResourceType, namespace: string): Promise<boolean | undefined>;
+  /** Whether the server lets an account update or patch an object or its status; undefined when it cannot be asked. */
+  mayWrite(
+    account: ServiceAccount,
+    type: ResourceType,
+    namespace: string,
+    subresource?: 'status',
+  ): Promise<boolean | undefined>;
   /** The refusal that a dry run of the removal got. Null if it passed, undefined if no dry run was made. */
   dryRunRemoval(object: KubeObject, finalizer: string): Promise<Refusal | null | undefined>;
   /** The warnings about writes to this object that were seen while watching or recording. */
@@ -115,4 +130,25 @@ export interface ObjectContext extends RefContext {
 export interface FinalizerContext extends ObjectContext {
   finalizer: string;
   catalogEntry: CatalogEntry | undefined;
+}
+
+/** An object that is not being deleted, and is not ready. */
+export interface LiveContext extends RefContext, Pick<ObjectContext, 'object' | 'explainError'> {
+  notReady: NotReady;
+  /** The entry for a finalizer that the kind's own controller added, which helps to find that controller. */
+  catalogEntry: CatalogEntry | undefined;
+  /** The causes of an object that this one owns: why it is not ready, or why its deletion is stuck. */
+  explainOwned(owned: KubeObject): Promise<Finding[]>;
+  /** What keeps its controller from working. None for a built-in kind. */
+  controllerFaults(): Promise<Finding[]>;
+  finalizer?: never;
+  deletion?: never;
+}
+
+/** Something that a controller has not done: removed a finalizer, or made an object ready. */
+export type ControllerContext = FinalizerContext | LiveContext;
+
+/** When the deletion was requested, or when the object stopped being ready. */
+export function waitingSince(context: ObjectContext | LiveContext): number {
+  return context.deletion ? context.deletion.requested : context.notReady.since;
 }

@@ -1,19 +1,24 @@
-// Runs the cause rules on a terminating object. `CauseSteps` describes each step.
+// Runs the cause rules on an object that is terminating or not ready. `CauseSteps` describes each step.
 import { everyFinding, rootCauses } from '../model/causes.ts';
 import type { Evidence, Finding, Fix } from '../model/findings.ts';
-import { deletionOf, isStuck, refOf, type KubeObject } from '../model/objects.ts';
+import { deletionOf, groupOf, isCustomGroup, isStuck, refOf, type KubeObject } from '../model/objects.ts';
+import { notReadyOf } from '../model/readiness.ts';
 import { uniqueBy } from '../model/unique.ts';
 import { lookupFinalizer } from './catalog.ts';
 import type {
   ClusterFacts,
+  ControllerContext,
   FinalizerContext,
+  LiveContext,
   ObjectContext,
   ObjectSummary,
   RefContext,
 } from './cause-context.ts';
 import { cleanupFailing } from './causes/cleanup-failing.ts';
+import { isFromOtherProduct } from './controller/managers.ts';
 import { findRule, RULES } from './list.ts';
 import type { CauseSteps, Check } from './rule.ts';
+import { hasPassed } from './shared/deadlines.ts';
 import { quote } from './shared/finding-parts.ts';
 import { finalizeNamespaceFix, removeFinalizerFix } from './shared/forcing-fixes.ts';
 import { isInGracePeriod } from './shared/grace.ts';
@@ -21,10 +26,17 @@ import { sampleBlockers } from './shared/sample-blockers.ts';
 
 /** The most objects that one explanation covers. */
 const MAX_OBJECTS = 60;
+/** How many levels of owners and owned objects one explanation follows. */
+const MAX_OWNERS = 3;
 
-/** The causes of a terminating object, at least one, each nested down to its root. None for any other object. */
+/**
+ * The causes of a terminating object, at least one, or of an object that is not ready. Each is nested down to its
+ * root. None for any other object.
+ */
 export function causesOf(facts: ClusterFacts, object: KubeObject): Promise<Finding[]> {
-  return explain(facts, object, [], MAX_OBJECTS);
+  return object.metadata.deletionTimestamp
+    ? explain(facts, object, [], MAX_OBJECTS)
+    : explainNotReady(facts, object, []);
 }
 
 /** Warnings about an object that is not terminating, but whose deletion would be stuck. */
@@ -86,6 +98,46 @@ async function explain(
     ofObject.length + ofFinalizers.length > 0 ? ofObject : await runSteps(['objectFallback'], context);
   const force = object.kind === 'Namespace' && overdue ? await finalizeNamespaceFix(context) : undefined;
   return distinct([...findings.map((finding) => withFix(finding, force)), ...ofFinalizers]);
+}
+
+/** `owners` are the UIDs of the objects that wait for this one. */
+async function explainNotReady(
+  facts: ClusterFacts,
+  object: KubeObject,
+  owners: string[],
+): Promise<Finding[]> {
+  const notReady = notReadyOf(object);
+  if (!notReady) return [];
+  const { settings } = facts;
+  const ref = refOf(object);
+  const catalogEntry = (object.metadata.finalizers ?? [])
+    .filter((finalizer) => !isFromOtherProduct({ object, finalizer }))
+    .map((finalizer) => lookupFinalizer(finalizer, ref.kind, settings.finalizerCatalog))
+    .find((entry) => entry && !entry.controller?.builtIn);
+  const context: LiveContext = {
+    facts,
+    object,
+    ref,
+    notReady,
+    catalogEntry,
+    explainError: (error) => explainError(context, error),
+    async controllerFaults() {
+      if (!isCustomGroup(groupOf(ref.apiVersion))) return [];
+      const faults = await runSteps(['liveControllerFault'], context);
+      return faults.some(isSure) ? faults.filter((fault) => !isGuess(fault)) : faults;
+    },
+    async explainOwned(owned) {
+      if (owners.length >= MAX_OWNERS || [...owners, ref.uid].includes(owned.metadata.uid)) return [];
+      const deletion = deletionOf(owned.metadata);
+      if (deletion)
+        return hasPassed(facts, deletion.deadline + settings.stuckAfterSeconds * 1000)
+          ? explain(facts, owned, [], MAX_OBJECTS / 10)
+          : [];
+      const findings = await explainNotReady(facts, owned, [...owners, ref.uid]);
+      return findings.filter(({ severity }) => severity === 'cause');
+    },
+  };
+  return distinct(await runSteps(['notReady'], context));
 }
 
 async function explainFinalizer(parent: ObjectContext, finalizer: string): Promise<Finding[]> {
@@ -154,7 +206,7 @@ async function explainRefusal(context: FinalizerContext): Promise<Finding[]> {
   return runSteps(['refusal', 'invalidObject', 'refusalFallback'], context, refusal, source);
 }
 
-function explainError(context: ObjectContext, error: string): Promise<Finding[]> {
+function explainError(context: ObjectContext | ControllerContext, error: string): Promise<Finding[]> {
   return runSteps(['controllerError'], context, error, { text: `The controller reports: ${quote(error)}` });
 }
 

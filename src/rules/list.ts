@@ -19,8 +19,10 @@ import { gracePeriod } from './causes/grace-period.ts';
 import { namedObject } from './causes/named-object.ts';
 import { namespaceContent } from './causes/namespace-content.ts';
 import { namespaceMissing } from './causes/namespace-missing.ts';
+import { neverReconciled } from './causes/never-reconciled.ts';
 import { nodeDraining } from './causes/node-draining.ts';
 import { nodeUnreachable } from './causes/node-unreachable.ts';
+import { notReady } from './causes/not-ready.ts';
 import { ownershipCycle } from './causes/ownership-cycle.ts';
 import { schemaRejectsUpdate } from './causes/schema-rejects-update.ts';
 import { stillInUse } from './causes/still-in-use.ts';
@@ -105,6 +107,8 @@ export const RULES: readonly Rule[] = [
   cleanupInProgress,
   cleanupPending,
   controllerSilent,
+  notReady,
+  neverReconciled,
   finalizerDuplicate,
   finalizerWiped,
   finalizerReleasedEarly,

@@ -1,6 +1,13 @@
 // What a rule is. `list.ts` lists all rules; `causes.ts` and `warnings.ts` run their checks.
 import type { Evidence, Finding, Severity } from '../model/findings.ts';
-import type { FinalizerContext, ObjectContext, RefContext, Refusal } from './cause-context.ts';
+import type {
+  ControllerContext,
+  FinalizerContext,
+  LiveContext,
+  ObjectContext,
+  RefContext,
+  Refusal,
+} from './cause-context.ts';
 import type { ObjectInput, RepeatsInput, RequestInput, WriteInput } from './warning-inputs.ts';
 
 /** The sections of `linger rules` and of docs/rules.md, in order. */
@@ -8,6 +15,7 @@ export const RULE_GROUPS = {
   waiting: 'Causes: the object waits for something',
   api: 'Causes: the API server refuses a change',
   controller: 'Causes: the controller',
+  live: 'Causes: the object is not ready',
   writes: 'Warnings about writes',
   files: 'Files: YAML and Go',
 } as const;
@@ -48,8 +56,8 @@ type RefusalCheck = Check<[context: FinalizerContext, refusal: Refusal, source: 
 type ErrorCheck = Check<[context: RefContext, error: string, source: Evidence]>;
 
 /**
- * The steps in which a rule can look for the cause of a stuck deletion. In each block below, the steps run
- * in order, and the first one that finds something ends the block.
+ * The steps in which a rule can look for the cause of a stuck deletion, or of an object that is not ready. In
+ * each block below, the steps run in order, and the first one that finds something ends the block.
  */
 export interface CauseSteps {
   // For each terminating object. A finding here replaces all others, since no other fix would work.
@@ -84,11 +92,15 @@ export interface CauseSteps {
   /** For each finalizer whose removal was not tried in a dry run. */
   withoutDryRun: Check<[FinalizerContext]>;
   /** For an error that a controller reports. */
-  controllerError: Check<[context: ObjectContext | FinalizerContext, error: string, source: Evidence]>;
+  controllerError: Check<[context: ObjectContext | ControllerContext, error: string, source: Evidence]>;
   /** For an error that Linger got when it read the object. */
   readError: ErrorCheck;
   /** For an object that is not terminating. These findings are warnings. */
   liveObject: Check<[RefContext]>;
+  /** For an object that is not terminating and is not ready. */
+  notReady: Check<[LiveContext]>;
+  /** For the controller of such an object. */
+  liveControllerFault: Check<[LiveContext]>;
 }
 
 export interface CauseChecks extends Partial<CauseSteps> {

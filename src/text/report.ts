@@ -5,6 +5,7 @@ import { deletionOf, labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { deletionText } from './deletion-text.ts';
 import { escapeMarkdown, printable, shellCommand } from './escape.ts';
+import { duration } from './format.ts';
 
 /** The command that explains a rule. */
 export function ruleDoc(rule: string): string {
@@ -28,15 +29,20 @@ export interface ReportFacts {
   settings: Settings;
 }
 
-/** Follows the object's name: `is not terminating`, `has been stuck for 2 h`. */
-export function stateText({ state, metadata }: ObjectState, now: number, settings: Settings): string {
+/** Follows the object's name: `is not terminating`, `has been stuck for 2 h`, `has not been ready for 2 h`. */
+export function stateText(
+  { state, metadata, notReady }: ObjectState & Pick<Explanation, 'notReady'>,
+  now: number,
+  settings: Settings,
+): string {
   const deletion = metadata && deletionOf(metadata);
   if (deletion) return `has been ${deletionText(deletion, now, settings.stuckAfterSeconds)}`;
+  if (notReady) return `has not been ready for ${duration(now - notReady.since)}`;
   return { exists: 'is not terminating', gone: 'is gone', unreadable: 'cannot be read' }[state];
 }
 
 export function markdownReport(
-  { object, findings, skipped, state, metadata }: Explanation & ObjectState,
+  { object, findings, skipped, state, metadata, notReady }: Explanation & ObjectState,
   { place, now, settings }: ReportFacts,
 ): string {
   const deletion = metadata && deletionOf(metadata);
@@ -56,7 +62,7 @@ export function markdownReport(
       .filter(({ severity }) => (severity === 'cause') === severe)
       .flatMap((finding) => outline(finding, object.uid));
   return [
-    `## ${escapeMarkdown(labelOf(object))} ${stateText({ state, metadata }, now, settings)}`,
+    `## ${escapeMarkdown(labelOf(object))} ${stateText({ state, metadata, notReady }, now, settings)}`,
     '',
     ...Object.entries(details).flatMap(([name, value]) =>
       value ? `- **${name}:** ${escapeMarkdown(value)}` : [],
@@ -65,7 +71,7 @@ export function markdownReport(
       'Root cause',
       rootCauses(merged).map(({ message, confidence }) => `- ${escapeMarkdown(message)} (${confidence})`),
     ),
-    ...section('Why it is not deleted', lines(true)),
+    ...section(notReady ? 'Why it is not ready' : 'Why it is not deleted', lines(true)),
     ...section('Warnings', lines(false)),
     ...section(
       'Not checked',

@@ -1,5 +1,5 @@
+import { laggingGeneration } from '../model/generations.ts';
 import type { KubeObject } from '../model/objects.ts';
-import { laggingGeneration } from '../rules/warnings/stale-generation.ts';
 
 interface Lag {
   since: number;

@@ -1,5 +1,7 @@
 import {
   deletionOf,
+  groupOf,
+  isCustomGroup,
   kindKey,
   timeOf,
   type Deletion,
@@ -7,7 +9,9 @@ import {
   type ObjectMeta,
   type ObjectRef,
   type OwnerReference,
+  type ResourceType,
 } from '../model/objects.ts';
+import { notReadyOf, reportsReadiness, type NotReady } from '../model/readiness.ts';
 
 /** The few fields that stay in memory for every object. The rest of the object is in the history. */
 export interface IndexedObject extends ObjectRef {
@@ -19,7 +23,11 @@ export interface IndexedObject extends ObjectRef {
   deletion?: Deletion;
   /** Only while terminating. */
   metadata?: ObjectMeta;
+  /** Only for an object that is read in full. */
+  notReady?: NotReady;
 }
+
+export type NotReadyObject = IndexedObject & { notReady: NotReady };
 
 const NONE: readonly never[] = [];
 
@@ -32,6 +40,10 @@ export class ObjectIndex {
   private readonly byKind = new Map<string, Map<string, IndexedObject>>();
   private readonly byOwner = new Map<string, Set<string>>();
   private readonly terminatingByUid = new Map<string, IndexedObject>();
+  /** Custom resources, by kind. Those with no status are apart, since many kinds never get one. */
+  private readonly notReadyByKind = new Map<string, Map<string, NotReadyObject>>();
+  private readonly noStatusByKind = new Map<string, Map<string, NotReadyObject>>();
+  private readonly kindsWithReadiness = new Set<string>();
   private readonly writes = new Map<string, Map<string, string>>();
 
   static of(objects: Iterable<KubeObject>): ReadonlyObjectIndex {
@@ -61,6 +73,7 @@ export class ObjectIndex {
     this.removeFromOwners(entry.uid);
     const deletion = deletionOf(metadata);
     if (deletion) this.terminatingByUid.set(entry.uid, Object.assign(entry, { deletion, metadata }));
+    this.setReadiness(key, entry, object);
     this.byUid.set(entry.uid, entry);
     getOrCreate(this.byKind, key, () => new Map<string, IndexedObject>()).set(entry.uid, entry);
     for (const owner of entry.owners)
@@ -78,6 +91,7 @@ export class ObjectIndex {
     this.removeFromOwners(uid);
     this.byUid.delete(uid);
     this.terminatingByUid.delete(uid);
+    this.forgetReadiness(entry);
     const peers = this.byKind.get(kindKey(entry));
     peers?.delete(uid);
     if (peers?.size === 0) this.byKind.delete(kindKey(entry));
@@ -104,6 +118,23 @@ export class ObjectIndex {
     return [...this.terminatingByUid.values()];
   }
 
+  /** The custom resources that are not ready. Those with no status count if their kind, one of `types`, may get one. */
+  notReady(types: Iterable<ResourceType>): NotReadyObject[] {
+    const withSubresource = new Set(
+      [...types].filter(({ subresources }) => subresources.includes('status')).map(kindKey),
+    );
+    const mayGetStatus = ([kind]: [string, unknown]): boolean =>
+      this.reportsReadiness(kind) || withSubresource.has(kind);
+    return [...this.notReadyByKind, ...[...this.noStatusByKind].filter(mayGetStatus)].flatMap(
+      ([, objects]) => [...objects.values()],
+    );
+  }
+
+  /** Whether an object of this `kindKey` has, or had, conditions or a phase. */
+  reportsReadiness(kind: string): boolean {
+    return this.kindsWithReadiness.has(kind);
+  }
+
   dependentsOf(uid: string): IndexedObject[] {
     return [...(this.byOwner.get(uid) ?? NONE)].flatMap((dependent) => this.byUid.get(dependent) ?? NONE);
   }
@@ -111,6 +142,30 @@ export class ObjectIndex {
   /** When a field manager last wrote an object of each `kindKey`, as far as managedFields shows. */
   lastWrites(manager: string): [kind: string, time: number][] {
     return [...(this.writes.get(manager) ?? NONE)].map(([kind, time]) => [kind, timeOf(time) ?? 0]);
+  }
+
+  private setReadiness(kind: string, entry: IndexedObject, object: KubeObject): void {
+    const before = this.byUid.get(entry.uid);
+    this.forgetReadiness(before);
+    // The same revision may be listed again as metadata.
+    const notReady =
+      notReadyOf(object) ??
+      (before?.notReady && before.resourceVersion === entry.resourceVersion ? before.notReady : undefined);
+    if (notReady) entry.notReady = notReady;
+    if (!isCustomGroup(groupOf(entry.apiVersion))) return;
+    if (!this.kindsWithReadiness.has(kind) && reportsReadiness(object)) this.kindsWithReadiness.add(kind);
+    if (!notReady) return;
+    const byKind = notReady.shownBy === 'no status' ? this.noStatusByKind : this.notReadyByKind;
+    getOrCreate(byKind, kind, () => new Map<string, NotReadyObject>()).set(
+      entry.uid,
+      entry as NotReadyObject,
+    );
+  }
+
+  private forgetReadiness(entry: IndexedObject | undefined): void {
+    if (!entry?.notReady) return;
+    for (const byKind of [this.notReadyByKind, this.noStatusByKind])
+      byKind.get(kindKey(entry))?.delete(entry.uid);
   }
 
   private removeFromOwners(uid: string): void {

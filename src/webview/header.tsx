@@ -68,9 +68,9 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
           </div>
         </div>
         <div class="actions">
-          {terminating && source.state !== 'recorded' && (
+          {(terminating || head.explanation?.notReady) && source.state !== 'recorded' && (
             <button class="button" onClick={run('linger.why')}>
-              Why is this stuck?
+              {terminating ? 'Why is this stuck?' : 'Why is this not ready?'}
             </button>
           )}
           {exists && !source.readOnly && head.finalizers.length > 0 && (
@@ -126,7 +126,8 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
   );
 }
 
-function State({ head: { life, stuckAfterSeconds }, now }: { head: Head; now: number }): VNode | null {
+function State({ head, now }: { head: Head; now: number }): VNode | null {
+  const { life, stuckAfterSeconds, explanation: { notReady } = {} } = head;
   if (!life) return null;
   const pill = (tone: string, icon: string, text: string): VNode => (
     <span class={`state ${tone}`}>
@@ -135,6 +136,8 @@ function State({ head: { life, stuckAfterSeconds }, now }: { head: Head; now: nu
   );
   const { created, deletion, gone } = life;
   if (gone !== undefined) return pill('gone', 'trash', `Deleted ${duration(now - gone)} ago`);
+  if (notReady && !deletion)
+    return pill('terminating', 'warning', `Not ready for ${duration(now - notReady.since)}`);
   if (!deletion)
     return pill('live', 'pass', created === undefined ? 'Live' : `Live for ${duration(now - created)}`);
   const text = capitalize(deletionText(deletion, now, stuckAfterSeconds));

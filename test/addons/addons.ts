@@ -99,3 +99,13 @@ export function mark(findings, { workload }, state) {
   if (findings.some((finding) => finding.confidence !== 'possible' && !isTrue(finding))) return 'wrong';
   return findings.length > 0 && isTrue(findings[0]) ? 'right' : 'unsure';
 }
+
+/** What a `not-ready` finding says about the controller, in the form that `mark` takes. */
+export function controllerFindings({ causes = [], evidence }) {
+  const running = evidence.flatMap(({ text }) =>
+    /is running, and|run outside the cluster$/.test(text)
+      ? { rule: 'controller-silent', message: text, confidence: / may /.test(text) ? 'possible' : 'likely' }
+      : [],
+  );
+  return [...causes, ...running];
+}

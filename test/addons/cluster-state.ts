@@ -60,6 +60,41 @@ export function stateOf(cluster: Cluster) {
     await waitFor('the aggregation of roles', async () => (await unfinished()).length === 0);
   }
 
+  async function createNow(
+    { apiVersion, kind, namespace, finalizer, addedBy, statusBy, status: given },
+    name,
+  ) {
+    if (namespace) await cluster.namespace(namespace);
+    // The API server keeps managedFields only for an object that is created with some field.
+    const metadata = { name, namespace: namespace || undefined, labels: { app: 'shop' } };
+    const { spec, status = given ?? { observed: true } } = BUILT_IN[`${apiVersion} ${kind}`] ?? {};
+    let object = await cluster.create({ apiVersion, kind, metadata, spec }, { manager: 'kubectl-create' });
+    const finalizers = [...(object.metadata.finalizers ?? []), ...(finalizer ? [finalizer] : [])];
+    object = await cluster.patch(object, { metadata: { finalizers } }, { manager: addedBy ?? 'webhook' });
+    // What a mutating webhook adds has no owner.
+    if (!addedBy) {
+      const managedFields = object.metadata.managedFields.filter(({ manager }) => manager !== 'webhook');
+      object = await cluster.patch(object, {
+        metadata: { managedFields: managedFields.length > 0 ? managedFields : [{}] },
+      });
+    }
+    if (!statusBy) return object;
+    const { body } = await cluster.request('GET', await cluster.pathOf(object, 'status'));
+    const subresource = body.kind === 'Status' ? undefined : 'status';
+    return cluster.patch(object, { status }, { subresource, manager: statusBy });
+  }
+
+  function backdate(object) {
+    const time = new Date(Date.now() - 3_600_000).toISOString().replace(/\.\d+/, '');
+    const managedFields = object.metadata.managedFields?.map((entry) => ({ ...entry, time }));
+    // The API server ignores a write that changes only these times.
+    return cluster.patch(
+      object,
+      { metadata: { managedFields, labels: { backdated: 'true' } } },
+      { manager: 'kubectl-label' },
+    );
+  }
+
   return {
     /** Writes what differs from the last state, and deletes what is no longer in it. */
     async change(objects) {
@@ -75,26 +110,9 @@ export function stateOf(cluster: Cluster) {
       await untilRolesAreAggregated();
     },
 
-    /** Creates an object as the row describes it. The caller deletes it, so that no later write looks like a sign of life. */
-    async create({ apiVersion, kind, namespace, finalizer, addedBy, statusBy }, name) {
-      if (namespace) await cluster.namespace(namespace);
-      // The API server keeps managedFields only for an object that is created with some field.
-      const metadata = { name, namespace: namespace || undefined, labels: { app: 'shop' } };
-      const { spec, status = { observed: true } } = BUILT_IN[`${apiVersion} ${kind}`] ?? {};
-      let object = await cluster.create({ apiVersion, kind, metadata, spec }, { manager: 'kubectl-create' });
-      const finalizers = [...(object.metadata.finalizers ?? []), finalizer];
-      object = await cluster.patch(object, { metadata: { finalizers } }, { manager: addedBy ?? 'webhook' });
-      // What a mutating webhook adds has no owner.
-      if (!addedBy) {
-        const managedFields = object.metadata.managedFields.filter(({ manager }) => manager !== 'webhook');
-        object = await cluster.patch(object, {
-          metadata: { managedFields: managedFields.length > 0 ? managedFields : [{}] },
-        });
-      }
-      if (!statusBy) return object;
-      const { body } = await cluster.request('GET', await cluster.pathOf(object, 'status'));
-      const subresource = body.kind === 'Status' ? undefined : 'status';
-      return cluster.patch(object, { status }, { subresource, manager: statusBy });
+    /** Creates an object as the row describes it. Its writes are an hour old, so that none looks like a sign of life. */
+    async create(row, name) {
+      return backdate(await createNow(row, name));
     },
   };
 }

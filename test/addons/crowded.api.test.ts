@@ -4,12 +4,13 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { scopeOfCluster } from '../../src/explain/scope.ts';
 import { why } from '../../src/explain/why.ts';
 import { Cluster as Connection } from '../../src/kube/cluster.ts';
-import { refOf } from '../../src/model/objects.ts';
+import { groupOf, isCustomGroup, kindKey, refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { uniqueBy } from '../../src/model/unique.ts';
 import { lookupFinalizer } from '../../src/rules/catalog.ts';
 import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import { useCluster } from '../lab/cluster.ts';
-import { clusterObjects, label, mark, readAddons, STATES } from './addons.ts';
+import { clusterObjects, controllerFindings, label, mark, readAddons, STATES } from './addons.ts';
 import { CONTROLLERS, stateOf } from './cluster-state.ts';
 
 vi.mock('../../src/rules/catalog.ts', { spy: true });
@@ -22,7 +23,7 @@ describe.for(folders.map((folder) => [basename(folder), folder]))('the add-ons i
   const addons = readAddons(folder);
   const started = Date.now();
   let connection;
-  let own, anonymous, foreign;
+  let own, anonymous, foreign, live;
 
   beforeAll(async () => {
     await state.change(clusterObjects(addons, 'running', undefined, started));
@@ -42,6 +43,14 @@ describe.for(folders.map((folder) => [basename(folder), folder]))('the add-ons i
       addons.finalizers.map((row) => ({ ...row, ...fromManifest })),
       'foreign',
     );
+    const status = { conditions: [{ type: 'Ready', status: 'False' }] };
+    const reporting = addons.finalizers.filter(
+      (row) => row.statusBy && isCustomGroup(groupOf(row.apiVersion)),
+    );
+    live = await create(
+      uniqueBy(reporting, kindKey).map((row) => ({ ...row, finalizer: undefined, status })),
+      'live',
+    );
     for (const { object } of [...own, ...anonymous, ...foreign])
       await cluster.delete(object, { propagationPolicy: 'Background' });
     connection = await Connection.open({ kubeconfig: cluster.kubeconfig });
@@ -55,14 +64,19 @@ describe.for(folders.map((folder) => [basename(folder), folder]))('the add-ons i
     for (const catalog of ['on', 'off']) {
       vi.mocked(lookupFinalizer).mockReset();
       if (catalog === 'off') vi.mocked(lookupFinalizer).mockReturnValue(undefined);
-      for (const row of rows) {
+      // The catalog knows only finalizers.
+      for (const row of rows.filter(({ finalizer }) => finalizer ?? catalog === 'off')) {
         const answer = await why(scope, { object: refOf(row.object), dryRun: dryRunRemoval });
-        const findings = answer.findings.filter(({ finalizer }) => finalizer === row.finalizer);
+        const findings = row.finalizer
+          ? answer.findings.filter(({ finalizer }) => finalizer === row.finalizer)
+          : controllerFindings(answer.findings[0]);
         const said = findings.map(({ confidence, message }) => `${message} (${confidence})`).join('; ');
         answers.push({
-          condition: `catalog ${catalog}${anonymous.includes(row) ? ', no managedFields' : ''}`,
-          text: `${row.finalizer} on ${row.kind}: ${said}`,
-          evidence: findings.flatMap((finding) => finding.evidence.map((each) => each.text)),
+          condition: live.includes(row)
+            ? 'not ready, with no finalizer'
+            : `catalog ${catalog}${anonymous.includes(row) ? ', no managedFields' : ''}`,
+          text: `${row.finalizer ?? 'Ready=False'} on ${row.kind}: ${said}`,
+          evidence: findings.flatMap((finding) => finding.evidence?.map((each) => each.text)),
           mark: mark(findings, row, controllerState),
           confidence: findings[0]?.confidence,
         });
@@ -96,7 +110,7 @@ describe.for(folders.map((folder) => [basename(folder), folder]))('the add-ons i
     const sceneOf = (row) =>
       name === 'running' ? '' : ['uninstalled', 'no trace'].includes(name) ? row.addon : label(row.workload);
     const answers = [];
-    for (const rows of Map.groupBy([...own, ...anonymous], sceneOf).values()) {
+    for (const rows of Map.groupBy([...own, ...anonymous, ...live], sceneOf).values()) {
       await state.change(clusterObjects(addons, name, rows[0], started));
       answers.push(...(await ask(rows, name)));
     }

@@ -42,6 +42,7 @@ test.each([
   ['pod', ['grace-period']],
   ['bucket', ['admission-blocks']],
   ['cronTab', ['controller-silent']],
+  ['mesh', ['not-ready']],
   ['database', ['finalizer-sent-to-status']],
 ])('why explains the %s scene', async (scene, rules) => {
   const { kind, metadata } = CAST[scene];

@@ -163,3 +163,89 @@ test('a missing file or object is an error, not an empty history', async () => {
     stderr: expect.stringContaining('has no widget/b'),
   });
 });
+
+const held = (finalizers, fields = {}) => ({
+  ...widget(2, { metadata: { deletionTimestamp: '1970-01-01T00:00:02Z', finalizers } }),
+  ...fields,
+});
+const rootCertificate = widget(1, {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'kube-root-ca.crt', uid: 'ca' },
+});
+
+/** A recording of these entries, which ends at `seconds`. */
+function endingAt(seconds, ...entries) {
+  const file = newFile();
+  const writer = new RecordingWriter(file, () => {});
+  writer.start({ context: 'lab', namespace: '', masked: false });
+  for (const entry of entries) writer.write(entry.type ? entry : revision(entry, { event: 'added' }));
+  writer.close(seconds * 1000, []);
+  return file;
+}
+
+test('a deletion that is overdue at the end fails, with its cause', async () => {
+  const conditions = [
+    { type: 'Ready', status: 'False', reason: 'DeleteFailed', message: 'cannot delete: denied' },
+  ];
+  const file = endingAt(120, held(['example.com/cleanup'], { status: { conditions } }));
+  const [text, { json }] = await Promise.all([
+    linger(['history', file]),
+    linger(['history', file, '-o', 'json']),
+  ]);
+  expect(text.code).toBe(1);
+  expect(text.stdout).toContain('Widget shop/a  stuck for 1 min, held by example.com/cleanup');
+  expect(text.stdout).toContain('1 change, 0 warnings, 1 stuck.');
+  expect(json).toMatchObject({
+    terminating: [{ name: 'a', stuck: true }],
+    findings: [{ rule: 'cleanup-failing' }],
+  });
+});
+
+const gap = (seconds) => ({
+  type: 'gap',
+  kind: 'Widget.example.com',
+  namespace: '',
+  from: seconds * 1000,
+  to: 120_000,
+  reason: 'Outage',
+});
+const emptyNamespace = (status) => held(undefined, { apiVersion: 'v1', kind: 'Namespace', status });
+const own = held(['example.com/cleanup']);
+
+test.for([
+  ['not overdue yet', endingAt(30, own), [], { code: 0, stuck: [false] }],
+  ['overdue by --stuck-after', endingAt(30, own), ['--stuck-after', '10'], { code: 1, stuck: [true] }],
+  ['finished', endingAt(120, own, revision(widget(3), { event: 'deleted' })), [], { code: 0, stuck: [] }],
+  ['in another namespace', endingAt(120, own), ['-n', 'other'], { code: 0, stuck: [] }],
+  [
+    'maybe finished in a gap',
+    endingAt(120, own, gap(10)),
+    [],
+    { code: 0, stuck: [], says: 'ends with a gap' },
+  ],
+  ['overdue before a gap', endingAt(120, own, gap(100)), [], { code: 1, stuck: [true] }],
+  ['a Namespace in envtest', endingAt(120, emptyNamespace({})), [], { code: 0, stuck: [], says: 'envtest' }],
+  [
+    'a foreground deletion in envtest',
+    endingAt(120, held(['foregroundDeletion'])),
+    [],
+    { code: 0, stuck: [], says: 'envtest' },
+  ],
+  [
+    'a foreground deletion in a cluster',
+    endingAt(120, rootCertificate, held(['foregroundDeletion'])),
+    [],
+    { code: 1, stuck: [true] },
+  ],
+  [
+    'a Namespace that its controller works on',
+    endingAt(120, emptyNamespace({ conditions: [{ type: 'NamespaceContentRemaining', status: 'True' }] })),
+    [],
+    { code: 1, stuck: [true] },
+  ],
+])('a deletion at the end of a recording: %s', async ([, file, flags, { says = '^$', ...expected }]) => {
+  const { code, json, stderr } = await linger(['history', file, '-o', 'json', ...flags]);
+  expect({ code, stuck: json.terminating.map(({ stuck }) => stuck) }).toEqual(expected);
+  expect(stderr).toMatch(new RegExp(says));
+});

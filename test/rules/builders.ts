@@ -146,3 +146,15 @@ export const webhook = (fields = {}, kind = 'ValidatingWebhookConfiguration') =>
 
 export const checkerService = () =>
   make('v1', 'Service', 'ops/checker', { spec: { selector: { app: 'checker' } } });
+
+/** A live Widget with no finalizer, whose controller `manager` set these conditions 10 minutes ago. */
+export function reporting(list, fields = {}, name = 'w') {
+  const { status } = conditions(...list);
+  const managedFields = [statusEntry('manager', 600, { 'f:status': { 'f:conditions': {} } })];
+  const object = make(`${GROUP}/v1`, 'Widget', `shop/${name}`, {
+    metadata: { managedFields },
+    spec: {},
+    status: { conditions: status.conditions.map((each) => ({ ...each, lastTransitionTime: ago(600) })) },
+  });
+  return withFields(object, fields);
+}

@@ -1,5 +1,6 @@
 // Runs the cause rules on a list of plain objects.
 import { deletionOf, kindKey, refOf, timeOf } from '../../src/model/objects.ts';
+import { reportsReadiness } from '../../src/model/readiness.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import type { Skipped } from '../../src/model/skipped.ts';
 import type { ClusterFacts } from '../../src/rules/cause-context.ts';
@@ -24,6 +25,10 @@ interface Options {
   /** The history of the object that is explained. */
   revisions?: { object: object; time: number }[];
   background?: boolean;
+  /** The schema of each kind. */
+  schema?: object;
+  /** The subresources of each kind. The default is `status`. */
+  subresources?: string[];
 }
 
 export const forbidden = (kind: string) => ({ failing: { [kind]: { what: kind, reason: 'Forbidden' } } });
@@ -60,7 +65,13 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     typeOf(key) {
       const [kind, group = ''] = key.split(/\.(.*)/);
       const [singular, plural] = [kind.toLowerCase(), kind.toLowerCase().replace(/s$/, 'se') + 's'];
-      const rest = { version: 'v1', namespaced: true, shortNames: [], verbs: [], subresources: ['status'] };
+      const rest = {
+        version: 'v1',
+        namespaced: true,
+        shortNames: [],
+        verbs: [],
+        subresources: options.subresources ?? ['status'],
+      };
       return { group, kind, singular, plural, ...rest };
     },
     kinds: () => [...new Set(objects.map(kindKey))],
@@ -75,6 +86,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
       search(({ ownerReferences = [] }) => ownerReferences.some((owner) => owner.uid === uid)),
     peers: async (ref) => ({
       items: summaries(list(kindKey(ref), '')).items,
+      reportReadiness: list(kindKey(ref), '').items.some(reportsReadiness),
       lastWrites: (manager) =>
         readable.flatMap((object) =>
           (object.metadata.managedFields ?? [])
@@ -82,6 +94,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
             .map(({ time }) => [kindKey(object), timeOf(time)]),
         ),
     }),
+    schemaOf: async () => options.schema && { schema: options.schema },
     events: async ({ uid }) =>
       list('Event', '')
         .items.filter(({ involvedObject }) => involvedObject.uid === uid)
@@ -90,7 +103,8 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
     logLines: async (pod, object) => {
       const log = options.logs?.[pod.metadata.name];
       return (
-        log && linesAbout(splitLog(log.join('\n')), refOf(object), deletionOf(object.metadata).requested)
+        log &&
+        linesAbout(splitLog(log.join('\n')), refOf(object), deletionOf(object.metadata)?.requested ?? 0)
       );
     },
     mayWrite: async () => options.mayWrite,

@@ -43,7 +43,12 @@ export function viewState(
   if (status.state === 'connecting') return 'connecting';
   if (!counts) return 'looking';
   const news =
-    counts.stuck + counts.terminating + counts.warnings + status.skipped.length + status.notices.length;
+    counts.stuck +
+    counts.terminating +
+    counts.notReady +
+    counts.warnings +
+    status.skipped.length +
+    status.notices.length;
   if (news > 0 || status.state === 'reconnecting') return 'tree';
   return status.synced ? 'clear' : 'looking';
 }

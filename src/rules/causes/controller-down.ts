@@ -1,6 +1,6 @@
 import { lessSureOf } from '../../model/confidence.ts';
 import type { Finding } from '../../model/findings.ts';
-import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
+import type { ControllerContext, ObjectContext } from '../cause-context.ts';
 import type { Controller } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
@@ -17,15 +17,16 @@ export const controllerDown: Rule = {
   explanation: [
     "The controller's workload is scaled to 0 or has no ready Pod, or its leader Lease has not been renewed for 90 s (or for twice the duration of the Lease, if that is longer). Linger offers to show the last lines of the Pod's log.",
   ],
-  fix: 'Get the controller running again. It then continues the deletion, so first make sure that you want the object deleted.',
-  causes: { controllerFault: check },
+  fix: 'Get the controller running again. It then continues any deletion, so first make sure that you want a terminating object deleted.',
+  causes: { controllerFault: check, liveControllerFault: check },
 };
 
-async function check(context: FinalizerContext): Promise<Finding[]> {
-  const { catalogEntry } = context;
-  const caution = catalogEntry?.restartDeletes
-    ? '. When it runs, it continues the deletion, so make sure that you want that'
-    : '';
+async function check(context: ControllerContext): Promise<Finding[]> {
+  const { catalogEntry, deletion } = context;
+  const caution =
+    deletion && catalogEntry?.restartDeletes
+      ? '. When it runs, it continues the deletion, so make sure that you want that'
+      : '';
   return controllerDownFindings(context, await controllerOf(context)).map((finding) => ({
     ...finding,
     fixes: finding.fixes?.map((fix) => (fix.logs ? fix : { ...fix, text: fix.text + caution })),

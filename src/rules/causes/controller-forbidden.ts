@@ -10,7 +10,7 @@ import {
   namesForWriting,
   type ServiceAccount,
 } from '../../model/rbac.ts';
-import type { FinalizerContext, RefContext } from '../cause-context.ts';
+import type { ControllerContext, ObjectContext } from '../cause-context.ts';
 import type { Controller } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import { isFromOtherProduct } from '../controller/managers.ts';
@@ -28,25 +28,29 @@ export const controllerForbidden: Rule = {
   lasts: 'while-true',
   summary: 'The controller lacks a permission, or its ServiceAccount is gone.',
   explanation: [
-    "The controller's ServiceAccount is not allowed to update the object, or no longer exists. Linger also checks the ServiceAccount in the object's `spec.serviceAccountName`, which some controllers use for their cleanup.",
+    "The controller's ServiceAccount is not allowed to update the object, or no longer exists. For an object that is not ready, the permission to update its status counts. For a deletion, Linger also checks the ServiceAccount in the object's `spec.serviceAccountName`, which some controllers use for their cleanup.",
     'When RBAC shows that the permission is missing, Linger confirms this with a SubjectAccessReview, except in a read-only context.',
   ],
   fix: 'Create the ServiceAccount or grant the permission again. A terminating namespace accepts no new RoleBinding, so use a ClusterRoleBinding there.',
   causes: {
     controllerFault: check,
+    liveControllerFault: check,
     controllerError: checkError,
     isGuess: ({ confidence }) => confidence === 'possible',
   },
 };
 
-const USE_CLUSTER_BINDING =
-  'If the namespace is terminating, it accepts no new RoleBinding, so use a ClusterRoleBinding';
+function clusterBindingAdvice({ deletion }: ObjectContext | ControllerContext): string {
+  return deletion
+    ? '. If the namespace is terminating, it accepts no new RoleBinding, so use a ClusterRoleBinding'
+    : '';
+}
 
-async function check(context: FinalizerContext): Promise<Finding[]> {
+async function check(context: ControllerContext): Promise<Finding[]> {
   const controller = await controllerOf(context);
   if (controller.state === 'down' || controller.state === 'missing') return [];
   const findings = await checkControllerAccount(context, controller);
-  return findings.length > 0 ? findings : checkAccountInSpec(context);
+  return findings.length > 0 || !context.deletion ? findings : checkAccountInSpec(context);
 }
 
 function nameOf({ namespace, name }: ServiceAccount): string {
@@ -54,8 +58,11 @@ function nameOf({ namespace, name }: ServiceAccount): string {
 }
 
 /** The controller is running, but its ServiceAccount is gone or is not allowed to write this object. */
-async function checkControllerAccount(context: FinalizerContext, controller: Controller): Promise<Finding[]> {
-  const { facts, ref } = context;
+async function checkControllerAccount(
+  context: ControllerContext,
+  controller: Controller,
+): Promise<Finding[]> {
+  const { facts, ref, deletion } = context;
   const { workload } = controller;
   const type = facts.typeOf(kindKey(ref));
   if (!workload || !type) return [];
@@ -68,25 +75,26 @@ async function checkControllerAccount(context: FinalizerContext, controller: Con
   const grants = await facts.cached(`grants ${nameOf(account)} ${rbac.complete || ref.namespace}`, () =>
     Promise.resolve(grantsTo(rbac, account)),
   );
-  const writing = grants.filter(({ role }) => accessOf(role, type, ref.name).writes);
+  const subresource = !deletion && type.subresources.includes('status') ? 'status' : undefined;
+  const writing = grants.filter(({ role }) => accessOf(role, type, ref.name)[subresource ?? 'writes']);
   if (writing.some((grant) => appliesIn(grant, ref.namespace))) return [];
   // RBAC is not the only authorizer, so the server is asked too. For an account with no binding at all,
   // one answer is used for all namespaces.
   const scope = writing.length > 0 ? ref.namespace : '';
-  const allowed = await facts.cached(`may ${nameOf(account)} ${kindKey(ref)} ${scope}`, (facts) =>
-    facts.mayWrite(account, type, ref.namespace),
+  const resource = resourceName(type) + (subresource ? `/${subresource}` : '');
+  const allowed = await facts.cached(`may ${nameOf(account)} ${resource} ${scope}`, (facts) =>
+    facts.mayWrite(account, type, ref.namespace, subresource),
   );
   if (allowed === true || (allowed === undefined && !rbac.complete)) return [];
 
-  const resource = resourceName(type);
   const isSure = controller.confidence !== 'possible';
   const role = [...rbac.unbound, ...writing.map((grant) => grant.role)].find(
     (each) => each.kind === 'ClusterRole' && namesForWriting(each, type) && !isRoleForUsers(each),
   );
   const fix: Fix = {
-    text: `${isSure ? 'Let' : 'First make sure that this is the controller. If it is, let'} ${nameOf(account)} update and patch ${resource} again. ${USE_CLUSTER_BINDING}`,
+    text: `${isSure ? 'Let' : 'First make sure that this is the controller. If it is, let'} ${nameOf(account)} update and patch ${resource} again${clusterBindingAdvice(context)}`,
   };
-  if (role && isSure) {
+  if (role && isSure && deletion) {
     const flags = [
       `--clusterrole=${role.metadata.name}`,
       `--serviceaccount=${account.namespace}:${account.name}`,
@@ -114,7 +122,7 @@ async function checkControllerAccount(context: FinalizerContext, controller: Con
  * Some controllers do their cleanup as a ServiceAccount that the object names. For others it is only the account
  * of the Pods that they create. Flux skips the cleanup if the account is gone, and fails if it has no permissions.
  */
-async function checkAccountInSpec(context: FinalizerContext): Promise<Finding[]> {
+async function checkAccountInSpec(context: ControllerContext): Promise<Finding[]> {
   const { facts, ref, object } = context;
   const name = textAt(object, 'spec', 'serviceAccountName');
   const group = groupOf(ref.apiVersion);
@@ -134,17 +142,17 @@ async function checkAccountInSpec(context: FinalizerContext): Promise<Finding[]>
       message: `${nameOf(account)} has no permissions left`,
       confidence: 'likely',
       evidence: [names, { text: 'No RoleBinding or ClusterRoleBinding names it' }],
-      fixes: [{ text: `Bind its role again. ${USE_CLUSTER_BINDING}` }],
+      fixes: [{ text: `Bind its role again${clusterBindingAdvice(context)}` }],
     }),
   ];
 }
 
-async function isGone({ facts }: FinalizerContext, { namespace, name }: ServiceAccount): Promise<boolean> {
+async function isGone({ facts }: ControllerContext, { namespace, name }: ServiceAccount): Promise<boolean> {
   return name !== 'default' && (await facts.getMetadata('ServiceAccount', namespace, name)) === null;
 }
 
 function goneFinding(
-  context: FinalizerContext,
+  context: ControllerContext,
   account: ServiceAccount,
   confidence: Confidence,
   use: Evidence,
@@ -164,7 +172,7 @@ function goneFinding(
 }
 
 /** Finds the missing permission that a Forbidden error names. */
-function checkError(context: RefContext, error: string, source: Evidence): Finding[] {
+function checkError(context: ObjectContext | ControllerContext, error: string, source: Evidence): Finding[] {
   const [, user, verb, resource] =
     /User \\?"([^"\\]+)\\?" cannot (\w+) resource \\?"([^"\\]+)/.exec(error) ?? [];
   if (!user || !verb || !resource) return [];
@@ -175,7 +183,7 @@ function checkError(context: RefContext, error: string, source: Evidence): Findi
       message: `${who} is not allowed to ${verb} ${resource}`,
       confidence: 'confirmed',
       evidence: [source],
-      fixes: [{ text: `Grant that permission again. ${USE_CLUSTER_BINDING}` }],
+      fixes: [{ text: `Grant that permission again${clusterBindingAdvice(context)}` }],
     }),
   ];
 }

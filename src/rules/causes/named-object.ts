@@ -2,7 +2,7 @@ import { everyFinding } from '../../model/causes.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { isRecord } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
-import type { FinalizerContext, ObjectContext, ObjectSummary } from '../cause-context.ts';
+import type { ControllerContext, FinalizerContext, ObjectContext, ObjectSummary } from '../cause-context.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
 import { isOwn, signalsOf } from '../controller/signals.ts';
 import type { Rule } from '../rule.ts';
@@ -78,11 +78,11 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
 }
 
 async function checkError(
-  context: ObjectContext | FinalizerContext,
+  context: ObjectContext | ControllerContext,
   message: string,
   source: Evidence,
 ): Promise<Finding[]> {
-  if (!('finalizer' in context)) return [];
+  if (!('finalizer' in context) || !context.deletion) return [];
   const mentions = mentionsIn(
     { message, source, current: true, fromController: hasOneController(context) },
     await kindsOf(context),

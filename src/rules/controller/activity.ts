@@ -1,7 +1,7 @@
 // What managedFields shows about when a controller last wrote.
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf } from '../../model/objects.ts';
-import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
+import { waitingSince, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
 import { hasPassed } from '../shared/deadlines.ts';
 import { isFromOtherProduct, isGenericManager, managersOf, statusWriters } from './managers.ts';
 
@@ -17,8 +17,8 @@ export function isRecent(facts: ClusterFacts, time: number): boolean {
   return !hasPassed(facts, time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000));
 }
 
-/** Whether the controller of the finalizer writes as this field manager. */
-export function isControllersManager(context: FinalizerContext, manager: string): boolean {
+/** Whether the controller writes as this field manager. */
+export function isControllersManager(context: ControllerContext, manager: string): boolean {
   const { object } = context;
   if (managersOf(context).includes(manager)) return true;
   // One operator may add its finalizer and write its status under two names. Two distinctive names are two programs.
@@ -32,28 +32,28 @@ export function isControllersManager(context: FinalizerContext, manager: string)
   );
 }
 
-/** The last write of each field manager, if it was in the second of the deletion or later. The latest is first. */
-export function writesToObject({ object, deletion }: FinalizerContext, subresource?: 'status'): Write[] {
-  return (object.metadata.managedFields ?? [])
+/** The last write of each field manager, if it was in the second when the wait began or later. The latest is first. */
+export function writesToObject(context: ControllerContext, subresource?: 'status'): Write[] {
+  return (context.object.metadata.managedFields ?? [])
     .filter(({ fieldsV1 }) => !subresource || at(fieldsV1, `f:${subresource}`))
     .map(({ manager = '', time }) => ({ manager, time: timeOf(time) ?? 0 }))
-    .filter(({ time }) => time >= deletion.requested)
+    .filter(({ time }) => time >= waitingSince(context))
     .sort((a, b) => b.time - a.time);
 }
 
-/** The controller's latest write to this object since its deletion. Times have whole seconds, so a tie is not counted. */
-export function lastWriteToObject(context: FinalizerContext, subresource?: 'status'): Write | undefined {
+/** The controller's latest write to this object since the wait began. Times have whole seconds, so a tie is not counted. */
+export function lastWriteToObject(context: ControllerContext, subresource?: 'status'): Write | undefined {
   return writesToObject(context, subresource).find(
-    ({ manager, time }) => time > context.deletion.requested && isControllersManager(context, manager),
+    ({ manager, time }) => time > waitingSince(context) && isControllersManager(context, manager),
   );
 }
 
 /**
- * The controller's latest write to any object, since the last deletion that waits for this finalizer.
+ * The controller's latest write to any object, since the last deletion that waits for this finalizer, if there is one.
  * A name as common as `manager` counts only within the kind's own API group.
  */
-export function lastWriteToAnyObject(context: FinalizerContext): Promise<Write | undefined> {
-  const { ref, finalizer } = context;
+export function lastWriteToAnyObject(context: ControllerContext): Promise<Write | undefined> {
+  const { ref, finalizer = '' } = context;
   const managers = managersOf(context);
   const group = groupOf(ref.apiVersion);
   const key = ['writes', kindKey(ref), isCustomGroup(group) ? '' : ref.namespace, finalizer, ...managers];
@@ -63,7 +63,7 @@ export function lastWriteToAnyObject(context: FinalizerContext): Promise<Write |
     const since = peers.items.reduce(
       (last, peer) =>
         Math.max(last, peer.finalizers.includes(finalizer) ? (peer.deletion?.requested ?? 0) : 0),
-      context.deletion.requested,
+      context.deletion?.requested ?? 0,
     );
     const writes = managers.flatMap((manager) =>
       peers

@@ -1,9 +1,9 @@
-// Collects and ranks the programs that could be the controller of a finalizer. It reads only the namespaces that a clue points to.
+// Collects and ranks the programs that could be the controller. It reads only the namespaces that a clue points to.
 import type { Evidence } from '../../model/findings.ts';
 import { isCustomGroup, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { hasFinished } from '../../model/pods.ts';
-import { accessOf, appliesIn, isDefaultRole, namesForWriting } from '../../model/rbac.ts';
+import { appliesIn, isDefaultRole, namesForWriting } from '../../model/rbac.ts';
 import type { Rbac, ServiceAccount } from '../../model/rbac.ts';
 import { KIND, type ClusterFacts, type ListResult, type ObjectSummary } from '../cause-context.ts';
 import type { Clue, Program, SearchContext } from './clue.ts';
@@ -11,7 +11,7 @@ import { installClues, releaseNamespaces } from './install-clues.ts';
 import { isHeldBy, isUnclaimedLeaseFor, leaderLeases, leaseClues } from './leases.ts';
 import { isNameOfInterest, nameClues } from './name-clues.ts';
 import { programOfAccount, programOfWorkload } from './programs.ts';
-import type { ControllerQuery } from './query.ts';
+import { accessFor, type ControllerQuery } from './query.ts';
 import { roleClues, unboundRoleFor } from './role-clues.ts';
 import { merged, runsAs, WORKLOAD_KINDS } from './workloads.ts';
 
@@ -52,7 +52,7 @@ export async function searchFor(facts: ClusterFacts, query: ControllerQuery, rba
 
   const grants = rbac.grants
     .filter(({ account, role }) => account.namespace !== '*' && !role.metadata.name.startsWith('system:'))
-    .map((grant) => ({ ...grant, ...accessOf(grant.role, type, query.name) }));
+    .map((grant) => ({ ...grant, ...accessFor(grant.role, query) }));
   const writers = grants.filter((grant) => grant.writes && appliesIn(grant, query.namespace));
   const users = grants.filter(({ any, role }) => custom && any && any !== 'wildcard' && !isDefaultRole(role));
   const hasOwnWriter = writers.some(({ role }) => namesForWriting(role, type));

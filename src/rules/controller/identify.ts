@@ -1,7 +1,8 @@
-// Decides which controller handles a finalizer, and whether it is running. The controller rules report the result.
+// Decides which controller handles a finalizer or a live object, and whether it is running. The controller rules report the result.
 import { numberAt } from '../../model/json.ts';
 import { labelOf, refOf, timeOf } from '../../model/objects.ts';
-import { KIND, type ClusterFacts, type FinalizerContext } from '../cause-context.ts';
+import { KIND, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
+import { hasPassed } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, type Write } from './activity.ts';
 import { searchFor } from './candidates.ts';
@@ -13,20 +14,20 @@ import { queryFor } from './query.ts';
 import { readRbac } from './rbac.ts';
 import { saysDeletion } from './wording.ts';
 
-export function isBuiltInFinalizer(context: FinalizerContext): boolean {
+export function isBuiltInFinalizer(context: ControllerContext): boolean {
   return context.catalogEntry?.controller?.builtIn ?? false;
 }
 
-const identified = new WeakMap<FinalizerContext, Promise<Controller>>();
+const identified = new WeakMap<ControllerContext, Promise<Controller>>();
 
 /** The result is computed once for all the rules that ask. */
-export function controllerOf(context: FinalizerContext): Promise<Controller> {
+export function controllerOf(context: ControllerContext): Promise<Controller> {
   const controller = identified.get(context) ?? identify(context);
   identified.set(context, controller);
   return controller;
 }
 
-async function identify(context: FinalizerContext): Promise<Controller> {
+async function identify(context: ControllerContext): Promise<Controller> {
   const { facts, ref } = context;
   if (isBuiltInFinalizer(context))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN_CONTROLLER : controlPlane(facts);
@@ -39,11 +40,12 @@ async function identify(context: FinalizerContext): Promise<Controller> {
     ),
     lastWriteToAnyObject(context),
   ]);
-  return withWrite(facts, await withLog(context, found), lastWriteToObject(context) ?? otherWrite);
+  return withWrite(context, await withLog(context, found), lastWriteToObject(context) ?? otherWrite);
 }
 
-/** Among candidates that fit, the controller is the only one whose log names the object since its deletion. */
-async function withLog(context: FinalizerContext, found: Controller): Promise<Controller> {
+/** Among candidates that fit, the controller is the only one whose log names the object. */
+async function withLog(context: ControllerContext, found: Controller): Promise<Controller> {
+  const { finalizer } = context;
   const candidates = found.logsToSearch ?? [];
   const [match, ...others] = await searchLogs(
     context,
@@ -63,31 +65,43 @@ async function withLog(context: FinalizerContext, found: Controller): Promise<Co
   // A helper of the product logs about the object too, but not about its deletion.
   const fits =
     !candidates.some((each) => each.workload === workload && each.doubted) ||
-    lines.some(({ text }) => saysDeletion(text));
+    (finalizer !== undefined && lines.some(({ text }) => saysDeletion(text)));
   // With several finalizers, the line may be about another one.
+  const isUnambiguous = finalizer === undefined || context.object.metadata.finalizers?.length === 1;
   const isSettled =
-    lines.some(({ text }) => text.includes(context.finalizer)) ||
-    (context.object.metadata.finalizers?.length === 1 && areRivalsSilent && fits);
+    (finalizer !== undefined && lines.some(({ text }) => text.includes(finalizer))) ||
+    (isUnambiguous && areRivalsSilent && fits);
   return isSettled
     ? { state: 'running', confidence: 'likely', workload, evidence }
     : { ...found, evidence: [...found.evidence, ...evidence] };
 }
 
-/** A write since the deletion shows that the controller ran then, wherever that was. */
-function withWrite(facts: ClusterFacts, found: Controller, write: Write | undefined): Controller {
+/** A write shows that the controller ran then, wherever that was. */
+function withWrite(
+  { facts, deletion }: ControllerContext,
+  found: Controller,
+  write: Write | undefined,
+): Controller {
   if (!write || found.state === 'running') return found;
   const wrote = {
-    text: `Field manager "${write.manager}" wrote at ${timestamp(write.time)}, after the deletion`,
+    text: `Field manager "${write.manager}" wrote at ${timestamp(write.time)}${deletion ? ', after the deletion' : ''}`,
   };
   const noted = { ...found, evidence: [...found.evidence, wrote] };
-  if (!isRecent(facts, write.time)) return noted;
+  // A write since a deletion answers it. The last write to a live object may be from just before the controller stopped.
+  const isSignOfLife = deletion
+    ? isRecent(facts, write.time)
+    : !hasPassed(facts, write.time + facts.settings.stuckAfterSeconds * 1000);
+  if (!isSignOfLife) return noted;
   // A write long after the workload was scaled to 0 comes from another process, such as one on a developer's machine.
   const { workload, outage } = found;
   const changes = (workload?.metadata.managedFields ?? []).map(({ time }) => timeOf(time) ?? 0);
   const elsewhere =
     numberAt(workload, 'spec', 'replicas') === 0 && write.time > Math.max(0, ...changes) + 60_000;
-  if (elsewhere || found.confidence === 'possible')
+  const isUnsure = found.confidence === 'possible';
+  if (elsewhere || (isUnsure && deletion))
     return { state: 'running', confidence: 'likely', evidence: [wrote, ...(outage?.evidence ?? [])] };
+  if (isUnsure && found.state === 'missing')
+    return { state: 'running', confidence: 'possible', evidence: [wrote] };
   return found.state === 'missing' ? { ...noted, confidence: 'possible' } : noted;
 }
 

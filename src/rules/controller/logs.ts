@@ -4,7 +4,7 @@ import { textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import { isPodReady } from '../../model/pods.ts';
 import type { LogLine } from '../../text/log-lines.ts';
-import type { ClusterFacts, FinalizerContext } from '../cause-context.ts';
+import { waitingSince, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
 import { quote, timestamp } from '../shared/finding-parts.ts';
 import { holderOf, leaderLeases } from './leases.ts';
 import { MIN_CONFLICTS, saysConflict, saysDeletion, saysRequest, saysSuccess, saysWait } from './wording.ts';
@@ -25,14 +25,14 @@ const MAX_PODS_PER_WORKLOAD = 3;
 /** An attempt that began this long ago, and has logged no error, did not fail. */
 const ATTEMPT_MS = 2 * 60_000;
 
-/** One match for each workload whose log names the object since its deletion. */
-export async function searchLogs(context: FinalizerContext, workloads: KubeObject[]): Promise<LogMatch[]> {
+/** One match for each workload whose log names the object since its deletion, or since it stopped being ready. */
+export async function searchLogs(context: ControllerContext, workloads: KubeObject[]): Promise<LogMatch[]> {
   return (await Promise.all(workloads.map((workload) => searchWorkload(context, workload)))).flat();
 }
 
 /** Whether `searchLogs` can read all the Pods that it chooses, so that no match means that the workload is silent. */
 export async function canReadLogs(
-  { facts, object }: FinalizerContext,
+  { facts, object }: ControllerContext,
   workload: KubeObject,
 ): Promise<boolean> {
   const pods = await podsToRead(facts, workload);
@@ -45,15 +45,17 @@ export function quoteLog(pod: KubeObject, { time, text }: LogLine): Evidence {
   return { text: `${labelOf(object)} logged at ${timestamp(time)}: ${quote(text)}`, object };
 }
 
-async function searchWorkload(context: FinalizerContext, workload: KubeObject): Promise<LogMatch[]> {
+async function searchWorkload(context: ControllerContext, workload: KubeObject): Promise<LogMatch[]> {
   const { facts, object } = context;
+  // The error that made an object not ready may be logged just before the status is written.
+  const since = waitingSince(context) - ATTEMPT_MS;
   const logs = await Promise.all(
     (await podsToRead(facts, workload)).map(async (pod) => ({
       pod,
       lines: await withoutNamesakes(
         context,
         ((await facts.logLines(pod, object)) ?? []).filter(
-          ({ isError, text }) => isError || !saysRequest(text),
+          ({ isError, text, time }) => time >= since && (isError || !saysRequest(text)),
         ),
       ),
     })),
@@ -79,14 +81,16 @@ async function podsToRead(facts: ClusterFacts, workload: KubeObject): Promise<Ku
 }
 
 /** kopf and others log no kind. If another custom resource has the same name, such a line may be about that one. */
-async function withoutNamesakes({ facts, ref }: FinalizerContext, lines: LogLine[]): Promise<LogLine[]> {
+async function withoutNamesakes(context: ControllerContext, lines: LogLine[]): Promise<LogLine[]> {
+  const { facts, ref } = context;
   if (!ref.namespace || lines.every(({ namesKind }) => namesKind)) return lines;
   const namesakes = (await facts.contents(ref.namespace)).items.filter(
     (other) =>
       other.name === ref.name && kindKey(other) !== kindKey(ref) && isCustomGroup(groupOf(other.apiVersion)),
   );
   return lines.filter(
-    ({ namesKind, text }) => namesKind || namesakes.every(({ deletion }) => !deletion && saysDeletion(text)),
+    ({ namesKind, text }) =>
+      namesKind || namesakes.every(({ deletion }) => context.deletion && !deletion && saysDeletion(text)),
   );
 }
 

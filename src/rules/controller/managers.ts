@@ -1,8 +1,8 @@
 // What the field managers in managedFields say about who the controller is.
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, type ManagedFieldsEntry } from '../../model/objects.ts';
-import { finalizerOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
-import type { FinalizerContext } from '../cause-context.ts';
+import { fieldOwners, finalizerOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
+import type { ControllerContext } from '../cause-context.ts';
 import { distinctiveWords, domainOf, isSameProduct } from './names.ts';
 
 /** The names that `go run`, `go test`, Delve and GoLand give to the binary that they build. */
@@ -25,9 +25,12 @@ export function isGenericManager(manager: string): boolean {
  * Whether the finalizer belongs to another product than the kind. That is so for each finalizer on a built-in kind.
  * An operator framework has its own domain in the finalizers of all operators that are built with it.
  */
-export function isFromOtherProduct({ object, finalizer }: FinalizerContext): boolean {
+export function isFromOtherProduct({
+  object,
+  finalizer,
+}: Pick<ControllerContext, 'object' | 'finalizer'>): boolean {
   const group = groupOf(object.apiVersion);
-  const domain = domainOf(finalizer);
+  const domain = domainOf(finalizer ?? '');
   if (!isCustomGroup(group)) return true;
   return domain !== undefined && !isFrameworkDomain(domain) && !isSameProduct(domain, group);
 }
@@ -41,14 +44,15 @@ function namesOf(entries: ManagedFieldsEntry[]): string[] {
 }
 
 /** Flux and Argo CD are deploy tools for most objects, and the controller of those whose status they write. */
-export function statusWriters({ object }: FinalizerContext): string[] {
+export function statusWriters({ object }: ControllerContext): string[] {
   const entries = (object.metadata.managedFields ?? []).filter(({ fieldsV1 }) => at(fieldsV1, 'f:status'));
   return namesOf(entries).filter(mayBeController);
 }
 
 /** The field managers that added the finalizer for themselves, and not from a manifest or for another controller. */
-export function addersOf(context: FinalizerContext): string[] {
+export function addersOf(context: ControllerContext): string[] {
   const { object, finalizer } = context;
+  if (finalizer === undefined) return [];
   const writers = statusWriters(context);
   const isOwnFinalizer = ({ manager = '', fieldsV1 }: ManagedFieldsEntry): boolean => {
     if (writers.includes(manager)) return true;
@@ -60,8 +64,15 @@ export function addersOf(context: FinalizerContext): string[] {
   return namesOf(finalizerOwners(object.metadata, finalizer).filter(isOwnFinalizer));
 }
 
-/** The field managers of the finalizer's controller: those that added it, or else those of the kind's own controller. */
-export function managersOf(context: FinalizerContext): string[] {
+/**
+ * The field managers of the controller. For a finalizer, those that added it. For an object that is not ready, those
+ * that say so. If there are none, those of the kind's own controller.
+ */
+export function managersOf(context: ControllerContext): string[] {
+  if (!context.deletion) {
+    const reporters = namesOf(fieldOwners(context.object, ['status', ...context.notReady.path]));
+    return statusWriters(context).filter((name) => reporters.length === 0 || reporters.includes(name));
+  }
   const adders = addersOf(context);
   return adders.length > 0 || isFromOtherProduct(context) ? adders : statusWriters(context);
 }

@@ -140,6 +140,7 @@ function productClues(program: Program, search: SearchContext): Clue[] {
 /** A finalizer may name one program of a product, as `chains.tekton.dev` and `strimzi.io/topic-operator` do. */
 function finalizerClues(program: Program, search: SearchContext): Clue[] {
   const { finalizer, type, domain = '', fromOtherProduct, addedBy } = search;
+  if (!finalizer) return [];
   const [prefix = '', path = ''] = finalizer.split('/');
   if (addedBy === 'nobody' && !prefix.includes('.'))
     return [{ weight: -1, doubt: 'weak', text: 'did not add the finalizer, and its name has no domain' }];

@@ -70,7 +70,7 @@ export function withoutWorkload(facts: ClusterFacts, search: Search): Controller
 
 function whyPassedOver(candidate: Candidate): Evidence {
   const [against] = candidate.clues.filter(({ doubt }) => doubt).sort((a, b) => a.weight - b.weight);
-  const reason = against ? `but it ${against.text}` : 'but nothing else connects it to the finalizer';
+  const reason = against ? `but it ${against.text}` : 'but nothing else connects it to this object';
   return {
     text: `${labelOfProgram(candidate)} may write it, ${reason}`,
     object: candidate.workload && refOf(candidate.workload),

@@ -1,8 +1,9 @@
 import { listAt, textAt } from '../../model/json.ts';
 import { refOf, type KubeObject } from '../../model/objects.ts';
-import { accessOf, appliesIn, grantsTo, type ServiceAccount } from '../../model/rbac.ts';
+import { appliesIn, grantsTo, type ServiceAccount } from '../../model/rbac.ts';
 import type { Program, SearchContext } from './clue.ts';
 import { isHeldBy } from './leases.ts';
+import { accessFor } from './query.ts';
 import { runsAs, templateOf } from './workloads.ts';
 
 const PRODUCT_LABELS = ['app', 'k8s-app', 'app.kubernetes.io/part-of', 'app.kubernetes.io/component'];
@@ -10,7 +11,7 @@ const PRODUCT_LABELS = ['app', 'k8s-app', 'app.kubernetes.io/part-of', 'app.kube
 export function programOfAccount(account: ServiceAccount, search: SearchContext): Program {
   const grants = grantsTo(search.rbac, account).map((grant) => ({
     ...grant,
-    ...accessOf(grant.role, search.type, search.name),
+    ...accessFor(grant.role, search),
   }));
   return {
     workload: undefined,

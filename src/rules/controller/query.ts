@@ -1,8 +1,8 @@
 // What is known about the controller before any workload is looked at.
-import { groupOf, isCustomGroup, kindKey, type ResourceType } from '../../model/objects.ts';
-import { accessOf, isDefaultRole, resourceNamesIn, type Rbac } from '../../model/rbac.ts';
+import { groupOf, isCustomGroup, kindKey, type KubeObject, type ResourceType } from '../../model/objects.ts';
+import { accessOf, isDefaultRole, resourceNamesIn, type Access, type Rbac } from '../../model/rbac.ts';
 import type { ControllerHints } from '../catalog-entry.ts';
-import type { FinalizerContext } from '../cause-context.ts';
+import type { ControllerContext } from '../cause-context.ts';
 import { addersOf, isFrameworkDomain, isFromOtherProduct, managersOf, statusWriters } from './managers.ts';
 import { domainOf } from './names.ts';
 
@@ -11,6 +11,7 @@ export interface ControllerQuery {
   type: Pick<ResourceType, 'group' | 'plural' | 'kind'>;
   namespace: string;
   name: string;
+  /** Empty in a search for the controller of the kind itself. */
   finalizer: string;
   /** The domain of the controller's product: that of the finalizer, or else the API group of a custom kind. */
   domain: string | undefined;
@@ -26,8 +27,8 @@ export interface ControllerQuery {
   hints: ControllerHints;
 }
 
-export async function queryFor(context: FinalizerContext, rbac: Rbac): Promise<ControllerQuery> {
-  const { facts, ref, object, finalizer } = context;
+export async function queryFor(context: ControllerContext, rbac: Rbac): Promise<ControllerQuery> {
+  const { facts, ref, object, finalizer = '' } = context;
   const kind = kindKey(ref);
   const { group, plural } = facts.typeOf(kind) ?? {
     group: groupOf(ref.apiVersion),
@@ -42,7 +43,8 @@ export async function queryFor(context: FinalizerContext, rbac: Rbac): Promise<C
     });
   });
   const dependsOnNamespace = !rbac.complete || names.has(ref.name) || namespaces.has(ref.namespace);
-  const [managers, adders, writers] = [managersOf(context), addersOf(context), statusWriters(context)];
+  const [managers, writers] = [managersOf(context), statusWriters(context)];
+  const adders = finalizer ? addersOf(context) : managers;
   const isSecond = writers.length > 0 && !adders.some((manager) => writers.includes(manager));
   const domain = domainOf(finalizer);
   return {
@@ -59,4 +61,10 @@ export async function queryFor(context: FinalizerContext, rbac: Rbac): Promise<C
     ),
     hints: context.catalogEntry?.controller ?? {},
   };
+}
+
+/** What a role allows for the kind. A controller that has no finalizer to remove may need to write only the status. */
+export function accessFor(role: KubeObject, { type, name, finalizer }: ControllerQuery): Access {
+  const access = accessOf(role, type, name);
+  return finalizer ? access : { ...access, writes: access.writes ?? access.status };
 }

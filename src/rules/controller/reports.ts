@@ -25,7 +25,7 @@ export interface Report {
 }
 
 const ERROR_FIELDS = ['detachError', 'deletionError', 'error', 'lastError', 'errorMessage', 'failureMessage'];
-/** Kyverno, Gatekeeper and other scanners judge the object's content. That says nothing about its cleanup. */
+/** Kyverno, Gatekeeper and other scanners judge the object's content. That says nothing about its controller. */
 const POLICY =
   /^(Policy(Violation|Error|Applied|Skipped|Complian\w+)|\w*(Audit|Dryrun)Violation|(Failed|Warning)Admission)$/;
 
@@ -36,7 +36,11 @@ export async function reportsOf(context: ObjectContext): Promise<Report[]> {
   // The control plane writes the status of these kinds, and other rules read it.
   const hasOwnRules = /^(Pod|Node|Namespace|CustomResourceDefinition)$/.test(ref.kind);
   const status = hasOwnRules ? [] : [...conditionReports(object), ...fieldReports(object)];
-  return [...events, ...status].filter(({ reason }) => !POLICY.test(reason));
+  return [...events, ...status].filter(({ reason }) => !isPolicyReport(reason));
+}
+
+export function isPolicyReport(reason: string): boolean {
+  return POLICY.test(reason);
 }
 
 /** `isAlarm` is set for a Warning or a bad condition. Only those can be failures. */

@@ -115,7 +115,8 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
   };
 }
 
-function problemOf(pod: KubeObject): { reason?: string; text: string } {
+/** Why a Pod is not ready. `text` follows its name. */
+export function problemOf(pod: KubeObject): { reason?: string; text: string } {
   const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) =>
     listAt(pod, 'status', key),
   );

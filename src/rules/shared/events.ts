@@ -1,5 +1,6 @@
 import { numberAt, textAt } from '../../model/json.ts';
-import type { ObjectContext } from '../cause-context.ts';
+import type { Deletion } from '../../model/objects.ts';
+import type { RefContext } from '../cause-context.ts';
 import { quote } from './finding-parts.ts';
 
 export interface ObjectEvent {
@@ -15,10 +16,14 @@ export interface ObjectEvent {
   text: string;
 }
 
-/** The Events about an object since its deletion, latest first. */
-export async function eventsOf({ facts, ref, deletion }: ObjectContext): Promise<ObjectEvent[]> {
+/** The Events about an object, latest first. For a terminating object, only those since its deletion. */
+export async function eventsOf({
+  facts,
+  ref,
+  deletion,
+}: RefContext & { deletion?: Deletion }): Promise<ObjectEvent[]> {
   return (await facts.events(ref))
-    .filter(({ time }) => time >= deletion.requested)
+    .filter(({ time }) => time >= (deletion?.requested ?? 0))
     .sort((a, b) => b.time - a.time)
     .map(({ time, detail, writer }) => {
       const [type = '', reason = '', message = ''] = ['type', 'reason', 'message'].map((key) =>

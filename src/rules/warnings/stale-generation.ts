@@ -1,7 +1,12 @@
 import { conditionsOf } from '../../model/conditions.ts';
 import type { Finding } from '../../model/findings.ts';
-import { at, listAt, numberAt } from '../../model/json.ts';
-import { refOf, timeOf, type KubeObject, type ManagedFieldsEntry } from '../../model/objects.ts';
+import {
+  conditionGenerations,
+  laggingGeneration,
+  specWrittenAt,
+  statusWrittenAt,
+} from '../../model/generations.ts';
+import { refOf } from '../../model/objects.ts';
 import { duration } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
 import type { ObjectInput } from '../warning-inputs.ts';
@@ -26,41 +31,17 @@ export const staleGeneration: Rule = {
   },
 };
 
-function conditionGenerations(object: KubeObject): number[] {
-  return listAt(object, 'status', 'conditions').flatMap(
-    (condition) => numberAt(condition, 'observedGeneration') ?? [],
-  );
-}
-
-/** The generation that the status reports, if it is a number and behind. Some kinds keep a hash there. */
-export function laggingGeneration(object: KubeObject): number | undefined {
-  const { generation = 0, deletionTimestamp } = object.metadata;
-  const own = at(object, 'status', 'observedGeneration');
-  const observed = own === undefined ? Math.max(...conditionGenerations(object)) : own;
-  if (typeof observed !== 'number' || !Number.isFinite(observed)) return undefined;
-  const paused = at(object, 'spec', 'suspend') === true || at(object, 'spec', 'paused') === true;
-  // A delete raises the generation too, and few controllers report that generation.
-  return !paused && observed < generation - (deletionTimestamp ? 1 : 0) ? observed : undefined;
-}
-
 function check({ object, schema, now, settings, generationChangedAt }: ObjectInput): Finding[] {
   const observed = laggingGeneration(object);
   if (observed === undefined) return [];
-  const { generation = 0, managedFields = [], creationTimestamp } = object.metadata;
+  const { generation = 0 } = object.metadata;
   // With no status subresource, writing the status raises the generation itself.
   if (
     schema?.statusSubresource === false &&
     observed >= generation - (object.metadata.deletionTimestamp ? 2 : 1)
   )
     return [];
-  const latest = (entries: ManagedFieldsEntry[]): number =>
-    Math.max(0, ...entries.map((entry) => timeOf(entry.time) ?? 0));
-  const changed =
-    generationChangedAt ??
-    Math.max(
-      timeOf(creationTimestamp) ?? now,
-      latest(managedFields.filter((entry) => entry.fieldsV1?.['f:spec'] !== undefined)),
-    );
+  const changed = generationChangedAt ?? (specWrittenAt(object) || now);
   const working =
     conditionGenerations(object).includes(generation) ||
     conditionsOf(object).some(
@@ -70,7 +51,7 @@ function check({ object, schema, now, settings, generationChangedAt }: ObjectInp
           ? status === 'True'
           : type === 'Ready' && status === 'False'),
     );
-  const writtenSince = latest(managedFields.filter((entry) => entry.subresource === 'status')) > changed;
+  const writtenSince = statusWrittenAt(object) > changed;
   if (now - changed < settings.stuckAfterSeconds * 1000 && (working || !writtenSince)) return [];
   return [
     {

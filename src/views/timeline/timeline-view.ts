@@ -25,6 +25,7 @@ export class TimelineView {
   private readonly subject: Subject;
   private readonly push: (update: Update) => void;
   private readonly unsubscribe: () => void;
+  private readonly unfollow: (() => void) | undefined;
   private readonly throttles = {
     list: throttled(LIST_PAUSE_MS, () =>
       this.send('list', () => this.asked.list && this.list(this.asked.list)),
@@ -48,10 +49,12 @@ export class TimelineView {
     this.subject = subject;
     this.push = push;
     this.unsubscribe = source.subscribe((change) => this.onChange(change));
+    this.unfollow = subject.scope === 'namespace' ? undefined : causes.follow(subject.object);
   }
 
   stop(): void {
     this.unsubscribe();
+    this.unfollow?.();
     for (const throttle of Object.values(this.throttles)) throttle.dispose();
   }
 

@@ -8,7 +8,7 @@ import {
   rootCauses,
   type Group,
 } from '../../model/causes.ts';
-import type { Finding } from '../../model/findings.ts';
+import type { Explanation, Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
 import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import { gracePeriodText } from '../../text/deletion-text.ts';
@@ -22,7 +22,7 @@ import type { TerminatingObject, TreeSnapshot } from './snapshot.ts';
 /** From this many objects on, a root cause that they share is one row. */
 const MIN_GROUP_SIZE = 4;
 /** Rows start expanded only among this many siblings or fewer, so that the list still fits on a screen. */
-const MAX_EXPANDED_SIBLINGS = 6;
+export const MAX_EXPANDED_SIBLINGS = 6;
 
 type Shared = Group<TerminatingObject>;
 
@@ -121,22 +121,12 @@ function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
     Finding,
     Finding,
   ];
-  // Evidence and fixes that are about only the first object do not belong on the group's row.
-  const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
-    own.filter((item) => others.some((other) => same(item, other)));
-  const evidence = common(first.evidence, second.evidence);
-  const node = findingNode(snapshot, {
-    ...first,
-    object: undefined,
-    evidence,
-    fixes: common(first.fixes, second.fixes),
-  });
+  const node = sharedCauseNode(snapshot, first, second, members.length);
   const removable = first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
   if (removable && !snapshot.source.status.readOnly) node.flags.push('removeFromMany');
   return {
     ...node,
     key,
-    label: `${count(members.length, 'object')}: ${first.message}`,
     description: first.finalizer,
     icon: 'error',
     tone: 'error',
@@ -145,6 +135,37 @@ function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
       () => members,
       (member) => deletionNode(snapshot, member, true, false),
     ),
+  };
+}
+
+/** The row of a cause that several objects share. It leaves out the evidence and fixes that differ between the first two. */
+export function sharedCauseNode(
+  snapshot: TreeSnapshot,
+  first: Finding,
+  second: Finding,
+  objects: number,
+): ReturnType<typeof findingNode> {
+  const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
+    own.filter((item) => others.some((other) => same(item, other)));
+  const node = findingNode(snapshot, {
+    ...first,
+    object: undefined,
+    evidence: common(first.evidence, second.evidence),
+    fixes: common(first.fixes, second.fixes),
+  });
+  return { ...node, label: `${count(objects, 'object')}: ${first.message}` };
+}
+
+/** Admission and logs are unchecked for every object until the user asks why, so that goes in the hover and not in a row. */
+export function uncheckedParts(explanation: Explanation | undefined): { tooltips: string[]; nodes: Node[] } {
+  const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
+    [ADMISSION, LOGS].includes(what) ? 'routine' : 'skipped',
+  );
+  return {
+    tooltips: routine.map(
+      ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,
+    ),
+    nodes: skipped.length > 0 ? [skippedNode('Not checked', skipped)] : [],
   };
 }
 
@@ -158,13 +179,7 @@ function deletionNode(
 ): Node {
   const explanation = snapshot.causes.of(object.uid);
   const node = objectNode(snapshot, object);
-  // Admission and logs are unchecked for every object until the user asks why, so that goes in the hover and not in a row.
-  const { routine = [], skipped = [] } = Object.groupBy(explanation?.skipped ?? [], ({ what }) =>
-    [ADMISSION, LOGS].includes(what) ? 'routine' : 'skipped',
-  );
-  const unchecked = routine.map(
-    ({ what, reason }) => `---\n\n**Not checked:** ${escapeMarkdown(`${what}. ${reason}`)}`,
-  );
+  const unchecked = uncheckedParts(explanation);
   const details = (): Node[] => {
     const pending: Node = {
       key: 'pending',
@@ -176,12 +191,12 @@ function deletionNode(
     return [
       ...(causes ? causeNodes(snapshot, object, causes) : [pending]),
       ...finalizerNodes(snapshot, object),
-      ...(skipped.length > 0 && !given ? [skippedNode('Not checked', skipped)] : []),
+      ...(given ? [] : unchecked.nodes),
     ];
   };
   return {
     ...node,
-    tooltip: [node.tooltip, ...unchecked].join('\n\n'),
+    tooltip: [node.tooltip, ...unchecked.tooltips].join('\n\n'),
     description: (expanded) =>
       gracePeriodText(object.deletion, snapshot.now, {
         since: (time) => snapshot.since(time, expanded),
@@ -201,7 +216,7 @@ function deletionNode(
 }
 
 /** Causes about `subject` are listed as they are. Those about another deletion go under a row for that object. */
-function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: Finding[]): Node[] {
+export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: Finding[]): Node[] {
   const waiting = (cause: Finding): boolean => cause.object?.uid !== subject.uid;
   const groups = Map.groupBy(mergeFinalizers(causes), (cause) =>
     waiting(cause) ? cause.object?.uid : undefined,

@@ -1,7 +1,8 @@
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
-import { isStuck, type Deletion } from '../../model/objects.ts';
+import { isStuck, kindKey, type Deletion } from '../../model/objects.ts';
+import { isOverdue } from '../../model/readiness.ts';
 import { duration } from '../../text/format.ts';
-import type { IndexedObject } from '../../watch/object-index.ts';
+import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
@@ -15,6 +16,7 @@ export class TreeSnapshot {
   /** Longest waiting first. */
   readonly stuck: TerminatingObject[] = [];
   readonly terminating: TerminatingObject[] = [];
+  private overdue: NotReadyObject[] | undefined;
   private validForMs = Infinity;
 
   constructor({ source, causes }: ExplainedSource) {
@@ -34,6 +36,25 @@ export class TreeSnapshot {
         this.expire(object.deletion.deadline + stuckAfterSeconds * 1000 - this.now);
       }
     }
+  }
+
+  /**
+   * The custom resources that have been not ready for too long, longest first. One that is not explained counts if
+   * an explained object of its kind does.
+   */
+  get notReady(): NotReadyObject[] {
+    if (this.overdue) return this.overdue;
+    const { causes, now, source } = this;
+    const candidates = source.index
+      .notReady(source.cluster?.types ?? [])
+      .filter(({ notReady }) => isOverdue(notReady, now, source.settings.stuckAfterSeconds));
+    const groupOf = (object: NotReadyObject): string => `${kindKey(object)} ${object.notReady.shownBy}`;
+    const explained = candidates.filter(({ uid }) => causes.of(uid)?.notReady);
+    const groups = new Set(explained.map(groupOf));
+    explained.sort((a, b) => a.notReady.since - b.notReady.since || byName(a, b));
+    const others =
+      groups.size > 0 ? candidates.filter((each) => !causes.of(each.uid) && groups.has(groupOf(each))) : [];
+    return (this.overdue = [...explained, ...others]);
   }
 
   /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */

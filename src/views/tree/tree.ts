@@ -6,6 +6,7 @@ import { kindsOf } from '../choices.ts';
 import { stuckNode, terminatingNode } from './deletion-nodes.ts';
 import { skippedNode } from './finding-nodes.ts';
 import { each, findNode, firstByName, orElse, toRows, type Children, type Node } from './nodes.ts';
+import { notReadyNode } from './not-ready-nodes.ts';
 import { objectNode, resourceNode } from './object-nodes.ts';
 import { TreeSnapshot } from './snapshot.ts';
 import { warningsNode } from './warning-nodes.ts';
@@ -33,6 +34,7 @@ export function treeCounts(snapshot: TreeSnapshot, findings = snapshot.source.wa
   return {
     stuck: snapshot.stuck.length,
     terminating: snapshot.terminating.length,
+    notReady: snapshot.notReady.length,
     warnings: findings.filter(({ severity }) => severity !== 'hint').length,
     changesIn: snapshot.changesIn,
   };
@@ -44,6 +46,7 @@ function roots(snapshot: TreeSnapshot, warnings: Finding[]): Node[] {
   return [
     stuckNode(snapshot),
     terminatingNode(snapshot),
+    notReadyNode(snapshot),
     warningsNode(snapshot, warnings),
     { key: 'deleted', label: 'Recently deleted', children: orElse(deleted(snapshot), none) },
     { key: 'resources', label: 'Resources', children: orElse(resources(snapshot), none) },

@@ -10,7 +10,7 @@ const status = (more) => ({
   notices: [],
   ...more,
 });
-const none = { stuck: 0, terminating: 0, warnings: 0 };
+const none = { stuck: 0, terminating: 0, notReady: 0, warnings: 0 };
 const skipped = [{ what: 'secrets', reason: 'forbidden' }];
 const failed = (problem) => ({ state: 'failed', error: { problem, message: '' } });
 
@@ -18,6 +18,7 @@ test.each([
   ['clear', {}, none, false],
   ['tree', {}, none, true],
   ['tree', {}, { ...none, warnings: 1 }, false],
+  ['tree', {}, { ...none, notReady: 1 }, false],
   ['tree', { skipped }, none, false],
   ['tree', { notices: ['Not saved.'] }, none, false],
   ['tree', { state: 'reconnecting' }, none, false],

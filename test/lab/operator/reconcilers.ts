@@ -42,6 +42,18 @@ export const reconcileCronTab: Reconciler = async (cronTab, client) => {
   }
 };
 
+/** No bug: reports that the Secret which the spec names is missing. */
+export const reconcileMesh: Reconciler = async (mesh, client) => {
+  if (mesh.status) return;
+  const message = `Secret "${mesh.spec.rootCertificate}" not found`;
+  await client.event(mesh, 'CertificateMissing', message, 'Warning');
+  await client.report(
+    mesh,
+    {},
+    { Ready: ['False', 'CertificateMissing', message], Degraded: ['False', 'AsExpected'] },
+  );
+};
+
 /** Stamps the time into the status, so each write wakes it for the next. */
 export const reconcileFeed =
   (stage: Stage): Reconciler =>

@@ -12,6 +12,7 @@ import {
   reconcileDatabase,
   reconcileEnvironment,
   reconcileFeed,
+  reconcileMesh,
   reconcileWebComponent,
   withFinalizer,
 } from './reconcilers.ts';
@@ -37,6 +38,7 @@ export const CAST = {
   shop: { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop' } },
   widget: target('example.com/v1', 'Widget', 'checkout', 'shop'),
   bucket: target('storage.example.com/v1', 'Bucket', 'invoices'),
+  mesh: target('net.example.com/v1', 'Mesh', 'edge'),
   feed: target('data.example.com/v1', 'Feed', 'prices'),
   environment: target('apps.example.com/v1', 'Environment', 'preview'),
 };
@@ -165,6 +167,16 @@ async function deadWebhook(stage: Stage): Promise<void> {
   await remove(stage, CAST.bucket);
 }
 
+/** Mesh default/edge is not deleted, but never becomes ready. */
+export async function notReady(stage: Stage): Promise<void> {
+  await manage(stage, definitionOf(CAST.mesh), reconcileMesh);
+  await stage.api.create(
+    { ...CAST.mesh, spec: { rootCertificate: 'edge-ca' } },
+    { manager: 'kubectl-create' },
+  );
+  await until(stage, CAST.mesh, (current) => current.status);
+}
+
 /** The status of Feed default/prices is rewritten every second, with nothing new but the time. */
 async function statusHotLoop(stage: Stage): Promise<void> {
   await manage(stage, definitionOf(CAST.feed), reconcileFeed(stage));
@@ -200,6 +212,7 @@ export async function playAllScenes(stage: Stage): Promise<void> {
     longGracePeriod,
     heldNamespace,
     deadWebhook,
+    notReady,
     statusHotLoop,
     healthyLife,
   ];

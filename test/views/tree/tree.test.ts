@@ -34,7 +34,7 @@ const labels = (row) => row.children.map(({ label }) => label);
 function world(objects, { status, warnings = [], causes = () => undefined } = {}) {
   const source = {
     settings: DEFAULT_SETTINGS,
-    status: { state: 'live', synced: true, readOnly: false, skipped: [], ...status },
+    status: { state: 'live', synced: true, readOnly: false, skipped: [], notices: [], ...status },
     cluster: {},
     index: new ObjectIndex(),
     history: new History('memory'),
@@ -44,7 +44,8 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
   };
   const of = (uid) => {
     const findings = causes(source.index.get(uid));
-    return findings && { findings, skipped: [] };
+    const { notReady } = source.index.get(uid);
+    return findings && { findings, skipped: [], notReady: findings.length > 0 ? notReady : undefined };
   };
   const write = (event, item) => {
     if (event === 'deleted') source.index.delete(item.metadata.uid);
@@ -71,7 +72,7 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
 test('an object becomes stuck at the very time that the tree announced', async () => {
   const { source, api, tree } = world([held('a', 59.5)]);
   const before = await api.treeCounts({ source: 's' });
-  expect(before).toEqual({ stuck: 0, terminating: 1, warnings: 0, changesIn: 500 });
+  expect(before).toEqual({ stuck: 0, terminating: 1, notReady: 0, warnings: 0, changesIn: 500 });
   source.time += before.changesIn;
   expect(labels((await tree()).at('/stuck'))).toEqual(['Widget shop/a']);
 });
@@ -277,4 +278,43 @@ test('search puts stuck objects first and keeps room for deleted ones', async ()
   expect((await tree(['/deleted'])).at('/deleted').children).toMatchObject([
     { label: 'Widget shop/web-gone', description: '5 s ago' },
   ]);
+});
+
+const unready = (name, seconds = 3600) => ({
+  ...object(name),
+  status: { conditions: [{ type: 'Ready', status: 'False', lastTransitionTime: ago(seconds) }] },
+});
+
+test('objects that are not ready are grouped by their root cause, whatever their own status says', async () => {
+  const down = (object) => finding('controller-down', 'Deployment ops/zebra is scaled to 0', { object });
+  const causes = ({ name, ...rest }) => {
+    const object = { name, ...rest };
+    const own = finding('not-ready', `Its status is Ready=False (${name})`, { object });
+    return [name === 'alone' ? own : { ...own, causes: [down(object)] }];
+  };
+  const objects = [unready('a', 7200), unready('b'), unready('alone'), unready('young', 59)];
+  const { at, counts } = await world(objects, { causes }).tree();
+  expect([at('/not-ready').label, counts.notReady]).toEqual(['Not ready (3)', 3]);
+  expect(labels(at('/not-ready'))).toEqual([
+    '2 objects: Deployment ops/zebra is scaled to 0',
+    'Widget shop/alone',
+  ]);
+  expect(at('/not-ready/uid-alone').description).toBe('Ready=False for 1 h');
+  expect(labels(at('/not-ready/uid-alone'))).toEqual(['Its status is Ready=False (alone)']);
+});
+
+test('objects that are not explained are counted with their kind, unless the explained ones have no fault', async () => {
+  const objects = [unready('a'), unready('b'), unready('c')];
+  const onlyFirst = (findings) => ({ causes: ({ name }) => (name === 'a' ? findings : undefined) });
+  const { at } = await world(objects, onlyFirst([finding('not-ready', 'Its status is Ready=False')])).tree();
+  expect(labels(at('/not-ready'))).toEqual(['Widget shop/a', '2 more objects of the kind Widget']);
+  expect(labels((await world(objects, onlyFirst([])).tree()).at('/not-ready'))).toEqual(['None']);
+});
+
+test.each([
+  [{ state: 'loading' }, 'None found so far'],
+  [{ skipped: [{ what: 'widgets.example.com', reason: 'Forbidden' }] }, 'None in what was read'],
+  [{ notices: ['Past the budget, only metadata is read for Widget.example.com.'] }, 'None in what was read'],
+])('with the status %j, an empty Not ready says "%s"', async (status, label) => {
+  expect(labels((await world([], { status }).tree()).at('/not-ready'))).toEqual([label]);
 });

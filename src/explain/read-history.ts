@@ -3,9 +3,11 @@ import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { FileSource } from './file-source.ts';
-import { objectsNamed } from './find.ts';
-import { keepHeapSmall } from './heap.ts';
+import { FileSource } from '../watch/file-source.ts';
+import { objectsNamed } from '../watch/find.ts';
+import { keepHeapSmall } from '../watch/heap.ts';
+import type { TerminatingObject } from './scan.ts';
+import { unfinishedDeletions } from './unfinished-deletions.ts';
 
 export interface ReadOptions {
   object: { type: string; name: string } | undefined;
@@ -19,6 +21,10 @@ export interface ReadOptions {
 export interface FileHistory {
   rows(): Iterable<Row>;
   gaps: Gap[];
+  /** The time at which the file ends. */
+  end: number;
+  /** The objects that were still terminating then. */
+  terminating: TerminatingObject[];
   findings: Finding[];
   skipped: Skipped[];
   notices: string[];
@@ -48,14 +54,17 @@ export async function readHistory(
         ? objects.some(({ uid }) => uid === ref?.uid)
         : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
     const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
+    const { terminating, notices } = await unfinishedDeletions(source, selected);
     return {
       *rows() {
         for (const subject of subjects) yield* source.history.allRows(subject);
       },
       gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
+      end: source.now(),
+      terminating,
       findings: source.warnings().filter((finding) => selected(finding.object)),
       skipped: source.status.skipped,
-      notices: source.status.notices,
+      notices: [...source.status.notices, ...notices],
       badLines: source.badLines,
       close: () => source.close(),
     };

@@ -1,0 +1,95 @@
+// The group Not ready: custom resources that are not being deleted, grouped by their root cause.
+import { MAX_NOT_READY } from '../../explain/not-ready-sample.ts';
+import { groupByFindings, rootCauses } from '../../model/causes.ts';
+import type { Finding } from '../../model/findings.ts';
+import { kindKey } from '../../model/objects.ts';
+import { count } from '../../text/format.ts';
+import type { NotReadyObject } from '../../watch/object-index.ts';
+import { causeNodes, MAX_EXPANDED_SIBLINGS, sharedCauseNode, uncheckedParts } from './deletion-nodes.ts';
+import { each, fromList, orElse, type Node } from './nodes.ts';
+import { objectNode } from './object-nodes.ts';
+import type { TreeSnapshot } from './snapshot.ts';
+
+const UNEXPLAINED = `The view explains up to ${MAX_NOT_READY} objects. Click an object to see its cause.`;
+
+export function notReadyNode(snapshot: TreeSnapshot): Node {
+  const { notReady, source } = snapshot;
+  const { state, skipped, notices, staleSince } = source.status;
+  const isComplete = skipped.length + notices.length === 0 && staleSince === undefined;
+  const none = state === 'loading' ? 'None found so far' : isComplete ? 'None' : 'None in what was read';
+  const rows = each(
+    () => groupsOf(snapshot),
+    (members, siblings) =>
+      members.length > 1
+        ? groupNode(snapshot, members)
+        : objectRow(snapshot, members[0], siblings <= MAX_EXPANDED_SIBLINGS),
+  );
+  return {
+    key: 'not-ready',
+    label: `Not ready (${notReady.length.toLocaleString('en-US')})`,
+    description: 'custom resources',
+    open: true,
+    children: orElse(rows, { label: none, icon: 'dash', tone: 'quiet' }),
+  };
+}
+
+type Members = [NotReadyObject, ...NotReadyObject[]];
+
+/** Objects that are not explained come last, one group for each kind. */
+function groupsOf(snapshot: TreeSnapshot): Members[] {
+  const { true: explained = [], false: others = [] } = Object.groupBy(
+    snapshot.notReady,
+    (object) => `${rootCause(snapshot, object) !== undefined}` as const,
+  );
+  return [
+    ...groupByFindings(explained, (object) => [rootCause(snapshot, object) ?? []].flat()).map(
+      ({ members }) => members,
+    ),
+    ...(Map.groupBy(others, kindKey).values() as Iterable<Members>),
+  ];
+}
+
+function rootCause({ causes }: TreeSnapshot, { uid }: NotReadyObject): Finding | undefined {
+  return rootCauses(causes.of(uid)?.findings ?? [])[0];
+}
+
+function groupNode(snapshot: TreeSnapshot, members: Members): Node {
+  const [first, second] = members.slice(0, 2).map((member) => rootCause(snapshot, member));
+  const children = each(
+    () => members,
+    (member) => objectRow(snapshot, member, false),
+  );
+  if (!first || !second) {
+    const label = `${count(members.length, 'more object')} of the kind ${members[0].kind}`;
+    return { key: `more ${kindKey(members[0])}`, label, tooltip: UNEXPLAINED, icon: 'ellipsis', children };
+  }
+  return {
+    ...sharedCauseNode(snapshot, first, second, members.length),
+    key: groupByFindings([first], (finding) => [finding])[0]?.key ?? '',
+    description: first.confidence,
+    icon: 'warning',
+    tone: 'warning',
+    children,
+  };
+}
+
+function objectRow(snapshot: TreeSnapshot, object: NotReadyObject, open: boolean): Node {
+  const node = objectNode(snapshot, object);
+  const explanation = snapshot.causes.of(object.uid);
+  const { state, since } = object.notReady;
+  const unchecked = uncheckedParts(explanation);
+  const finding = explanation?.findings.find(({ severity }) => severity === 'cause');
+  return {
+    ...node,
+    tooltip: [node.tooltip, ...(explanation ? unchecked.tooltips : [UNEXPLAINED])].join('\n\n'),
+    description: (expanded) => `${state} for ${snapshot.since(since, expanded)}`,
+    icon: 'warning',
+    tone: 'warning',
+    ...(finding && {
+      flags: [...(node.flags ?? []), 'mutable'],
+      finding: { ...finding, causes: undefined },
+      open,
+      children: fromList(() => [...causeNodes(snapshot, object, [finding]), ...unchecked.nodes]),
+    }),
+  };
+}

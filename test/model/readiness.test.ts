@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { notReadyOf } from '../../src/model/readiness.ts';
+import { ago, conditions, deleted, entry, make, NOW, reporting, statusEntry } from '../rules/builders.ts';
+
+const having = (...list) => reporting(list.map((each) => each.split(/[= ]/)));
+const withStatus = (status, apiVersion = 'acme.test/v1', kind = 'Widget', spec = {}) =>
+  make(apiVersion, kind, 'shop/w', { spec, status });
+const parent = (observedGeneration, ...list) => ({
+  conditions: conditions(...list).status.conditions.map((each) => ({ ...each, observedGeneration })),
+});
+const route = (...parents) =>
+  make('acme.test/v1', 'Route', 'shop/w', { metadata: { generation: 2 }, status: { parents } });
+const behind = (specAgo, ...statusEntries) =>
+  make('acme.test/v1', 'Widget', 'shop/w', {
+    metadata: {
+      generation: 2,
+      managedFields: [entry('kubectl', { 'f:spec': {} }, { time: ago(specAgo) }), ...statusEntries],
+    },
+    status: { observedGeneration: 1, ...conditions(['Ready', 'True']).status },
+  });
+
+test.for([
+  ['Ready=False', having('Degraded=True', 'Ready=False')],
+  ['Ready=Unknown', having('Ready=Unknown', 'Reconciling=True')],
+  ['Stalled=True', having('Ready=True', 'Stalled=True')],
+  ['Synced=False', having('Ready=True', 'Synced=False ReconcileError')],
+  ['Progressing=False', having('Available=True', 'Progressing=False ProgressDeadlineExceeded')],
+  ['Available=False', having('Available=False', 'Progressing=True')],
+  ['Reconciling=True', having('Reconciling=True')],
+  ['Degraded=True', having('Degraded=True')],
+  ['NotReady=True', having('NotReady=True')],
+  ['PodsHealthy=False', having('Deployed=True', 'PodsHealthy=False')],
+  ['Advertised=False', having('Advertised=False AdvertiseError')],
+  ['Succeeded=False', having('Succeeded=False')],
+  ['ResolvedRefs=False', route(parent(2, ['Accepted', 'True'], ['ResolvedRefs', 'False']))],
+  ['phase Failed', withStatus({ phase: 'Failed' })],
+  ['state ConfigError', withStatus({ state: 'ConfigError' })],
+  ['health Degraded', withStatus({ health: { status: 'Degraded' } })],
+  ['readyToUse=false', withStatus({ readyToUse: false })],
+  ['1 of 3 Pods ready', withStatus({ readyReplicas: 1 }, 'apps/v1', 'StatefulSet', { replicas: 3 })],
+  ['status out of date', behind(60, statusEntry('manager', 600))],
+  ['no status', withStatus(undefined)],
+  ['no status', withStatus({})],
+  ['no status', withStatus({ observedGeneration: -1 })],
+  [
+    'no status',
+    withStatus({
+      conditions: [{ type: 'Accepted', status: 'Unknown', lastTransitionTime: '1970-01-01T00:00:00Z' }],
+    }),
+  ],
+])('not ready: %s', ([state, object]) => {
+  expect(notReadyOf(object)?.state).toBe(state);
+});
+
+test.for([
+  ['Ready=True', having('Ready=True')],
+  [
+    'Ready=True while it reconciles or is degraded',
+    having('Ready=True', 'Reconciling=True', 'Degraded=True'),
+  ],
+  ['Ready=True while Crossplane is paused', having('Ready=True', 'Synced=False ReconcilePaused')],
+  [
+    'False as the good value',
+    having('Degraded=False', 'Stalled=False', 'MemoryPressure=False', 'ErrorOccurred=False'),
+  ],
+  ['a reason that denies an error', having('Issues=False NoErrors', 'Problem=False NoFailure')],
+  ['a state that is neither good nor bad', having('Active=False', 'Paused=False', 'Progressing=False')],
+  ['a list of conditions that only grows', having('Ready=False', 'Ready=True')],
+  ['a run that has not finished', having('Succeeded=Unknown')],
+  [
+    'a route that a former Gateway refused',
+    route(parent(1, ['Accepted', 'False']), parent(2, ['Accepted', 'True'])),
+  ],
+  [
+    'a Pod that has succeeded',
+    withStatus({ phase: 'Succeeded', ...conditions(['Ready', 'False']).status }, 'v1', 'Pod'),
+  ],
+  ['a healthy phase', withStatus({ phase: 'Running' })],
+  ['a controller that forgets observedGeneration', behind(600, statusEntry('manager', 60))],
+  ['a kind whose status writes raise the generation', behind(60)],
+  ['a built-in kind with no status', withStatus(undefined, 'v1', 'Service')],
+  ['metadata alone', make('acme.test/v1', 'Widget', 'shop/w')],
+  ['a terminating object', deleted(having('Ready=False'))],
+])('nothing for %s', ([, object]) => {
+  expect(notReadyOf(object)).toBeUndefined();
+});
+
+test.for([
+  ['its condition changed', having('Ready=False'), 600],
+  ['its status was written', reporting([], { status: { phase: 'Failed' } }), 600],
+  ['its spec was written', behind(60, statusEntry('manager', 600)), 60],
+  ['it was created', withStatus({}), 3600],
+])('an object is not ready since %s', ([, object, seconds]) => {
+  expect(notReadyOf(object).since).toBe(NOW - seconds * 1000);
+});
