@@ -1,4 +1,4 @@
-// The box at the top of a timeline: why the object waits, its warnings, and what its finalizers are for.
+// The box at the top of a timeline: why the object waits or is not ready, its warnings, and what its finalizers are for.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Head } from '../protocol/timeline-page.ts';
@@ -13,9 +13,11 @@ export function Causes({ head }: { head: Head }): VNode | null {
   const terminating = life?.deletion !== undefined && life.gone === undefined;
   if (!terminating && !explanation && warnings.length === 0 && finalizers.length === 0) return null;
   const skipped = explanation?.skipped ?? [];
+  // With no deeper cause, the answer is in the evidence: the message of a condition, an Event or a log line.
+  const isOwnError = explanation?.notReady !== undefined && !explanation.findings[0]?.causes;
   return (
     <section class="causes" aria-label="Causes and warnings">
-      {explanation && <Findings findings={explanation.findings} head={head} />}
+      {explanation && <Findings findings={explanation.findings} head={head} open={isOwnError} />}
       {terminating && !explanation && head.source.state !== 'recorded' && (
         <p class="line muted">
           <Icon name="sync" /> Looking for the cause…

@@ -45,7 +45,7 @@ test('an object that has been Ready=False for an hour is a hint, and a warning o
 
   const { code, stdout } = await why('failing');
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^Widget hour\/failing has not been ready for 1 h\n.*Ready=False \(ApplyFailed\)/);
+  expect(stdout).toMatch(/^Widget hour\/failing has not been ready for 1 h\n.*ApplyFailed \(Ready=False\)/);
   expect(stdout).toContain('Warning Event QuotaExceeded: "no address is left"');
   expect(await why('fine')).toMatchObject({ code: 0, stdout: expect.stringContaining('has no warnings') });
   expect(await why('young')).toMatchObject({ code: 0, stdout: expect.stringContaining('not overdue yet') });
@@ -95,7 +95,7 @@ test('an owned Deployment is followed to the Pod that crashes', async () => {
     'Deployment',
     'Pod',
   ]);
-  expect(roots(answer)).toEqual(['not-ready: Its status is Ready=False (CrashLoopBackOff)']);
+  expect(roots(answer)).toEqual(['not-ready: CrashLoopBackOff (Ready=False)']);
 });
 
 test('an object with no status is reported where one is expected, with the permission that is missing', async () => {
@@ -175,6 +175,6 @@ test('a timeline has the causes of a built-in object, which the view does not li
   const { source, causes, rootsOf } = await open(spec, { stuckAfterSeconds: 0 });
   source.follow({ scope: 'object', object: refOf(claim) });
   causes.follow(refOf(claim));
-  await expect.poll(() => rootsOf(claim)).toEqual(['not-ready: Its status is phase Pending']);
+  await expect.poll(() => rootsOf(claim)).toEqual(['not-ready: Its status shows phase Pending']);
   expect(new TreeSnapshot({ source, causes }).notReady).toEqual([]);
 });

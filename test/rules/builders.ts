@@ -158,3 +158,17 @@ export function reporting(list, fields = {}, name = 'w') {
   });
   return withFields(object, fields);
 }
+
+/** An error about Widget shop/w, as controller-runtime logs it. */
+export const loggedError = (error, secondsAgo = 30) =>
+  logged(
+    JSON.stringify({
+      level: 'error',
+      msg: 'Reconciler error',
+      controllerKind: 'Widget',
+      namespace: 'shop',
+      name: 'w',
+      error,
+    }),
+    secondsAgo,
+  );

@@ -22,7 +22,7 @@ export const neverReconciled: Rule = {
   lasts: 'while-true',
   summary: 'A custom resource got no status, although one is expected.',
   explanation: [
-    'No controller has written the status of this object within `linger.stuckAfterSeconds` (`--stuck-after`). A status is expected if the CRD gives a default one, or if another object of the kind has conditions or a phase. It is also expected if the CRD has the status subresource, and the controller is down or was uninstalled, or if the CRD declares conditions or a phase, and no role lets a program watch the kind.',
+    'No controller has written the status of this object within `linger.stuckAfterSeconds` (`--stuck-after`). A status is expected if the CRD gives a default one, or if another object of the kind has conditions or a phase. It is also expected if the CRD has the status subresource, and the controller is down or was uninstalled, or if the CRD declares conditions or a phase, and no role lets a program watch the kind. An error about the object in the log of its controller counts too.',
     'Many kinds have the status subresource, but never get a status. So where the controller runs and nothing else shows that a status is expected, the finding is only a hint, and only `why` and the timeline show it. A kind without the subresource, or whose schema allows no field in the status, gets no finding.',
     'The evidence, and the causes below the finding, are those of `not-ready`.',
   ],
@@ -43,13 +43,13 @@ async function check(context: LiveContext): Promise<Finding[]> {
     (faults.length > 0 &&
       fields?.some((field) => READINESS_FIELDS.includes(field)) &&
       !(await hasReader(context)));
-  const isSure = hasDefaultStatus(object) || faults.some(isAbsent) || (expected && report.hasError);
+  const isFault = expected !== undefined || isUnattended || report.hasError;
+  const isSure = hasDefaultStatus(object) || faults.some(isAbsent) || report.hasError;
   const finding = cause(context, {
     rule: ID,
-    message:
-      expected || isUnattended
-        ? 'No controller has written its status'
-        : `It has no status, which may be normal for the kind ${ref.kind}`,
+    message: isFault
+      ? 'No controller has written its status'
+      : `It has no status, which may be normal for the kind ${ref.kind}`,
     confidence: isSure ? 'likely' : 'possible',
     evidence: [
       { text: `It was created at ${timestamp(notReady.since)}` },
@@ -67,7 +67,7 @@ async function check(context: LiveContext): Promise<Finding[]> {
     ],
     causes: [...report.causes, ...faults],
   });
-  return [expected || isUnattended ? finding : { ...finding, severity: 'hint' }];
+  return [isFault ? finding : { ...finding, severity: 'hint' }];
 }
 
 /** Flux reconciles every HelmRepository but those for OCI registries. */

@@ -1,10 +1,10 @@
 import { conditionsOf } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { laggingGeneration } from '../../model/generations.ts';
-import { textAt } from '../../model/json.ts';
+import { at, textAt } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
 import { isFailing } from '../../model/readiness.ts';
-import { shorten } from '../../text/format.ts';
+import { shorten, showValue } from '../../text/format.ts';
 import type { LiveContext } from '../cause-context.ts';
 import { isAbsent, liveReport } from '../controller/live-report.ts';
 import { problemOf } from '../controller/workloads.ts';
@@ -47,7 +47,9 @@ async function check(context: LiveContext): Promise<Finding[]> {
       message:
         shownBy === 'generation'
           ? 'Its controller has not reconciled the latest spec'
-          : `Its status is ${state}${reason ? ` (${shorten(reason, 60)})` : ''}`,
+          : reason
+            ? `${shorten(reason, 60)} (${state})`
+            : `Its status shows ${state}`,
       confidence: shownBy === 'generation' ? 'likely' : 'confirmed',
       evidence: [
         ...(podProblem?.reason ? [{ text: `It ${podProblem.text}` }] : []),
@@ -69,7 +71,11 @@ function statusEvidence({ object, notReady }: LiveContext): Evidence[] {
   const observed = laggingGeneration(object);
   return [
     ...(shownBy === 'field'
-      ? [{ text: `status.${path.join('.')} shows ${notReady.state}${message ? `: ${quote(message)}` : ''}` }]
+      ? [
+          {
+            text: `status.${path.join('.')} is ${showValue(at(object.status, ...path))}${message ? `: ${quote(message)}` : ''}`,
+          },
+        ]
       : []),
     ...[...(condition ? [condition] : []), ...others]
       .slice(0, MAX_CONDITIONS)

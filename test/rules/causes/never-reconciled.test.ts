@@ -1,4 +1,15 @@
-import { ago, allows, GROUP, heldBy, make, operator, reporting, withFields } from '../builders.ts';
+import {
+  ago,
+  allows,
+  GROUP,
+  heldBy,
+  loggedError,
+  make,
+  operator,
+  operatorPod,
+  reporting,
+  withFields,
+} from '../builders.ts';
 import { why } from '../memory-facts.ts';
 import { mentions, ruleTable } from '../table.ts';
 
@@ -14,6 +25,7 @@ const declaring = (...fields) => ({
     },
   },
 });
+const pod = operatorPod({ spec: { nodeName: 'worker' } });
 const FAULT = { severity: 'cause', message: 'No controller has written its status' };
 const MAY_BE_NORMAL = { severity: 'hint', confidence: 'possible' };
 const repository = (name, fields) =>
@@ -53,6 +65,11 @@ ruleTable('never-reconciled', {
         rule: 'controller-forbidden',
         message: `ServiceAccount ops/zebra-account is not allowed to update widgets.${GROUP}/status`,
       },
+    ],
+    [
+      'the first object of its kind, on which the operator fails',
+      why(bare(), [operator(), pod], { logs: { [pod.metadata.name]: [loggedError('connection refused')] } }),
+      { ...FAULT, confidence: 'likely', evidence: mentions('connection refused') },
     ],
     [
       'only a hint where the operator runs, and no object has a status',

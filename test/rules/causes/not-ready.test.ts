@@ -9,7 +9,7 @@ import {
   event,
   grant,
   lease,
-  logged,
+  loggedError,
   make,
   operator,
   operatorPod,
@@ -28,18 +28,6 @@ const without = (text) =>
   expect.not.arrayContaining([expect.objectContaining({ text: expect.stringContaining(text) })]);
 const pod = operatorPod({ spec: { nodeName: 'worker' } });
 const logOf = (...lines) => ({ logs: { [pod.metadata.name]: lines } });
-const errorLine = (error, secondsAgo = 30) =>
-  logged(
-    JSON.stringify({
-      level: 'error',
-      msg: 'Reconciler error',
-      controllerKind: 'Widget',
-      namespace: 'shop',
-      name: 'w',
-      error,
-    }),
-    secondsAgo,
-  );
 const DENIED = 'User "system:serviceaccount:ops:zebra" cannot create resource "jobs"';
 
 const owned = (apiVersion, kind, name, fields) =>
@@ -76,7 +64,7 @@ ruleTable('not-ready', {
         [operator()],
       ),
       {
-        message: 'Its status is Ready=False (ApplyFailed)',
+        message: 'ApplyFailed (Ready=False)',
         confidence: 'confirmed',
         evidence: [
           { text: 'Condition Ready=False (ApplyFailed): "the quota is used up"' },
@@ -202,7 +190,7 @@ ruleTable('not-ready', {
     ],
     [
       'the error in the log, and the permission that it names',
-      why(waiting(), [operator(), pod], logOf(errorLine(DENIED))),
+      why(waiting(), [operator(), pod], logOf(loggedError(DENIED))),
       { evidence: mentions('cannot create resource') },
       {
         rule: 'controller-forbidden',
@@ -215,7 +203,7 @@ ruleTable('not-ready', {
       why(
         waiting(),
         [operator(), pod, event(waiting(), 'Warning', 'Failed', DENIED, 3000)],
-        logOf(errorLine(DENIED, 3000)),
+        logOf(loggedError(DENIED, 3000)),
       ),
       { evidence: without('logged at') },
     ],
@@ -232,7 +220,7 @@ ruleTable('not-ready', {
       { object: { kind: 'Deployment' }, confidence: 'likely' },
       {
         object: { name: 'web-1' },
-        message: 'Its status is Ready=False (CrashLoopBackOff)',
+        message: 'CrashLoopBackOff (Ready=False)',
         evidence: mentions('1 more Pod'),
       },
     ],
