@@ -3,6 +3,8 @@ import { kindKey } from '../model/objects.ts';
 import type { NotReadyObject } from '../watch/object-index.ts';
 
 export const MAX_NOT_READY = 500;
+/** Having no status is normal for many kinds, and a few objects are enough to tell. */
+const MAX_WITH_NO_STATUS = 25;
 
 /** Gives each kind an equal share of `MAX_NOT_READY`, and at least one. Objects that are explained already keep their place. */
 export function sampleNotReady(
@@ -20,7 +22,8 @@ export function sampleNotReady(
         group,
         ({ uid }) => `${isExplained(uid)}` as const,
       );
-      const chosen = [...known, ...others].slice(0, share);
+      const limit = group[0]?.notReady.shownBy === 'no status' ? MAX_WITH_NO_STATUS : share;
+      const chosen = [...known, ...others].slice(0, Math.min(share, limit));
       left -= chosen.length;
       return chosen;
     });
