@@ -8,6 +8,8 @@ export interface Call {
   name: string;
   /** The receiver or package first, then the arguments, each as `objectOf` names it. */
   operands: (string | undefined)[];
+  /** The arguments as they are written. */
+  args: string[];
   /** The call goes through `Status()` or `SubResource("status")`. */
   status: boolean;
   /** `maybe` is in a closure or goroutine, which runs at an unknown time. */
@@ -23,11 +25,18 @@ export interface Change {
   finalizer?: string;
 }
 
+/** An assignment to a field, other than the finalizers. */
+export interface Edit {
+  kind: 'edit';
+  span: Span;
+  target: string;
+}
+
 export const STATUS_WRITER = /\.\s*(Status\(\s*\)|SubResource\(\s*["`]status["`]\s*\))$/;
 
 /** Objects are passed to code that the check does not follow. */
 export function handOver(node: GoNode, operands: Call['operands']): Call {
-  return { kind: 'call', span: spanOf(node), name: '', operands, status: false, when: 'maybe' };
+  return { kind: 'call', span: spanOf(node), name: '', operands, args: [], status: false, when: 'maybe' };
 }
 
 function replacement(node: GoNode, object: string | undefined, value: GoNode): Change | undefined {

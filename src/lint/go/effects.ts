@@ -1,5 +1,5 @@
 import type { Call } from './calls.ts';
-import type { GoFunction } from './flow.ts';
+import type { GoFunction, Step } from './flow.ts';
 import type { Source, Sources } from './sources.ts';
 
 /** What a call does with an object. `unknown` may be a write. */
@@ -14,6 +14,8 @@ const WRITES = /^(Update|Patch|Create|Apply|CreateOrUpdate|CreateOrPatch)$/;
 const SAVES = /patch|update|save|persist|commit|flush|close/i;
 const ONLY_LOOKS =
   /^((Get|Is|Has|Mark|Find)[A-Z]\w*|[cC]ontains\w*|Set(Controller|Owner)Reference|Set\w*Conditions?|Set|(Annotated)?Eventf?|(Info|Error|Debug|Warn|Warning|Print|Sprint)(f|S|ln)?|WithValues|KObj|ObjectKeyFromObject|(Strategic)?MergeFrom\w*|DeepEqual|len|append)$/;
+const CHANGES_NOTHING =
+  /^((Get|Is|Has|Find|[cC]ontains|DeepCopy|MergeFrom)\w*|ObjectKeyFromObject|Eventf?|Info|Errorf?|Sprintf|WithValues|KObj|len|)$/;
 const MAX_CALL_DEPTH = 6;
 
 /** Whether `name` is `object` or something that it is a field of. */
@@ -21,12 +23,62 @@ export function holds(name: string | undefined, object: string): name is string 
   return name !== undefined && (object === name || object.startsWith(`${name}.`));
 }
 
+/** Whether a step may change the object in memory. */
+export function mayChange(step: Step, object: string): boolean {
+  if (step.kind === 'change') return step.object === object;
+  if (step.kind === 'edit') return holds(object, step.target);
+  return (
+    step.kind === 'call' &&
+    !CHANGES_NOTHING.test(step.name) &&
+    step.operands.some((name) => holds(object, name ?? ''))
+  );
+}
+
 /** The object's other names in a function: copies, and structs that hold it. */
-function namesOf(fn: GoFunction, object: string): string[] {
+export function namesOf(fn: GoFunction, object: string): string[] {
   const names = new Set([object]);
   for (const [name, held] of fn.aliases) if (name === object) names.add(held);
   for (const [name, held] of fn.aliases) if (names.has(held)) names.add(name);
   return [...names];
+}
+
+/** The functions of a file that can be checked. In a half-typed one, a write may be the part that does not parse. */
+export function sitesOf(source: Source): Site[] {
+  return source.facts.functions.flatMap((fn) => (fn.broken ? [] : { source, fn }));
+}
+
+/** Without type information, only a plain function or a method of the caller's own receiver can be resolved for sure. */
+function helperOf(
+  sources: Sources,
+  { source, fn }: Site,
+  { name, operands: [receiver] }: Call,
+): Site | undefined {
+  if (name === '') return undefined;
+  const own = receiver !== undefined && receiver === fn.parameters[0];
+  if (receiver !== undefined && !own && !source.facts.imports.has(receiver)) return undefined;
+  const receiverType = own ? fn.receiverType : undefined;
+  for (const each of sources.scope(source, own ? undefined : receiver)) {
+    if (!each.text.includes(name)) continue;
+    const found = each.facts.functions.find(
+      (other) => other.name === name && other.receiverType === receiverType,
+    );
+    if (found) return { source: each, fn: found };
+  }
+  return undefined;
+}
+
+/** Whether a call is the `Update` or `Patch` of controller-runtime's client. Patch helpers have methods of the same names. */
+export function isClientWrite(sources: Sources, site: Site, call: Call): boolean {
+  const {
+    name,
+    status,
+    args,
+    operands: [receiver = ''],
+  } = call;
+  if (status || !(name === 'Update' ? args.length >= 2 : name === 'Patch' && args.length >= 3)) return false;
+  if (receiver === site.fn.parameters[0]) return !helperOf(sources, site, call);
+  const type = site.fn.variables.typeOf(receiver)?.name ?? receiver;
+  return /client$/i.test(type) && !/status|subresource/i.test(type);
 }
 
 /** Follows an object into the helpers of the workspace that it is given to. */
@@ -54,7 +106,7 @@ export class Effects {
         return operands[0] !== object || SAVES.test(name) ? 'unknown' : 'none';
       }
       if (WRITES.test(name)) return 'write';
-      const helper = this.#helper(site, call);
+      const helper = helperOf(this.#sources, site, call);
       if (helper) {
         const parameter = helper.fn.parameters[index];
         return parameter === undefined ? 'unknown' : this.#summary(helper, parameter, depth + 1);
@@ -62,22 +114,6 @@ export class Effects {
       if (name === 'UpdateStatus' && index > 0) return 'status';
       return ONLY_LOOKS.test(name) ? 'none' : 'unknown';
     };
-  }
-
-  /** Without type information, only a plain function or a method of the caller's own receiver can be resolved for sure. */
-  #helper({ source, fn }: Site, { name, operands: [receiver] }: Call): Site | undefined {
-    if (name === '') return undefined;
-    const own = receiver !== undefined && receiver === fn.parameters[0];
-    if (receiver !== undefined && !own && !source.facts.imports.has(receiver)) return undefined;
-    const receiverType = own ? fn.receiverType : undefined;
-    for (const each of this.#sources.scope(source, own ? undefined : receiver)) {
-      if (!each.text.includes(name)) continue;
-      const found = each.facts.functions.find(
-        (other) => other.name === name && other.receiverType === receiverType,
-      );
-      if (found) return { source: each, fn: found };
-    }
-    return undefined;
   }
 
   #summary(site: Site, parameter: string, depth: number): Effect {

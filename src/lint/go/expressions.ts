@@ -32,6 +32,11 @@ export function objectOf(node: GoNode | undefined): string | undefined {
   }
 }
 
+/** The names in an expression, with their fields: `a.b` is one word. */
+export function wordsOf(expression: string): string[] {
+  return expression.split(/[^\w.]+/);
+}
+
 export function partsOf(call: GoNode): { name: string; receiver?: GoNode; args: GoNode[] } {
   const callee = child(call, 'function');
   const args = child(call, 'arguments')?.children ?? [];

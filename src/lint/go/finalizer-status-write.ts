@@ -1,7 +1,9 @@
-import { shorten } from '../../text/format.ts';
-import type { LintFinding, Span } from '../finding.ts';
+import { callersOf, MAX_CALLERS } from './callers.ts';
 import type { Call, Change } from './calls.ts';
-import { Effects, holds, type Site } from './effects.ts';
+import { Effects, holds, namesOf, sitesOf, type Site } from './effects.ts';
+import { wordsOf } from './expressions.ts';
+import { patchAfter } from './finalizer-fixes.ts';
+import { kindOf, nameOf, type GoFinding } from './finding.ts';
 import type { GoFunction, Step } from './flow.ts';
 import type { Source, Sources } from './sources.ts';
 
@@ -10,8 +12,6 @@ type Outcome = 'written' | 'redone' | 'unknown' | 'none' | { status: Call; late:
 
 /** A condition that may test whether there is anything to save, or that returns an error so that the reconcile is retried. */
 const TIED = /\berr|Err|[fF]inaliz|Equal|[cC]hang|[dD]irty|[uU]pdat|[mM]odif|[pP]atch|[dD]ryRun/;
-/** If a chain of callers is longer than this, the check assumes that one of them writes the object. */
-const MAX_CALLS = 50;
 
 function isSafe(outcome: Outcome | undefined): boolean {
   return outcome === 'written' || outcome === 'redone' || outcome === 'unknown';
@@ -22,11 +22,16 @@ function isApply({ name, operands }: Call): boolean {
 }
 
 /** Whether every branch can be taken after the change. Outside the change's own block, conditions may depend on each other. */
-function isFree(branch: Step & { kind: 'branch' }, from: Step, fn: GoFunction): boolean {
+function isFree(branch: Step & { kind: 'branch' }, from: Step, fn: GoFunction, object: string): boolean {
   if (branch.condition === undefined || branch.start >= from.blockEnd) return false;
-  return (
-    !TIED.test(branch.condition) && !branch.condition.split(/[^\w.]+/).some((word) => fn.flags.has(word))
-  );
+  if (TIED.test(branch.condition) || wordsOf(branch.condition).some((word) => fn.flags.has(word)))
+    return false;
+  // A condition that is worked out from the whole object may depend on its finalizers.
+  const whole = namesOf(fn, object).flatMap((name) => [name, `${name}.ObjectMeta`]);
+  return !fn.variables
+    .withValues(branch.condition)
+    .flatMap(wordsOf)
+    .some((word) => whole.includes(word));
 }
 
 function follow(effects: Effects, site: Site, from: Step & (Call | Change), object: string): Outcome {
@@ -47,6 +52,8 @@ function follow(effects: Effects, site: Site, from: Step & (Call | Change), obje
     switch (step.kind) {
       case 'exit':
         return atExit;
+      case 'edit':
+        return after;
       case 'unknown':
         return step.name === undefined || holds(step.name, object) ? 'unknown' : after;
       case 'change':
@@ -58,7 +65,7 @@ function follow(effects: Effects, site: Site, from: Step & (Call | Change), obje
       case 'branch': {
         const lost = arms.find((arm) => typeof arm === 'object');
         const safe = arms.includes('written') ? 'written' : arms.find(isSafe);
-        return (isFree(step, from, site.fn) ? (lost ?? safe) : (safe ?? lost)) ?? 'none';
+        return (isFree(step, from, site.fn, object) ? (lost ?? safe) : (safe ?? lost)) ?? 'none';
       }
       case 'call': {
         const effect = effectOf(step);
@@ -78,7 +85,7 @@ function follow(effects: Effects, site: Site, from: Step & (Call | Change), obje
   return outcomes[first] ?? 'none';
 }
 
-/** Whether the object came from a caller that may write it. Callers are matched by name. */
+/** Whether the object came from a caller that may write it. */
 function callerWrites(
   sources: Sources,
   effects: Effects,
@@ -86,56 +93,27 @@ function callerWrites(
   object: string,
   seen: Set<Step>,
 ): boolean {
-  const { name, receiverType, parameters, aliases } = site.fn;
-  const origin = aliases.find(([alias]) => alias === object)?.[1];
-  const names = origin === undefined ? [object] : [object, origin];
-  const passed = names.find((each) => parameters.some((parameter) => holds(parameter, each)));
-  if (passed === undefined) return false;
-  const index = parameters.findIndex((parameter) => holds(parameter, passed));
-  const rest = passed.slice(parameters[index]?.length);
-  const writes = (caller: Site, step: Step): boolean => {
-    if (step.kind !== 'call' || seen.has(step)) return false;
-    // A function that is passed as a value may be called from anywhere.
-    if (step.operands.slice(1).some((operand) => operand?.split('.').at(-1) === name)) return true;
-    if (step.name !== name || step.operands.length !== parameters.length) return false;
-    if (
-      step.operands[0] === caller.fn.parameters[0] &&
-      step.operands[0] &&
-      caller.fn.receiverType !== receiverType
-    )
-      return false;
-    const given = step.operands[index];
-    if (given === undefined || step.when === 'maybe' || caller.fn.broken) return true;
-    return (
-      seen.add(step).size > MAX_CALLS ||
-      isSafe(follow(effects, caller, step, given + rest)) ||
-      callerWrites(sources, effects, caller, given + rest, seen)
-    );
-  };
-  return (/^\p{Lu}/u.test(name) ? sources.all() : sources.packageOf(site.source))
-    .filter((source) => source.text.includes(name) && !source.file.endsWith('_test.go'))
-    .some((source) =>
-      source.facts.functions.some((fn) => fn.steps.some((step) => writes({ source, fn }, step))),
-    );
+  const writes = callersOf(sources, site, object)?.some(
+    (caller) =>
+      !seen.has(caller.step) &&
+      (seen.add(caller.step).size > MAX_CALLERS ||
+        isSafe(follow(effects, caller.site, caller.step, caller.object)) ||
+        callerWrites(sources, effects, caller.site, caller.object, seen)),
+  );
+  return writes ?? true;
 }
 
 /** A finalizer change that only a status write follows, which the API server answers with success. */
-export function finalizerStatusWrite(sources: Sources, source: Source): LintFinding[] {
+export function finalizerStatusWrite(sources: Sources, source: Source): GoFinding[] {
   const effects = new Effects(sources);
-  const quote = ({ start, end }: Span): string =>
-    shorten(source.text.slice(start, end).replace(/\s+/g, ' '), 100);
-  return source.facts.functions.flatMap((fn) =>
-    fn.steps.flatMap((step): LintFinding | [] => {
-      // In a half-typed function, the write may be the part that does not parse.
-      if (step.kind !== 'change' || fn.broken) return [];
-      const outcome = follow(effects, { source, fn }, step, step.object);
-      if (
-        typeof outcome !== 'object' ||
-        callerWrites(sources, effects, { source, fn }, step.object, new Set())
-      )
+  return sitesOf(source).flatMap((site) =>
+    site.fn.steps.flatMap((step): GoFinding | [] => {
+      if (step.kind !== 'change') return [];
+      const outcome = follow(effects, site, step, step.object);
+      if (typeof outcome !== 'object' || callerWrites(sources, effects, site, step.object, new Set()))
         return [];
       const { status, late } = outcome;
-      const object = step.object.replaceAll('.[', '[');
+      const object = nameOf(step.object);
       return {
         rule: 'go-finalizer-status-write',
         severity: late ? 'hint' : 'warning',
@@ -144,10 +122,12 @@ export function finalizerStatusWrite(sources: Sources, source: Source): LintFind
           : `This finalizer change is not saved: only a status write follows, and that ignores metadata. Update or Patch ${object} first.`,
         confidence: late ? 'possible' : 'likely',
         evidence: [
-          { text: `${quote(step.span)} changes ${object} in memory only.` },
-          { text: `${quote(status.span)} saves its status and nothing else.` },
+          { text: `${source.quote(step.span)} changes ${object} in memory only.` },
+          { text: `${source.quote(status.span)} saves its status and nothing else.` },
         ],
         span: step.span,
+        kind: kindOf(site, step.object),
+        fixes: patchAfter(site, step),
         related: { file: source.file, span: status.span, message: 'The status write' },
       };
     }),

@@ -1,12 +1,14 @@
 import { LingerError } from '../../model/errors.ts';
-import type { Call, Change } from './calls.ts';
+import type { Call, Change, Edit } from './calls.ts';
 import { assignedChange, calledChange, handOver, STATUS_WRITER } from './calls.ts';
 import { assignments, objectOf, objectsIn, partsOf, passedIn } from './expressions.ts';
 import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
+import { Variables } from './variables.ts';
 
 type Action =
   | Call
   | Change
+  | Edit
   | { kind: 'exit' }
   /** A jump that is not followed, or a new value in the variable `name`. */
   | { kind: 'unknown'; name?: string }
@@ -16,7 +18,7 @@ type Action =
 /** `next` holds earlier positions in the function's `steps`: they are built from the end, and a loop runs once. */
 export type Step = Action & {
   next: number[];
-  /** Where the innermost branch around it ends in the text. */
+  /** Where the innermost branch around it ends in the text, not counting a guard around a finalizer change. */
   blockEnd: number;
 };
 
@@ -30,6 +32,7 @@ export interface GoFunction {
   aliases: [string, string][];
   /** Variables that may record whether finalizers changed. */
   flags: Set<string>;
+  variables: Variables;
   broken: boolean;
 }
 
@@ -44,6 +47,23 @@ interface Place {
 /** Each change costs a pass over its function. */
 const MAX_CHANGES = 100;
 const RUNS_AT_ONCE = /^(RetryOnConflict|OnError)$/;
+
+/**
+ * `if !ContainsFinalizer(…) { AddFinalizer(…) }`, or the same for a removal. It sets no variable that a later
+ * condition could depend on, so the change counts as part of the block around it.
+ */
+function onlyGuardsChange(node: GoNode): boolean {
+  const assigns = (part: GoNode): boolean =>
+    part.type === 'inc_statement' ||
+    assignments(part).some(([target]) => !/^(_|err)$|\.Finalizers$/.test(target.text)) ||
+    part.children.some(assigns);
+  const condition = child(node, 'condition')?.text ?? '';
+  return (
+    /^!?[\w.]*\([^&|]*\)$/.test(condition.replace('(&', '(')) &&
+    /(contains|has).*finalizer/i.test(condition) &&
+    !assigns(node)
+  );
+}
 
 class FlowBuilder {
   readonly steps: Step[] = [{ kind: 'exit', next: [], blockEnd: 0 }];
@@ -123,7 +143,13 @@ class FlowBuilder {
         for (const [target, value] of assignments(node)) {
           const change = assignedChange(node, target, value);
           if (change && place.when === 'now') next = this.#add(change, [next], place);
-          else if (target.type === 'identifier' && objectOf(value) !== target.text)
+          else if (target.type !== 'identifier')
+            next = this.#add(
+              { kind: 'edit', span: spanOf(node), target: objectOf(target) ?? '' },
+              [next],
+              place,
+            );
+          else if (objectOf(value) !== target.text)
             next = this.#add({ kind: 'unknown', name: target.text }, [next], place);
         }
         return this.#sequence(node.children, next, place);
@@ -132,8 +158,9 @@ class FlowBuilder {
 
   #if(node: GoNode, next: number, place: Place): number {
     const [initializer, condition] = [child(node, 'initializer'), child(node, 'condition')];
+    const isGuard = onlyGuardsChange(node);
     const arms = [child(node, 'consequence'), child(node, 'alternative')].map((arm) =>
-      arm ? this.#build(arm, next, { ...place, blockEnd: arm.end }) : next,
+      arm ? this.#build(arm, next, isGuard ? place : { ...place, blockEnd: arm.end }) : next,
     );
     const negated = condition?.type === 'unary_expression' && condition.text.startsWith('!');
     const tested = negated ? condition.children[0] : condition;
@@ -182,7 +209,15 @@ class FlowBuilder {
     // A receiver that is not a plain name must still differ from no receiver.
     const operands = [receiver && (objectOf(receiver) ?? '?'), ...args.map(objectOf)];
     next = this.#add(
-      { kind: 'call', span: spanOf(node), name, operands, status, when: place.when },
+      {
+        kind: 'call',
+        span: spanOf(node),
+        name,
+        operands,
+        args: args.map(({ text }) => text),
+        status,
+        when: place.when,
+      },
       [next],
       place,
     );
@@ -222,6 +257,7 @@ export function functionsOf(root: GoNode, imports: Map<string, string[]>): GoFun
       steps,
       aliases,
       flags,
+      variables: new Variables(node),
       broken: node.broken,
     };
   });

@@ -7,6 +7,15 @@ import { fieldsIn, type GoField } from './types.ts';
 
 const ZERO = { bool: 'false', number: '0', string: '""', slice: '[]', map: '{}' };
 
+/** Hardly anybody asks for port 0, or for a timeout of 0, unless the type says that 0 is allowed. */
+function mayMeanZero({ name, markers }: GoField): boolean {
+  if (/Port(Number)?$/.test(name)) return false;
+  const isTime = /(Timeout|Interval|(?<!Grace)Period)(In)?(Sec(ond)?s?|Ms|Millis(econds)?|Minutes)?$/.test(
+    name,
+  );
+  return !isTime || markers.some((marker) => /:minimum:?=0$/i.test(marker));
+}
+
 function check(sources: Sources, source: Source, field: GoField): LintFinding | undefined {
   // controller-gen takes a default from a field only, never from its type.
   const given = defaultOf(field.markers);
@@ -22,7 +31,7 @@ function check(sources: Sources, source: Source, field: GoField): LintFinding | 
   const value = shorten(given.value, 60);
   return {
     rule: 'go-omitempty-default',
-    severity: kind === 'bool' || kind === 'number' ? 'warning' : 'hint',
+    severity: kind === 'bool' || (kind === 'number' && mayMeanZero(field)) ? 'warning' : 'hint',
     message: `An explicit ${ZERO[kind]} in ${field.name} is reset to ${value} when Go code writes the object: with ${options} it is left out, and the API server fills in the default.`,
     confidence: 'confirmed',
     evidence: [

@@ -2,7 +2,7 @@ import type { Path } from '../../model/json.ts';
 import { groupOf } from '../../model/objects.ts';
 import type { Droppable } from './markers.ts';
 import type { Source, Sources } from './sources.ts';
-import type { GoField, GoType } from './types.ts';
+import type { GoField, GoType, NamedType, TypeDeclaration } from './types.ts';
 
 export interface Resolved {
   /** It is still a name only if the type is built in, or declared outside the workspace. */
@@ -17,21 +17,29 @@ export interface Located {
   source: Source;
 }
 
+export function declarationOf(
+  sources: Sources,
+  from: Source,
+  { qualifier, name }: NamedType,
+): { source: Source; declared: TypeDeclaration } | undefined {
+  for (const source of sources.scope(from, qualifier)) {
+    const declared = source.text.includes(name) ? source.facts.types.get(name) : undefined;
+    if (declared) return { source, declared };
+  }
+  return undefined;
+}
+
 /** Follows names and aliases to the type underneath. */
 export function resolve(sources: Sources, source: Source, type: GoType): Resolved {
   const markers: string[] = [];
   const seen = new Set<GoType>();
   while (type.kind === 'named' && !seen.has(type)) {
     seen.add(type);
-    const name: string = type.name;
     if (type.qualifier === undefined && droppable(type)) break;
-    const owner: Source | undefined = sources
-      .scope(source, type.qualifier)
-      .find((each) => each.text.includes(name) && each.facts.types.has(name));
-    const declared = owner?.facts.types.get(name);
-    if (!owner || !declared) break;
-    markers.push(...declared.markers);
-    [source, type] = [owner, declared.type];
+    const found = declarationOf(sources, source, type);
+    if (!found) break;
+    markers.push(...found.declared.markers);
+    [source, type] = [found.source, found.declared.type];
   }
   return { type, source, markers };
 }

@@ -1,6 +1,8 @@
 import { LingerError } from '../../model/errors.ts';
+import { shorten } from '../../text/format.ts';
+import type { Span } from '../finding.ts';
 import { functionsOf, type GoFunction } from './flow.ts';
-import { importsOf, type GoParser } from './syntax.ts';
+import { importsOf, type GoNode, type GoParser } from './syntax.ts';
 import { typesOf, type TypeDeclaration } from './types.ts';
 
 export interface Facts {
@@ -32,9 +34,23 @@ export class Source {
     return (this.#facts ??= this.#read());
   }
 
+  get isTest(): boolean {
+    return this.file.endsWith('_test.go');
+  }
+
+  /** Parses the file again: `facts` does not keep the tree, which is large. */
+  parse(): GoNode {
+    return this.#parser.parse(this.text);
+  }
+
+  /** A piece of the text on one line, for a message. */
+  quote({ start, end }: Span): string {
+    return shorten(this.text.slice(start, end).replace(/\s+/g, ' '), 100);
+  }
+
   #read(): Facts {
     try {
-      const root = this.#parser.parse(this.text);
+      const root = this.parse();
       const imports = importsOf(root);
       const types = new Map(typesOf(root, this.text).map((type) => [type.name, type]));
       return { imports, types, functions: functionsOf(root, imports) };
@@ -93,7 +109,7 @@ export class Sources {
   scope(from: Source, qualifier: string | undefined): Source[] {
     const imported = (from.facts.imports.get(qualifier ?? '.') ?? [])
       .flatMap((path) => this.#filesIn(this.#folderFor(path, from.folder)))
-      .filter((source) => !source.file.endsWith('_test.go'));
+      .filter((source) => !source.isTest);
     if (qualifier === undefined) return [...this.packageOf(from), ...imported];
     if (from.facts.imports.has(qualifier)) return imported;
     // A package's name may differ from its folder's.

@@ -1,4 +1,4 @@
-import type { Span } from '../finding.ts';
+import type { LintFix, Span } from '../finding.ts';
 
 /** A named node of tree-sitter's Go grammar, as plain data. Comments and punctuation are left out. */
 export interface GoNode extends Span {
@@ -26,6 +26,27 @@ export function children(node: GoNode | undefined, role: string): GoNode[] {
 
 export function spanOf({ start, end }: Span): Span {
   return { start, end };
+}
+
+/** A node and all below it, in the order of the text. */
+export function descendants(node: GoNode): GoNode[] {
+  return [node, ...node.children.flatMap(descendants)];
+}
+
+/** The nodes that contain a span, from the root to the innermost. */
+export function pathTo(node: GoNode, span: Span): GoNode[] {
+  const inner = node.children.find(({ start, end }) => start <= span.start && span.end <= end);
+  return inner ? [node, ...pathTo(inner, span)] : [node];
+}
+
+export function insertion(offset: number, text: string): LintFix['edits'][number] {
+  return { start: offset, end: offset, text };
+}
+
+/** The file's line ending, followed by the indentation of the line at `offset`. */
+export function lineBreakAt(text: string, offset: number): string {
+  const line = text.slice(text.lastIndexOf('\n', offset) + 1, offset);
+  return (text.includes('\r\n') ? '\r\n' : '\n') + (/^[ \t]*/.exec(line)?.[0] ?? '');
 }
 
 export function unquote(text: string): string {

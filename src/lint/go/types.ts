@@ -2,8 +2,14 @@ import type { Span } from '../finding.ts';
 import { markersAbove } from './markers.ts';
 import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
 
+export interface NamedType {
+  kind: 'named';
+  qualifier?: string;
+  name: string;
+}
+
 export type GoType =
-  | { kind: 'named'; qualifier?: string; name: string }
+  | NamedType
   | { kind: 'pointer' | 'slice' | 'array' | 'map'; of: GoType }
   | { kind: 'struct'; fields: GoField[] }
   | { kind: 'other' };
@@ -23,6 +29,8 @@ export interface GoField {
 
 export interface TypeDeclaration {
   name: string;
+  /** The span of its name. */
+  span: Span;
   type: GoType;
   markers: string[];
 }
@@ -60,7 +68,7 @@ function readField(node: GoNode, text: string): GoField[] {
     }));
 }
 
-function readType(node: GoNode | undefined, text: string): GoType {
+export function readType(node: GoNode | undefined, text: string): GoType {
   switch (node?.type) {
     case 'type_identifier':
       return { kind: 'named', name: node.text };
@@ -98,6 +106,7 @@ export function typesOf(root: GoNode, text: string): TypeDeclaration[] {
       const grouped = /^type\s*\(/.test(node.text);
       return node.children.map((spec) => ({
         name: child(spec, 'name')?.text ?? '',
+        span: spanOf(child(spec, 'name') ?? spec),
         type: readType(child(spec, 'type'), text),
         markers: markersAbove(text, grouped ? spec.start : node.start),
       }));

@@ -1,11 +1,15 @@
 import type { Rule } from '../rule.ts';
 
+/** The check is in lint/go/status-sent-to-object.ts. */
 export const goStatusSentToObject = {
   id: 'go-status-sent-to-object',
   group: 'files',
   severity: 'warning',
   lasts: 'while-true',
   summary: 'Go code changes the status, and writes only the object.',
-  explanation: [],
-  fix: '',
+  explanation: [
+    'The code assigns to the `Status` of an object, or calls `SetStatusCondition` on it, and the only write after that is an `Update` or `Patch` of the object itself. The type has the marker `+kubebuilder:subresource:status`, so that write succeeds, but the API server ignores the status in it.',
+    'Linger does not report code in which a status write, a patch helper or a helper that it cannot read may follow. The type must be declared in the workspace. Test files are not checked.',
+  ],
+  fix: 'Write the status with `Status().Update` or `Status().Patch`. If the code also changes the spec or the metadata, it needs both writes.',
 } as const satisfies Rule;

@@ -7,6 +7,8 @@ const parser = await loadGoParser();
 /** Samples write `'` for Go's backtick. */
 export const go = (text) => text.replaceAll("'", '`');
 
+export const parses = (text) => !parser.parse(text).broken;
+
 export function workspaceOf(files) {
   const workspace = new GoWorkspace(parser);
   for (const [file, text] of Object.entries(files)) workspace.set(file, text);
@@ -17,12 +19,12 @@ export function workspaceOf(files) {
 export function check(rule, files) {
   const workspace = workspaceOf(files);
   return Object.entries(files).flatMap(([file, text]) => {
-    expect(parser.parse(text).broken, `${file} parses`).toBe(false);
+    expect(parses(text), `${file} parses`).toBe(true);
     const wanted = text.split('\n').flatMap((line, index) => {
       const severity = /\/\/ want (\w+)/.exec(line)?.[1];
       return severity ? `${index + 1} ${rule} ${severity}` : [];
     });
-    const findings = workspace.lint(file);
+    const findings = workspace.lint(file).filter((finding) => finding.rule === rule);
     const lineOf = ({ start }) => text.slice(0, start).split('\n').length;
     expect(findings.map((each) => `${lineOf(each.span)} ${each.rule} ${each.severity}`)).toEqual(wanted);
     return findings;

@@ -6,6 +6,7 @@ const ADD = 'controllerutil.AddFinalizer(w, name)';
 const REMOVE = 'controllerutil.RemoveFinalizer(w, name)';
 const STATUS = 'r.Status().Update(ctx, w)';
 const UPDATE = 'r.Update(ctx, w)';
+const MISSING = '!controllerutil.ContainsFinalizer(w, name)';
 const WANT = '// want warning\n';
 
 const helper = (name, body) => `func (r *R) ${name}(ctx context.Context, w *Widget) error {\n${body}\n}\n`;
@@ -46,6 +47,14 @@ test.each([
     `if fresh {\n${ADD} ${WANT} ${STATUS}\n}\nif gone {\n${REMOVE}\n${UPDATE}\n}`,
   ],
   ['a write on one path only', `${ADD} ${WANT} if w.Spec.Paused { return ${UPDATE} }\nreturn ${STATUS}`],
+  [
+    'a guarded addition, with the writes in later branches',
+    `if ${MISSING} {\n${ADD} ${WANT} }\nn := count(old.Spec, w.Spec)\nif n > 0 { return ${UPDATE} }\nif stale { return ${STATUS} }`,
+  ],
+  [
+    'a guarded removal',
+    `if slices.Contains(w.Finalizers, name) {\n${REMOVE} ${WANT} }\nif resized { return ${UPDATE} }\n${STATUS}`,
+  ],
   ['a switch', `switch phase {\ncase 1:\n${ADD} ${WANT} case 2:\n${UPDATE}\n}\n${STATUS}`],
   ['a loop', `for _, w := range all {\n${REMOVE} ${WANT} if skip { continue }\n${STATUS}\n}`],
   ['a retry', `return retry.RetryOnConflict(b, func() error {\n${ADD} ${WANT} return ${STATUS}\n})`],
@@ -125,6 +134,15 @@ test.each([
   ['a write if it changed', `if ${ADD} { ${UPDATE} }\n${STATUS}`],
   ['a write if the result says so', `added := ${ADD}\nif added { return ${UPDATE} }\n${STATUS}`],
   ['a write behind a flag', `if fresh {\n${ADD}\nsave = true\n}\nif save { ${UPDATE} }\n${STATUS}`],
+  ['a guard that counts', `if ${MISSING} {\n${ADD}\nn++\n}\nif n > 0 { return ${UPDATE} }\n${STATUS}`],
+  [
+    'a guard with a second condition',
+    `if live && ${MISSING} {\n${ADD}\n}\nif live { return ${UPDATE} }\n${STATUS}`,
+  ],
+  [
+    'a write if a comparison of the whole object says so',
+    `if ${MISSING} {\n${ADD}\n}\nsame := reflect.DeepEqual(old, w)\nif !same { return ${UPDATE} }\n${STATUS}`,
+  ],
   ['a write if it differs', `${ADD}\nif !reflect.DeepEqual(old, w) { ${UPDATE} }\n${STATUS}`],
   [
     'an error that is reported in status',

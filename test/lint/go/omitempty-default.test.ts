@@ -80,6 +80,19 @@ test.each([
   check(RULE, { 'a.go': spec(`//${D}=true\n${field}${want(severity)}`) });
 });
 
+test.each([
+  ['Port', '', 'hint'],
+  ['MetricsPort', `${V}:Minimum=0`, 'hint'],
+  ['RequestTimeout', '', 'hint'],
+  ['IntervalSeconds', '', 'hint'],
+  ['RequestTimeout', `${V}:Minimum=0`, 'warning'],
+  ['GracePeriodSeconds', '', 'warning'],
+  ['MaxReports', '', 'warning'],
+  ['TimeoutRetries', '', 'warning'],
+])('the number %s with %j: %s', (name, marker, severity) => {
+  check(RULE, { 'a.go': spec(`// ${D}=5\n// ${marker}\n${name} int 'json:"f,omitempty"'${want(severity)}`) });
+});
+
 const FIELD = `F bool 'json:"f,omitempty"'`;
 
 test.each([
