@@ -25,6 +25,7 @@ export const COMMANDS = [
   'linger.explainRule',
   'linger.muteRule',
   'linger.goToField',
+  'linger.goToCode',
   'linger.removeFinalizer',
   'linger.removeFinalizerFromMany',
   'linger.finalizeNamespace',

@@ -1,6 +1,7 @@
 import type { Location, Range } from 'vscode-languageserver';
 import { TextDocument } from 'vscode-languageserver-textdocument';
 import { withoutSilenced, type LintFinding, type Span } from '../lint/finding.ts';
+import type { GoFinding } from '../lint/go/finding.ts';
 import { MAX_FILE_MEGABYTES, MAX_FILE_SIZE } from '../lint/source-files.ts';
 import { checkYaml, type YamlFacts } from '../lint/yaml/check.ts';
 import type { KnownSchema } from '../lint/yaml/crds.ts';
@@ -8,7 +9,7 @@ import { isCustomResource, readDocuments, type YamlDocument } from '../lint/yaml
 import { nodeAt } from '../lint/yaml/tree.ts';
 import type { Path } from '../model/json.ts';
 import { kindKey, type TypeName } from '../model/objects.ts';
-import type { EditorState } from '../protocol/language.ts';
+import type { EditorState, FlaggedCode } from '../protocol/language.ts';
 import type { ClusterSchemas } from './cluster-schemas.ts';
 import { keyOf, type WorkspaceFiles } from './workspace-files.ts';
 
@@ -87,7 +88,7 @@ export class Analysis {
     return !modeline && !redHat.associated.includes(document.uri);
   }
 
-  async findings(document: TextDocument): Promise<LintFinding[]> {
+  async findings(document: TextDocument): Promise<GoFinding[]> {
     const { workspace } = this.files;
     if (document.languageId === 'go') await this.files.loadGo();
     const text = document.getText();
@@ -130,11 +131,30 @@ export class Analysis {
     );
   }
 
+  async flaggedCode(rule: string, kind: string): Promise<FlaggedCode[]> {
+    await this.files.loadGo();
+    const { workspace } = this.files;
+    return (workspace.go?.flagged(rule, kind) ?? []).map((finding) => {
+      const { file, span } = finding;
+      const location = this.goLocation(finding);
+      return {
+        location,
+        code: workspace
+          .goText(file)
+          .slice(span.start, span.end)
+          .replace(/\r?\n[^]*/, ''),
+        where: `${this.files.nameOf(file)}:${location.range.start.line + 1}`,
+        isOfKind: finding.kind === kind,
+      };
+    });
+  }
+
+  goDocument(file: string): TextDocument {
+    return TextDocument.create(this.files.uriOf(file), 'go', 0, this.files.workspace.goText(file));
+  }
+
   goLocation({ file, span }: { file: string; span: Span }): Location {
-    const uri = this.files.uriOf(file);
-    return {
-      uri,
-      range: rangeOf(TextDocument.create(uri, 'go', 0, this.files.workspace.goText(file)), span),
-    };
+    const document = this.goDocument(file);
+    return { uri: document.uri, range: rangeOf(document, span) };
   }
 }

@@ -4,9 +4,10 @@ import {
   type CodeAction,
   type Diagnostic,
   type Range,
+  type WorkspaceEdit,
 } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import type { LintFinding } from '../lint/finding.ts';
+import type { LintFinding, LintFix } from '../lint/finding.ts';
 import { printable } from '../text/escape.ts';
 import { rangeOf, type Analysis } from './analysis.ts';
 
@@ -38,6 +39,14 @@ export async function diagnostics(analysis: Analysis, document: TextDocument): P
     .map((finding) => diagnosticOf(analysis, document, finding));
 }
 
+function editOf(document: TextDocument, edits: LintFix['edits']): WorkspaceEdit {
+  return {
+    changes: {
+      [document.uri]: edits.map((edit) => ({ range: rangeOf(document, edit), newText: edit.text })),
+    },
+  };
+}
+
 /** The findings are computed again, so that an edit never uses the offsets of an older text. */
 export async function quickFixes(
   analysis: Analysis,
@@ -48,16 +57,12 @@ export async function quickFixes(
   return findings.flatMap((finding) => {
     const { start, end } = rangeOf(document, finding.span);
     if (end.line < range.start.line || start.line > range.end.line) return [];
-    return (finding.fixes ?? []).map(({ title, edits }, index) => ({
+    return (finding.fixes ?? []).map(({ title, edits, file }, index) => ({
       title: printable(title),
       kind: CodeActionKind.QuickFix,
       isPreferred: index === 0,
       diagnostics: [diagnosticOf(analysis, document, finding)],
-      edit: {
-        changes: {
-          [document.uri]: edits.map((edit) => ({ range: rangeOf(document, edit), newText: edit.text })),
-        },
-      },
+      edit: editOf(file === undefined ? document : analysis.goDocument(file), edits),
     }));
   });
 }

@@ -126,6 +126,7 @@ handle('linger/goField', async ({ path, ...type }) => {
   const field = files.workspace.go?.field(type, path);
   return field ? analysis.goLocation(field) : null;
 });
+handle('linger/goCode', ({ rule, kind }) => analysis.flaggedCode(rule, kind));
 
 process.on('unhandledRejection', (error) => connection.console.error(printable(messageOf(error))));
 documents.listen(connection);

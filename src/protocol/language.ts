@@ -25,12 +25,24 @@ export interface ManifestInfo extends TypeName {
   canApply: boolean;
 }
 
+/** Go code that a lint rule reports. */
+export interface FlaggedCode {
+  location: Location;
+  /** Its first line. */
+  code: string;
+  /** Its file and line, for people. */
+  where: string;
+  /** False if the source does not show which kind the code is about. */
+  isOfKind: boolean;
+}
+
 /** The editor's requests, as `[parameters, result]`. */
 export interface LanguageRequests {
   'linger/manifests': [{ uri: string }, ManifestInfo[]];
   /** The object at a line, as JSON text so that an int64 keeps its digits. */
   'linger/manifestAt': [{ uri: string; line: number }, { json: string; label: string } | { refusal: string }];
   'linger/goField': [TypeName & { path: Path }, Location | null];
+  'linger/goCode': [{ rule: string; kind: string }, FlaggedCode[]];
 }
 
 /** `linger/folders` gives the workspace's folders after a change. */

@@ -163,7 +163,12 @@ export const HEAD_COMMANDS = [
   'linger.openNamespaceTimeline',
 ] as const;
 
-export const FINDING_COMMANDS = ['linger.applyFix', 'linger.explainRule', 'linger.goToField'] as const;
+export const FINDING_COMMANDS = [
+  'linger.applyFix',
+  'linger.explainRule',
+  'linger.goToField',
+  'linger.goToCode',
+] as const;
 
 export type Request =
   | { type: 'list'; query: ListQuery; reveal?: number }

@@ -1,5 +1,6 @@
 // What a rule is. `list.ts` lists all rules; `causes.ts` and `warnings.ts` run their checks.
 import type { Evidence, Finding, Severity } from '../model/findings.ts';
+import type { SourceLink } from '../model/source-links.ts';
 import type {
   ControllerContext,
   FinalizerContext,
@@ -44,6 +45,8 @@ export interface Rule {
   explanation: readonly string[];
   /** What to do about a finding. */
   fix: string;
+  /** For a rule about Go source: the findings that the same bug gives in a cluster. */
+  linkedFrom?: SourceLink;
   causes?: CauseChecks;
   warnings?: WarningChecks;
 }

@@ -2,6 +2,7 @@ import type { ComponentChild, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Finding, Fix } from '../model/findings.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { linkOf, type SourceLink } from '../model/source-links.ts';
 import { findingKey, fixKey } from '../model/timeline-keys.ts';
 import type { FINDING_COMMANDS, Head } from '../protocol/timeline-page.ts';
 import { printable, shellCommand } from '../text/escape.ts';
@@ -18,6 +19,15 @@ const WRITE_LABELS: Record<NonNullable<Fix['write']>['action'], string> = {
   delete: 'Delete…',
   'restore-value': 'Restore value…',
 };
+
+/** The host writes these into the page, which cannot import the rules. */
+const SOURCE_LINKS = JSON.parse(
+  decodeURIComponent(document.body.dataset.sourceLinks ?? '[]'),
+) as SourceLink[];
+const LINK_BUTTONS = {
+  field: { command: 'linger.goToField', label: 'Go to the Go field' },
+  code: { command: 'linger.goToCode', label: 'Go to the Go code' },
+} as const;
 
 interface Props {
   head: Head;
@@ -113,6 +123,8 @@ function FindingView({
 
 function FixView(props: { finding: Finding; fix: Fix; readOnly: boolean; first: boolean }): VNode {
   const { finding, fix, readOnly, first } = props;
+  const opens = first ? linkOf(SOURCE_LINKS, finding)?.opens : undefined;
+  const link = opens && LINK_BUTTONS[opens];
   const label = fix.write
     ? !readOnly && WRITE_LABELS[fix.write.action]
     : fix.logs
@@ -132,9 +144,9 @@ function FixView(props: { finding: Finding; fix: Fix; readOnly: boolean; first: 
             {label}
           </button>
         )}{' '}
-        {first && finding.rule === 'default-overwrite' && (
-          <button class="link" onClick={() => run('linger.goToField', finding)}>
-            Go to the Go field
+        {link && (
+          <button class="link" onClick={() => run(link.command, finding)}>
+            {link.label}
           </button>
         )}
       </span>

@@ -139,3 +139,62 @@ test('links an overwrite that was seen to its Go field', async () => {
   await editor.page.locator('.tab.active').filter({ hasText: 'widget_types.go' }).waitFor();
   await expect.poll(() => editor.statusBar.innerText()).toContain('Ln 6');
 });
+
+const CONTROLLER = `package controller
+
+import "sigs.k8s.io/controller-runtime/pkg/client"
+
+func (r *Reconciler) holdGadget(ctx context.Context, gadget *v1.Gadget) error {
+	controllerutil.AddFinalizer(gadget, finalizer)
+	return r.Status().Update(ctx, gadget)
+}
+
+func (r *Reconciler) holdWidget(ctx context.Context, key client.ObjectKey) error {
+	widget := &v1.Widget{}
+	if err := r.Get(ctx, key, widget); err != nil {
+		return err
+	}
+	controllerutil.AddFinalizer(widget, finalizer)
+	return r.Status().Update(ctx, widget)
+}
+`;
+
+test('links a finalizer that was sent to /status to the Go code of its kind', async () => {
+  const goToCode = async () => {
+    await editor.page.locator('.tab').filter({ hasText: 'menu' }).last().click();
+    await editor.webview().getByRole('button', { name: 'Go to the Go code' }).first().click();
+  };
+  const object = await cluster.get(MENU);
+  object.metadata.finalizers.push('example.com/lost');
+  await cluster.put(object, { manager: 'manager', subresource: 'status' });
+  await editor.command('View: Close All Editors');
+  writeFileSync(join(editor.folder, 'controller.go'), CONTROLLER);
+  await editor.openFile('controller.go');
+  await expect.poll(warnings).toBe(2);
+  await editor.command('Linger: Open Timeline…');
+  await editor.pick('menu', 'Widget menu');
+  await editor.webview().getByRole('button', { name: 'Go to the Go code' }).first().waitFor();
+  await editor.screenshot('language-code-link');
+  await goToCode();
+  await editor.page.locator('.tab.active').filter({ hasText: 'controller.go' }).waitFor();
+  await expect.poll(() => editor.statusBar.innerText()).toContain('Ln 15');
+
+  await lightBulbFix(15, 4, /with a patch/);
+  await expect.poll(() => saved('controller.go')).toContain('r.Patch(ctx, widget, ');
+  await expect.poll(warnings).toBe(1);
+  await editor.screenshot('language-code-fixed');
+  await goToCode();
+  await editor.notified('go-finalizer-status-write reports no code for Widget');
+
+  writeFileSync(
+    join(editor.folder, 'controller.go'),
+    CONTROLLER.replaceAll('v1.Widget', 'unstructured.Unstructured'),
+  );
+  await editor.openFile('controller.go');
+  await expect.poll(warnings).toBe(2);
+  await goToCode();
+  await expect.poll(() => editor.input.getAttribute('placeholder')).toContain('cannot tell');
+  await editor.screenshot('language-code-pick');
+  await editor.pick('controller.go:15');
+  await editor.page.locator('.tab.active').filter({ hasText: 'controller.go' }).waitFor();
+});

@@ -115,6 +115,29 @@ test('a zero links to its Go field, and follows unsaved edits of it', async () =
   await poll(() => problems(widget('preload: false'))).toEqual(['default-at-risk']);
 });
 
+test('finds the Go code of a kind, and fixes it in the file of its type', async () => {
+  const [types, controller] = ['api/v1/widget_types.go', 'api/v1/controller.go'];
+  const write = 'c.Status().Update(ctx, w)';
+  await server.type(types, WIDGET_TYPES.replace('`json:"spec"`', '$&\nStatus State `json:"status"`'));
+  await server.type(controller, `package v1\nfunc report(w *Widget) {\n${write}\n}`);
+  const rule = 'go-status-subresource-missing';
+  const found = await server.ask('linger/goCode', '', { rule, kind: 'Widget' });
+  expect(found).toMatchObject([{ code: write, where: `${controller}:3`, isOfKind: true }]);
+  expect(await server.ask('linger/goCode', '', { rule, kind: 'Gadget' })).toEqual([]);
+
+  const [fix] = await server.ask('textDocument/codeAction', controller, {
+    range: found[0].location.range,
+    context: { diagnostics: [], triggerKind: 1 },
+  });
+  const start = { line: 11, character: 0 };
+  expect(fix.edit.changes).toEqual({
+    [server.uriOf(types)]: [
+      { range: { start, end: start }, newText: '// +kubebuilder:subresource:status\n' },
+    ],
+  });
+  await Promise.all([types, controller].map(server.close));
+});
+
 test('follows folders that come and go, but not vendored ones', async () => {
   const text = widget('x: 1').replace('Widget', 'Sprocket');
   const add = (name) => {

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { isRecord } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
 import type { EditorState } from '../../protocol/language.ts';
+import { defaultOverwrite } from '../../rules/warnings/default-overwrite.ts';
 import type { Context } from '../context.ts';
 
 /** The documents that get hints. Linger's own read-only documents and the old side of a Git diff get none. */
@@ -52,7 +53,7 @@ export async function readOverwrites({ sources, engine }: Context): Promise<Edit
   const source = sources.shown;
   if (source === undefined || !sources.status(source)?.synced) return [];
   const fields = (await engine.warnings({ source })).flatMap(({ rule, object, path }) =>
-    rule === 'default-overwrite' && object && path ? { kind: kindKey(object), path } : [],
+    rule === defaultOverwrite.id && object && path ? { kind: kindKey(object), path } : [],
   );
   return [...new Map(fields.map((field) => [JSON.stringify(field), field])).values()];
 }

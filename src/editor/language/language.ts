@@ -4,7 +4,7 @@ import type { Context } from '../context.ts';
 import { showFailure } from '../messages.ts';
 import type { LanguageServer, startLanguageServer } from './client.ts';
 import { SELECTOR } from './editor-state.ts';
-import { registerGoToField } from './go-to-field.ts';
+import { registerGoToSource } from './go-to-source.ts';
 import { registerLenses } from './lenses.ts';
 import { registerPreviewApply } from './preview-apply.ts';
 
@@ -28,7 +28,7 @@ export function registerLanguage(context: Context): void {
   );
   registerLenses(context, server);
   registerPreviewApply(context, server);
-  registerGoToField(context, server);
+  registerGoToSource(context, server);
 }
 
 async function start(context: Context): Promise<LanguageServer> {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { SOURCE_LINKS } from '../../rules/source-links.ts';
 
 /** The page's HTML. It holds no text from a cluster, and lets nothing run or load but our own bundle. */
 export function pageHtml(origin: string, script: string, styles: string): string {
@@ -14,6 +15,6 @@ export function pageHtml(origin: string, script: string, styles: string): string
     <link rel="stylesheet" href="${quoted(styles)}" />
     <script defer nonce="${nonce}" src="${quoted(script)}"></script>
   </head>
-  <body></body>
+  <body data-source-links="${encodeURIComponent(JSON.stringify(SOURCE_LINKS))}"></body>
 </html>`;
 }

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { writesRefused } from '../warnings/writes-refused.ts';
 
 /** The check is in lint/go/finalizer-added-late.ts. */
 export const goFinalizerAddedLate = {
@@ -13,4 +14,6 @@ export const goFinalizerAddedLate = {
     'Linger reports it only if it sees the later test, in the same function or in all of its callers. Test files are not checked.',
   ],
   fix: 'Add the finalizer only if the `deletionTimestamp` is zero.',
+  // As a cause, that finding names the finalizer that waits, whatever write was refused.
+  linkedFrom: { rule: writesRefused.id, needs: 'finalizer', severity: 'warning', opens: 'code' },
 } as const satisfies Rule;

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { finalizerSentToStatus } from '../warnings/finalizer-sent-to-status.ts';
 
 /** The check is in lint/go/finalizer-status-write.ts. */
 export const goFinalizerStatusWrite = {
@@ -14,4 +15,5 @@ export const goFinalizerStatusWrite = {
     'Linger does not report code that may write the object: with `Update`, `Patch` or `Create`, in a helper, in a deferred patch, in a caller, or through a closure such as that of `CreateOrUpdate`. A helper whose source Linger cannot read counts as a write. A function with a syntax error is not checked.',
   ],
   fix: '`Update` or `Patch` the object before you write its status.',
+  linkedFrom: { rule: finalizerSentToStatus.id, needs: 'finalizer', opens: 'code' },
 } as const satisfies Rule;

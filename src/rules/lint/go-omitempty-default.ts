@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { defaultOverwrite } from '../warnings/default-overwrite.ts';
 
 /** The check is in lint/go/omitempty-default.ts. */
 export const goOmitemptyDefault = {
@@ -14,4 +15,5 @@ export const goOmitemptyDefault = {
     'Linger does not report a pointer, a struct, or a type that is declared outside the workspace. It also does not report a field whose zero value is invalid because of `Minimum`, `Maximum`, `MinLength`, `MinItems`, `MinProperties`, `Pattern` or `Enum`, on the field or on its type.',
   ],
   fix: 'Make the field a pointer, and update the code that reads it. You can also remove `omitempty`. Then Go code that does not set the field sends the zero value, and controller-gen makes the field required unless it is marked `+optional`.',
+  linkedFrom: { rule: defaultOverwrite.id, needs: 'path', opens: 'field' },
 } as const satisfies Rule;

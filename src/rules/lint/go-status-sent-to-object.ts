@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { statusSentToObject } from '../warnings/status-sent-to-object.ts';
 
 /** The check is in lint/go/status-sent-to-object.ts. */
 export const goStatusSentToObject = {
@@ -12,4 +13,5 @@ export const goStatusSentToObject = {
     'Linger does not report code in which a status write, a patch helper or a helper that it cannot read may follow. The type must be declared in the workspace. Test files are not checked.',
   ],
   fix: 'Write the status with `Status().Update` or `Status().Patch`. If the code also changes the spec or the metadata, it needs both writes.',
+  linkedFrom: { rule: statusSentToObject.id, opens: 'code' },
 } as const satisfies Rule;

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { statusSubresourceMissing } from '../warnings/status-subresource-missing.ts';
 
 /** The check is in lint/go/status-subresource-missing.ts. */
 export const goStatusSubresourceMissing = {
@@ -12,4 +13,5 @@ export const goStatusSubresourceMissing = {
     'Linger reads the markers, not the CRD. If you add the subresource to the CRD in another way, silence the finding. Test files are not checked.',
   ],
   fix: 'Add `// +kubebuilder:subresource:status` to the type. Then generate the CRD again, and apply it.',
+  linkedFrom: { rule: statusSubresourceMissing.id, opens: 'code' },
 } as const satisfies Rule;

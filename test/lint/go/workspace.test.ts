@@ -72,6 +72,25 @@ describe('field', () => {
   });
 });
 
+describe('flagged', () => {
+  const lost = (type) =>
+    `package a\nfunc f(w ${type}) {\ncontrollerutil.AddFinalizer(w, name)\nc.Status().Update(ctx, w)\n}`;
+  const workspace = workspaceOf({
+    'widget.go': lost('*v1.Widget'),
+    'widget_test.go': lost('*v1.Widget'),
+    'gadget.go': lost('*v1.Gadget'),
+    'any.go': lost('client.Object'),
+  });
+
+  test.each([
+    ['go-finalizer-status-write', 'Widget', ['widget.go']],
+    ['go-finalizer-status-write', 'Sprocket', ['any.go']],
+    ['go-finalizer-not-saved', 'Widget', []],
+  ])('%s for a %s is in %j', (rule, kind, files) => {
+    expect(workspace.flagged(rule, kind).map(({ file }) => file)).toEqual(files);
+  });
+});
+
 const SAMPLE = go(`package v1
 import "example.com/op/shared"
 type Spec struct {
