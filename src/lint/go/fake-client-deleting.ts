@@ -1,11 +1,14 @@
 import { assignments, objectOf, partsOf, wordsOf } from './expressions.ts';
 import type { GoFinding } from './finding.ts';
+import { controllerRuntimeMinor } from './go-mod.ts';
 import type { Source, Sources } from './sources.ts';
 import { child, declarations, descendants, insertion, lineBreakAt, spanOf, type GoNode } from './syntax.ts';
 import { fieldOf, SEEDS, TestFunction } from './test-function.ts';
 
 const FINDING = { rule: 'go-fake-client-deleting', severity: 'warning', confidence: 'likely' } as const;
-const TEST_FINALIZERS = 'Finalizers: []string{"example.com/test"}';
+const TEST_FINALIZERS = '[]string{"example.com/test"}';
+/** The minor version of controller-runtime from which the builder refuses these objects. */
+const REFUSES_SINCE = 15;
 /** The test may add a finalizer where the check cannot see it, or it wants the panic. */
 const MAY_BE_MEANT = /(Add|Set)Finalizer|\.Finalizers\s*=[^=]|Panic|recover\(\)/;
 /** Calls that change nothing in the client. */
@@ -24,7 +27,7 @@ function metadataField(object: GoNode | undefined, name: string): GoNode | undef
 }
 
 /** Objects with a deletionTimestamp and no finalizers that are given to the builder. */
-function refusedObjects({ text }: Source, test: TestFunction): GoFinding[] {
+function refusedObjects({ file, text }: Source, test: TestFunction): GoFinding[] {
   const seeded = test.nodes
     .filter((node) => node.type === 'call_expression' && SEEDS.test(partsOf(node).name))
     .flatMap((call) => partsOf(call).args.flatMap((argument) => test.literalsOf(argument)));
@@ -37,20 +40,22 @@ function refusedObjects({ text }: Source, test: TestFunction): GoFinding[] {
     const isSet = (value: GoNode): boolean => /^(&|new\(|ptr\.To\()/.test(value.text);
     if (!deleted || !(isSet(deleted) || isSet(test.lastValue(deleted)))) return [];
     if (finalizers && !/^(nil|\[\]string\{\s*\})$/.test(finalizers.text)) return [];
+    if ((controllerRuntimeMinor(file) ?? REFUSES_SINCE) < REFUSES_SINCE) return [];
     const start = text.lastIndexOf('DeletionTimestamp', deleted.start);
-    const separator = /\n\s*$/.test(text.slice(object.start, start)) ? lineBreakAt(text, start) : ' ';
-    const edit = finalizers
-      ? {
-          start: text.lastIndexOf('Finalizers', finalizers.start),
-          end: finalizers.end,
-          text: TEST_FINALIZERS,
-        }
-      : insertion(start, `${TEST_FINALIZERS},${separator}`);
+    // On a line of its own, the value is aligned as gofmt does it.
+    const entry = /\n\s*$/.test(text.slice(object.start, start))
+      ? `${'Finalizers:'.padEnd(deleted.start - start)}${TEST_FINALIZERS},${lineBreakAt(text, start)}`
+      : `Finalizers: ${TEST_FINALIZERS}, `;
+    const edit = finalizers ? { ...spanOf(finalizers), text: TEST_FINALIZERS } : insertion(start, entry);
     return {
       ...FINDING,
       message:
-        'The fake client (0.15 and newer) panics on an object with a deletionTimestamp and no finalizers, although a real Pod can be like that. Give the object a finalizer for this test.',
-      evidence: [{ text: 'The test gives this object to the builder of the fake client.' }],
+        'The fake client panics on an object with a deletionTimestamp and no finalizers, although a real Pod can be like that. Give the object a finalizer for this test.',
+      evidence: [
+        {
+          text: 'The test gives this object to the builder, which refuses it since controller-runtime 0.15.',
+        },
+      ],
       span: { start, end: deleted.end },
       fixes: [{ title: 'Add a finalizer for this test', edits: [edit] }],
     };

@@ -43,8 +43,10 @@ export function finalizerAddedLate(sources: Sources, source: Source): GoFinding[
       const [{ file, start } = {}] = tests;
       if (!file || typeof start !== 'number' || tests.some((test) => typeof test.start !== 'number'))
         return [];
-      const writes = callsAfter(effects, site, step, step.object)?.filter(({ effect }) => effect === 'write');
-      if (!writes?.some(({ call }) => call.name !== 'Create')) return [];
+      const calls = callsAfter(effects, site, step, step.object) ?? [];
+      const isSaved = calls.some(({ effect }) => effect === 'write' || effect === 'unknown');
+      if (!isSaved || calls.some(({ call, effect }) => effect === 'write' && call.name === 'Create'))
+        return [];
       const object = nameOf(step.object);
       return {
         rule: 'go-finalizer-added-late',

@@ -36,7 +36,7 @@ function ignoredWrite(
     (each.effect === 'none' || isClientWrite(sources, each.site, each.call));
   const own = callsAfter(effects, site, change, object);
   const write = own?.findLast(({ call, effect }) => effect === 'write' && call.operands[2] === object)?.call;
-  if (!write || !own?.every(losesStatus)) return undefined;
+  if (!write || !own.every(losesStatus)) return undefined;
   // The answer to the write replaces the status in memory. If that always happens, and the function does not
   // set the status again, no caller can save it.
   const isSetAgain = stepsAfter(site.fn, write).some((step) => statusOwner(step) === object);

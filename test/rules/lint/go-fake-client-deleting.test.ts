@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { workspaceOf } from '../../lint/go/check.ts';
 import { ruleTable } from '../table.ts';
 import { afterFix, lint } from './go-code.ts';
 
@@ -100,8 +104,19 @@ ruleTable('go-fake-client-deleting', {
 
 test.each([
   [STAMP, `${HOLD}, ${STAMP}`],
-  [`\n\t\t${STAMP},\n`, `\n\t\t${HOLD},\n\t\t${STAMP},\n`],
+  [`\n\t\t${STAMP},\n`, `\n\t\t${HOLD.replace(' ', ' '.repeat(8))},\n\t\t${STAMP},\n`],
   [`${STAMP}, Finalizers: nil`, `${STAMP}, ${HOLD}`],
 ])('adds a finalizer to %j', (fields, wanted) => {
   expect(afterFix(file(build(pod(fields))))).toBe(file(build(pod(wanted))));
+});
+
+test.each([
+  ['v0.14.7', 0],
+  ['v0.15.0', 1],
+])('with controller-runtime %s in go.mod, reports %i refused objects', (version, count) => {
+  const folder = mkdtempSync(join(tmpdir(), 'linger-go-mod-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'go.mod'), `module a\nrequire sigs.k8s.io/controller-runtime ${version}\n`);
+  const path = join(folder, 'controller/a_test.go');
+  expect(workspaceOf({ [path]: file(build(STOPPING)) }).lint(path)).toHaveLength(count);
 });

@@ -20,6 +20,7 @@ ruleTable('go-finalizer-added-late', {
       FOUND,
     ],
     ['a test in a switch', on(`${SAVED}\nswitch {\ncase w.ObjectMeta.DeletionTimestamp != nil:\n}`), FOUND],
+    ['a deferred patch', on(`defer summarize(ctx, w)\n${ADD}\n${TEST}`), FOUND],
     ['a helper that is called first', on(`r.hold(ctx, w)\n${TEST}`, helper('hold', SAVED)), FOUND],
   ],
   ignores: [
