@@ -12,6 +12,7 @@ export const ROW_FLAGS = [
   'rule',
   'mutable',
   'field',
+  'code',
   'logs',
   'fix',
   'removeFinalizer',

@@ -175,7 +175,7 @@ test('links a finalizer that was sent to /status to the Go code of its kind', as
   await editor.pick('menu', 'Widget menu');
   await editor.webview().getByRole('button', { name: 'Go to the Go code' }).first().waitFor();
   await editor.screenshot('language-code-link');
-  await goToCode();
+  await editor.contextAction(/example.com\/lost/, 'Go to Code in Source');
   await editor.page.locator('.tab.active').filter({ hasText: 'controller.go' }).waitFor();
   await expect.poll(() => editor.statusBar.innerText()).toContain('Ln 15');
 

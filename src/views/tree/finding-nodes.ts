@@ -3,7 +3,9 @@ import type { Finding, Fix } from '../../model/findings.ts';
 import { isForcing } from '../../model/fixes.ts';
 import { labelOf } from '../../model/objects.ts';
 import type { Skipped } from '../../model/skipped.ts';
+import { linkOf } from '../../model/source-links.ts';
 import type { RowFlag } from '../../protocol/tree.ts';
+import { SOURCE_LINKS } from '../../rules/source-links.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import { each, type Node } from './nodes.ts';
@@ -26,6 +28,7 @@ export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & 
   if (object) flags.push('object');
   if (severity !== 'cause') flags.push('mutable');
   if (severity !== 'cause' && finding.path && object) flags.push('field');
+  if (object && linkOf(SOURCE_LINKS, finding)?.opens === 'code') flags.push('code');
   if (source.cluster && fixes.some(({ logs }) => logs)) flags.push('logs');
   if (fix) flags.push(fix.write?.action === 'restore-value' ? 'restoreValue' : 'fix');
   if (fix?.write?.action === 'delete') flags.push('deleteObject');
