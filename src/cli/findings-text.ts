@@ -64,7 +64,7 @@ function withTreeLines(branches: string[][]): string[] {
   });
 }
 
-/** Follows the time that an object has waited. */
+/** Follows the time that a deletion has taken. */
 export function holdersText(stuck: boolean, finalizers: readonly string[]): string {
   return `${stuck ? '' : ', not overdue yet'}${finalizers.length > 0 ? `, held by ${finalizers.join(', ')}` : ''}`;
 }

@@ -11,7 +11,7 @@ import { deletionSections, exitCodeFor, terminatingJson } from './deletions-repo
 import { findingLines, rulesHint } from './findings-text.ts';
 import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
-import { print } from './output.ts';
+import { EXIT, print } from './output.ts';
 import { splitTypeName } from './type-name.ts';
 
 export function addHistoryCommand(program: Command): void {
@@ -34,7 +34,8 @@ export function addHistoryCommand(program: Command): void {
           process.stderr.isTTY &&
           process.stderr.write(percent === undefined ? '\r\x1b[K' : `\rReading… ${percent}%`),
       });
-      process.exitCode = exitCodeFor(history.terminating, history.findings);
+      const code = exitCodeFor(history.terminating, history.findings);
+      process.exitCode = code === EXIT.ok && history.unseen > 0 ? EXIT.failed : code;
       print(history.notices, process.stderr);
       await stream(
         flags.output === 'json' ? asJson(history) : asText(lines(history, typeName !== undefined, settings)),
@@ -138,10 +139,12 @@ function* lines(history: FileHistory, oneObject: boolean, settings: Settings): G
   if (findings.length > 0) yield* ['', ...findingLines(findings)];
   yield* rulesHint(allFindings(history)).flatMap((hint) => ['', hint]);
   const stuck = terminating.filter((object) => object.stuck).length;
+  const notCounted = history.unseen + history.unattended;
+  const deletions = `${stuck > 0 ? `, ${stuck} stuck` : ''}${notCounted > 0 ? `, ${count(notCounted, 'unfinished deletion')} not counted` : ''}`;
   const warnings = findings.filter(({ severity }) => severity === 'warning').length;
   yield* [
     '',
-    `${count(changes, 'change')}, ${count(warnings, 'warning')}${stuck > 0 ? `, ${stuck} stuck` : ''}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
+    `${count(changes, 'change')}, ${count(warnings, 'warning')}${deletions}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
   ];
 }
 

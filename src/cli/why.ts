@@ -43,13 +43,20 @@ function printAnswer(answer: WhyAnswer, { now, settings }: ExplainScope, flags: 
     : notReady !== undefined && isOverdue(notReady, now, settings.stuckAfterSeconds);
   const wrong = state === 'unreadable' || stuck || findings.some(({ severity }) => severity === 'warning');
   process.exitCode = wrong ? EXIT.findings : EXIT.ok;
-  if (flags.output === 'json') return printJson({ object, findings: withDocs(findings), skipped });
-  const rest =
-    (deletion ?? notReady)
-      ? holdersText(stuck, deletion ? (metadata.finalizers ?? []) : [])
-      : findings.length === 0
-        ? ', and has no warnings'
-        : '';
+  if (flags.output === 'json') {
+    const readiness = notReady && {
+      state: notReady.state,
+      since: new Date(notReady.since).toISOString(),
+      overdue: stuck,
+    };
+    return printJson({ object, notReady: readiness, findings: withDocs(findings), skipped });
+  }
+  const early = notReady && !stuck ? `, which is under the limit of ${settings.stuckAfterSeconds} s` : '';
+  const rest = deletion
+    ? holdersText(stuck, metadata.finalizers ?? [])
+    : findings.length === 0
+      ? ', and has no warnings'
+      : early;
   print([
     `${labelOf(object)} ${stateText(answer, now, settings)}${rest}`,
     ...findingLines(findings, object),

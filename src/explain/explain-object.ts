@@ -45,12 +45,19 @@ export async function explainObject(
 
   const [causes, warnings] = await Promise.all([explaining, liveWarnings(pass, ref, trace)]);
   const shown = causes.filter((finding) => !isMuted(finding, pass.scope.settings));
-  const notReady = shown.some(({ severity }) => severity === 'cause') ? notReadyOf(object) : undefined;
+  // The index may have seen when the state began.
+  const indexed = pass.scope.known?.index.get(ref.uid);
+  const isIndexed = indexed?.resourceVersion === object.metadata.resourceVersion;
+  const notReady = shown.some(({ severity }) => severity === 'cause')
+    ? ((isIndexed ? indexed.notReady : undefined) ?? notReadyOf(object))
+    : undefined;
   const explanation = explanationOf(pass, ref, shown, trace);
   return {
     ...explanation,
     findings: [...explanation.findings, ...warnings],
-    ...(notReady && { notReady: { state: notReady.state, since: notReady.since } }),
+    ...(notReady && {
+      notReady: { shownBy: notReady.shownBy, state: notReady.state, since: notReady.since },
+    }),
   };
 }
 

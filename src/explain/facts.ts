@@ -10,6 +10,7 @@ import {
   type ResourceType,
 } from '../model/objects.ts';
 import type { ServiceAccount } from '../model/rbac.ts';
+import { hasReadiness } from '../model/readiness.ts';
 import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
@@ -118,10 +119,10 @@ export class PassFacts implements ClusterFacts {
     const namespace = everywhere || this.pass.completeIndex(kind, '') ? '' : object.namespace;
     return this.once(`peers ${kind} ${namespace}`, async (facts) => {
       const { index } = await facts.indexOf(kind, namespace);
-      const reportReadiness = index.reportsReadiness(kind);
+
       return {
         items: index.ofKind(kind),
-        reportReadiness,
+        reporting: index.countReporting(kind),
         lastWrites: (manager) => index.lastWrites(manager),
       };
     });
@@ -160,9 +161,12 @@ export class PassFacts implements ClusterFacts {
     return { ...rest, items: grouped.get(namespace) ?? [] };
   }
 
-  async dependents({ namespace, uid }: ObjectRef): Promise<ListResult<ObjectSummary>> {
+  async dependents(
+    { namespace, uid }: ObjectRef,
+    only?: 'with readiness',
+  ): Promise<ListResult<ObjectSummary>> {
     this.trace.dependOn(`owner ${uid}`);
-    const { index, ...rest } = await this.allObjects(namespace);
+    const { index, ...rest } = await this.allObjects(namespace, only);
     const items = index.dependentsOf(uid);
     for (const dependent of items) this.trace.dependOn(dependent.uid);
     return { ...rest, items };
@@ -320,36 +324,42 @@ export class PassFacts implements ClusterFacts {
   /** Every object in a namespace, or in the cluster. */
   private allObjects(
     namespace: string,
+    only?: 'with readiness',
   ): Promise<Omit<ListResult<never>, 'items'> & { index: ReadonlyObjectIndex }> {
     const { known, reads, settings } = this.pass.scope;
     const covered = known && (!reads || [namespace, ''].includes(known.namespace));
-    return this.once(`all objects ${covered ? Boolean(namespace) : namespace}`, async ({ trace }) => {
-      const listed =
-        covered || !reads
-          ? known
-          : await reads.cached(`all objects ${namespace}`, [], trace, async (entry) => {
-              const { cluster, signal } = reads;
-              const onTimeout = reads.markTimedOut.bind(reads);
-              expireIn(entry, 3 * UNWATCHED_READ_MS);
-              return listAllKinds(cluster, {
-                types: cluster.listable(settings),
-                namespace,
-                signal,
-                onTimeout,
+    return this.once(
+      `all objects ${covered ? Boolean(namespace) : namespace} ${only ?? ''}`,
+      async ({ trace }) => {
+        const listed =
+          covered || !reads
+            ? known
+            : await reads.cached(`all objects ${namespace} ${only ?? ''}`, [], trace, async (entry) => {
+                const { cluster, signal } = reads;
+                const onTimeout = reads.markTimedOut.bind(reads);
+                expireIn(entry, 3 * UNWATCHED_READ_MS);
+                return listAllKinds(cluster, {
+                  types: cluster.listable(settings).filter((type) => !only || hasReadiness(type)),
+                  namespace,
+                  signal,
+                  onTimeout,
+                });
               });
-            });
-      const outside = new Set(
-        [...this.pass.types.values()].filter((type) => namespace && !type.namespaced).map(resourceName),
-      );
-      const failed = [
-        ...(listed?.failed ?? []).filter(({ what }) => !outside.has(what)),
-        ...(reads?.cluster.excluded(settings, namespace) ?? []),
-        ...(listed?.synced ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
-      ];
-      for (const entry of failed) trace.skip(entry);
-      if (failed.length > 0) trace.dependOn(SKIPPED_KINDS);
-      return { index: listed?.index ?? ObjectIndex.of([]), complete: failed.length === 0, failed };
-    });
+        const outside = new Set(
+          [...this.pass.types.values()]
+            .filter((type) => (namespace !== '' && !type.namespaced) || (only && !hasReadiness(type)))
+            .map(resourceName),
+        );
+        const failed = [
+          ...(listed?.failed ?? []).filter(({ what }) => !outside.has(what)),
+          ...(reads?.cluster.excluded(settings, namespace) ?? []),
+          ...(listed?.synced ? [] : [reads ? STILL_LISTING : NOT_IN_FILE]),
+        ];
+        for (const entry of failed) trace.skip(entry);
+        if (failed.length > 0) trace.dependOn(SKIPPED_KINDS);
+        return { index: listed?.index ?? ObjectIndex.of([]), complete: failed.length === 0, failed };
+      },
+    );
   }
 }
 

@@ -6,8 +6,7 @@ import type { Skipped } from '../model/skipped.ts';
 import { FileSource } from '../watch/file-source.ts';
 import { objectsNamed } from '../watch/find.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
-import type { TerminatingObject } from './scan.ts';
-import { unfinishedDeletions } from './unfinished-deletions.ts';
+import { unfinishedDeletions, type UnfinishedDeletions } from './unfinished-deletions.ts';
 
 export interface ReadOptions {
   object: { type: string; name: string } | undefined;
@@ -18,16 +17,13 @@ export interface ReadOptions {
   onProgress: (percent: number | undefined) => void;
 }
 
-export interface FileHistory {
+export interface FileHistory extends UnfinishedDeletions {
   rows(): Iterable<Row>;
   gaps: Gap[];
   /** The time at which the file ends. */
   end: number;
-  /** The objects that were still terminating then. */
-  terminating: TerminatingObject[];
   findings: Finding[];
   skipped: Skipped[];
-  notices: string[];
   badLines: FileSource['badLines'];
   close(): Promise<void>;
 }
@@ -54,14 +50,14 @@ export async function readHistory(
         ? objects.some(({ uid }) => uid === ref?.uid)
         : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
     const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
-    const { terminating, notices } = await unfinishedDeletions(source, selected);
+    const { notices, ...deletions } = await unfinishedDeletions(source, selected);
     return {
       *rows() {
         for (const subject of subjects) yield* source.history.allRows(subject);
       },
       gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
       end: source.now(),
-      terminating,
+      ...deletions,
       findings: source.warnings().filter((finding) => selected(finding.object)),
       skipped: source.status.skipped,
       notices: [...source.status.notices, ...notices],

@@ -95,7 +95,7 @@ async function notReadyFindings(
     // If no object of a kind has a status, one of them shows whether that is normal.
     const isNormal =
       first.length === 0 &&
-      !index.reportsReadiness(kind) &&
+      index.countReporting(kind) === 0 &&
       objects.every(({ notReady }) => notReady.shownBy === 'no status');
     return [first, ...(isNormal ? [] : await Promise.all(objects.slice(1).map(explain)))].flat();
   });

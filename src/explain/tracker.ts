@@ -29,6 +29,7 @@ const MAX_PAUSE_MS = 10_000;
 /** Objects are started this many at a time, so that watches and the editor's calls get their turn. */
 const BATCH_SIZE = 500;
 const BATCH_PAUSE_MS = 50;
+const HIDDEN_RECHECK_MS = 10 * 60_000;
 const POLLING = { firstMs: UNWATCHED_READ_MS, maxMs: 4 * UNWATCHED_READ_MS };
 
 interface Tracked {
@@ -272,7 +273,7 @@ export class CauseTracker {
     const { object } = entry;
     const trace = new Trace(this.watched);
     const explaining = object.uid === this.asked?.uid ? explainAfterRead : explainRef;
-    const found = await explaining(pass, object, trace).catch((error: unknown) => {
+    const found = await explaining(pass, object, trace).catch((error: unknown): Explanation => {
       trace.needsPolling = true;
       return { object, findings: [], skipped: [{ what: 'Its causes', reason: messageOf(error) }] };
     });
@@ -284,6 +285,14 @@ export class CauseTracker {
     entry.dependencies = trace.dependencies;
     // A file's clock stands still.
     entry.due = pass.scope.reads ? trace.recheckTime : Infinity;
+    // Nothing shows such an answer, so it is not worth frequent reads.
+    const isHidden =
+      found &&
+      !entry.terminating &&
+      !found.notReady &&
+      !this.isFollowed(object.uid) &&
+      object.uid !== this.asked?.uid;
+    if (isHidden) entry.due = Math.max(entry.due, Date.now() + HIDDEN_RECHECK_MS);
     if (!differs) return;
     entry.explanation = explanation;
     this.notifySoon();

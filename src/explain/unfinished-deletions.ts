@@ -1,5 +1,6 @@
 // The deletions that had not finished when a recording or an audit log ended.
 import { conditionsOf } from '../model/conditions.ts';
+import { at } from '../model/json.ts';
 import { isStuck, kindKey, labelOf, type ObjectRef } from '../model/objects.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
 import { listNames } from '../text/format.ts';
@@ -13,17 +14,27 @@ import { scopeOfSource } from './scope.ts';
 /** A gap that ends this close to the end of the file was still open. */
 const OPEN_GAP_MS = 5000;
 
-/** `notices` name the objects that are left out, or that may have gone unseen. */
+export interface UnfinishedDeletions {
+  terminating: TerminatingObject[];
+  /** Objects that are overdue as far as the file shows, but may have gone. */
+  unseen: number;
+  /** Objects that wait for a part of Kubernetes that the cluster seems to lack. */
+  unattended: number;
+  /** These name the objects of those two counts. */
+  notices: string[];
+}
+
 export async function unfinishedDeletions(
   source: Source,
   isSelected: (object: ObjectRef) => boolean,
-): Promise<{ terminating: TerminatingObject[]; notices: string[] }> {
+): Promise<UnfinishedDeletions> {
   const scope = scopeOfSource(source, undefined, new DryRunResults(), new LogResults());
   const deleted = source.index.terminating().filter(isSelected);
   const { terminating } = await explainDeletions(new ExplainPass(scope), deleted);
 
   const gaps = source.history.coverage.gaps(undefined).filter(({ to }) => to >= scope.now - OPEN_GAP_MS);
   const mayBeGone = ({ object, deletion }: TerminatingObject): boolean =>
+    endsWithUnknownWrite(source, object) ||
     gaps.some(
       ({ kind, namespace, from }) =>
         kind === kindKey(object) &&
@@ -50,14 +61,33 @@ export async function unfinishedDeletions(
       : [];
   return {
     terminating: counted,
+    unseen: unseen.length,
+    unattended: unattended.length,
     notices: [
-      ...notice(unseen, 'The file ends with a gap, in which the deletion may have finished.'),
+      ...notice(
+        unseen,
+        'The deletion may have finished: the file ends with a gap, or with a write whose result it lacks.',
+      ),
       ...notice(
         unattended,
         'Only Kubernetes itself can finish such a deletion, and the file shows no kube-controller-manager. envtest has none, and no kubelet.',
       ),
     ],
   };
+}
+
+/** Below the level RequestResponse, an audit log does not show whether a write removed the last finalizer. */
+function endsWithUnknownWrite({ history }: Source, object: ObjectRef): boolean {
+  const rows = history.outline({ scope: 'object', object }, history.latest(object.uid)?.row);
+  return rows.some(({ id, type }) => {
+    const detail = type === 'request' ? history.detail(id) : undefined;
+    return (
+      detail !== undefined &&
+      !at(detail, 'unchanged') &&
+      !at(detail, 'refusal') &&
+      at(detail, 'writer', 'subresource') !== 'status'
+    );
+  });
 }
 
 /** It puts `kube-root-ca.crt` into each namespace, whatever a distribution calls its field manager. */

@@ -51,7 +51,7 @@ export interface Explanation {
   findings: Finding[];
   skipped: Skipped[];
   /** Set if the causes are those of an object that is not ready. */
-  notReady?: Pick<NotReady, 'state' | 'since'>;
+  notReady?: Pick<NotReady, 'shownBy' | 'state' | 'since'>;
 }
 
 /** What a read of one object showed. */

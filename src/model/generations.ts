@@ -21,8 +21,12 @@ export function laggingGeneration(object: KubeObject): number | undefined {
 
 /** The spec last changed at or before this time. It is 0 if the object does not tell. */
 export function specWrittenAt(object: KubeObject): number {
-  const written = lastWrite(object, ({ fieldsV1 }) => fieldsV1?.['f:spec'] !== undefined);
-  return Math.max(timeOf(object.metadata.creationTimestamp) ?? 0, written);
+  return Math.max(timeOf(object.metadata.creationTimestamp) ?? 0, fieldWrittenAt(object, 'spec'));
+}
+
+/** The time of the last write by a manager that owns a part of this field, or 0 if managedFields shows none. */
+export function fieldWrittenAt(object: KubeObject, field: 'spec' | 'status'): number {
+  return lastWrite(object, ({ fieldsV1 }) => fieldsV1?.[`f:${field}`] !== undefined);
 }
 
 /** The time of the last write to `/status`, or 0 if managedFields shows none. */

@@ -1,6 +1,6 @@
 // Whether an object that is not being deleted is ready. It follows kstatus, and also reads kinds that have no Ready condition.
 import { conditionsOf, isErrorWhenTrue, type Condition } from './conditions.ts';
-import { laggingGeneration, specWrittenAt, statusWrittenAt } from './generations.ts';
+import { fieldWrittenAt, laggingGeneration, specWrittenAt, statusWrittenAt } from './generations.ts';
 import { at, isRecord, listAt, numberAt, textAt, type Path } from './json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf, type KubeObject } from './objects.ts';
 
@@ -17,26 +17,30 @@ export interface NotReady {
 }
 
 /** Conditions that sum up an object. The first of these that it has decides. */
-const SUMMARY_TYPES = [
-  'Ready',
-  'Available',
-  'Healthy',
-  'Programmed',
-  'Accepted',
-  'Established',
-  'Synced',
-  'Reconciled',
-  'ReconcileSuccess',
-];
+const SUMMARY_TYPES = ['Ready', 'Available', 'Healthy', 'Programmed', 'Accepted', 'Established'];
+/** These say whether the last reconcile worked. True does not mean that the object is ready. */
+const RECONCILE_TYPES = ['Synced', 'Reconciled', 'ReconcileSuccess'];
 /** Conditions about one part of an object, for which False is bad. */
-const PART_TYPE = /^(?!No).*(Ready|Healthy|Available)$|^(Valid|ResolvedRefs|Succeeded)$/;
-const FAILURE_REASON = /^(?!No).*(Error|Fail(ed|ure))(?![a-z])/;
+const PART_TYPE =
+  /^(?!Not?[A-Z]|Up(date|grade)).*(Ready|Healthy|Available)$|^(Valid|ResolvedRefs|Succeeded)$/;
+const FAILURE_REASON = /^(?!Not?[A-Z]).*(Error|Fail(ed|ure))(?![a-z])/;
+/** An object that was stopped on purpose often has Ready=False. */
+const STOPPED = /^(Stopped|Halted|Hibernat(ed|ing)|ScaledToZero)$/;
 const PHASE_FIELDS = [['phase'], ['state'], ['status'], ['health'], ['health', 'status']];
 const BAD_PHASE =
   /(fail(ed|ure|ing)|error(ed)?)$|^(degraded|unhealthy|not[ _-]?ready|invalid|red|lost|pending)$/i;
 /** A status with one of these fields is written on each reconcile, and not only when something happens. */
-export const READINESS_FIELDS = ['conditions', 'phase'];
+const READINESS_FIELDS = ['conditions', 'phase'];
 const READY_FLAGS = ['ready', 'readyToUse'];
+/** What runs an application. An owner usually waits for these. */
+export const RUNTIME_KINDS = [
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'DaemonSet.apps',
+  'ReplicaSet.apps',
+  'Pod',
+  'PersistentVolumeClaim',
+];
 /** For each workload, where it has the number of Pods that it wants, and the status field for those that are ready. */
 const POD_COUNTS: Record<string, [wanted: Path, ready: string]> = {
   'StatefulSet.apps': [['spec', 'replicas'], 'readyReplicas'],
@@ -57,13 +61,25 @@ export function notReadyOf(object: KubeObject): NotReady | undefined {
       ? { shownBy: 'no status', state: 'no status', path: [], since }
       : undefined;
   }
-  // A Pod that has done its work has Ready=False.
-  if (kindKey(object) === 'Pod' && textAt(object, 'status', 'phase') === 'Succeeded') return undefined;
-  return (
+  const found =
     byCondition(object, conditions, []) ??
-    (summaryOf(conditions) ? undefined : (byRouteParent(object) ?? byField(object))) ??
-    byGeneration(object)
+    (summaryOf(conditions) ? undefined : (byRouteParent(object) ?? byField(object)));
+  return found && !isAtRest(object, found) ? found : byGeneration(object);
+}
+
+/** A Pod that has done its work, a stopped virtual machine, and the parts of a Knative Service that is scaled to zero. */
+function isAtRest(object: KubeObject, { condition }: NotReady): boolean {
+  return (
+    (kindKey(object) === 'Pod' && textAt(object.status, 'phase') === 'Succeeded') ||
+    STOPPED.test(textAt(object.status, 'printableStatus') ?? condition?.reason ?? '') ||
+    groupOf(object.apiVersion).endsWith('.internal.knative.dev')
   );
+}
+
+/** Whether an owner may wait for an object of this kind to become ready. */
+export function hasReadiness(type: { kind: string } & ({ apiVersion: string } | { group: string })): boolean {
+  const group = 'group' in type ? type.group : groupOf(type.apiVersion);
+  return isCustomGroup(group) || [...RUNTIME_KINDS, 'Job.batch'].includes(kindKey(type));
 }
 
 export function isOverdue(
@@ -93,7 +109,7 @@ export function hasDefaultStatus(object: KubeObject, conditions = conditionsOf(o
 export function isFailing(condition: Condition): boolean {
   const { type, status, reason = '' } = condition;
   if (isErrorWhenTrue(type) || /^(NotReady|Invalid|Reconciling$)/.test(type)) return isTrue(condition);
-  if (SUMMARY_TYPES.includes(type)) return !isTrue(condition);
+  if (SUMMARY_TYPES.includes(type) || RECONCILE_TYPES.includes(type)) return !isTrue(condition);
   return (
     isBlocking(condition) ||
     (/^false$/i.test(status) && (PART_TYPE.test(type) || FAILURE_REASON.test(reason)))
@@ -108,7 +124,9 @@ function isTrue({ status }: Condition): boolean {
 function isBlocking(condition: Condition): boolean {
   const { type, reason = '' } = condition;
   if (type === 'Stalled' || type === 'InvalidSpec') return isTrue(condition);
-  const fails = type === 'Synced' ? FAILURE_REASON.test(reason) : reason === 'ProgressDeadlineExceeded';
+  const fails = RECONCILE_TYPES.includes(type)
+    ? FAILURE_REASON.test(reason)
+    : reason === 'ProgressDeadlineExceeded';
   return fails && !isTrue(condition);
 }
 
@@ -125,7 +143,7 @@ function summaryOf(conditions: Condition[]): Condition | undefined {
 }
 
 function lastChange(object: KubeObject): number {
-  return statusWrittenAt(object) || specWrittenAt(object);
+  return fieldWrittenAt(object, 'status') || specWrittenAt(object);
 }
 
 /** `parent` is the part of the status that has these conditions. */
@@ -167,7 +185,7 @@ function byField(object: KubeObject): NotReady | undefined {
     shownBy: 'field',
     state,
     path,
-    since: lastChange(object),
+    since: timeOf(textAt(object.status, ...path.slice(0, -1), 'lastTransitionTime')) ?? lastChange(object),
   });
   for (const path of PHASE_FIELDS) {
     const value = textAt(object.status, ...path) ?? '';

@@ -6,6 +6,7 @@ import type { Method } from './method.ts';
 export const ROW_FLAGS = [
   'object',
   'terminating',
+  'notReady',
   'namespace',
   'owner',
   'kind',

@@ -38,8 +38,8 @@ export interface ListResult<Item> {
 /** The objects of one kind. */
 export interface Peers {
   items: ObjectSummary[];
-  /** One of them has, or had, conditions or a phase in its status. */
-  reportReadiness: boolean;
+  /** How many of them have conditions or a phase in their status. */
+  reporting: number;
   /** For each kind, the time of a field manager's latest write. */
   lastWrites(manager: string): [string, number][];
 }
@@ -76,7 +76,8 @@ export interface ClusterFacts {
   hasNamespace(name: string): Promise<boolean | undefined>;
   /** Everything in a namespace. */
   contents(namespace: string): Promise<ListResult<ObjectSummary>>;
-  dependents(owner: ObjectRef): Promise<ListResult<ObjectSummary>>;
+  /** `only` saves lists of the kinds for which `hasReadiness` is false. The caller must filter too. */
+  dependents(owner: ObjectRef, only?: 'with readiness'): Promise<ListResult<ObjectSummary>>;
   peers(object: ObjectRef): Promise<Peers>;
   /** Undefined for a file, and where it could not be read. */
   schemaOf(object: ObjectRef): Promise<KindSchema | undefined>;

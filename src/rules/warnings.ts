@@ -31,7 +31,7 @@ export function repeatWarnings(input: RepeatsInput): Finding[] {
   return found;
 }
 
-export function isMuted(finding: Finding, { mutedRules }: Settings): boolean {
+export function isMuted(finding: Pick<Finding, 'rule' | 'object'>, { mutedRules }: Settings): boolean {
   return (
     mutedRules.includes(finding.rule) ||
     (finding.object !== undefined && mutedRules.includes(`${finding.rule}:${kindKey(finding.object)}`))

@@ -37,7 +37,8 @@ export function stateText(
 ): string {
   const deletion = metadata && deletionOf(metadata);
   if (deletion) return `has been ${deletionText(deletion, now, settings.stuckAfterSeconds)}`;
-  if (notReady) return `has not been ready for ${duration(now - notReady.since)}`;
+  if (notReady)
+    return `${notReady.shownBy === 'no status' ? 'has had no status' : 'has not been ready'} for ${duration(now - notReady.since)}`;
   return { exists: 'is not terminating', gone: 'is gone', unreadable: 'cannot be read' }[state];
 }
 

@@ -43,7 +43,7 @@ export class ObjectIndex {
   /** Custom resources, by kind. Those with no status are apart, since many kinds never get one. */
   private readonly notReadyByKind = new Map<string, Map<string, NotReadyObject>>();
   private readonly noStatusByKind = new Map<string, Map<string, NotReadyObject>>();
-  private readonly kindsWithReadiness = new Set<string>();
+  private readonly reportingByKind = new Map<string, Set<string>>();
   private readonly writes = new Map<string, Map<string, string>>();
 
   static of(objects: Iterable<KubeObject>): ReadonlyObjectIndex {
@@ -92,6 +92,7 @@ export class ObjectIndex {
     this.byUid.delete(uid);
     this.terminatingByUid.delete(uid);
     this.forgetReadiness(entry);
+    this.reportingByKind.get(kindKey(entry))?.delete(uid);
     const peers = this.byKind.get(kindKey(entry));
     peers?.delete(uid);
     if (peers?.size === 0) this.byKind.delete(kindKey(entry));
@@ -124,15 +125,15 @@ export class ObjectIndex {
       [...types].filter(({ subresources }) => subresources.includes('status')).map(kindKey),
     );
     const mayGetStatus = ([kind]: [string, unknown]): boolean =>
-      this.reportsReadiness(kind) || withSubresource.has(kind);
+      this.countReporting(kind) > 0 || withSubresource.has(kind);
     return [...this.notReadyByKind, ...[...this.noStatusByKind].filter(mayGetStatus)].flatMap(
       ([, objects]) => [...objects.values()],
     );
   }
 
-  /** Whether an object of this `kindKey` has, or had, conditions or a phase. */
-  reportsReadiness(kind: string): boolean {
-    return this.kindsWithReadiness.has(kind);
+  /** How many custom resources of this `kindKey` have conditions or a phase. */
+  countReporting(kind: string): number {
+    return this.reportingByKind.get(kind)?.size ?? 0;
   }
 
   dependentsOf(uid: string): IndexedObject[] {
@@ -147,13 +148,11 @@ export class ObjectIndex {
   private setReadiness(kind: string, entry: IndexedObject, object: KubeObject): void {
     const before = this.byUid.get(entry.uid);
     this.forgetReadiness(before);
-    // The same revision may be listed again as metadata.
-    const notReady =
-      notReadyOf(object) ??
-      (before?.notReady && before.resourceVersion === entry.resourceVersion ? before.notReady : undefined);
+    const notReady = continued(notReadyOf(object), before, entry);
     if (notReady) entry.notReady = notReady;
     if (!isCustomGroup(groupOf(entry.apiVersion))) return;
-    if (!this.kindsWithReadiness.has(kind) && reportsReadiness(object)) this.kindsWithReadiness.add(kind);
+    const reporting = getOrCreate(this.reportingByKind, kind, () => new Set<string>());
+    if (!reporting.has(entry.uid) && reportsReadiness(object)) reporting.add(entry.uid);
     if (!notReady) return;
     const byKind = notReady.shownBy === 'no status' ? this.noStatusByKind : this.notReadyByKind;
     getOrCreate(byKind, kind, () => new Map<string, NotReadyObject>()).set(
@@ -175,6 +174,21 @@ export class ObjectIndex {
       if (dependents?.size === 0) this.byOwner.delete(owner.uid);
     }
   }
+}
+
+/** Takes over what the object's previous entry knew better. */
+function continued(
+  now: NotReady | undefined,
+  before: IndexedObject | undefined,
+  { resourceVersion }: IndexedObject,
+): NotReady | undefined {
+  const earlier = before?.notReady;
+  // The same revision may be listed again as metadata.
+  if (!now || !earlier) return now ?? (before?.resourceVersion === resourceVersion ? earlier : undefined);
+  // Each status write moves the time of a state that has no time of its own.
+  return now.state === earlier.state && !now.condition?.lastTransitionTime && earlier.since < now.since
+    ? { ...now, since: earlier.since }
+    : now;
 }
 
 function getOrCreate<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {

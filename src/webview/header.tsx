@@ -137,7 +137,11 @@ function State({ head, now }: { head: Head; now: number }): VNode | null {
   const { created, deletion, gone } = life;
   if (gone !== undefined) return pill('gone', 'trash', `Deleted ${duration(now - gone)} ago`);
   if (notReady && !deletion)
-    return pill('terminating', 'warning', `Not ready for ${duration(now - notReady.since)}`);
+    return pill(
+      'terminating',
+      'warning',
+      `${notReady.shownBy === 'no status' ? 'No status' : 'Not ready'} for ${duration(now - notReady.since)}`,
+    );
   if (!deletion)
     return pill('live', 'pass', created === undefined ? 'Live' : `Live for ${duration(now - created)}`);
   const text = capitalize(deletionText(deletion, now, stuckAfterSeconds));

@@ -6,6 +6,7 @@ import { privateFolder } from '../../src/store/home.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
 import { linger } from '../lab/cli.ts';
 import { revision, widget } from '../model/objects.ts';
+import { event, status } from '../store/audit/log.ts';
 
 const newFile = () => join(privateFolder('files'), `${crypto.randomUUID()}.linger`);
 
@@ -222,7 +223,7 @@ test.for([
     'maybe finished in a gap',
     endingAt(120, own, gap(10)),
     [],
-    { code: 0, stuck: [], says: 'ends with a gap' },
+    { code: 2, stuck: [], says: 'ends with a gap' },
   ],
   ['overdue before a gap', endingAt(120, own, gap(100)), [], { code: 1, stuck: [true] }],
   ['a Namespace in envtest', endingAt(120, emptyNamespace({})), [], { code: 0, stuck: [], says: 'envtest' }],
@@ -248,4 +249,13 @@ test.for([
   const { code, json, stderr } = await linger(['history', file, '-o', 'json', ...flags]);
   expect({ code, stuck: json.terminating.map(({ stuck }) => stuck) }).toEqual(expected);
   expect(stderr).toMatch(new RegExp(says));
+});
+
+test.for([
+  ['whose result the log lacks', {}, 2],
+  ['that was refused', { responseStatus: status(403, 'Forbidden') }, 1],
+  ['to the status', { ref: { subresource: 'status' } }, 1],
+])('an overdue deletion in an audit log, and then a write %s', async ([, fields, code]) => {
+  const lines = [event('delete', held(['example.com/cleanup'])), event('patch', undefined, fields)];
+  expect((await history(lines.map((line) => JSON.stringify(line)).join('\n'))).code).toBe(code);
 });

@@ -26,7 +26,7 @@ test('the view and the timeline say why an object is not ready', async () => {
   await expect
     .poll(tree)
     .toMatch(/Not ready \(1\).*\nMesh default\/edge.*\nCertificateMissing \(Ready=False\)/);
-  await editor.row(/^Mesh default/).click();
+  await editor.inlineAction(/^Mesh default/, /Why Is This Stuck/);
   await shows(/Not ready for \d/);
   await shows('Condition Ready=False (CertificateMissing): "Secret "edge-ca" not found"');
   await editor.webview().getByRole('button', { name: 'Why is this not ready?' }).waitFor();

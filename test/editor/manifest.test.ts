@@ -54,9 +54,9 @@ test('the commands in the title of the view are the ones that may get no row', (
 
 test('each row flag drives a menu, and each menu tests a flag that exists', () => {
   const conditions = contributes.menus['view/item/context'].map(({ when }) => when).join('\n');
-  expect(found(conditions, /\/\\b(\w+)\\b\//g).sort()).toEqual(
-    ROW_FLAGS.filter((flag) => flag !== 'more').sort(),
-  );
+  expect(
+    [...new Set(found(conditions, /\/\\b\(?([\w|]+)\)?\\b\//g).flatMap((flags) => flags.split('|')))].sort(),
+  ).toEqual(ROW_FLAGS.filter((flag) => flag !== 'more').sort());
 });
 
 test('each empty state has one welcome view, with one button at most', () => {

@@ -48,7 +48,14 @@ test('an object that has been Ready=False for an hour is a hint, and a warning o
   expect(stdout).toMatch(/^Widget hour\/failing has not been ready for 1 h\n.*ApplyFailed \(Ready=False\)/);
   expect(stdout).toContain('Warning Event QuotaExceeded: "no address is left"');
   expect(await why('fine')).toMatchObject({ code: 0, stdout: expect.stringContaining('has no warnings') });
-  expect(await why('young')).toMatchObject({ code: 0, stdout: expect.stringContaining('not overdue yet') });
+  expect(await why('young')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('under the limit of 60 s'),
+  });
+  expect((await why('failing', '-o', 'json')).json.notReady).toMatchObject({
+    state: 'Ready=False',
+    overdue: true,
+  });
   expect(await scan()).toEqual([0, ['hint not-ready failing']]);
 
   await cluster.patch(deployment, { spec: { replicas: 0 } });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { notReadyOf } from '../../src/model/readiness.ts';
+import { ObjectIndex } from '../../src/watch/object-index.ts';
 import { ago, conditions, deleted, entry, make, NOW, reporting, statusEntry } from '../rules/builders.ts';
 
 const having = (...list) => reporting(list.map((each) => each.split(/[= ]/)));
@@ -30,6 +31,9 @@ test.for([
   ['Degraded=True', having('Degraded=True')],
   ['NotReady=True', having('NotReady=True')],
   ['PodsHealthy=False', having('Deployed=True', 'PodsHealthy=False')],
+  ['NodesReady=False', having('NodesReady=False')],
+  ['ClusterAvailable=False', having('ReconcileSuccess=True', 'ClusterAvailable=False')],
+  ['Reconciled=False', having('Available=True', 'Reconciled=False ReconciliationFailed')],
   ['Advertised=False', having('Advertised=False AdvertiseError')],
   ['Succeeded=False', having('Succeeded=False')],
   ['ResolvedRefs=False', route(parent(2, ['Accepted', 'True'], ['ResolvedRefs', 'False']))],
@@ -75,6 +79,19 @@ test.for([
     'a Pod that has succeeded',
     withStatus({ phase: 'Succeeded', ...conditions(['Ready', 'False']).status }, 'v1', 'Pod'),
   ],
+  ['no update to install', having('UpdateAvailable=False')],
+  ['an object that says that it is stopped', having('Ready=False Stopped')],
+  [
+    'a stopped virtual machine',
+    withStatus({ printableStatus: 'Stopped', ...conditions(['Ready', 'False', 'VMINotExists']).status }),
+  ],
+  [
+    'a Knative autoscaler at zero',
+    withStatus(
+      conditions(['Ready', 'False', 'NoTraffic']).status,
+      'autoscaling.internal.knative.dev/v1alpha1',
+    ),
+  ],
   ['a healthy phase', withStatus({ phase: 'Running' })],
   ['a controller that forgets observedGeneration', behind(600, statusEntry('manager', 60))],
   ['a kind whose status writes raise the generation', behind(60)],
@@ -88,8 +105,35 @@ test.for([
 test.for([
   ['its condition changed', having('Ready=False'), 600],
   ['its status was written', reporting([], { status: { phase: 'Failed' } }), 600],
+  [
+    'the time beside its health',
+    withStatus({ health: { status: 'Degraded', lastTransitionTime: ago(2) } }),
+    2,
+  ],
+  [
+    'a write to a status that is no subresource',
+    reporting([], {
+      metadata: { managedFields: [entry('manager', { 'f:status': {} }, { time: ago(5) })] },
+      status: { phase: 'Failed' },
+    }),
+    5,
+  ],
   ['its spec was written', behind(60, statusEntry('manager', 600)), 60],
   ['it was created', withStatus({}), 3600],
 ])('an object is not ready since %s', ([, object, seconds]) => {
   expect(notReadyOf(object).since).toBe(NOW - seconds * 1000);
+});
+
+test('a status that is written all the time does not make a phase young, until the phase changes', () => {
+  const index = new ObjectIndex();
+  const sinceAfter = (phase, secondsAgo) => {
+    const metadata = {
+      resourceVersion: `${1000 - secondsAgo}`,
+      managedFields: [statusEntry('manager', secondsAgo)],
+    };
+    return (NOW - index.set(reporting([], { metadata, status: { phase } })).notReady.since) / 1000;
+  };
+  expect([sinceAfter('Failed', 600), sinceAfter('Failed', 10), sinceAfter('Pending', 5)]).toEqual([
+    600, 600, 5,
+  ]);
 });

@@ -86,7 +86,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
       search(({ ownerReferences = [] }) => ownerReferences.some((owner) => owner.uid === uid)),
     peers: async (ref) => ({
       items: summaries(list(kindKey(ref), '')).items,
-      reportReadiness: list(kindKey(ref), '').items.some(reportsReadiness),
+      reporting: list(kindKey(ref), '').items.filter(reportsReadiness).length,
       lastWrites: (manager) =>
         readable.flatMap((object) =>
           (object.metadata.managedFields ?? [])

@@ -3,7 +3,7 @@ import { textAt } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
 import { accessOf, isDefaultRole } from '../../model/rbac.ts';
-import { hasDefaultStatus, READINESS_FIELDS } from '../../model/readiness.ts';
+import { hasDefaultStatus } from '../../model/readiness.ts';
 import { childSchema } from '../../model/schema.ts';
 import type { LiveContext } from '../cause-context.ts';
 import { isAbsent, liveReport } from '../controller/live-report.ts';
@@ -11,8 +11,13 @@ import { readRbac } from '../controller/rbac.ts';
 import type { Rule } from '../rule.ts';
 import { hasPassed } from '../shared/deadlines.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
+import { controllerMissing } from './controller-missing.ts';
 
 const ID = 'never-reconciled';
+/** A status with such a field is written on each reconcile. */
+const READINESS_FIELD = /^(conditions|phase|state|status|ready|observedGeneration)$/;
+/** Some kinds get a condition only in rare cases. If this share of the other objects has one, it is usual. */
+const USUAL_SHARE = 0.2;
 
 export const neverReconciled: Rule = {
   id: ID,
@@ -22,7 +27,7 @@ export const neverReconciled: Rule = {
   lasts: 'while-true',
   summary: 'A custom resource got no status, although one is expected.',
   explanation: [
-    'No controller has written the status of this object within `linger.stuckAfterSeconds` (`--stuck-after`). A status is expected if the CRD gives a default one, or if another object of the kind has conditions or a phase. It is also expected if the CRD has the status subresource, and the controller is down or was uninstalled, or if the CRD declares conditions or a phase, and no role lets a program watch the kind. An error about the object in the log of its controller counts too.',
+    'No controller has written the status of this object within `linger.stuckAfterSeconds` (`--stuck-after`). A status is expected if the CRD gives a default one, or if at least a fifth of the other objects of the kind have conditions or a phase. It is also expected if the status in the CRD has such fields, and the controller is down, was uninstalled, or has no role to watch the kind. An error about the object in the log of its controller counts too.',
     'Many kinds have the status subresource, but never get a status. So where the controller runs and nothing else shows that a status is expected, the finding is only a hint, and only `why` and the timeline show it. A kind without the subresource, or whose schema allows no field in the status, gets no finding.',
     'The evidence, and the causes below the finding, are those of `not-ready`.',
   ],
@@ -38,13 +43,14 @@ async function check(context: LiveContext): Promise<Finding[]> {
   const fields = expected ? undefined : await statusFields(context);
   if (fields?.length === 0) return [];
   const [faults, report] = await Promise.all([context.controllerFaults(), liveReport(context)]);
-  const isUnattended =
-    faults.some(isAbsent) ||
-    (faults.length > 0 &&
-      fields?.some((field) => READINESS_FIELDS.includes(field)) &&
-      !(await hasReader(context)));
+  const declaresReadiness = fields?.some((field) => READINESS_FIELD.test(field));
+  const isUnattended = faults.some(isAbsent)
+    ? (declaresReadiness ?? true)
+    : faults.some(({ rule }) => rule === controllerMissing.id) &&
+      declaresReadiness === true &&
+      !(await hasReader(context));
   const isFault = expected !== undefined || isUnattended || report.hasError;
-  const isSure = hasDefaultStatus(object) || faults.some(isAbsent) || report.hasError;
+  const isSure = isFault && (hasDefaultStatus(object) || faults.some(isAbsent) || report.hasError);
   const finding = cause(context, {
     rule: ID,
     message: isFault
@@ -54,7 +60,7 @@ async function check(context: LiveContext): Promise<Finding[]> {
     evidence: [
       { text: `It was created at ${timestamp(notReady.since)}` },
       expected ?? {
-        text: `Its CRD has the status subresource, but Linger saw no ${ref.kind} with conditions or a phase`,
+        text: 'Its CRD has the status subresource, but few or no other objects of the kind have conditions or a phase',
       },
       ...seenByController(context),
       ...report.evidence,
@@ -65,7 +71,7 @@ async function check(context: LiveContext): Promise<Finding[]> {
         text: 'Check that the controller watches this namespace, that no filter skips the object, and that it writes to /status',
       },
     ],
-    causes: [...report.causes, ...faults],
+    causes: isFault ? [...report.causes, ...faults] : [],
   });
   return [isFault ? finding : { ...finding, severity: 'hint' }];
 }
@@ -79,9 +85,9 @@ function getsNoStatus({ object }: LiveContext): boolean {
 
 async function whyExpected({ facts, ref, object }: LiveContext): Promise<Evidence | undefined> {
   if (hasDefaultStatus(object)) return { text: 'Its status is still the default of its CRD' };
-  const { reportReadiness } = await facts.peers(ref);
-  return reportReadiness
-    ? { text: `Another ${ref.kind} got conditions or a phase in its status` }
+  const { reporting, items } = await facts.peers(ref);
+  return reporting > 0 && reporting >= USUAL_SHARE * (items.length - 1)
+    ? { text: `Other objects of the kind ${ref.kind} have conditions or a phase in their status` }
     : undefined;
 }
 

@@ -74,10 +74,10 @@ export function lastWriteToAnyObject(context: ControllerContext): Promise<Write 
         )
         .map(([, time]) => ({ manager, time })),
     );
-    return latest(writes, since);
+    return latestWrite(writes.filter(({ time }) => time > since));
   });
 }
 
-function latest(writes: Write[], after: number): Write | undefined {
-  return writes.filter(({ time }) => time > after).sort((a, b) => b.time - a.time)[0];
+export function latestWrite(writes: (Write | undefined)[]): Write | undefined {
+  return writes.flatMap((write) => write ?? []).sort((a, b) => b.time - a.time)[0];
 }

@@ -4,7 +4,7 @@ import { labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { KIND, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
 import { hasPassed } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
-import { isRecent, lastWriteToAnyObject, lastWriteToObject, type Write } from './activity.ts';
+import { isRecent, lastWriteToAnyObject, lastWriteToObject, latestWrite, type Write } from './activity.ts';
 import { searchFor } from './candidates.ts';
 import { chooseController } from './choose.ts';
 import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
@@ -40,7 +40,11 @@ async function identify(context: ControllerContext): Promise<Controller> {
     ),
     lastWriteToAnyObject(context),
   ]);
-  return withWrite(context, await withLog(context, found), lastWriteToObject(context) ?? otherWrite);
+  return withWrite(
+    context,
+    await withLog(context, found),
+    latestWrite([lastWriteToObject(context), otherWrite]),
+  );
 }
 
 /** Among candidates that fit, the controller is the only one whose log names the object. */
@@ -87,16 +91,16 @@ function withWrite(
     text: `Field manager "${write.manager}" wrote at ${timestamp(write.time)}${deletion ? ', after the deletion' : ''}`,
   };
   const noted = { ...found, evidence: [...found.evidence, wrote] };
-  // A write since a deletion answers it. The last write to a live object may be from just before the controller stopped.
-  const isSignOfLife = deletion
-    ? isRecent(facts, write.time)
-    : !hasPassed(facts, write.time + facts.settings.stuckAfterSeconds * 1000);
-  if (!isSignOfLife) return noted;
   // A write long after the workload was scaled to 0 comes from another process, such as one on a developer's machine.
   const { workload, outage } = found;
   const changes = (workload?.metadata.managedFields ?? []).map(({ time }) => timeOf(time) ?? 0);
   const elsewhere =
     numberAt(workload, 'spec', 'replicas') === 0 && write.time > Math.max(0, ...changes) + 60_000;
+  // A write since a deletion answers it. The last write to a live object may be from just before the controller stopped.
+  const isSignOfLife = deletion
+    ? isRecent(facts, write.time)
+    : !hasPassed(facts, write.time + facts.settings.stuckAfterSeconds * 1000);
+  if (!isSignOfLife) return elsewhere && changes.length > 0 ? { ...noted, confidence: 'possible' } : noted;
   const isUnsure = found.confidence === 'possible';
   if (elsewhere || (isUnsure && deletion))
     return { state: 'running', confidence: 'likely', evidence: [wrote, ...(outage?.evidence ?? [])] };

@@ -3,15 +3,13 @@ import { lessSureOf } from '../../model/confidence.ts';
 import type { Confidence, Finding } from '../../model/findings.ts';
 import { groupOf, isCustomGroup, kindKey, labelOf, type KubeObject } from '../../model/objects.ts';
 import { hasFinished } from '../../model/pods.ts';
-import { notReadyOf } from '../../model/readiness.ts';
+import { hasReadiness, notReadyOf, RUNTIME_KINDS } from '../../model/readiness.ts';
 import { count } from '../../text/format.ts';
 import type { LiveContext } from '../cause-context.ts';
 import { containsName } from '../controller/names.ts';
 import { saysFailure } from '../controller/wording.ts';
-import { podsOf, WORKLOAD_KINDS } from '../controller/workloads.ts';
+import { podsOf } from '../controller/workloads.ts';
 
-/** An owner usually waits for these. */
-const RUNTIME_KINDS = [...WORKLOAD_KINDS, 'ReplicaSet.apps', 'Pod', 'PersistentVolumeClaim'];
 const MAX_READ = 100;
 const MAX_EXPLAINED = 3;
 
@@ -42,15 +40,11 @@ export async function ownedCauses(context: LiveContext): Promise<Finding[]> {
 
 /** The newest come first, since an old backup or Job that failed says little about now. */
 async function ownedObjects({ facts, ref, object }: LiveContext): Promise<KubeObject[]> {
-  if (RUNTIME_KINDS.includes(kindKey(ref)))
-    return ref.kind.endsWith('Claim') || ref.kind === 'Pod'
-      ? []
-      : (await podsOf(facts, object)).filter((pod) => !hasFinished(pod));
-  const summaries = (await facts.dependents(ref)).items
-    .filter(
-      (each) =>
-        [...RUNTIME_KINDS, 'Job.batch'].includes(kindKey(each)) || isCustomGroup(groupOf(each.apiVersion)),
-    )
+  if (groupOf(ref.apiVersion) === 'apps')
+    return (await podsOf(facts, object)).filter((pod) => !hasFinished(pod));
+  if (!isCustomGroup(groupOf(ref.apiVersion)) && kindKey(ref) !== 'Job.batch') return [];
+  const summaries = (await facts.dependents(ref, 'with readiness')).items
+    .filter(hasReadiness)
     .sort((a, b) => (b.created ?? 0) - (a.created ?? 0) || labelOf(a).localeCompare(labelOf(b)));
   const objects = await Promise.all(summaries.slice(0, MAX_READ).map((each) => facts.objectOf(each)));
   return objects.flatMap((each) => each ?? []);

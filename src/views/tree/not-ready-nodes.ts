@@ -10,7 +10,7 @@ import { each, fromList, orElse, type Node } from './nodes.ts';
 import { objectNode } from './object-nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
 
-const UNEXPLAINED = `The view explains up to ${MAX_NOT_READY} objects. Click an object to see its cause.`;
+const UNEXPLAINED = `Not explained yet. The view explains up to ${MAX_NOT_READY} objects. Click an object to see its cause.`;
 
 export function notReadyNode(snapshot: TreeSnapshot): Node {
   const { notReady, source } = snapshot;
@@ -81,10 +81,11 @@ function objectRow(snapshot: TreeSnapshot, object: NotReadyObject, open: boolean
   const finding = explanation?.findings.find(({ severity }) => severity === 'cause');
   return {
     ...node,
-    tooltip: [node.tooltip, ...(explanation ? unchecked.tooltips : [UNEXPLAINED])].join('\n\n'),
+    tooltip: [node.tooltip, ...(finding ? unchecked.tooltips : [UNEXPLAINED])].join('\n\n'),
     description: (expanded) => `${state} for ${snapshot.since(since, expanded)}`,
     icon: 'warning',
     tone: 'warning',
+    ...(unchecked.nodes.length > 0 && { children: fromList(() => unchecked.nodes) }),
     ...(finding && {
       flags: [...(node.flags ?? []), 'mutable'],
       finding: { ...finding, causes: undefined },

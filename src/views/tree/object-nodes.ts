@@ -15,13 +15,14 @@ export function hasFinalizers(object: IndexedObject): boolean {
 }
 
 /** What can be done with an object as it is now. It may be gone, or out of scope. */
-export function objectFlags({ source }: TreeSnapshot, object: ObjectRef): RowFlag[] {
+export function objectFlags({ source, causes }: TreeSnapshot, object: ObjectRef): RowFlag[] {
   const live = source.index.get(object.uid);
   const kind = kindKey(object);
   const flags: RowFlag[] = ['object'];
   if (kind === 'Namespace') flags.push('namespace');
   if (!live || source.index.dependentsOf(object.uid).length > 0) flags.push('owner');
   if (live && source.cluster && kind === 'Pod') flags.push('logs');
+  if (causes.of(object.uid)?.notReady) flags.push('notReady');
   if (!live?.deletion) return flags;
   flags.push('terminating');
   if (source.status.readOnly) return flags;

@@ -1,6 +1,8 @@
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { isStuck, kindKey, type Deletion } from '../../model/objects.ts';
 import { isOverdue } from '../../model/readiness.ts';
+import { notReady as notReadyRule } from '../../rules/causes/not-ready.ts';
+import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
@@ -38,23 +40,26 @@ export class TreeSnapshot {
     }
   }
 
-  /**
-   * The custom resources that have been not ready for too long, longest first. One that is not explained counts if
-   * an explained object of its kind does.
-   */
+  /** The custom resources that have been not ready for too long. Those that are explained come first, longest first. */
   get notReady(): NotReadyObject[] {
     if (this.overdue) return this.overdue;
     const { causes, now, source } = this;
-    const candidates = source.index
-      .notReady(source.cluster?.types ?? [])
-      .filter(({ notReady }) => isOverdue(notReady, now, source.settings.stuckAfterSeconds));
-    const groupOf = (object: NotReadyObject): string => `${kindKey(object)} ${object.notReady.shownBy}`;
-    const explained = candidates.filter(({ uid }) => causes.of(uid)?.notReady);
-    const groups = new Set(explained.map(groupOf));
+    const { explained = [], others = [] } = Object.groupBy(
+      source.index
+        .notReady(source.cluster?.types ?? [])
+        .filter(({ notReady }) => isOverdue(notReady, now, source.settings.stuckAfterSeconds)),
+      ({ uid }) => (causes.of(uid)?.notReady ? 'explained' : 'others'),
+    );
     explained.sort((a, b) => a.notReady.since - b.notReady.since || byName(a, b));
-    const others =
-      groups.size > 0 ? candidates.filter((each) => !causes.of(each.uid) && groups.has(groupOf(each))) : [];
-    return (this.overdue = [...explained, ...others]);
+    // Only an explanation says whether having no status is a fault, so the explained objects of a kind stand for the rest.
+    const lackStatus = new Set(
+      explained.filter(({ notReady }) => notReady.shownBy === 'no status').map(kindKey),
+    );
+    const counts = (object: NotReadyObject): boolean =>
+      object.notReady.shownBy === 'no status'
+        ? lackStatus.has(kindKey(object)) && !causes.of(object.uid)
+        : !isMuted({ rule: notReadyRule.id, object }, source.settings);
+    return (this.overdue = [...explained, ...others.filter(counts)]);
   }
 
   /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */

@@ -42,7 +42,11 @@ ruleTable('never-reconciled', {
     [
       'an object that a running operator skips',
       why(bare(), [operator(), ready]),
-      { ...FAULT, confidence: 'possible', evidence: mentions('Another Widget got conditions') },
+      {
+        ...FAULT,
+        confidence: 'possible',
+        evidence: mentions('Other objects of the kind Widget have conditions'),
+      },
     ],
     [
       'a status that is still the default of its CRD',
@@ -80,7 +84,25 @@ ruleTable('never-reconciled', {
       'only a hint for a kind that a program only reads',
       why(bare(), [operator({ rules: [allows(['watch'], ['*'])] })], declaring('conditions')),
       MAY_BE_NORMAL,
-      { rule: 'controller-missing', confidence: 'possible' },
+    ],
+    [
+      'only a hint for a status that reports no readiness, although the operator is down',
+      why(bare(), [operator({ replicas: 0 })], declaring('bindings')),
+      MAY_BE_NORMAL,
+    ],
+    [
+      'only a hint, and no missing permission, for an operator that writes no status',
+      why(bare(), [operator({ rules: [allows(['*'], ['widgets'])] })], { mayWrite: false }),
+      MAY_BE_NORMAL,
+    ],
+    [
+      'only a hint where few objects get a condition',
+      why(bare(), [
+        operator(),
+        ready,
+        [...'abcde'].map((name) => make(`${GROUP}/v1`, 'Widget', `shop/${name}`)),
+      ]),
+      MAY_BE_NORMAL,
     ],
     [
       'only a hint where another object has a status only because it is in use',

@@ -28,6 +28,10 @@ const without = (text) =>
   expect.not.arrayContaining([expect.objectContaining({ text: expect.stringContaining(text) })]);
 const pod = operatorPod({ spec: { nodeName: 'worker' } });
 const logOf = (...lines) => ({ logs: { [pod.metadata.name]: lines } });
+const scaledDownLongAgo = operator({
+  replicas: 0,
+  metadata: { managedFields: [entry('kubectl', {}, { time: ago(3000) })] },
+});
 const DENIED = 'User "system:serviceaccount:ops:zebra" cannot create resource "jobs"';
 
 const owned = (apiVersion, kind, name, fields) =>
@@ -127,6 +131,20 @@ ruleTable('not-ready', {
       'no outage while a laptop holds the Lease',
       why(failing(), [operator({ replicas: 0 }), lease('laptop_6f1c', 5)]),
       { evidence: mentions('seems to run outside the cluster') },
+    ],
+    [
+      'no outage while a process elsewhere writes other objects',
+      why(failing(), [
+        scaledDownLongAgo,
+        reporting([], { metadata: { managedFields: [statusEntry('manager', 5)] } }, 'other'),
+      ]),
+      { evidence: mentions('seems to run outside the cluster') },
+    ],
+    [
+      'an outage as only a lead, if a process elsewhere has written since',
+      why(failing(), [scaledDownLongAgo]),
+      {},
+      { rule: 'controller-down', confidence: 'possible' },
     ],
     [
       'no missing controller while a local process writes',

@@ -43,8 +43,8 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
     warnings: () => warnings,
   };
   const of = (uid) => {
-    const findings = causes(source.index.get(uid));
-    const { notReady } = source.index.get(uid);
+    const indexed = source.index.get(uid);
+    const [findings, notReady] = [indexed && causes(indexed), indexed?.notReady];
     return findings && { findings, skipped: [], notReady: findings.length > 0 ? notReady : undefined };
   };
   const write = (event, item) => {
@@ -303,12 +303,27 @@ test('objects that are not ready are grouped by their root cause, whatever their
   expect(labels(at('/not-ready/uid-alone'))).toEqual(['Its status is Ready=False (alone)']);
 });
 
-test('objects that are not explained are counted with their kind, unless the explained ones have no fault', async () => {
+test('objects that are not explained yet are counted with their kind, unless that is muted', async () => {
+  const causes = ({ name }) =>
+    name === 'a' ? [finding('not-ready', 'Its status shows Ready=False')] : undefined;
   const objects = [unready('a'), unready('b'), unready('c')];
-  const onlyFirst = (findings) => ({ causes: ({ name }) => (name === 'a' ? findings : undefined) });
-  const { at } = await world(objects, onlyFirst([finding('not-ready', 'Its status is Ready=False')])).tree();
-  expect(labels(at('/not-ready'))).toEqual(['Widget shop/a', '2 more objects of the kind Widget']);
-  expect(labels((await world(objects, onlyFirst([])).tree()).at('/not-ready'))).toEqual(['None']);
+  expect(labels((await world(objects, { causes }).tree()).at('/not-ready'))).toEqual([
+    'Widget shop/a',
+    '2 more objects of the kind Widget',
+  ]);
+  const { source, tree } = world(objects);
+  expect((await tree()).counts.notReady).toBe(3);
+  source.settings = { ...DEFAULT_SETTINGS, mutedRules: ['not-ready:Widget.example.com'] };
+  expect((await tree()).counts.notReady).toBe(0);
+});
+
+test('an object with no status counts only if that is a fault for its kind', async () => {
+  const bare = (name) => ({ ...object(name, { creationTimestamp: ago(3600) }), spec: {} });
+  const objects = [bare('a'), bare('b'), { ...object('ready'), status: { phase: 'Running' } }];
+  const counted = async (findings) =>
+    (await world(objects, { causes: ({ name }) => (name === 'a' ? findings : undefined) }).tree()).counts
+      .notReady;
+  expect([await counted([finding('never-reconciled', 'No status')]), await counted([])]).toEqual([2, 0]);
 });
 
 test.each([
