@@ -1,7 +1,7 @@
-import { parseDocument, type Document, type YAMLError } from 'yaml';
 import { groupOf, isCustomGroup } from '../../model/objects.ts';
 import type { Span } from '../finding.ts';
-import { buildTree, MAX_DEPTH, nodeAt, stringAt, YamlError, type YamlNode } from './tree.ts';
+import { readTree } from './parse.ts';
+import { nodeAt, stringAt, type YamlError, type YamlNode } from './tree.ts';
 
 export interface Manifest {
   apiVersion: string;
@@ -45,59 +45,6 @@ export function readDocument(file: string, span: Span): YamlDocument {
   if (template) ({ root, error } = readTree(maskTemplates(text), text, span.start));
   const partial = template || /^[ \t]*\{[{%]|#@[ !]/m.test(text);
   return { span, manifests: root ? manifestsIn(root, partial) : [], template, error };
-}
-
-export function readTree(source: string, text = source, base = 0): { root?: YamlNode; error?: YamlError } {
-  const start = { start: base, end: base + 1 };
-  const tooDeep = { error: new YamlError(`Values are nested over ${MAX_DEPTH} levels deep`, start, true) };
-  // The parser would take seconds to find that out.
-  if (/[[{]{1000}/.test(source)) return tooDeep;
-  let error: YamlError | undefined;
-  try {
-    const { contents, errors } = parseLeniently(source);
-    if (errors.some(({ code }) => code === 'RESOURCE_EXHAUSTION')) return tooDeep;
-    if (errors[0]) {
-      const at = base + Math.min(errors[0].pos[0], source.trimEnd().length - 1);
-      error = new YamlError(errors[0].message, { start: at, end: at + 1 });
-    }
-    return { root: buildTree(contents, text, base), error };
-  } catch (thrown) {
-    if (thrown instanceof RangeError) return tooDeep;
-    if (thrown instanceof YamlError) return { error: thrown.refused ? thrown : (error ?? thrown) };
-    throw thrown;
-  }
-}
-
-function parse(text: string): Document.Parsed {
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, strict: false } as const;
-  return parseDocument(text.replace(/\r(?!\n)/g, '\n').replace(/^\ufeff/, '\n'), options);
-}
-
-/** kubectl accepts quoted text and brackets whose later lines are indented too little. Joining those lines moves no offset. */
-function parseLeniently(text: string): Document.Parsed {
-  const first = parse(text);
-  let latest = first;
-  for (let tries = 0; latest.errors[0] && tries < 20; tries++) {
-    const from = Math.min(...latest.errors.slice(0, 5).map(({ pos }) => pos[0]));
-    const end = closingOffset(text, from, latest.errors[0]);
-    const start = text.lastIndexOf('\n', from);
-    if (end < 0 || (!text.slice(from, end).includes('\n') && /\S/.test(text.slice(start, from)))) break;
-    const at = /\S/.test(text.slice(start, from)) ? from : start;
-    text = text.slice(0, at) + text.slice(at, end).replace(/[\r\n]/g, ' ') + text.slice(end);
-    latest = parse(text);
-  }
-  return latest.errors.length === 0 ? latest : first;
-}
-
-function closingOffset(text: string, from: number, { message }: YAMLError): number {
-  const quote = /^Missing closing (["'])quote/.exec(message)?.[1];
-  if (quote) return text.indexOf(quote, from);
-  if (!message.includes('must be sufficiently indented')) return -1;
-  for (let at = from, open = 1; at < text.length; at++) {
-    if ('[{'.includes(text.charAt(at))) open++;
-    else if (']}'.includes(text.charAt(at)) && --open === 0) return at;
-  }
-  return -1;
 }
 
 /** Keeps the text's length: a line with only template actions becomes blank, and any other action becomes a word. */

@@ -1,5 +1,5 @@
 import { at, listAt } from '../../model/json.ts';
-import { readTree } from './documents.ts';
+import { readTree } from './parse.ts';
 import { toJson } from './tree.ts';
 
 export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];

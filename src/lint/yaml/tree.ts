@@ -1,5 +1,14 @@
 // A YAML document as the JSON that kubectl would send, with each value's place in the file.
-import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isCollection,
+  isMap,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { put, type JsonRecord, type Path } from '../../model/json.ts';
 import type { Span } from '../finding.ts';
 import { keyText, readScalar } from './scalars.ts';
@@ -42,15 +51,24 @@ export class YamlError extends Error {
 /** Go templates, Jinja, envsubst and Flux substitution, Kustomize vars. */
 const PLACEHOLDER = /\{[{%]|\$[{(]/;
 
-/** `text` is the document, which starts at `base` in its file. Throws a `YamlError`. */
-export function buildTree(contents: ParsedNode | null, text: string, base: number): YamlNode {
+/**
+ * `text` is the document, which starts at `base` in its file. `built` has the mappings and lists that were built
+ * before, by their offset in `text`. Throws a `YamlError`.
+ */
+export function buildTree(
+  contents: ParsedNode | null,
+  text: string,
+  base: number,
+  built?: Map<number, YamlNode>,
+): YamlNode {
   const anchors = new Map<string, YamlNode>();
   let aliased = 0;
 
   const convert = (from: ParsedNode | null, emptyAt: number, level: number): YamlNode => {
     if (!from) return { span: { start: emptyAt, end: emptyAt }, value: null, size: 1, depth: 0 };
     const span = { start: base + from.range[0], end: base + from.range[1] };
-    let node: YamlNode = { span, size: 1, depth: 0 };
+    const ready = isCollection(from) && from.items.length === 0 ? built?.get(from.range[0]) : undefined;
+    let node: YamlNode = ready ?? { span, size: 1, depth: 0 };
     if (isAlias(from)) {
       const target = anchors.get(from.source);
       if (!target) throw new YamlError(`No anchor &${from.source} is complete before this alias`, span);
@@ -60,6 +78,7 @@ export function buildTree(contents: ParsedNode | null, text: string, base: numbe
     }
     if (level + node.depth > MAX_DEPTH)
       throw new YamlError(`Values are nested over ${MAX_DEPTH} levels deep`, span, true);
+    if (ready) return ready;
     if (isScalar(from)) {
       node.value = scalarValue(from, span);
       node.placeholder = PLACEHOLDER.test(text.slice(from.range[0], from.range[1]));

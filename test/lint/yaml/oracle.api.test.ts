@@ -167,6 +167,26 @@ ${scalars.map((scalar) => `  - ${scalar}`).join('\n')}
     a: 1
 }
   tight: "a"#comment
+  words: [two
+  words, "and
+  more"] # [
+${Array.from({ length: 30 }, (_, n) => `  wrapped${n}: 'line ${n}\n  goes on'`).join('\n')}
+  paragraphs: 'it''s one  
+
+  and "two": #
+at the margin' # it's a comment
+  escaped: "a \\" b\\
+  c\\\\
+  \\ d"
+  inList:
+  - 'a
+  - b'
+  - "key": |
+      text
+    next: 'a
+    b'
+    last: |
+     text
 `;
   const { stdout, stderr } = await cluster.kubectl(['create', '--dry-run=server', '-o', 'json', '-f', '-'], {
     input: text,
