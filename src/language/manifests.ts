@@ -7,7 +7,7 @@ import type { LanguageRequests, ManifestInfo } from '../protocol/language.ts';
 import { rangeOf, type Analysis } from './analysis.ts';
 
 export function listManifests(analysis: Analysis, document: TextDocument): ManifestInfo[] {
-  const { patch } = analysis.factsFor(document);
+  const { patch, test } = analysis.factsFor(document);
   return analysis.documentsOf(document).flatMap(({ manifests, template, error }) =>
     manifests.flatMap(({ apiVersion, kind, root }) => {
       const [name, namespace] = [stringAt(root, 'metadata', 'name'), stringAt(root, 'metadata', 'namespace')];
@@ -15,7 +15,14 @@ export function listManifests(analysis: Analysis, document: TextDocument): Manif
         ?.node.placeholder;
       if (!name || templatedNamespace || isToolFile({ apiVersion })) return [];
       const range = rangeOf(document, { start: root.span.start, end: root.span.start });
-      return { apiVersion, kind, name, namespace, range, canApply: !patch && !template && !error };
+      return {
+        apiVersion,
+        kind,
+        name,
+        namespace,
+        range,
+        canApply: !patch && test !== 'assert' && !template && !error,
+      };
     }),
   );
 }
@@ -34,7 +41,13 @@ export function manifestAt(
   if (found?.error) return { refusal: `This document cannot be read: ${found.error.message}. Fix it first.` };
   const manifest = found?.manifests.findLast(({ root }) => root.span.start <= lineEnd) ?? found?.manifests[0];
   if (!manifest) return { refusal: 'Put the cursor in a Kubernetes object, with its apiVersion and kind.' };
-  if (analysis.factsFor(document).patch)
+  const { patch, test } = analysis.factsFor(document);
+  if (test === 'assert')
+    return {
+      refusal:
+        "This file is a test's assert, which is never applied. Preview the step that makes the object.",
+    };
+  if (patch)
     return { refusal: 'This file is a Kustomize patch. Run "kubectl kustomize", and preview the result.' };
   const { apiVersion, kind, root } = manifest;
   const [name = '', namespace = ''] = [

@@ -18,7 +18,7 @@ export interface Admitted {
 
 const FREE: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 
-/** In a `partial` object a null may be a template's blank or a patch's deletion, and `$patch` is a directive. */
+/** In a `partial` object a null may be a template's blank or a patch's deletion, and `$patch` and Chainsaw's `~.list` are directives. */
 export function admit(root: YamlNode, rootSchema: Schema, partial: boolean): Admitted {
   const result: Admitted = { value: undefined, pruned: [], defaulted: [], explicit: [] };
 
@@ -34,6 +34,7 @@ export function admit(root: YamlNode, rootSchema: Schema, partial: boolean): Adm
     if (node.placeholder || (partial && node.value === null)) return UNKNOWN;
     if (node.value === null) return hasDefault(schema) && !schema.nullable ? fallBack(schema, path) : null;
     if (node.items) {
+      if (schema.type === 'object' && path[0] !== 'status') return [];
       const items = stepInto(schema, 0) ?? {};
       return node.items.map((item, index) => visit({ node: item, path: [...path, index] }, items, keeps));
     }
@@ -46,7 +47,7 @@ export function admit(root: YamlNode, rootSchema: Schema, partial: boolean): Adm
     const misplaced = (schema.type ?? 'object') !== 'object' || schema['x-kubernetes-int-or-string'];
     if (misplaced && path[0] !== 'status') return record;
     for (const [name, entry] of node.entries) {
-      if (entry.key.placeholder || (partial && name.startsWith('$'))) continue;
+      if (entry.key.placeholder || (partial && /^[$~]|->/.test(name))) continue;
       const child = stepInto(schema, name);
       const next = { ...entry, path: [...path, name] };
       if (child) {

@@ -1,14 +1,22 @@
 import { withoutSilenced, type LintFinding, type Span } from '../finding.ts';
 import { admit } from './admit.ts';
-import type { SchemaLookup } from './crds.ts';
+import type { KnownSchema, SchemaLookup } from './crds.ts';
 import { riskyDefaults, zerosAtRisk, type RiskFacts } from './default-at-risk.ts';
 import { isCrd, isCustomResource, type Manifest, type YamlDocument } from './documents.ts';
+import type { TestRole } from './test-files.ts';
 import { schemaFindings, unservedFinding } from './violations.ts';
 
 export interface YamlFacts extends RiskFacts {
   schema: SchemaLookup;
+  otherCopies(known: KnownSchema): KnownSchema[];
   /** The file is a Kustomize patch. */
   patch: boolean;
+  /** The file shows part of an object in docs. */
+  snippet: boolean;
+  /** What a kuttl or Chainsaw test does with the file. */
+  test?: TestRole;
+  /** A mutating webhook may fill in fields before the API server validates the object. */
+  hasMutatingWebhook(kind: KnownSchema): boolean;
 }
 
 export interface YamlReport {
@@ -26,28 +34,26 @@ export interface YamlReport {
 export function checkYaml(text: string, documents: YamlDocument[], facts: YamlFacts): YamlReport {
   const report: YamlReport = { findings: [], checked: 0, noSchema: [], unrendered: 0, refused: [] };
   const findings: LintFinding[][] = [];
-  for (const { error, template, manifests } of documents) {
+  const partial = facts.patch || facts.snippet || facts.test !== undefined;
+  for (const { error, template, manifests, missingKind } of documents) {
     if (!error) {
+      if (missingKind && !partial)
+        findings.push([errorAt(missingKind, 'yaml-missing-field', 'kind is required.')]);
       for (const each of manifests)
-        findings.push(checkManifest(text, { ...each, partial: each.partial || facts.patch }, facts, report));
+        findings.push(checkManifest(text, { ...each, partial: each.partial || partial }, facts, report));
     } else if (error.refused) report.refused.push({ span: error.span, message: error.message });
     else if (template) report.unrendered++;
     else {
       const message = `This document is not valid YAML, so it was not checked. ${error.message}.`;
-      findings.push([
-        {
-          rule: 'yaml-syntax',
-          severity: 'error',
-          message,
-          confidence: 'confirmed',
-          evidence: [],
-          span: error.span,
-        },
-      ]);
+      findings.push([errorAt(error.span, 'yaml-syntax', message)]);
     }
   }
   report.findings = withoutSilenced(text, findings.flat()).sort((a, b) => a.span.start - b.span.start);
   return report;
+}
+
+function errorAt(span: Span, rule: LintFinding['rule'], message: string): LintFinding {
+  return { rule, severity: 'error', message, confidence: 'confirmed', evidence: [], span };
 }
 
 function checkManifest(
@@ -57,7 +63,7 @@ function checkManifest(
   report: YamlReport,
 ): LintFinding[] {
   if (isCrd(manifest)) return riskyDefaults(manifest, facts);
-  if (!isCustomResource(manifest)) return [];
+  if (!isCustomResource(manifest) || facts.test === 'refused') return [];
   const known = facts.schema(manifest);
   if (!known) {
     report.noSchema.push(manifest);
@@ -66,5 +72,11 @@ function checkManifest(
   report.checked++;
   if ('served' in known) return [unservedFinding(manifest, known)];
   const admitted = admit(manifest.root, known.schema, manifest.partial);
-  return [...schemaFindings(text, manifest, known, admitted), ...zerosAtRisk(manifest, admitted, facts)];
+  const asserted = facts.test === 'assert';
+  const findings = schemaFindings(text, manifest, known, admitted, {
+    asserted,
+    mutated: facts.hasMutatingWebhook(known),
+    otherCopies: facts.otherCopies(known),
+  });
+  return asserted ? findings : [...findings, ...zerosAtRisk(manifest, admitted, facts)];
 }

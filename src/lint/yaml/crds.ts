@@ -11,6 +11,7 @@ export interface KnownSchema extends KindSchema {
   origin: { file: string } | { cluster: string };
   /** The field behind the scale subresource. */
   replicasPath?: string[];
+  plural?: string;
 }
 
 /** A kind whose CRD is known, but does not serve that version or spells the kind in another case. */
@@ -80,9 +81,8 @@ function readSchema(value: unknown): Schema {
 }
 
 function readCrd({ root }: Manifest, file: string): Crd[] {
-  const versions = versionsOfCrd(toJson(root)).filter(({ entry }) =>
-    isRecord(at(entry, 'schema', 'openAPIV3Schema')),
-  );
+  const crd = toJson(root);
+  const versions = versionsOfCrd(crd).filter(({ entry }) => isRecord(at(entry, 'schema', 'openAPIV3Schema')));
   const [first] = versions;
   if (!first) return [];
   const served = versions
@@ -91,6 +91,7 @@ function readCrd({ root }: Manifest, file: string): Crd[] {
       ...kindSchema,
       schema: readSchema(kindSchema.schema),
       replicasPath: textAt(entry, 'subresources', 'scale', 'specReplicasPath')?.split('.').slice(1),
+      plural: textAt(crd, 'spec', 'names', 'plural'),
       origin: { file },
     }));
   return [{ key: kindKey(first.kindSchema).toLowerCase(), kind: first.kindSchema.kind, versions: served }];
@@ -136,6 +137,15 @@ export class CrdIndex {
       .find((each) => each.apiVersion === type.apiVersion && each.kind === type.kind);
     if (schema || !copies[0]) return schema;
     return { kind: copies[0].crd.kind, served: copies[0].crd.versions.map((each) => each.apiVersion) };
+  }
+
+  /** The other copies of a schema, any of which may be the one that is installed. A preferred copy has none. */
+  otherCopies(known: KnownSchema): KnownSchema[] {
+    const copies = this.copies(known);
+    if (copies.some(({ preferred }) => preferred) || !('file' in known.origin)) return [];
+    return copies
+      .flatMap(({ crd }) => crd.versions)
+      .filter((each) => each !== known && each.apiVersion === known.apiVersion);
   }
 
   /** Why a CRD that was asked for could not be read from this file. */

@@ -1,7 +1,8 @@
 import { groupOf, isCustomGroup } from '../../model/objects.ts';
 import type { Span } from '../finding.ts';
 import { readTree } from './parse.ts';
-import { nodeAt, stringAt, type YamlError, type YamlNode } from './tree.ts';
+import { hasActions, maskTemplates, splitBranches } from './templates.ts';
+import { nodeAt, stringAt, YamlError, type YamlNode } from './tree.ts';
 
 export interface Manifest {
   apiVersion: string;
@@ -18,15 +19,21 @@ export interface YamlDocument {
   /** It is not YAML until a tool has rendered it. */
   template: boolean;
   error?: YamlError;
+  /** The `apiVersion` of a whole custom resource that has no kind. */
+  missingKind?: Span;
 }
 
 /** Cuts at `---` lines, as kubectl does, so that one broken document does not affect the others. */
 export function splitDocuments(text: string): Span[] {
+  // kubectl also reads JSON objects that follow each other, as jq prints them.
+  const separators = /^\s*\{\s*"/.test(text)
+    ? /^---(?=\s|#|$)|(?<=\})[ \t\r]*\n\s*(?=\{\s*")/gm
+    : /^(?:---(?=\s|#|$)|\.\.\.(?=\s|$))/gm;
   const spans: Span[] = [];
   let start = 0;
-  for (const match of text.matchAll(/^(?:---(?=\s|#|$)|\.\.\.(?=\s|$))/gm)) {
+  for (const match of text.matchAll(separators)) {
     spans.push({ start, end: match.index });
-    start = match.index + 3;
+    start = match.index + match[0].length;
   }
   return [...spans, { start, end: text.length }];
 }
@@ -35,22 +42,46 @@ export function splitDocuments(text: string): Span[] {
 export function readDocuments(text: string): YamlDocument[] {
   return splitDocuments(text)
     .filter(({ start, end }) => /apiVersion["']?\s*:/.test(text.slice(start, end)))
-    .map((span) => readDocument(text, span));
+    .map((span) => readDocument(text, span))
+    .flatMap((document) => (document.template ? readBranches(text, document) : document));
 }
 
 export function readDocument(file: string, span: Span): YamlDocument {
   const text = file.slice(span.start, span.end);
-  let { root, error } = readTree(text, text, span.start);
-  const template = error !== undefined && !error.refused && /\{[{%]/.test(text);
-  if (template) ({ root, error } = readTree(maskTemplates(text), text, span.start));
-  const partial = template || /^[ \t]*\{[{%]|#@[ !]/m.test(text);
-  return { span, manifests: root ? manifestsIn(root, partial) : [], template, error };
+  const { root, error } = readTree(text, text, span.start);
+  if (error && !error.refused && hasActions(text)) return readTemplate(file, span);
+  const partial = /^[ \t]*\{[{%]|#@[ !]/m.test(text);
+  const missingKind = root && !partial ? missingKindIn(root) : undefined;
+  return { span, manifests: root ? manifestsIn(root, partial) : [], template: false, error, missingKind };
 }
 
-/** Keeps the text's length: a line with only template actions becomes blank, and any other action becomes a word. */
-function maskTemplates(text: string): string {
-  const marked = text.replace(/\{[{%][^]*?(?:[}%]\}|$)/g, (action) => action.replace(/[^\r\n]/g, '\0'));
-  return marked.replace(/^[\0 \t]+(?=$|#)/gm, (line) => ' '.repeat(line.length)).replaceAll('\0', 'x');
+function missingKindIn(root: YamlNode): Span | undefined {
+  const apiVersion = stringAt(root, 'apiVersion') ?? '';
+  const hasKind = Boolean(nodeAt(root, 'kind')?.value);
+  const isObject = isCustomResource({ apiVersion }) && nodeAt(root, 'metadata') !== undefined;
+  return isObject && !hasKind ? nodeAt(root, 'apiVersion')?.span : undefined;
+}
+
+function readTemplate(file: string, span: Span): YamlDocument {
+  const text = file.slice(span.start, span.end);
+  const { root, error } = readTree(maskTemplates(text), text, span.start);
+  return { span, manifests: root ? manifestsIn(root, true) : [], template: true, error };
+}
+
+/** A template's `if` and `else` may each hold an object, with no `---` between them. */
+function readBranches(file: string, whole: YamlDocument): YamlDocument[] {
+  const { start, end } = whole.span;
+  const spans = splitBranches(file.slice(start, end));
+  if (spans.length === 1) return [whole];
+  const branches = spans.map((span) =>
+    readTemplate(file, { start: start + span.start, end: start + span.end }),
+  );
+  const hasBody = ({ root }: Manifest): boolean =>
+    [...(root.entries?.keys() ?? [])].some((key) => !['apiVersion', 'kind', 'metadata'].includes(key));
+  if (branches.every(({ manifests }) => manifests.some(hasBody))) return branches;
+  // The branches choose a type for one shared body. Which field is meant for which type cannot be told.
+  if (![whole, ...branches].some(({ manifests }) => manifests.some(isCustomResource))) return [whole];
+  return [{ ...whole, error: new YamlError('The template chooses the type of this object', whole.span) }];
 }
 
 function manifestsIn(root: YamlNode, partial: boolean, list?: Manifest): Manifest[] {
@@ -63,13 +94,15 @@ function manifestsIn(root: YamlNode, partial: boolean, list?: Manifest): Manifes
   return items ? items.flatMap((item) => manifestsIn(item, partial, manifest)) : [manifest];
 }
 
-/** Tools such as Kustomize and kind give their own files an apiVersion too. */
+/** Tools such as Kustomize, kind and kuttl give their own files an apiVersion too. */
 export function isToolFile({ apiVersion }: Pick<Manifest, 'apiVersion'>): boolean {
   const group = groupOf(apiVersion);
   return (
     group !== '' &&
     isCustomGroup(group) &&
-    /^[^.]*$|(^|\.)config\.k8s\.io$|^(kind\.x-|kubeadm\.)k8s\.io$/.test(group)
+    /^[^.]*$|(^|\.)config\.k8s\.io$|^(kind\.x-|kubeadm\.|audit\.)k8s\.io$|^(kuttl\.dev|chainsaw\.kyverno\.io)$/.test(
+      group,
+    )
   );
 }
 

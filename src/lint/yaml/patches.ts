@@ -14,6 +14,11 @@ export function patchPaths(kustomization: string): string[] {
   ].filter((path) => typeof path === 'string');
 }
 
+/** Docs show part of an object in a file that has `snippet` in its name, or lies in a `snippets` folder. */
+export function looksLikeSnippet(file: string): boolean {
+  return /snippet[^/]*$|\/snippets\/[^/]*$/i.test(file);
+}
+
 /** Recognizes a patch that no kustomization lists yet, by its name, its folder's name or a `$patch` directive. */
 export function looksLikePatch(file: string, text: string): boolean {
   return (

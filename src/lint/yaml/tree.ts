@@ -48,8 +48,10 @@ export class YamlError extends Error {
   }
 }
 
-/** Go templates, Jinja, envsubst and Flux substitution, Kustomize vars. */
-const PLACEHOLDER = /\{[{%]|\$[{(]/;
+/** Go templates, Jinja, envsubst and Flux substitution, Kustomize vars, and a `{NAME}` that a script replaces. */
+const PLACEHOLDER = /\{[{%]|\$[{(]|\{[A-Z][A-Z\d_]+\}/;
+/** A Chainsaw expression, `($namespace)`, or a line with a blank to fill in, `<your-name>`. */
+const PLACEHOLDER_VALUE = /^\([^]+\)(->\w+)?\s*$|^(?=.*$).*<[\w -]+>/;
 
 /**
  * `text` is the document, which starts at `base` in its file. `built` has the mappings and lists that were built
@@ -81,7 +83,8 @@ export function buildTree(
     if (ready) return ready;
     if (isScalar(from)) {
       node.value = scalarValue(from, span);
-      node.placeholder = PLACEHOLDER.test(text.slice(from.range[0], from.range[1]));
+      node.placeholder =
+        PLACEHOLDER.test(text.slice(from.range[0], from.range[1])) || PLACEHOLDER_VALUE.test(from.source);
     } else if (isSeq(from)) {
       node.items = from.items.map((item) => adopt(node, convert(item, span.start, level + 1)));
       node.flow = from.flow;

@@ -6,10 +6,19 @@ import type { LintFinding, LintFix, Span } from '../finding.ts';
 import type { Admitted } from './admit.ts';
 import type { KnownSchema, Unserved } from './crds.ts';
 import type { Manifest } from './documents.ts';
-import { asResource, badNames } from './metadata.ts';
+import { asResource, badNames, stepInto } from './metadata.ts';
 import { readScalar, writeValue } from './scalars.ts';
 import { nearest, nodeAt, type Place, type YamlNode } from './tree.ts';
 import { hasType, validate, type Violation } from './validate.ts';
+
+/** What else is known about a manifest. */
+interface Circumstances {
+  /** A test compares live objects with it. It is never sent. */
+  asserted: boolean;
+  /** A mutating webhook sees it before it is validated. */
+  mutated: boolean;
+  otherCopies: KnownSchema[];
+}
 
 /** What the server would prune or refuse. `text` is the whole file. */
 export function schemaFindings(
@@ -17,26 +26,44 @@ export function schemaFindings(
   manifest: Manifest,
   known: KnownSchema,
   admitted: Admitted,
+  { asserted, mutated, otherCopies }: Circumstances,
 ): LintFinding[] {
+  const outcome = asserted
+    ? 'no object can match this'
+    : 'it will be pruned, or refused under strict validation';
   const unknown = admitted.pruned.map(({ key, path, parent, schema }): LintFinding => {
     const unused = Object.keys(schema.properties ?? {}).filter((name) => !parent.entries?.has(name));
     const meant = nearestName(String(path.at(-1)), unused);
     const field = fieldName(path);
-    return {
+    const finding: LintFinding = {
       rule: 'yaml-unknown-field',
       severity: 'warning',
-      message: `${manifest.kind} has no field ${shorten(field, 200)}: it will be pruned, or refused under strict validation.${meant ? ` Did you mean ${meant}?` : ''}`,
+      message: `${manifest.kind} has no field ${shorten(field, 200)}: ${outcome}.${meant ? ` Did you mean ${meant}?` : ''}`,
       confidence: 'confirmed',
       evidence: [],
       field,
       span: key.span,
       fixes: meant ? [replace(`Change to ${meant}`, key.span, writeValue(meant))] : undefined,
     };
+    return otherCopies.some((copy) =>
+      path.reduce<Schema | undefined>((parent, step) => parent && stepInto(parent, step), copy.schema),
+    )
+      ? asHint(
+          finding,
+          `${manifest.kind} has no field ${shorten(field, 200)} in the nearest copy of its CRD, but has it in another. One copy is out of date.`,
+        )
+      : finding;
   });
-  return [
-    ...unknown,
-    ...violationsOf(manifest, known, admitted.value).map((each) => findingOf(text, manifest.root, each)),
-  ];
+  const refused = violationsOf(manifest, known, admitted.value).map((violation): LintFinding => {
+    const finding = findingOf(text, manifest.root, violation);
+    if (!mutated || !violation.missing || violation.path[0] === 'metadata') return finding;
+    return asHint(finding, `${finding.message} The mutating webhook of ${manifest.kind} may fill it in.`);
+  });
+  return [...unknown, ...refused];
+}
+
+function asHint(finding: LintFinding, message: string): LintFinding {
+  return { ...finding, severity: 'hint', confidence: 'possible', message };
 }
 
 function violationsOf(

@@ -28,6 +28,9 @@ describe('findings', () => {
     ['an unknown field', widget('colour: red'), ['yaml-unknown-field colour']],
     ['a missing field', `${HEAD}spec:\n  mode: Fast\n`, ['yaml-missing-field spec']],
     ['a missing spec', HEAD, ['yaml-missing-field kind']],
+    ['a missing kind', widget().replace('kind: Widget\n', ''), ['yaml-missing-field example.com/v1']],
+    ['an empty kind', widget().replace('Widget', ''), ['yaml-missing-field example.com/v1']],
+    ['settings that name an apiVersion', 'apiVersion: example.com/v1\nreplicas: 1', []],
     ['an empty value', `${HEAD}spec:\n  image:\n`, ['yaml-missing-field image']],
     ['a list item', widget('routes:', '- protocol: UDP'), ['yaml-missing-field protocol']],
     [
@@ -86,6 +89,12 @@ describe('findings', () => {
     ],
     ['a silenced line', widget('x: 1 # linger:ignore yaml-unknown-field', 'z: 1'), ['yaml-unknown-field z']],
     ['placeholders', widget('replicas: ${COUNT}', 'mode: "{{ .mode }}"', 'port: $(PORT)'), []],
+    ['Chainsaw expressions', widget('replicas: ($count)', 'mode: (cel;a.b)', '(env != null): true'), []],
+    ['text after an expression', widget('replicas: ($count)-1'), ['yaml-invalid-value ($count)-1']],
+    ['blanks to fill in', widget('replicas: <how many>', 'routes:', '- path: <prefix>/a'), []],
+    ['markup in a block', widget('env: |', '  <a>', '  b'), ['yaml-invalid-value |\n    <a>\n    b\n']],
+    ['a name that a script replaces', widget('replicas: {MAJOR}0', 'x: 1'), ['yaml-unknown-field x']],
+    ['a list in place of a mapping, once', widget('env:', '- name: A'), ['yaml-invalid-value env']],
   ])('%s', ([, text, expected]) => {
     expect(marks(text)).toEqual(expected);
   });
@@ -139,6 +148,30 @@ spec:
     expect(marks(text)).toEqual(['yaml-unknown-field prelaod']);
   });
 
+  const gadget = 'apiVersion: example.com/v1beta1\nkind: Widget\nmetadata: {name: b}\nspec:\n  picture: a\n';
+  const map = 'apiVersion: v1\nkind: ConfigMap\ndata: {a: b}\n';
+  test.for([
+    ['if and else', `{{- if .a }}\n${map}{{- else }}\n${widget('x: 1')}{{- end }}\n`, 1],
+    [
+      'the first branch',
+      `{{- if .a }}\n${widget('x: 1')}{{- else if .b }}\n${gadget}{{ else }}\n${map}{{ end }}`,
+      2,
+    ],
+    ['two ifs', `{{ if .a }}\n${widget('x: 1')}{{ end }}\n{{ if not .a }}\n${gadget}{{ end }}\n`, 2],
+    ['an if before ---', `{{ if .a }}\n---\n${widget('x: 1')}{{ else }}\n${gadget}---\n{{ end }}\n`, 2],
+    ['Jinja', `{% if a %}\n${widget('x: 1')}{% else %}\n${map}{% endif %}\n`, 1],
+  ])('the objects of %s are kept apart', ([, text, checked]) => {
+    expect(marks(text)).toEqual(['yaml-unknown-field x']);
+    expect(check(text)).toMatchObject({ checked, unrendered: 0 });
+  });
+
+  test('a body that two types share is counted, and not checked as one of them', () => {
+    const types = '{{ if .old }}\napiVersion: example.com/v1beta1\n{{ else }}\n';
+    const text =
+      types + widget('{{- if .old }}', 'picture: a', '{{- end }}').replace('kind', '{{ end }}\nkind');
+    expect(check(text)).toMatchObject({ findings: [], checked: 0, unrendered: 1 });
+  });
+
   test('a template that cannot be read is counted', () => {
     expect(check(widget('env: {{ toYaml .env }}', '  A: b'))).toMatchObject({ findings: [], unrendered: 1 });
   });
@@ -149,12 +182,65 @@ spec:
     ['/overlay/a/size.yaml', { '/overlay/kustomization.yml': 'patchesStrategicMerge: [a/size.yaml]' }],
     ['/widget_patch.yaml', {}],
     ['/patches/size.yaml', {}],
-  ])('%s is a patch', ([file, files]) => {
+    ['/docs/tls-snippet.yaml', {}],
+    ['/docs/snippets/tls.yaml', {}],
+  ])('%s holds part of an object', ([file, files]) => {
     expect(marks(patch, { file, workspace: workspaceOf(files) })).toEqual(['yaml-unknown-field x']);
   });
 
-  test('dispatch.yaml is not', () => {
+  test('dispatch.yaml does not', () => {
     expect(marks(patch, { file: '/dispatch.yaml' })).toContain('yaml-missing-field spec');
+  });
+});
+
+describe('kuttl and Chainsaw tests', () => {
+  const part = `${HEAD}spec:\n  preload: false\n  x: 1\n`;
+  const unknown = 'yaml-unknown-field x';
+  const FINDINGS = {
+    assert: [unknown],
+    step: ['default-at-risk false', unknown],
+    refused: [],
+    manifest: ['yaml-missing-field spec', 'default-at-risk false', unknown],
+  };
+  const kuttl = (line) => ({ '/t/00-step.yaml': `apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n${line}` });
+  const chainsaw = (operation, block = 'try') => ({
+    '/t/chainsaw-test.yaml': `apiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\nspec:\n  steps:\n  - ${block}:\n    - ${operation}`,
+  });
+
+  test.for([
+    ['/t/01-assert.yaml', 'assert', {}],
+    ['/t/01-errors-gone.yaml', 'assert', {}],
+    ['/t/01-install-assert.yaml', 'assert', {}],
+    ['/t/01-scale/assert.yaml', 'assert', {}],
+    ['/t/01-scale.yaml', 'step', { '/t/00-assert.yaml': '' }],
+    ['/t/01-scale/a.yaml', 'step', { '/t/00-errors.yaml': '' }],
+    ['/t/01-scale.yaml', 'step', kuttl('')],
+    ['/files/a.yaml', 'assert', kuttl('error: [../files]')],
+    ['/files/a.yaml', 'step', kuttl('apply: [../files/a.yaml]')],
+    ['/t/ready.yaml', 'assert', chainsaw('assert: {file: ./ready.yaml}')],
+    ['/gone/a.yaml', 'assert', chainsaw('error: {file: ../gone/*.yaml}', 'finally')],
+    ['/files/a.yaml', 'step', chainsaw('patch: {file: ../files/a.yaml}')],
+    ['/t/a.yaml', 'step', chainsaw('apply: {file: ($name)}')],
+    ['/t/a.yaml', 'refused', chainsaw('create: {file: a.yaml, expect: [{check: {($error != null): true}}]}')],
+    ['/files/a.yaml', 'manifest', chainsaw('create: {file: ../files/a.yaml}')],
+    ['/files-2/a.yaml', 'manifest', kuttl('assert: [../files]')],
+    ['/deploy/01-widget.yaml', 'manifest', { '/t/00-assert.yaml': '', '/deploy/00-namespace.yaml': '' }],
+    ['/deploy/50-error-pages.yaml', 'manifest', {}],
+  ])('%s is checked as: %s (%#)', ([file, role, files]) => {
+    expect(marks(part, { file, workspace: workspaceOf(files) })).toEqual(FINDINGS[role]);
+  });
+
+  test('an assert may use the directives of Chainsaw, and a misspelt field is still found', () => {
+    const text = `${HEAD}spec:\n  ~.routes: {path: /}\n  image->name: a\nstatus:\n  phaze: Ready\n`;
+    expect(check(text, { file: '/01-assert.yaml' }).findings).toMatchObject([
+      { message: 'Widget has no field status.phaze: no object can match this. Did you mean phase?' },
+    ]);
+  });
+
+  test('a file is a manifest again once its test is gone', () => {
+    const workspace = workspaceOf(kuttl(''));
+    expect(workspace.set('/t/00-step.yaml', undefined)).toBe(true);
+    expect(marks(part, { file: '/t/01-a.yaml', workspace })).toEqual(FINDINGS.manifest);
   });
 });
 
@@ -198,6 +284,34 @@ describe('CRDs', () => {
     expect(found('/b/samples/a.yaml')).toEqual(['yaml-unknown-field remark']);
   });
 
+  test('a field that another copy has is a hint, unless the copy was chosen', () => {
+    const workspace = workspaceOf({ '/b/old.yaml': renamed });
+    const severities = () =>
+      check(widget('note: a', 'x: 1'), { file: '/b/a.yaml', workspace }).findings.map(
+        ({ severity }) => severity,
+      );
+    expect(severities()).toEqual(['hint', 'warning']);
+    workspace.set('/chosen.yaml', renamed, true);
+    expect(severities()).toEqual(['warning', 'warning']);
+  });
+
+  test.for([
+    ['widgets', 'CREATE', 'hint'],
+    ["'*'", "'*'", 'hint'],
+    ['gadgets', 'CREATE', 'error'],
+    ['widgets', 'UPDATE', 'error'],
+  ])('with a mutating webhook on %s for %s, a missing field is a %s', ([plural, operation, severity]) => {
+    const webhook = `apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+webhooks:
+- rules: [{apiGroups: [example.com], resources: [${plural}], operations: [${operation}]}]`;
+    const workspace = workspaceOf({ '/webhook.yaml': webhook });
+    expect(check(`${HEAD}spec:\n  mode: fast\n`, { workspace }).findings).toMatchObject([
+      { field: 'spec.image', severity },
+      { field: 'spec.mode', severity: 'error' },
+    ]);
+  });
+
   test('keywords of the wrong type are passed over', () => {
     const odd = WIDGET_CRD.replace('[image, mode]', '7')
       .replace('pattern: ^/', 'pattern: "(", enum: 3')
@@ -210,7 +324,7 @@ describe('CRDs', () => {
   });
 
   test('only custom resources count as having no schema', () => {
-    const text = ['apps/v1', 'kustomize.config.k8s.io/v1beta1', 'other.io/v1'].map(
+    const text = ['apps/v1', 'kustomize.config.k8s.io/v1beta1', 'kuttl.dev/v1beta1', 'other.io/v1'].map(
       (each) => `apiVersion: ${each}\nkind: A\n`,
     );
     expect(check(text.join('---\n')).noSchema.map(({ apiVersion }) => apiVersion)).toEqual(['other.io/v1']);

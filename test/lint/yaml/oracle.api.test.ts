@@ -133,6 +133,22 @@ test('agrees on each string in each format', async () => {
   }
 });
 
+test('reads JSON objects that follow each other, as kubectl does', async () => {
+  const objects = ['a', 'b', 'c'].map((name) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name },
+  }));
+  const input = objects.map((each, indent) => `${JSON.stringify(each, null, indent)}\n`).join('');
+  const { stdout } = await cluster.kubectl(['create', '--dry-run=server', '-o', 'name', '-f', '-'], {
+    input,
+  });
+  const ours = readDocuments(input).map(
+    ({ manifests }) => `configmap/${toJson(manifests[0].root).metadata.name}`,
+  );
+  expect(ours).toEqual(stdout.trim().split('\n'));
+});
+
 test('reads YAML as kubectl does', async () => {
   await cluster.installCrd({ kind: 'Scalar' });
   const scalars =
