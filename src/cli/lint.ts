@@ -1,9 +1,16 @@
 import { Option, type Command } from 'commander';
 import type { LintReport } from '../lint/lint-files.ts';
-import { count } from '../text/format.ts';
+import { count, listNames } from '../text/format.ts';
 import { rulesHint } from './findings-text.ts';
 import { EXIT, print, printJson } from './output.ts';
-import { toSarif } from './sarif.ts';
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+interface LintFlags {
+  crd?: string[];
+  exclude?: string[];
+  output: string;
+}
 
 export function addLintCommand(program: Command): void {
   program
@@ -13,17 +20,22 @@ export function addLintCommand(program: Command): void {
     .option(
       '--crd <path>',
       'a file or folder of CRDs, besides those among the paths; may be repeated',
-      (path, earlier?: string[]) => [...(earlier ?? []), path],
+      repeated,
+    )
+    .option(
+      '--exclude <glob>',
+      'files or folders to leave out, written as in .gitignore; may be repeated',
+      repeated,
     )
     .addOption(
       new Option('-o, --output <format>', 'the output format')
         .choices(['text', 'json', 'sarif'])
         .default('text'),
     )
-    .action(async (paths: string[], { crd = [], output }: { crd?: string[]; output: string }) => {
+    .action(async (paths: string[], { crd = [], exclude = [], output }: LintFlags) => {
       // Other commands should not pay for loading the parsers.
       const { lintFiles } = await import('../lint/lint-files.ts');
-      const report = await lintFiles(paths, crd);
+      const report = await lintFiles(paths, crd, exclude);
       const wrong = report.findings.some(({ severity }) => severity !== 'hint');
       process.exitCode = report.failed.length > 0 ? EXIT.failed : wrong ? EXIT.findings : EXIT.ok;
       if (output === 'text')
@@ -34,11 +46,18 @@ export function addLintCommand(program: Command): void {
           ...unchecked(report),
         ]);
       else {
+        const { toSarif } = await import('./sarif.ts');
         printJson(output === 'json' ? report : toSarif(report, unchecked(report)));
         print(unchecked(report), process.stderr);
       }
       print(
-        report.failed.map(({ what, reason }) => `linger: ${what}: ${reason}`),
+        [
+          ...report.unusedExcludes.map(
+            (glob) =>
+              `linger: --exclude ${glob} matches nothing. Write it as a line of .gitignore, in quotes.`,
+          ),
+          ...report.failed.map(({ what, reason }) => `linger: ${what}: ${reason}`),
+        ],
         process.stderr,
       );
     });
@@ -57,11 +76,12 @@ function summary({ findings, checked, failed }: LintReport): string {
     return amount > 0 ? count(amount, severity) : [];
   });
   const yaml = `${count(checked.customResources, 'custom resource')} in ${count(checked.yamlFiles, 'YAML file')}`;
+  const json = checked.jsonFiles > 0 ? `, ${count(checked.jsonFiles, 'JSON file')}` : '';
   const failures = failed.length > 0 ? ` ${count(failed.length, 'input')} could not be checked.` : '';
-  return `Checked ${yaml} and ${count(checked.goFiles, 'Go file')}: ${tally.join(', ') || 'no findings'}.${failures}`;
+  return `Checked ${yaml}${json} and ${count(checked.goFiles, 'Go file')}: ${tally.join(', ') || 'no findings'}.${failures}`;
 }
 
-function unchecked({ noSchema, unrendered }: LintReport): string[] {
+function unchecked({ noSchema, unrendered, leftOut }: LintReport): string[] {
   const total = noSchema.reduce((sum, type) => sum + type.count, 0);
   const kinds = noSchema.slice(0, 5).map(({ kind, apiVersion }) => `${kind} ${apiVersion}`);
   if (noSchema.length > kinds.length) kinds.push(`${noSchema.length - kinds.length} more`);
@@ -74,5 +94,6 @@ function unchecked({ noSchema, unrendered }: LintReport): string[] {
     lines.push(
       `Not checked: ${count(unrendered, 'template')} that must be rendered first. Pipe the result to "linger lint -".`,
     );
+  if (leftOut.length > 0) lines.push(`Left out by .gitignore or --exclude: ${listNames(leftOut, 5)}.`);
   return lines;
 }

@@ -1,16 +1,9 @@
-import { lstat } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import pLimit from 'p-limit';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import {
-  fileKey,
-  filesUnder,
-  MAX_FILE_SIZE,
-  readSource,
-  SKIPPED_FOLDERS,
-  SOURCE_NAME,
-} from '../lint/source-files.ts';
+import { findFiles, SOURCE_NAME } from '../lint/find-files.ts';
+import { fileKey, MAX_FILE_SIZE, readSource } from '../lint/source-files.ts';
 import { isGo, LintWorkspace } from '../lint/workspace.ts';
 import { messageOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
@@ -21,6 +14,11 @@ const NO_TYPES = /_test\.go$|\/zz_generated\.deepcopy\.go$/;
 export function keyOf({ uri, languageId }: Pick<TextDocument, 'uri'> & { languageId?: string }): string {
   const key = uri.startsWith('file:') ? fileKey(fileURLToPath(uri)) : uri;
   return languageId === 'go' && !isGo(key) ? `${key}.go` : key;
+}
+
+function withParents(key: string): string[] {
+  const parent = posix.dirname(key);
+  return parent === key ? [key] : [key, ...withParents(parent)];
 }
 
 /** Keeps a `LintWorkspace` up to date with the disk and with unsaved edits. Go files are read only once they are needed. */
@@ -51,25 +49,28 @@ export class WorkspaceFiles {
   /** Files or folders that were made, changed or removed. Resolves to whether findings may change. */
   reread(keys: string[]): Promise<boolean> {
     return this.enqueue(async () => {
-      const stale = new Set<string>();
-      for (const key of new Set(keys)) {
-        const covered = this.covers(key);
-        const about = covered ? await lstat(key).catch(() => undefined) : undefined;
-        if (!about?.isFile())
-          for (const file of this.onDisk) if (`${file}/`.startsWith(`${key}/`)) stale.add(file);
-        const isFolder = about?.isDirectory() === true || this.roots.includes(key);
-        const found = isFolder
-          ? await filesUnder(key, SOURCE_NAME, (path, error) => this.warn(`${path}: ${error.message}`))
-          : about && SOURCE_NAME.test(posix.basename(key))
-            ? [key]
-            : [];
-        for (const file of stale) if (!this.covers(file)) this.onDisk.delete(file);
-        for (const file of found.map(fileKey).filter((each) => !NO_TYPES.test(each))) {
-          this.onDisk.add(file);
-          stale.add(file);
-        }
-      }
-      return this.load([...stale]);
+      const changed = new Set(
+        keys.map((key) => (posix.basename(key) === '.gitignore' ? posix.dirname(key) : key)),
+      );
+      const parents = new Set([...changed].flatMap(withParents));
+      const isChanged = (key: string): boolean => withParents(key).some((each) => changed.has(each));
+      const stale = [...this.onDisk].filter(isChanged);
+      // The search starts at the roots, so that it meets each .gitignore on the way to a changed file.
+      const found = await this.limit.map(this.roots, (root) =>
+        findFiles(root, {
+          wanted: SOURCE_NAME,
+          gitignore: true,
+          excludes: (path) => !parents.has(fileKey(path)) && !isChanged(fileKey(path)),
+          onError: (path, error) => this.warn(`${path}: ${error.message}`),
+        }),
+      );
+      const current = found
+        .flat()
+        .map(fileKey)
+        .filter((file) => !NO_TYPES.test(file));
+      for (const file of stale) this.onDisk.delete(file);
+      for (const file of current) this.onDisk.add(file);
+      return this.load([...new Set([...stale, ...current])]);
     });
   }
 
@@ -102,16 +103,6 @@ export class WorkspaceFiles {
   nameOf(key: string): string {
     const root = this.roots.find((each) => key.startsWith(`${each}/`));
     return root ? key.slice(root.length + 1) : key;
-  }
-
-  private covers(key: string): boolean {
-    const inside = (root: string): boolean =>
-      `${key}/`.startsWith(`${root}/`) &&
-      !key
-        .slice(root.length)
-        .split('/')
-        .some((step) => SKIPPED_FOLDERS.has(step));
-    return this.roots.some(inside);
   }
 
   private enqueue(task: () => Promise<boolean>): Promise<boolean> {

@@ -1,13 +1,11 @@
-// Finding and reading the YAML and Go files of a folder.
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join, resolve, sep } from 'node:path';
+// Naming and reading a YAML, JSON or Go file.
+import { readFile, stat } from 'node:fs/promises';
+import { resolve, sep } from 'node:path';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { decodeText } from '../text/decode.ts';
 
 export const MAX_FILE_MEGABYTES = 10;
 export const MAX_FILE_SIZE = MAX_FILE_MEGABYTES * 1024 * 1024;
-export const SKIPPED_FOLDERS = new Set(['node_modules', 'vendor', '.git']);
-export const SOURCE_NAME = /\.(ya?ml|go)$|^Kustomization$/i;
 
 /** One name for each file: absolute, with `/`, and with a Windows drive letter as VS Code writes it. */
 export function fileKey(path: string): string {
@@ -30,7 +28,7 @@ export function cannotRead(error: unknown): LingerError {
 export function tooLarge(): LingerError {
   return new LingerError(
     'bad-input',
-    `It is larger than ${MAX_FILE_MEGABYTES} MB. Split it, or leave it out.`,
+    `It is larger than ${MAX_FILE_MEGABYTES} MB. Split it, or leave it out with --exclude.`,
   );
 }
 
@@ -44,26 +42,4 @@ export async function readSource(path: string): Promise<string> {
   } catch (error) {
     throw cannotRead(error);
   }
-}
-
-/** Sorted. Links to folders are not followed, so a loop cannot form. */
-export async function filesUnder(
-  folder: string,
-  wanted: RegExp,
-  onError: (path: string, error: LingerError) => void,
-): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
-    onError(folder, cannotRead(error));
-    return [];
-  });
-  const found = await Promise.all(
-    entries.map(async (entry) => {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory())
-        return SKIPPED_FOLDERS.has(entry.name) ? [] : filesUnder(path, wanted, onError);
-      // `._x` is macOS metadata, and `.#x` an Emacs lock.
-      return wanted.test(entry.name) && !/^\.[_#]/.test(entry.name) ? [path] : [];
-    }),
-  );
-  return found.flat().sort();
 }

@@ -1,19 +1,24 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
 import { linger } from '../lab/cli.ts';
 import { FIXTURES, widget, WIDGET_CRD } from '../lint/yaml/widget.ts';
 
-function lint(files, args, input?) {
+function folderOf(files) {
   const cwd = mkdtempSync(join(tmpdir(), 'linger-lint-'));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   for (const [name, content] of Object.entries({ 'crds/widget.yaml': WIDGET_CRD, ...files })) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), content);
   }
-  return linger(['lint', ...args], { cwd, input });
+  return cwd;
 }
+const lint = (files, args, input?) => linger(['lint', ...args], { cwd: folderOf(files), input });
+const BAD = widget('x: 1');
+const filesOf = ({ findings }) =>
+  findings.filter(({ rule }) => rule.startsWith('yaml-')).map(({ file }) => file);
 
 test('reports YAML and Go findings as JSON, with the Go field linked', async () => {
   const { code, json } = await linger(['lint', 'shop', '--crd', 'crds', '-o', 'json'], { cwd: FIXTURES });
@@ -40,36 +45,146 @@ test('reports YAML and Go findings as JSON, with the Go field linked', async () 
   ]);
 });
 
-test('writes SARIF', async () => {
-  const { json } = await lint({ 'my dir/a.yaml': widget('x: 1') }, [
-    'my dir',
-    '--crd',
-    'crds',
-    '-o',
-    'sarif',
-  ]);
-  const physicalLocation = {
-    artifactLocation: { uri: 'my%20dir/a.yaml' },
-    region: { startLine: 7, startColumn: 3, endColumn: 4 },
-  };
-  expect(json).toMatchObject({
-    version: '2.1.0',
-    runs: [
-      {
-        tool: {
-          driver: {
-            rules: [
-              {
-                id: 'yaml-unknown-field',
-                shortDescription: { text: expect.stringContaining('does not declare') },
-                help: { text: expect.stringContaining('quick fix') },
-              },
-            ],
-          },
-        },
-        results: [{ ruleId: 'yaml-unknown-field', level: 'warning', locations: [{ physicalLocation }] }],
-      },
+describe('SARIF', () => {
+  const uriOf = ({ locations }) => locations[0].physicalLocation.artifactLocation.uri;
+
+  test('describes every rule as GitHub asks, whatever was found', async () => {
+    const { json } = await lint({ 'my dir/a.yaml': BAD }, ['my dir', '--crd', 'crds', '-o', 'sarif']);
+    const [{ tool, results }] = json.runs;
+    const physicalLocation = {
+      artifactLocation: { uri: 'my%20dir/a.yaml' },
+      region: { startLine: 7, startColumn: 3, endColumn: 4 },
+    };
+    expect(json.version).toBe('2.1.0');
+    expect(results).toMatchObject([
+      { ruleId: 'yaml-unknown-field', level: 'warning', locations: [{ physicalLocation }] },
+    ]);
+    expect(tool.driver.rules[results[0].ruleIndex]).toMatchObject({
+      id: 'yaml-unknown-field',
+      shortDescription: { text: expect.stringContaining('does not declare') },
+      help: { text: expect.stringContaining('quick fix') },
+    });
+    expect(tool.driver.rules.map(({ id }) => id)).toEqual(
+      expect.arrayContaining(['default-at-risk', 'go-omitempty-default', 'yaml-syntax']),
+    );
+    for (const { shortDescription, fullDescription } of tool.driver.rules)
+      for (const { text } of [shortDescription, fullDescription]) expect(text).toMatch(/^.{1,1024}$/);
+  });
+
+  test.for([
+    ['a folder of the repository', 'repo/config', ['.', '../../crds']],
+    ['outside it', 'crds', ['../repo', '.']],
+  ])(
+    'gives paths from the root of the repository, with links resolved, when run in %s',
+    async ([, cwd, [path, crds]]) => {
+      const folder = folderOf({ 'repo/.git/HEAD': '', 'repo/config/a.yaml': BAD, 'repo/real.txt': BAD });
+      symlinkSync('../real.txt', join(folder, 'repo/config/link.yaml'));
+      const { json } = await linger(['lint', path, '--crd', crds, '-o', 'sarif'], { cwd: join(folder, cwd) });
+      expect(json.runs[0].results.map(uriOf)).toEqual(['config/a.yaml', 'real.txt']);
+    },
+  );
+
+  test('a file that cannot be read is a result, and the other results stand', async () => {
+    const files = { 'in/a.yaml': BAD, 'in/b.yaml': '\0', 'in/c.go': '\0' };
+    const { code, json, stderr } = await lint(files, ['in', '--crd', 'crds', '-o', 'sarif']);
+    const [{ invocations, results }] = json.runs;
+    expect(results.map((each) => `${each.level} ${each.ruleId} ${uriOf(each)}`).sort()).toEqual([
+      'error go-not-checked in/c.go',
+      'error yaml-not-checked in/b.yaml',
+      'warning yaml-unknown-field in/a.yaml',
+    ]);
+    expect(invocations[0].executionSuccessful).toBe(true);
+    expect([code, stderr]).toEqual([2, expect.stringContaining('in/b.yaml: It cannot be read')]);
+  });
+
+  test('a run that could check nothing is not successful', async () => {
+    const { code, json } = await lint({}, ['nowhere', '-o', 'sarif']);
+    expect([code, json.runs[0].invocations[0].executionSuccessful]).toEqual([2, false]);
+  });
+});
+
+describe('leaving files out', () => {
+  const files = { 'config/a.yaml': BAD, 'config/samples/b.yaml': BAD, 'test/testdata/c.yaml': BAD };
+  test.for([
+    [['.', '--exclude', 'testdata', '--exclude', 'b.*'], ['config/a.yaml']],
+    [['.', '--exclude', './config/'], ['test/testdata/c.yaml']],
+    [['.', '--exclude', '**/samples/**', '--exclude', 'test/*'], ['config/a.yaml']],
+    [['config', '--exclude', 'config/samples'], ['config/a.yaml']],
+    [['config', '--exclude', 'samples/*.yaml'], ['config/a.yaml']],
+    [
+      ['config/a.yaml', 'config/samples/b.yaml', 'test', '--exclude', 'samples', '--exclude', 'test'],
+      ['config/a.yaml'],
     ],
+  ])('%j', async ([args, expected]) => {
+    const { code, json, stderr } = await lint(files, [...args, '--crd', 'crds', '-o', 'json']);
+    expect([code, filesOf(json)]).toEqual([1, expected]);
+    expect(stderr).toMatch(/^Left out by .gitignore or --exclude: .*\n$/);
+  });
+
+  test('a folder outside the working folder is not matched by the names above it', async () => {
+    const folder = folderOf({
+      'test/app/a.yaml': BAD,
+      'test/app/test/b.yaml': BAD,
+      'test/app/c.yaml': BAD,
+      'test/app/d.yaml': BAD,
+    });
+    const globs = ['test', '../test/app/c.yaml', join(realpathSync(folder), 'test/app/d.*')];
+    const args = ['../test/app', '--crd', '.', '-o', 'json', ...globs.flatMap((glob) => ['--exclude', glob])];
+    const { json } = await linger(['lint', ...args], { cwd: join(folder, 'crds') });
+    expect(filesOf(json)).toEqual(['../test/app/a.yaml']);
+  });
+
+  test('a pattern that matches nothing is named, and changes no exit code', async () => {
+    const { code, stderr } = await lint({}, ['.', '--exclude', 'sampels']);
+    expect([code, stderr]).toEqual([0, expect.stringContaining('--exclude sampels matches nothing')]);
+  });
+
+  test('what git ignores is listed, but is read when it is named', async () => {
+    const ignoring = { ...files, '.git/HEAD': '', '.gitignore': 'crds\n/test/*\nsamples/\n' };
+    const { json } = await lint(ignoring, ['.', '--crd', 'crds', '-o', 'json']);
+    expect([filesOf(json), json.leftOut]).toEqual([
+      ['config/a.yaml'],
+      ['config/samples', 'crds', 'test/testdata'],
+    ]);
+    const named = await lint(ignoring, ['test', 'config/samples/b.yaml', '--crd', 'crds', '-o', 'json']);
+    expect(filesOf(named.json)).toEqual(['test/testdata/c.yaml', 'config/samples/b.yaml']);
+  });
+});
+
+describe('JSON in a folder', () => {
+  const object = parse(BAD);
+  const json = JSON.stringify(object, null, 2);
+
+  test('manifests and CRDs are read', async () => {
+    const files = {
+      'in/crd.json': JSON.stringify(parse(WIDGET_CRD)),
+      'in/a.json': json,
+      'in/broken.json': json.slice(0, -1),
+      'in/comment.json': `// exported\n${json}`,
+      'in/list.json': JSON.stringify({ apiVersion: 'v1', items: [object], kind: 'List' }),
+      'in/stream.json': `${json}\n${JSON.stringify(object)}\n`,
+      'in/utf16.json': Buffer.from(`\ufeff${json}`, 'utf16le'),
+    };
+    const { json: report } = await lint(files, ['in', '-o', 'json']);
+    expect(filesOf(report)).toEqual(
+      ['a', 'broken', 'comment', 'list', 'stream', 'stream', 'utf16'].map((name) => `in/${name}.json`),
+    );
+    expect(report.checked).toMatchObject({ customResources: 5, jsonFiles: 7 });
+  });
+
+  test('other files cause no finding and no failure', async () => {
+    const files = {
+      'package.json': '{"name": "a", "apiVersion": "58.0", "kind": "module"}',
+      'tsconfig.json': '{ // "apiVersion": "v1"\n"a": [1,], }',
+      'schema.json': JSON.stringify({ properties: object }),
+      'array.json': `[${json}]`,
+      'empty.json': '',
+      'binary.json': Buffer.from([0, 1, 2, 255]),
+      'data.json': JSON.stringify({ rows: Array(120_000).fill(object) }),
+      'audit.json': '{"kind":"Event","apiVersion":"audit.k8s.io/v1"}\n'.repeat(250_000),
+    };
+    const { code, json: report, stderr } = await lint(files, ['.', '-o', 'json']);
+    expect([code, stderr, filesOf(report), report.checked.jsonFiles]).toEqual([0, '', [], 0]);
   });
 });
 
@@ -100,8 +215,18 @@ test('reads what lies around a single file', async () => {
     'api/a.go':
       'package api\ntype S struct {\n// +kubebuilder:default=true\nOn Switch `json:"on,omitempty"`\n}\n',
     'api/b.go': 'package api\ntype Switch bool\n',
+    'e2e/01-assert.yaml': '',
+    'e2e/01-scale.yaml': widget().replace('image: a', 'replicas: 2'),
   };
-  const { json } = await lint(files, ['overlay/a/size.yaml', 'api/a.go', '--crd', 'crds', '-o', 'json']);
+  const { json } = await lint(files, [
+    'overlay/a/size.yaml',
+    'api/a.go',
+    'e2e/01-scale.yaml',
+    '--crd',
+    'crds',
+    '-o',
+    'json',
+  ]);
   expect(json.findings).toMatchObject([{ rule: 'go-omitempty-default', line: 4 }]);
 });
 
@@ -136,6 +261,13 @@ test.for([
     'UTF-16 with no byte order mark',
   ],
   ['a huge file', { 'b.yaml': Buffer.alloc(11 * 2 ** 20, '#') }, ['b.yaml'], 'larger than 10 MB'],
+  [
+    'a huge List in JSON',
+    { 'b/b.json': '{"apiVersion": "v1", "items": ['.padEnd(11 * 2 ** 20) },
+    ['b'],
+    'b.json: It is larger than 10 MB',
+  ],
+  ['a folder that is all ignored', { 'b/.gitignore': '*', 'b/b.yaml': '' }, ['b'], 'b: No file is left'],
   ['an alias bomb', { 'b.yaml': widget('a0: &a0 x', ...laughs) }, ['b.yaml'], 'Aliases expand'],
   ['a broken CRD', { 'b.yaml': `${WIDGET_CRD}a: b: c` }, ['--crd', 'b.yaml'], 'This CRD cannot be read'],
 ])('fails on %s, and still checks the rest', async ([, files, args, words]) => {

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
+import { parse } from 'yaml';
 import { FIXTURES, HEAD, widget, WIDGET_CRD, WIDGET_TYPES } from '../lint/yaml/widget.ts';
 import { startServer, STATE } from './client.ts';
 
@@ -138,16 +139,34 @@ test('finds the Go code of a kind, and fixes it in the file of its type', async 
   await Promise.all([types, controller].map(server.close));
 });
 
+const changed = (...names) =>
+  server.notify('workspace/didChangeWatchedFiles', {
+    changes: names.map((name) => ({ uri: server.uriOf(name), type: 2 })),
+  });
+
+test('reads a CRD in JSON, unless git ignores it', async () => {
+  const [ignored, kept] = ['Cog', 'Gear'].map((kind) => widget('x: 1').replace('Widget', kind));
+  const crdOf = (kind) => JSON.stringify(parse(WIDGET_CRD.replaceAll('Widget', kind)));
+  mkdirSync(join(folder, 'out'));
+  writeFileSync(join(folder, '.gitignore'), 'out/');
+  writeFileSync(join(folder, 'out/cog.json'), crdOf('Cog'));
+  writeFileSync(join(folder, 'gear.json'), crdOf('Gear'));
+  await changed('out/cog.json', 'gear.json');
+  await poll(() => problems(kept)).toEqual(['yaml-unknown-field']);
+  expect(await problems(ignored)).toEqual([]);
+  expect(await problems(kept, 'out/open.yaml')).toEqual(['yaml-unknown-field']);
+  writeFileSync(join(folder, '.gitignore'), 'gear.*');
+  await changed('.gitignore');
+  await poll(() => problems(ignored)).toEqual(['yaml-unknown-field']);
+  await poll(() => problems(kept)).toEqual([]);
+});
+
 test('follows folders that come and go, but not vendored ones', async () => {
   const text = widget('x: 1').replace('Widget', 'Sprocket');
   const add = (name) => {
     mkdirSync(join(folder, name, 'deep'), { recursive: true });
     writeFileSync(join(folder, name, 'deep/crd.yml'), WIDGET_CRD.replaceAll('Widget', 'Sprocket'));
   };
-  const changed = (...names) =>
-    server.notify('workspace/didChangeWatchedFiles', {
-      changes: names.map((name) => ({ uri: server.uriOf(name), type: 2 })),
-    });
   ['crds', 'vendor'].forEach(add);
   await changed('crds', 'vendor');
   await poll(() => problems(text)).toEqual(['yaml-unknown-field']);
@@ -207,4 +226,6 @@ test('Preview Apply gets the object at the cursor as kubectl would send it', asy
   );
   expect((await askAt('linger/manifestAt', widget('port: {{ .port }}‸'))).refusal).toContain('template');
   expect((await askAt('linger/manifestAt', widget('a: b: c‸'))).refusal).toContain('cannot be read');
+  await server.type('01-assert.yaml', widget());
+  expect((await server.ask('linger/manifestAt', '01-assert.yaml', { line: 0 })).refusal).toContain('assert');
 });
