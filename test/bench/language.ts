@@ -1,14 +1,19 @@
 // Hover, completion and diagnostics on a 1,000-line manifest, timed through the built language server.
+// And the memory that `linger lint` needs for a large List.
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseAllDocuments, stringify } from 'yaml';
 import { crd, type Json } from '../lab/api.ts';
+import { cliPath } from '../lab/cli.ts';
 import { startServer } from '../language/client.ts';
 import { generator } from '../lint/yaml/generate.ts';
+import { FIXTURES } from '../lint/yaml/widget.ts';
+import { check, timed } from './measure.ts';
 
 const LINES = 1000;
 const RUNS = 40;
+const LIST_BYTES = 8_000_000;
 
 function largestCrd(): { name: string; text: string } {
   const folder = process.env.LINGER_EXTRA_CRDS;
@@ -52,6 +57,29 @@ function manifestFor(text: string): string {
   throw new Error(`${type.kind} has no lists from which to make ${LINES} lines.`);
 }
 
+/** A List as kubectl prints it. Its values are short, which is the worst case for memory. */
+async function lintList(folder: string, name: string, write: (list: Json) => string) {
+  const item = (n: number) => ({
+    apiVersion: 'example.com/v1',
+    kind: 'Widget',
+    metadata: { name: `widget-${10_000 + n}`, namespace: 'shop', labels: { app: 'shop', tier: 'web' } },
+    spec: {
+      image: 'example.com/widget:1',
+      replicas: 3,
+      env: { A: 'b' },
+      routes: [{ path: '/a' }, { path: '/b' }],
+    },
+  });
+  const list = (length: number) =>
+    write({ apiVersion: 'v1', items: Array.from({ length }, (_, n) => item(n)), kind: 'List' });
+  const items = Math.round(LIST_BYTES / (list(2).length - list(1).length));
+  writeFileSync(join(folder, name), list(items));
+  const args = [cliPath, 'lint', join(folder, name), '--crd', join(FIXTURES, 'crds'), '-o', 'json'];
+  const { ms, peak, stdout } = await timed(process.execPath, args, '');
+  check(JSON.parse(stdout).checked.customResources === items, `not every item of ${name} was checked`);
+  return { items, ms: Math.round(ms), peakMegabytes: peak };
+}
+
 /** Milliseconds for a round trip. Completion and diagnostics each follow an edit, as they do when typing. */
 export async function benchLanguage() {
   const { name, text } = largestCrd();
@@ -92,6 +120,8 @@ export async function benchLanguage() {
       diagnostics: await measure('diagnostic', true, misspelt),
       hover: await measure('hover', false, (hover) => hover?.contents.value.includes('Schema from')),
       completion: await measure('completion', true, (items) => items.length > 0),
+      yamlList: await lintList(folder, 'list.yaml', (list) => stringify(list, { indentSeq: false })),
+      jsonList: await lintList(folder, 'list.json', (list) => JSON.stringify(list, null, 4)),
     };
   } finally {
     await server.stop();
