@@ -23,8 +23,10 @@ export function writerOf(
   });
   if (moved.length > 0) return only(moved);
   // Finalizers are a set whose members have an owner each, and an added one was caught above.
+  // Anyone can reorder a keyed list without becoming an owner of it.
   const set = fields.filter(
-    ({ path, to, from }) => to !== undefined && path[1] !== 'finalizers' && !isShorter(from, to),
+    ({ path, to, from, reordered }) =>
+      to !== undefined && !reordered && path[1] !== 'finalizers' && !isShorter(from, to),
   );
   return set.length === 0
     ? {}

@@ -19,7 +19,9 @@ export function changeOf(
 ): Change {
   const before = previous?.object;
   const bothFull = !revision.partial && !previous?.partial;
-  const fields = before ? diff(content(before, bothFull), content(revision.object, bothFull)) : [];
+  const fields = before
+    ? diff(content(before, bothFull), content(revision.object, bothFull), { withOrder: true })
+    : [];
   return {
     ...revision,
     before,

@@ -8,6 +8,8 @@ export interface FieldChange {
   /** Undefined where the field is absent; `null` is a value. */
   from: unknown;
   to: unknown;
+  /** `from` and `to` are lists of the same items, in another order. */
+  reordered?: boolean;
 }
 
 const LIST_KEYS = ['name', 'type', 'uid', 'key', 'id'];
@@ -26,11 +28,14 @@ export function listKey(a: readonly unknown[], b: readonly unknown[]): string | 
 /**
  * The leaves that differ. Items of a keyed list are matched by key, never by position, so a reordering is no change.
  * A list of scalars is one value. An added or removed subtree is one change.
+ * With `withOrder`, a list in which only the order differs is one change too.
  */
-export function diff(from: unknown, to: unknown): FieldChange[] {
+export function diff(from: unknown, to: unknown, { withOrder = false } = {}): FieldChange[] {
   const changes: FieldChange[] = [];
   const visit = (a: unknown, b: unknown, path: Path, field: string): void => {
     if (isRecord(a) && isRecord(b)) visitRecords(a, b, path, field);
+    else if (withOrder && isList(a) && isList(b) && hasSameItems(a, b))
+      changes.push({ path, field, from: a, to: b, reordered: true });
     else if (isList(a) && isList(b) && a.every(isRecord) && b.every(isRecord)) visitLists(a, b, path, field);
     else changes.push({ path, field, from: a, to: b });
   };
@@ -63,6 +68,19 @@ export function diff(from: unknown, to: unknown): FieldChange[] {
   };
   if (!same(from, to)) visit(from, to, [], '');
   return changes;
+}
+
+function hasSameItems(a: unknown[], b: unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  // Most lists fail this cheap test, because their first changed item is new.
+  const moved = b.find((item, index) => !same(item, a[index]));
+  return a.some((item) => same(item, moved)) && same(a.map(sortedJson).sort(), b.map(sortedJson).sort());
+}
+
+function sortedJson(item: unknown): string {
+  return JSON.stringify(item, (_key, value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  );
 }
 
 function keyOf(a: unknown[], b: unknown[], path: Path): string | undefined {

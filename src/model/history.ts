@@ -28,6 +28,15 @@ export interface AuditedRequest {
   sent?: unknown;
   /** On a note: the request succeeded, and left the object as it was. */
   unchanged?: boolean;
+  /** On a note: the request failed. */
+  refusal?: RefusedAnswer;
+}
+
+export interface RefusedAnswer {
+  code: number;
+  /** Such as `Conflict` or `AlreadyExists`. Empty if the server gave none. */
+  reason: string;
+  message: string;
 }
 
 export interface Revision {
@@ -87,7 +96,7 @@ export interface Summary {
   /** One phrase for each thing that changed, the most important first, such as `Ready False → True (Provisioned)`. */
   phrases: string[];
   categories: number;
-  /** Equal for writes that change the same fields, so that a loop can be folded. */
+  /** Equal for writes that change the same fields, and for requests with the same outcome, so that a loop can be folded. */
   shape: number;
   marks: Mark[];
 }

@@ -68,3 +68,20 @@ export function isDeployTool(manager: string): boolean {
 export function mayBeController(manager: string): boolean {
   return !isDeployTool(manager) || manager.endsWith('controller');
 }
+
+/** Whether a field manager acts on this object as its controller does. */
+export function isController(manager: string, object: KubeObject): boolean {
+  if (isDeployTool(manager)) return false;
+  if (
+    /(^|[^a-z])(manager|operator|controller|reconciler)|(manager|operator|controller|reconciler)$|^(main|__debug_bin.*)$/i.test(
+      manager,
+    )
+  )
+    return true;
+  return (object.metadata.managedFields ?? []).some(
+    (entry) =>
+      entry.manager === manager &&
+      (entry.subresource === 'status' ||
+        (claimedFinalizers(entry).length > 0 && entry.operation !== 'Apply')),
+  );
+}

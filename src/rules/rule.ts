@@ -9,7 +9,16 @@ import type {
   RefContext,
   Refusal,
 } from './cause-context.ts';
-import type { ObjectInput, RepeatsInput, RequestInput, WriteInput } from './warning-inputs.ts';
+import type {
+  ObjectInput,
+  RecreationsInput,
+  RefusalsInput,
+  ReleaseInput,
+  RepeatsInput,
+  RequestInput,
+  SlowRepeatsInput,
+  WriteInput,
+} from './warning-inputs.ts';
 
 /** The sections of `linger rules` and of docs/rules.md, in order. */
 export const RULE_GROUPS = {
@@ -125,10 +134,22 @@ export interface WarningChecks {
   request?: (input: RequestInput) => Finding[];
   /** Checks the last minute of writes. `earlier` is what the rules before it in the list found in them. */
   repeats?: (input: RepeatsInput, earlier: readonly Finding[]) => Finding[];
+  /** Checks a write that took a field from another writer, or reordered a list, beside earlier ones like it. */
+  slowRepeats?: (input: SlowRepeatsInput) => Finding[];
+  /** Checks a request that was refused, beside the same refusals before it. */
+  refusals?: (input: RefusalsInput) => Finding[];
+  /** Checks the creation of an object whose name was used a moment ago. */
+  recreations?: (input: RecreationsInput) => Finding[];
+  /** Checks the removal of finalizers from a terminating object. It runs again for each Event that follows. */
+  release?: (input: ReleaseInput) => Finding[];
   /** `object` needs the full object and its schema. Without them, an earlier finding stays. */
   needsSchema?: boolean;
   /** An object has at most one finding of this rule, even if the field that it names changes. */
   onePerObject?: boolean;
   /** Findings are not saved in the history, so they leave no trace once they end. */
   transient?: boolean;
+  /** Hints are saved in the history and outlast their object, as warnings do. */
+  savesHints?: boolean;
+  /** A finding that is fixed within this time was a normal step of a healthy controller, and leaves no trace. */
+  graceMs?: number;
 }

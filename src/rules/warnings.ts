@@ -1,9 +1,18 @@
-// Runs the warning rules, which find writes that succeed and still do harm.
+// Runs the warning rules, which find writes that do harm, or that keep failing.
 import type { Finding } from '../model/findings.ts';
 import { kindKey } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { RULES } from './list.ts';
-import type { ObjectInput, RepeatsInput, RequestInput, WriteInput } from './warning-inputs.ts';
+import type {
+  ObjectInput,
+  RecreationsInput,
+  RefusalsInput,
+  ReleaseInput,
+  RepeatsInput,
+  RequestInput,
+  SlowRepeatsInput,
+  WriteInput,
+} from './warning-inputs.ts';
 
 const CHECKS = RULES.flatMap(({ warnings }) => warnings ?? []);
 
@@ -29,6 +38,22 @@ export function repeatWarnings(input: RepeatsInput): Finding[] {
   const found: Finding[] = [];
   for (const { repeats } of CHECKS) found.push(...(repeats?.(input, found) ?? []));
   return found;
+}
+
+export function slowRepeatWarnings(input: SlowRepeatsInput): Finding[] {
+  return CHECKS.flatMap(({ slowRepeats }) => slowRepeats?.(input) ?? []);
+}
+
+export function refusalWarnings(input: RefusalsInput): Finding[] {
+  return CHECKS.flatMap(({ refusals }) => refusals?.(input) ?? []);
+}
+
+export function recreationWarnings(input: RecreationsInput): Finding[] {
+  return CHECKS.flatMap(({ recreations }) => recreations?.(input) ?? []);
+}
+
+export function releaseWarnings(input: ReleaseInput): Finding[] {
+  return CHECKS.flatMap(({ release }) => release?.(input) ?? []);
 }
 
 export function isMuted(finding: Pick<Finding, 'rule' | 'object'>, { mutedRules }: Settings): boolean {

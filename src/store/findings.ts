@@ -38,6 +38,15 @@ export class Findings {
     );
   }
 
+  /** Deletes a finding that later writes showed to be wrong. */
+  withdraw(key: string, row: number): void {
+    this.db.run(
+      'DELETE FROM findings WHERE object = (SELECT object FROM rows WHERE id = ?2) AND key = ?1 AND row = ?2',
+      key,
+      row,
+    );
+  }
+
   of(subject: Subject | undefined): StoredFinding[] {
     const { sql, values } = subjectCondition(subject, 'object');
     return this.db

@@ -1,5 +1,5 @@
 import type { SQLInputValue } from 'node:sqlite';
-import type { Mark, Row, Subject } from '../model/history.ts';
+import type { Mark, Note, Row, Subject } from '../model/history.ts';
 import { parseJson } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
@@ -200,6 +200,22 @@ export class History {
   detail(row: number): unknown {
     const text = this.db.get<{ detail: string | null }>('SELECT detail FROM rows WHERE id = ?', row)?.detail;
     return text ? parseJson(text) : undefined;
+  }
+
+  /** The last Kubernetes Events about an object, newest first. */
+  lastEvents(uid: string, limit: number): Pick<Note, 'time' | 'writer' | 'detail'>[] {
+    return this.db
+      .all<{ time: number; manager: string | null; detail: string | null }>(
+        'SELECT time, manager, detail FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?) AND type = ? ORDER BY id DESC LIMIT ?',
+        uid,
+        ROW_TYPES.indexOf('event'),
+        limit,
+      )
+      .map(({ time, manager, detail }) => ({
+        time,
+        writer: { manager: manager ?? undefined },
+        detail: detail && parseJson(detail),
+      }));
   }
 
   saveSchema(schema: KindSchema): void {

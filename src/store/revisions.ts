@@ -9,8 +9,9 @@ import {
   type Summary,
   type Writer,
 } from '../model/history.ts';
+import { at } from '../model/json.ts';
 import { kindKey, refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
-import { marksOf, summarize } from '../text/change-summary.ts';
+import { marksOf, shapeOf, summarize } from '../text/change-summary.ts';
 import type { Database } from './database.ts';
 import {
   decodeBody,
@@ -132,13 +133,14 @@ export class Revisions {
     if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return undefined;
     const categories =
       note.kind === 'journal' ? categoryBit('finalizers') | categoryBit('deletion') : categoryBit('events');
+    const isFruitless = note.kind === 'request' && (note.alarming || at(note.detail, 'unchanged') === true);
     const row = this.insert(id, {
       ...note,
       type: note.kind,
       flags: note.alarming ? FLAG.alarming : 0,
       phrases: [note.text],
       categories,
-      shape: 0,
+      shape: isFruitless ? shapeOf([note.writer.user ?? '', note.writer.manager ?? '', note.text]) : 0,
       marks: [],
     });
     this.db.run('UPDATE objects SET rowCount = rowCount + 1 WHERE id = ?', id);

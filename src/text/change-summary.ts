@@ -19,7 +19,8 @@ export function summarize(change: Change): Summary {
   return {
     phrases: phrases.map(([, text]) => text).filter((text) => text !== ''),
     categories: phrases.reduce((bits, [category]) => bits | categoryBit(category), 0),
-    shape: event === 'modified' ? hash(fields.filter((field) => !isTimestamp(field))) : 0,
+    shape:
+      event === 'modified' ? shapeOf(fields.flatMap((field) => (isTimestamp(field) ? [] : field.field))) : 0,
     marks: marksOf(before, event === 'deleted' ? undefined : object, partial),
   };
 }
@@ -112,6 +113,7 @@ function fieldPhrase(change: FieldChange): string {
   const { path, field, from, to } = change;
   if (path[2] === LAST_APPLIED) return to === undefined ? 'last-applied removed' : 'last-applied updated';
   if (to === undefined) return `${field} removed`;
+  if (change.reordered) return `${field} reordered`;
   if (isTimestamp(change)) return `${field} ${from === undefined ? 'set' : 'moved on'}`;
   return from === undefined
     ? `${field} set to ${showValue(to)}`
@@ -129,7 +131,7 @@ function categoryOf({ path: [root] }: FieldChange): Category {
 function noVisibleChangePhrase({ before, object, bothFull, writer }: Change): Phrase {
   if (!same(before?.metadata.finalizers, object.metadata.finalizers))
     return ['finalizers', 'finalizers reordered'];
-  if (bothFull) return ['metadata', 'no value changed, only field ownership or order'];
+  if (bothFull) return ['metadata', 'no value changed, only field ownership'];
   if (writer.subresource === 'status') return ['status', 'status changed (only metadata was read)'];
   return [
     'spec',
@@ -137,11 +139,11 @@ function noVisibleChangePhrase({ before, object, bothFull, writer }: Change): Ph
   ];
 }
 
-/** FNV-1a over the fields' names, kept small and above zero. */
-function hash(fields: FieldChange[]): number {
+/** The `shape` of a row: FNV-1a over what its repeats have in common, kept small and above zero. */
+export function shapeOf(texts: string[]): number {
   let value = 0x811c9dc5;
-  for (const { field } of fields)
-    for (let index = 0; index < field.length; index++)
-      value = Math.imul(value ^ field.charCodeAt(index), 0x01000193);
+  for (const text of texts)
+    for (let index = 0; index < text.length; index++)
+      value = Math.imul(value ^ text.charCodeAt(index), 0x01000193);
   return (value >>> 10) + 1;
 }

@@ -5,20 +5,25 @@ import { kindField } from '../rules/warnings/default-at-risk.ts';
 import type { History } from '../store/history.ts';
 
 export interface ActiveFinding {
+  uid: string;
   /** The same each time that one fault is found on one object. It is stored in the history. */
   key: string;
   finding: Finding;
   lasts: Lifetime;
   /** The history row that first showed it. */
   row: number;
+  /** When it was first found. */
+  since: number;
   /** When it leaves the live view by itself. */
   expires?: number;
+  /** It was found in the last minute of writes. */
+  isFast?: boolean;
 }
 
 /** How long a finding about repeated writes stays after the last of them. */
-export const REPEATS_KEPT_MS = 5 * 60_000;
+const REPEATS_KEPT_MS = 5 * 60_000;
 /** A test suite deletes its objects before anyone looks, so the warnings of a deleted object stay for a while. */
-const DELETED_KEPT_MS = 60 * 60_000;
+export const DELETED_KEPT_MS = 60 * 60_000;
 /** A hint about one field of one kind is listed for this many objects. */
 const MAX_HINTS = 500;
 
@@ -30,6 +35,16 @@ function lifetimeOf({ rule, resourceVersion }: Finding): Lifetime {
   const lasts = findRule(rule)?.lasts ?? 'until-fixed';
   // A finding that names no write was read from the object, so the object also shows when it ends.
   return lasts === 'until-fixed' && resourceVersion === undefined ? 'while-true' : lasts;
+}
+
+/** Such a hint ends with its object, and counts towards `MAX_HINTS`. */
+function isPassingHint(finding: Finding): boolean {
+  return finding.severity === 'hint' && !isSaved(finding);
+}
+
+function isSaved({ rule, severity }: Finding): boolean {
+  const { transient, savesHints = false } = findRule(rule)?.warnings ?? {};
+  return severity === 'hint' ? savesHints : !transient;
 }
 
 /** The warnings and hints that still apply, by object. Warnings are also saved in the history. */
@@ -51,12 +66,30 @@ export class ActiveFindings {
     if (deleted) active.expires ??= deleted + DELETED_KEPT_MS;
   }
 
-  /** Replaces an active finding with the same key. */
-  add(uid: string, finding: Finding, row: number, time: number): void {
-    if (finding.severity === 'hint' && !this.countHint(finding, 1)) return;
-    const { key } = this.set(uid, finding, row, time);
-    if (finding.severity === 'warning' && !findRule(finding.rule)?.warnings?.transient)
-      this.history.findings.save(uid, { key, row, time, finding });
+  /** Replaces an active finding with the same key. With `keptMs`, the finding ends after that time. */
+  add(uid: string, finding: Finding, row: number, time: number, keptMs?: number): ActiveFinding | undefined {
+    this.remove(uid, findingKey(finding));
+    if (isPassingHint(finding) && !this.countHint(finding, 1)) return undefined;
+    const active = this.set(uid, finding, row, time, keptMs);
+    if (isSaved(finding)) this.history.findings.save(uid, { key: active.key, row, time, finding });
+    return active;
+  }
+
+  /** Adds a finding about repeats. If the repeats were found before, the finding stays on its first row. */
+  renew(
+    uid: string,
+    finding: Finding,
+    row: number,
+    time: number,
+    keptMs?: number,
+  ): ActiveFinding | undefined {
+    const known = this.like(uid, finding);
+    if (!known || time > (known.expires ?? Infinity)) return this.add(uid, finding, row, time, keptMs);
+    if (known.finding.severity === finding.severity) {
+      const active = this.add(uid, finding, known.row, time, keptMs);
+      return active && Object.assign(active, { since: known.since });
+    }
+    return finding.severity === 'hint' ? known : this.add(uid, finding, row, time, keptMs);
   }
 
   /** The active finding about the same fault. */
@@ -74,14 +107,28 @@ export class ActiveFindings {
   }
 
   /** Ends a finding whose fault is fixed. */
-  resolve(uid: string, key: string): void {
+  resolve(active: ActiveFinding, time: number): void {
+    const { uid, key, finding, since } = active;
+    if (time - since <= (findRule(finding.rule)?.warnings?.graceMs ?? -Infinity))
+      return this.withdraw(active);
     this.history.findings.markFixed(uid, key);
     this.remove(uid, key);
   }
 
+  /** Removes a finding from the history too. */
+  withdraw({ uid, key, row }: ActiveFinding): void {
+    this.history.findings.withdraw(key, row);
+    if (this.byObject.get(uid)?.get(key)?.row === row) this.remove(uid, key);
+  }
+
+  /** Drops the findings of a UID that is no longer in use. The history keeps them under the object's new UID. */
+  forget(uid: string): void {
+    for (const { key } of this.of(uid)) this.remove(uid, key);
+  }
+
   objectDeleted(uid: string, time: number): void {
     for (const active of this.of(uid)) {
-      if (active.finding.severity === 'hint') this.remove(uid, active.key);
+      if (isPassingHint(active.finding)) this.remove(uid, active.key);
       else active.expires ??= time + DELETED_KEPT_MS;
     }
   }
@@ -98,10 +145,10 @@ export class ActiveFindings {
       : [];
   }
 
-  private set(uid: string, finding: Finding, row: number, time: number): ActiveFinding {
-    const lasts = lifetimeOf(finding);
-    const expires = lasts === 'while-repeating' ? time + REPEATS_KEPT_MS : undefined;
-    const active = { key: findingKey(finding), finding, lasts, row, expires };
+  private set(uid: string, finding: Finding, row: number, time: number, keptMs?: number): ActiveFinding {
+    const lasts = keptMs === undefined ? lifetimeOf(finding) : 'while-repeating';
+    const expires = lasts === 'while-repeating' ? time + (keptMs ?? REPEATS_KEPT_MS) : undefined;
+    const active = { uid, key: findingKey(finding), finding, lasts, row, since: time, expires };
     const findings = this.byObject.get(uid) ?? new Map<string, ActiveFinding>();
     this.byObject.set(uid, findings.set(active.key, active));
     return active;
@@ -110,7 +157,7 @@ export class ActiveFindings {
   private remove(uid: string, key: string): void {
     const findings = this.byObject.get(uid);
     const { finding } = findings?.get(key) ?? {};
-    if (finding?.severity === 'hint') this.countHint(finding, -1);
+    if (finding && isPassingHint(finding)) this.countHint(finding, -1);
     findings?.delete(key);
     if (findings?.size === 0) this.byObject.delete(uid);
   }

@@ -106,7 +106,10 @@ export class FileSource extends BaseSource {
       const value = parseLine(line);
       if (!this.reader && isRecordingHeader(value)) return this.startRecording(value);
       if (!this.reader && isAuditEvent(value))
-        this.reader = new AuditReader(this.history, (uid) => this.removeFromIndex(uid));
+        this.reader = new AuditReader(this.history, (uid) => {
+          this.removeFromIndex(uid);
+          this.warningTracker.forget(uid);
+        });
       if (!this.reader) throw new Error('not an audit event');
       for (const entry of this.reader.read(value, line?.length)) this.replay(entry);
     });

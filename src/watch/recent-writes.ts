@@ -1,16 +1,24 @@
 import { LRUCache } from 'lru-cache';
-import { isTimestamp, type Change } from '../model/change.ts';
-import type { RecentWrite } from '../rules/warning-inputs.ts';
+import type { Change } from '../model/change.ts';
+import { fieldStepOf } from '../rules/shared/field-steps.ts';
+import type { RecentWrite, RepeatsInput } from '../rules/warning-inputs.ts';
 
 const WINDOW_MS = 60_000;
 /** The limit over all objects. The objects that were written least recently are dropped first, and those are not in a loop. */
 const MAX_WRITES = 20_000;
 /** A write that changes more fields than this always counts as progress. */
-const MAX_FIELDS = 24;
+export const MAX_FIELDS = 24;
+
+interface WriteWindow {
+  writes: RecentWrite[];
+  total: number;
+  /** Since when the window has held enough writes for a finding. */
+  busySince: number | undefined;
+}
 
 /** The last minute of writes to each object, in bounded memory. */
 export class RecentWrites {
-  private readonly windows = new LRUCache<string, { writes: RecentWrite[]; total: number }>({
+  private readonly windows = new LRUCache<string, WriteWindow>({
     maxSize: MAX_WRITES,
     sizeCalculation: ({ writes }) => writes.length,
   });
@@ -20,7 +28,7 @@ export class RecentWrites {
   }
 
   /** Adds a write. Returns the object's recent writes if they should be checked for repetition now. */
-  add({ object, time, writer, fields }: Change, threshold: number): readonly RecentWrite[] | undefined {
+  add({ object, time, writer, fields }: Change, threshold: number): RepeatsInput | undefined {
     const { uid } = object.metadata;
     const earlier = this.windows.get(uid);
     const writes =
@@ -32,35 +40,19 @@ export class RecentWrites {
       manager: writer.manager,
       fields:
         fields.length > MAX_FIELDS
-          ? [{ field: '', from: '', to: object.metadata.resourceVersion, timestamp: false }]
-          : fields.map((change) => {
-              const timestamp = isTimestamp(change);
-              return {
-                field: change.field,
-                from: timestamp ? '' : shortJson(change.from),
-                to: timestamp ? '' : shortJson(change.to),
-                timestamp,
-              };
-            }),
+          ? [{ field: '', from: '', to: object.metadata.resourceVersion }]
+          : fields.map(fieldStepOf),
     });
     const total = writes.length === 1 ? 1 : (earlier?.total ?? 0) + 1;
-    this.windows.set(uid, { writes, total });
+    const busySince = writes.length >= threshold ? (earlier?.busySince ?? writes[0]?.time) : undefined;
+    this.windows.set(uid, { writes, total, busySince });
     // The cost of a check grows with the number of writes, so an object that stays busy is checked less often.
-    return writes.length >= threshold && (total <= threshold * 2 || total % threshold === 0)
-      ? writes
+    return busySince !== undefined && (total <= threshold * 2 || total % threshold === 0)
+      ? { object, writes, threshold, busyMs: time - busySince }
       : undefined;
   }
 
   forget(uid: string): void {
     this.windows.delete(uid);
   }
-}
-
-/** The value as JSON text. A long text is shortened, and ends in a hash of the full text. */
-function shortJson(value: unknown): string {
-  const text = value === undefined ? '' : JSON.stringify(value);
-  if (text.length <= 100) return text;
-  let hash = 0;
-  for (let index = 0; index < text.length; index++) hash = (Math.imul(hash, 31) + text.charCodeAt(index)) | 0;
-  return Array.from(text.slice(0, 80)).concat(`… ${hash}`).join('');
 }

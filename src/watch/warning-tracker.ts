@@ -1,8 +1,9 @@
 import type { Change } from '../model/change.ts';
+import { compareConfidence } from '../model/confidence.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Note } from '../model/history.ts';
 import { at, same, textAt } from '../model/json.ts';
-import type { KubeObject, TypeName } from '../model/objects.ts';
+import { refOf, type KubeObject, type TypeName } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import { findRule } from '../rules/list.ts';
@@ -12,14 +13,19 @@ import {
   objectWarnings,
   repeatWarnings,
   requestWarnings,
+  slowRepeatWarnings,
   writeWarnings,
 } from '../rules/warnings.ts';
 import { OverwrittenFields } from '../rules/warnings/default-at-risk.ts';
 import type { History } from '../store/history.ts';
-import { ActiveFindings, findingKey, REPEATS_KEPT_MS } from './active-findings.ts';
+import { ActiveFindings, findingKey } from './active-findings.ts';
 import { GenerationLags } from './generation-lags.ts';
 import { KnownSchemas } from './known-schemas.ts';
 import { RecentWrites } from './recent-writes.ts';
+import { Recreations } from './recreations.ts';
+import { RefusedRequests } from './refused-requests.ts';
+import { Releases } from './releases.ts';
+import { MAX_PAUSE_MS, SlowRepeats } from './slow-repeats.ts';
 
 /** Runs the warning rules on each change, and starts and ends their findings. */
 export class WarningTracker {
@@ -31,6 +37,10 @@ export class WarningTracker {
   private readonly schemas = new KnownSchemas();
   private readonly overwritten = new OverwrittenFields();
   private readonly lags = new GenerationLags();
+  private readonly slowRepeats = new SlowRepeats();
+  private readonly refusals: RefusedRequests;
+  private readonly recreations: Recreations;
+  private readonly releases: Releases;
 
   /** `onNewOverwrite` is called the first time that a field of a kind is reset to its default. */
   constructor(history: History, settings: () => Settings, onNewOverwrite: (finding: Finding) => void) {
@@ -38,6 +48,9 @@ export class WarningTracker {
     this.settings = settings;
     this.onNewOverwrite = onNewOverwrite;
     this.active = new ActiveFindings(history);
+    this.refusals = new RefusedRequests(history, this.active, (ref) => this.schemas.get(ref));
+    this.recreations = new Recreations(history, this.active);
+    this.releases = new Releases(history, this.active);
     for (const { row, time, finding, standing } of history.findings.of(undefined)) {
       this.overwritten.add(finding);
       if (standing) this.active.restore(finding, row, time);
@@ -61,28 +74,37 @@ export class WarningTracker {
       this.resolveFixed(change);
       this.checkWrite(change, row);
       this.schemas.keepIfNeeded(change, row);
+      if (event !== 'listed' && !change.inferred) this.releases.observe({ ...change, before }, row);
     }
     if (request) {
       const adjacent = change.bothFull && !change.inferred && before?.apiVersion === object.apiVersion;
       this.checkRequest({ request, before: adjacent ? before : undefined, object, partial }, row, time);
+      this.refusals.succeeded(refOf(object), request, time, textAt(object.metadata, 'generateName'));
     }
     if (event === 'deleted') {
+      this.slowRepeats.forget(uid);
       this.recent.forget(uid);
       this.lags.forget(uid);
       return this.active.objectDeleted(uid, time);
     }
+    if (event === 'added' && !change.inferred) this.recreations.created(change, row);
     if (event === 'modified' && !change.inferred) this.checkRepeats(change, row);
     if (event === 'modified' && generation !== before?.metadata.generation)
       this.lags.generationChanged(uid, time);
     this.checkObject(object, partial, row, time);
   }
 
-  /** Checks an audited request that changed nothing, since its writer may have expected a change. */
-  observeNote({ object: { uid }, detail, writer, time }: Note, row: number): void {
-    const latest = at(detail, 'unchanged') === true ? this.history.latest(uid) : undefined;
+  observeNote(note: Note, row: number): void {
+    const { kind, object: ref, detail, writer, time } = note;
+    if (kind === 'event') this.releases.eventArrived(ref.uid, time);
+    if (kind !== 'request') return;
+    if (note.alarming) return this.refusals.refused(note, row);
+    const request = { verb: textAt(detail, 'verb') ?? '', writer, sent: at(detail, 'sent') };
+    this.refusals.succeeded(ref, request, time);
+    // The writer of a request that changed nothing may have expected a change.
+    const latest = at(detail, 'unchanged') === true ? this.history.latest(ref.uid) : undefined;
     if (!latest) return;
     const { object, partial } = latest;
-    const request = { verb: textAt(detail, 'verb') ?? '', writer, sent: at(detail, 'sent') };
     this.checkRequest({ request, before: partial ? undefined : object, object, partial }, row, time);
   }
 
@@ -99,16 +121,22 @@ export class WarningTracker {
       settings: this.settings(),
       generationChangedAt,
     });
-    for (const { key, lasts, finding } of this.active.of(uid)) {
+    for (const active of this.active.of(uid)) {
+      const { key, lasts, finding } = active;
       const unchecked = (partial || !schema) && findRule(finding.rule)?.warnings?.needsSchema;
       if (lasts === 'while-true' && !unchecked && !found.some((other) => findingKey(other) === key))
-        this.active.resolve(uid, key);
+        this.active.resolve(active, now);
     }
     for (const finding of found) {
       const known = this.active.like(uid, finding);
       if (!known) this.add(uid, finding, row, now);
       else if (known.lasts === 'while-true') known.finding = finding;
     }
+  }
+
+  /** For the placeholder of an object whose real UID has become known. */
+  forget(uid: string): void {
+    this.active.forget(uid);
   }
 
   get hasLags(): boolean {
@@ -162,35 +190,41 @@ export class WarningTracker {
   private checkRequest(input: Omit<RequestInput, 'schema'>, row: number, time: number): void {
     const { uid, resourceVersion } = input.object.metadata;
     for (const finding of requestWarnings({ ...input, schema: this.schemas.get(input.object) })) {
-      // A controller repeats its fault in every reconcile, so the first confirmed finding is kept.
+      // A controller repeats its fault in every reconcile, so the first of its strongest findings is kept.
       const known = this.active.like(uid, finding);
-      if (known?.row === row || known?.finding.confidence !== 'confirmed')
+      if (!known || known.row === row || isStronger(finding, known.finding))
         this.add(uid, { ...finding, resourceVersion }, row, time);
     }
   }
 
   private checkRepeats(change: Change, row: number): void {
-    const { object, time } = change;
-    const threshold = this.settings().loopWritesPerMinute;
-    const writes = this.recent.add(change, threshold);
-    for (const finding of writes ? repeatWarnings({ object, writes, threshold }) : []) {
-      const known = this.active.like(object.metadata.uid, finding);
-      if (known && time <= (known.expires ?? 0))
-        Object.assign(known, { finding, expires: time + REPEATS_KEPT_MS });
-      else this.add(object.metadata.uid, finding, row, time);
+    const { before, object, time } = change;
+    const { uid } = object.metadata;
+    const slow = before?.apiVersion === object.apiVersion && this.slowRepeats.add({ ...change, before });
+    for (const finding of slow ? slowRepeatWarnings(slow) : []) {
+      // While the same fault repeats quickly, the finding that gives its rate says more.
+      const known = this.active.like(uid, finding);
+      if (!known?.isFast || time > (known.expires ?? 0))
+        this.active.renew(uid, finding, row, time, MAX_PAUSE_MS);
+    }
+    const fast = this.recent.add(change, this.settings().loopWritesPerMinute);
+    for (const finding of fast ? repeatWarnings(fast) : []) {
+      const active = this.active.renew(uid, finding, row, time);
+      if (active) active.isFast = true;
     }
   }
 
   /** A finding about one write ends when its field changes again, or when its finalizer is added or removed. */
-  private resolveFixed({ before, object, bothFull }: Change): void {
-    for (const { key, lasts, finding } of this.active.of(object.metadata.uid)) {
+  private resolveFixed({ before, object, bothFull, time }: Change): void {
+    for (const active of this.active.of(object.metadata.uid)) {
+      const { lasts, finding } = active;
       const { path, finalizer = '' } = finding;
       const hasFinalizer = (revision?: KubeObject): boolean =>
         revision?.metadata.finalizers?.includes(finalizer) ?? false;
       const changed = path
         ? bothFull && !same(at(before, ...path), at(object, ...path))
         : hasFinalizer(before) !== hasFinalizer(object);
-      if (lasts === 'until-fixed' && changed) this.active.resolve(object.metadata.uid, key);
+      if (lasts === 'until-fixed' && changed) this.active.resolve(active, time);
     }
   }
 
@@ -198,4 +232,10 @@ export class WarningTracker {
     this.active.add(uid, finding, row, time);
     if (this.overwritten.add(finding) && !isMuted(finding, this.settings())) this.onNewOverwrite(finding);
   }
+}
+
+function isStronger(a: Finding, b: Finding): boolean {
+  return a.severity === b.severity
+    ? compareConfidence(a.confidence, b.confidence) < 0
+    : b.severity === 'hint';
 }

@@ -58,13 +58,13 @@ export const onRepeats =
   () => {
     const recent = new RecentWrites();
     const revision = (turn) => ({ ...base, status: statusAt(turn) });
-    let writes;
+    let input;
     for (let turn = 1; turn <= count; turn++) {
       const more = { time: NOW + turn * 1000, writer: { manager: managerAt(turn) } };
       // A threshold of `count` makes it return all the writes after the last one.
-      writes = recent.add(change(revision(turn - 1), revision(turn), more), count);
+      input = recent.add(change(revision(turn - 1), revision(turn), more), count);
     }
-    return repeatWarnings({ object: base, writes, threshold: 20 });
+    return repeatWarnings({ ...input, threshold: 20 });
   };
 
 export const timeAt = (turn) => new Date(NOW + turn * 1000).toISOString();

@@ -31,7 +31,19 @@ test.each([
     'conditions that only swap places',
     conditions(['A', 'True'], ['B', 'False']),
     conditions(['B', 'False'], ['A', 'True']),
-    ['no value changed, only field ownership or order'],
+    ['status.conditions reordered'],
+  ],
+  [
+    'lists of values, and of items with no key, in another order',
+    { spec: { args: ['a', 'b'], rules: [{ from: 1, to: 2 }, { from: 3 }] } },
+    { spec: { args: ['b', 'a'], rules: [{ from: 3 }, { to: 2, from: 1 }] } },
+    ['spec.args reordered', 'spec.rules reordered'],
+  ],
+  [
+    'a list with other numbers of the same values',
+    { spec: { args: [1, 1, 2] } },
+    { spec: { args: [2, 2, 1] } },
+    ['spec.args [1,1,2] → [2,2,1]'],
   ],
   [
     'one condition replaced by another',

@@ -65,7 +65,7 @@ test('a write is checked when its schema arrives, and its finding lasts until th
   watched.tracker.setSchema(SCHEMA, [], NOW);
   watched.write({ metadata, spec: { preload: true, size: 2 } });
   expect([watched.rules(0), watched.overwrites]).toEqual([['default-overwrite'], ['spec.preload']]);
-  watched.write({ metadata, spec: { preload: false } });
+  watched.write({ metadata: { finalizers: [FINALIZER] }, spec: { preload: false } });
   expect(watched.tracker.list(undefined, NOW)).toMatchObject([
     { rule: 'default-at-risk', severity: 'warning' },
   ]);

@@ -2,7 +2,11 @@
 import { listKey } from '../../model/diff.ts';
 import type { Evidence } from '../../model/findings.ts';
 import type { AuditedRequest } from '../../model/history.ts';
-import { at, isList, textAt, type Path } from '../../model/json.ts';
+import { at, isList, isRecord, textAt, type Path } from '../../model/json.ts';
+import { count, duration } from '../../text/format.ts';
+import type { RefusalsInput } from '../warning-inputs.ts';
+import { quote } from './finding-parts.ts';
+import { isZero } from './zero-defaults.ts';
 
 /** A merge patch with `apiVersion` and `kind` is treated as an apply, for which the rules assume less. */
 export function styleOf({ verb, sent }: AuditedRequest): 'full-object' | 'json' | 'apply' | 'merge' {
@@ -31,4 +35,24 @@ export function valueFor(body: unknown, object: unknown, [step, ...rest]: Path):
   if (step === undefined) return body;
   const child = isList(body) && isList(object) ? at(counterparts(object, body), step) : at(body, step);
   return valueFor(child, at(object, step), rest);
+}
+
+/** Go adds and drops empty values by itself, and a null asks the server to drop the field. */
+export function isEmpty(value: unknown): boolean {
+  return isRecord(value)
+    ? Object.values(value).every(isEmpty)
+    : value === null || value === undefined || isZero(value);
+}
+
+/** Whether a client has retried more often than a healthy one needs to. A client that waits between retries makes fewer. */
+export function keepsFailing({ count: times, spanMs }: RefusalsInput): boolean {
+  return times >= 10 || (times >= 5 && spanMs >= 10_000);
+}
+
+export function refusalEvidence({ request, refusal, count: times, spanMs }: RefusalsInput): Evidence {
+  const repeats = times > 1 ? ` ${count(times, 'time')} in ${duration(Math.max(1000, spanMs))}` : '';
+  return requestEvidence(
+    request,
+    `it got ${refusal.code}${repeats}${refusal.message && `, with ${quote(refusal.message)}`}`,
+  );
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../model/findings.ts';
 import { fieldName } from '../../model/json.ts';
 import { kindKey, refOf } from '../../model/objects.ts';
+import { fieldOwners, isController } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
 import { POINTER_FIX, zerosWithDefaults } from '../shared/zero-defaults.ts';
@@ -19,6 +20,7 @@ export const defaultAtRisk: Rule & { id: typeof ID } = {
   explanation: [
     'An object or a manifest sets a field to its zero value, and the default of that field is different. A write that leaves the field out resets it to the default.',
     'This is a hint. It becomes a warning when Linger has seen the same field reset on an object of the same kind.',
+    'It is not reported if a controller wrote the zero value itself. If a controller has written the object and kept the value, the hint says so, and does not ask for a pointer.',
     'In a manifest, it is also a warning when the Go type in the workspace drops the zero value, and it is not reported when the Go field is a pointer. In a CRD file, the hint is on the default.',
   ],
   fix: 'Make the Go field a pointer, or remove `omitempty`.',
@@ -27,21 +29,33 @@ export const defaultAtRisk: Rule & { id: typeof ID } = {
 
 function check({ object, partial, schema }: ObjectInput): Finding[] {
   if (!schema || partial) return [];
-  return zerosWithDefaults(schema.schema, object).map(({ path, zero, default: fallback }) => ({
-    rule: ID,
-    severity: 'hint',
-    message: `${fieldName(path)} is ${showValue(zero)}; a write that leaves it out resets it to ${showValue(fallback)}`,
-    confidence: 'possible',
-    evidence: [
+  const controller = object.metadata.managedFields?.find(
+    ({ manager = '', subresource }) => !subresource && isController(manager, object),
+  )?.manager;
+  return zerosWithDefaults(schema.schema, object).flatMap(({ path, zero, default: fallback }): Finding[] => {
+    // A controller that wrote the zero value has a type that keeps it.
+    if (fieldOwners(object, path).some(({ manager = '' }) => isController(manager, object))) return [];
+    const fix = controller && {
+      text: `"${controller}" has written this object and kept the value. Nothing needs to change unless a client sends an Update without the field.`,
+    };
+    return [
       {
-        text: `The schema's default is ${showValue(fallback)}, and Go's omitempty leaves ${showValue(zero)} out of an Update.`,
+        rule: ID,
+        severity: 'hint',
+        message: `${fieldName(path)} is ${showValue(zero)}; a write that leaves it out resets it to ${showValue(fallback)}`,
+        confidence: 'possible',
+        evidence: [
+          {
+            text: `The schema's default is ${showValue(fallback)}, and Go's omitempty leaves ${showValue(zero)} out of an Update.`,
+          },
+        ],
+        object: refOf(object),
+        field: fieldName(path),
+        path,
+        fixes: [fix || POINTER_FIX],
       },
-    ],
-    object: refOf(object),
-    field: fieldName(path),
-    path,
-    fixes: [POINTER_FIX],
-  }));
+    ];
+  });
 }
 
 /** Identifies a field of a kind. All items of a list count as one. */
@@ -55,7 +69,12 @@ export class OverwrittenFields {
 
   /** Takes a finding of any rule. True if it is the first overwrite of its field. */
   add(finding: Finding): boolean {
-    if (finding.rule !== defaultOverwrite.id || this.first.has(kindField(finding))) return false;
+    if (
+      finding.rule !== defaultOverwrite.id ||
+      finding.severity === 'hint' ||
+      this.first.has(kindField(finding))
+    )
+      return false;
     this.first.set(kindField(finding), finding);
     return true;
   }
@@ -65,7 +84,7 @@ export class OverwrittenFields {
     const seen = finding.rule === ID && this.first.size > 0 ? this.first.get(kindField(finding)) : undefined;
     if (!seen) return finding;
     const evidence = {
-      text: `"${seen.manager ?? ''}" has already reset this field on an object of this kind.`,
+      text: `${seen.manager ? `"${seen.manager}"` : 'A write'} has already reset this field on an object of this kind.`,
       object: seen.object,
     };
     return {
@@ -73,6 +92,7 @@ export class OverwrittenFields {
       severity: 'warning',
       confidence: 'likely',
       evidence: [evidence, ...finding.evidence],
+      fixes: [POINTER_FIX],
     };
   }
 }

@@ -2,11 +2,12 @@ import { changeOf, itemsNotIn, type Change } from '../../model/change.ts';
 import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
 import { at, fieldName, parseJson, same, textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, LAST_APPLIED, refOf, type KubeObject } from '../../model/objects.ts';
-import { claimedFinalizers, fieldOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
+import { fieldOwners, isController, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
 import { requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
 import { jsonPatched, mergePatched } from '../shared/patches.ts';
+import { byManager } from '../shared/repeated-writes.ts';
 import { isZero, POINTER_FIX, zerosWithDefaults, type ZeroField } from '../shared/zero-defaults.ts';
 import type { ObjectInput, RequestInput, WriteInput } from '../warning-inputs.ts';
 
@@ -16,12 +17,13 @@ export const defaultOverwrite: Rule = {
   id: ID,
   group: 'writes',
   severity: 'warning',
+  otherSeverities: ['hint'],
   lasts: 'until-fixed',
   summary: 'A write reset a field from false or 0 to its default.',
   explanation: [
     'A field had its zero value (`false`, `0`, `""` or `[]`), and a write changed it to the default of the CRD. Go\'s `omitempty` left the zero value out of an Update, so the API server filled in the default.',
     "Linger reports this when the same write also changed the finalizers, when the rest of the write changed only metadata, or when the writer is the object's controller. It does not report writes by people, by deploy tools or by server-side apply.",
-    'Without a recording, `why` and `scan --deep` find it when the `last-applied-configuration` annotation has the zero value and a controller now owns the field. Only an audit log can confirm it.',
+    'Without a recording, `why` and `scan --deep` find it when the `last-applied-configuration` annotation has the zero value and the object has the default. That is a warning if a controller owns the field, or if nobody has written it since the apply, which points to a mutating webhook. It is a hint if an unknown client owns the field. Only an audit log can confirm it.',
   ],
   fix: 'Make the Go field a pointer, and add finalizers with a patch. In the editor, "Restore Value" sets the zero value again, until the next such write.',
   warnings: { object: checkLastApplied, write: checkWrite, request: checkRequest, needsSchema: true },
@@ -82,7 +84,7 @@ function checkWrite({ change, schema }: WriteInput): Finding[] {
   });
 }
 
-/** Needs no recording: the last applied manifest has the zero value, the object has the default, and a controller owns the field. */
+/** Needs no recording: the last applied manifest has the zero value, and the object has the default. */
 function checkLastApplied({ object, partial, schema }: ObjectInput): Finding[] {
   const applied = object.metadata.annotations?.[LAST_APPLIED];
   if (!schema || partial || applied === undefined) return [];
@@ -92,31 +94,47 @@ function checkLastApplied({ object, partial, schema }: ObjectInput): Finding[] {
   } catch {
     return [];
   }
+  // Some controllers copy the annotations of an object to its children.
+  if ((textAt(manifest, 'kind') ?? object.kind) !== object.kind) return [];
   return zerosWithDefaults(schema.schema, manifest, object).flatMap((reset) => {
     if (!same(reset.now, reset.default)) return [];
     const [owner, ...others] = fieldOwners(object, reset.path);
-    if (
-      owner?.manager === undefined ||
-      others.length > 0 ||
-      owner.operation === 'Apply' ||
-      !isController(owner.manager, object)
-    )
-      return [];
-    return overwriteFinding(object, reset, owner.manager, 'likely', '', [
-      {
-        text: `The manifest last applied says ${showValue(reset.zero)}, but the object has the schema's default, ${showValue(reset.default)}.`,
-      },
-      {
-        text: `The controller "${owner.manager}" owns the field${owner.time ? `, since ${owner.time} or before` : ''}.`,
-      },
-    ]);
+    if (others.length > 0 || owner?.operation === 'Apply') return [];
+    const differs = {
+      text: `The manifest last applied says ${showValue(reset.zero)}, but the object has the schema's default, ${showValue(reset.default)}.`,
+    };
+    const [applier] = fieldOwners(object, ['metadata', 'annotations', LAST_APPLIED]);
+    const manager = owner?.manager;
+    if (manager !== undefined && isController(manager, object)) {
+      const text = `The controller "${manager}" owns the field${owner?.time ? `, since ${owner.time} or before` : ''}.`;
+      return overwriteFinding(object, reset, manager, 'likely', '', [differs, { text }]);
+    }
+    // What admission changes is owned by the client that made the request, or by nobody.
+    const isUntouched = applier?.manager === 'kubectl-client-side-apply' && (!owner || owner === applier);
+    if (!isUntouched && manager !== undefined && isDeployTool(manager)) return [];
+    const who =
+      manager === undefined
+        ? 'Nothing records who wrote the field.'
+        : `"${manager}" owns the field, and may have set it on purpose.`;
+    const text = isUntouched
+      ? 'No other client has written the field, so it changed during the apply. A mutating webhook in Go drops a zero value that has omitempty.'
+      : who;
+    const finding = overwriteFinding(
+      object,
+      reset,
+      isUntouched ? undefined : manager,
+      isUntouched ? 'likely' : 'possible',
+      '',
+      [differs, { text }],
+    );
+    return { ...finding, severity: isUntouched ? 'warning' : 'hint' };
   });
 }
 
 function overwriteFinding(
   object: KubeObject,
   reset: ZeroField,
-  manager: string,
+  manager: string | undefined,
   confidence: Confidence,
   also: string,
   evidence: Evidence[],
@@ -125,7 +143,7 @@ function overwriteFinding(
   return {
     rule: ID,
     severity: 'warning',
-    message: `${field}: ${showValue(reset.zero)} → ${showValue(reset.default)}, reset to its default by "${manager}"${also}`,
+    message: `${field}: ${showValue(reset.zero)} → ${showValue(reset.default)}, reset to its default${byManager(manager)}${also}`,
     confidence,
     evidence,
     object: refOf(object),
@@ -239,23 +257,6 @@ function filledZeros({ fields }: Change): ZeroField[] {
         !isZero(to),
     )
     .map(({ path, from, to }) => ({ path, zero: from, default: to, now: to }));
-}
-
-/** Whether a field manager acts on this object as its controller does. */
-function isController(manager: string, object: KubeObject): boolean {
-  if (isDeployTool(manager)) return false;
-  if (
-    /(^|[^a-z])(manager|operator|controller|reconciler)|(manager|operator|controller|reconciler)$|^(main|__debug_bin.*)$/i.test(
-      manager,
-    )
-  )
-    return true;
-  return (object.metadata.managedFields ?? []).some(
-    (entry) =>
-      entry.manager === manager &&
-      (entry.subresource === 'status' ||
-        (claimedFinalizers(entry).length > 0 && entry.operation !== 'Apply')),
-  );
 }
 
 function restoreFix(object: KubeObject, { path, zero }: ZeroField): Fix {

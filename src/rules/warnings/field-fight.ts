@@ -1,23 +1,31 @@
-import type { Finding } from '../../model/findings.ts';
+import type { Evidence, Finding } from '../../model/findings.ts';
+import { mayBeController } from '../../model/ownership.ts';
 import { shorten } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import { isBuiltInWriter, rateOf, repeatFinding, writesByField } from '../shared/repeated-writes.ts';
-import type { RepeatsInput } from '../warning-inputs.ts';
+import { isBuiltInWriter, rateOf, repeatFinding, timesIn, writesByField } from '../shared/repeated-writes.ts';
+import type { FieldWrite, RepeatsInput, SlowRepeatsInput } from '../warning-inputs.ts';
 
 const ID = 'field-fight';
+const MIN_SLOW_ROUNDS = 3;
 
 export const fieldFight: Rule = {
   id: ID,
   group: 'writes',
   severity: 'warning',
+  otherSeverities: ['hint'],
   lasts: 'while-repeating',
   summary: 'Two writers keep overwriting the same field.',
   explanation: [
     'Within a minute, two writers took turns 20 times to change the same field. A counter that they both increase, or both decrease, does not count.',
-    'Two writers with the same field manager name look like one writer, and are reported as `status-hot-loop`.',
+    `A slow fight counts too: ${MIN_SLOW_ROUNDS} times in a row, with pauses of up to 30 minutes, one writer changed the field and the other set it back to the same value. It is a hint if one of them is a person or a deploy tool. It is also a hint in the status, where two writers may hand work to each other.`,
+    'Two writers with the same field manager name look like one writer, and are reported as `status-hot-loop` or `rewrite-loop`.',
   ],
   fix: 'Give the field one owner. The other writer should keep the current value, or leave the field out when it applies the object.',
-  warnings: { repeats: check },
+  warnings: { repeats: check, slowRepeats: checkSlowFight },
+};
+
+const ONE_OWNER_FIX = {
+  text: 'Give the field one owner. The other writer should keep the live value, or apply without the field.',
 };
 
 function check({ object, writes, threshold }: RepeatsInput): Finding[] {
@@ -27,30 +35,61 @@ function check({ object, writes, threshold }: RepeatsInput): Finding[] {
     const turns = named.filter((write, index) => index === 0 || write.manager !== named[index - 1]?.manager);
     if (
       turns.length < threshold ||
-      turns.some(({ timestamp }) => timestamp) ||
+      turns.some(({ noise }) => noise) ||
       turns.every(({ manager }) => isBuiltInWriter(object, manager))
     )
       return [];
     // Writers that share a counter all change it in the same direction.
     const steps = all.slice(1).map(({ from, to }) => Number(to) - Number(from));
     if (steps.every((step) => step > 0) || steps.every((step) => step < 0)) return [];
-    const sides = [...new Map(turns.map(({ manager = '', to }) => [`"${manager}"`, to]))].sort();
     const { rate, evidence } = rateOf(turns);
+    const { message, sides } = describeFight(field, turns);
     return repeatFinding(object, {
       rule: ID,
-      message: `${sides.map(([name]) => name).join(' and ')} keep overwriting each other on ${field}, ${rate}`,
-      evidence: [
-        { text: evidence },
-        ...sides.map(([name, value]) => ({
-          text: value === '' ? `${name} removes it.` : `${name} sets it to ${shorten(value, 80)}.`,
-        })),
-      ],
+      message: `${message}, ${rate}`,
+      evidence: [{ text: evidence }, ...sides],
       field,
-      fixes: [
-        {
-          text: 'Give the field one owner. The other writer should keep the live value, or apply without the field.',
-        },
-      ],
+      fixes: [ONE_OWNER_FIX],
     });
   });
+}
+
+function checkSlowFight({ change: { object, fields }, writesTo }: SlowRepeatsInput): Finding[] {
+  return fields.flatMap(({ field, path }) => {
+    const turns = writesTo(field).slice(-2 * MIN_SLOW_ROUNDS);
+    const [one = [], other = []] = Map.groupBy(turns, (_, index) => index % 2).values();
+    const isOneWriter = (side: FieldWrite[]): boolean =>
+      side.length === MIN_SLOW_ROUNDS && side.every(({ manager }) => manager && manager === side[0]?.manager);
+    const insists = (side: FieldWrite[]): boolean => side.every(({ to }) => to === side[0]?.to);
+    if (
+      ![one, other].every(isOneWriter) ||
+      one[0]?.manager === other[0]?.manager ||
+      ![one, other].some(insists) ||
+      // One writer often sets a field as a request, which the other removes when it has done the work.
+      turns.some(({ to, noise }) => to === '' || noise) ||
+      turns.every(({ manager }) => isBuiltInWriter(object, manager))
+    )
+      return [];
+    const isUnsure = path[0] === 'status' || turns.some(({ manager = '' }) => !mayBeController(manager));
+    const { message, sides } = describeFight(field, turns);
+    return repeatFinding(object, {
+      rule: ID,
+      severity: isUnsure ? 'hint' : 'warning',
+      confidence: isUnsure ? 'possible' : 'likely',
+      message,
+      evidence: [{ text: `Each of them changed it ${timesIn(MIN_SLOW_ROUNDS, turns)}.` }, ...sides],
+      field,
+      fixes: [ONE_OWNER_FIX],
+    });
+  });
+}
+
+function describeFight(field: string, turns: readonly FieldWrite[]): { message: string; sides: Evidence[] } {
+  const sides = [...new Map(turns.map(({ manager = '', to }) => [`"${manager}"`, to]))].sort();
+  return {
+    message: `${sides.map(([name]) => name).join(' and ')} keep overwriting each other on ${field}`,
+    sides: sides.map(([name, value]) => ({
+      text: value === '' ? `${name} removes it.` : `${name} sets it to ${shorten(value, 80)}.`,
+    })),
+  };
 }

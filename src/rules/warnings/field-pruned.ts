@@ -2,9 +2,8 @@ import type { Finding } from '../../model/findings.ts';
 import { fieldName, isList, isRecord, listAt, own, textAt, type Path } from '../../model/json.ts';
 import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
 import type { Rule } from '../rule.ts';
-import { counterparts, requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
+import { counterparts, isEmpty, requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
 import { jsonPatched } from '../shared/patches.ts';
-import { isZero } from '../shared/zero-defaults.ts';
 import type { RequestInput } from '../warning-inputs.ts';
 
 const ID = 'field-pruned';
@@ -80,11 +79,4 @@ function* missing(sent: unknown, stored: unknown, path: Path): Generator<Path> {
       else if (!isEmpty(value)) yield [...path, key];
     }
   }
-}
-
-/** A webhook written in Go may drop an empty value, and a null asks the server to drop the field. */
-function isEmpty(value: unknown): boolean {
-  return isRecord(value)
-    ? Object.values(value).every(isEmpty)
-    : value === null || value === undefined || isZero(value);
 }

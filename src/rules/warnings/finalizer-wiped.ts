@@ -1,12 +1,22 @@
 import type { Finding } from '../../model/findings.ts';
 import { refOf } from '../../model/objects.ts';
-import { finalizerOwners, isDeployTool } from '../../model/ownership.ts';
+import { finalizerOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import { listNames } from '../../text/format.ts';
 import { domainOf, isSameProduct } from '../controller/names.ts';
 import type { Rule } from '../rule.ts';
-import type { WriteInput } from '../warning-inputs.ts';
+import {
+  byManager,
+  finalizerField,
+  isControlPlane,
+  repeatFinding,
+  timesIn,
+} from '../shared/repeated-writes.ts';
+import type { SlowRepeatsInput, WriteInput } from '../warning-inputs.ts';
 
 const ID = 'finalizer-wiped';
+const MIN_ROUNDS = 3;
+/** A controller that sees its finalizer go puts it back within this time. */
+const PUT_BACK_MS = 2000;
 
 export const finalizerWiped: Rule = {
   id: ID,
@@ -17,10 +27,14 @@ export const finalizerWiped: Rule = {
   explanation: [
     'A client that does not own the finalizer dropped it from an object that is not being deleted. Usually the client replaced the object, or patched the whole list of finalizers. When the object is deleted, the cleanup of that finalizer will be skipped.',
     'On a terminating object that it watches, Linger reports one write that drops the finalizers of different controllers together, since a controller removes only its own. Usually a controller or a person emptied the whole list.',
-    'Linger does not report an owner that removes its own finalizer. If a write changes nothing else, Kubernetes does not record its writer, so that write appears only on the timeline.',
+    'Linger does not report an owner that removes its own finalizer. If a write changes nothing else, Kubernetes does not record its writer, so one such write appears only on the timeline.',
+    `A finalizer that is dropped and put back ${MIN_ROUNDS} times, with pauses of up to 30 minutes, is a fight. That finding stays although the finalizer is back. If nothing records who drops it, it is \`possible\`, and the owner must have put it back at once each time.`,
   ],
   fix: 'Let the controller add the finalizer again before the object is deleted. Make the other client patch only the fields that it changes.',
-  warnings: { write: (input) => [...checkLiveObject(input), ...checkTerminatingObject(input)] },
+  warnings: {
+    write: (input) => [...checkLiveObject(input), ...checkTerminatingObject(input)],
+    slowRepeats: checkRepeats,
+  },
 };
 
 /** Kubernetes records no writer for a write that only removes a finalizer, so such a write is not reported. */
@@ -68,6 +82,57 @@ function checkLiveObject({ change: { before, object, event, writer, request } }:
         ],
       },
     ];
+  });
+}
+
+function checkRepeats({ change: { before, object }, writesTo }: SlowRepeatsInput): Finding[] {
+  const added = (object.metadata.finalizers ?? []).filter(
+    (name) => !before.metadata.finalizers?.includes(name),
+  );
+  return added.flatMap((finalizer) => {
+    const writes = writesTo(finalizerField(finalizer)).slice(-2 * MIN_ROUNDS);
+    const { drops = [], returns = [] } = Object.groupBy(writes, ({ to }) =>
+      to === '' ? 'drops' : 'returns',
+    );
+    const owner = returns[0]?.manager;
+    if (
+      owner === undefined ||
+      drops.length !== MIN_ROUNDS ||
+      returns.some(({ manager }) => manager !== owner) ||
+      drops.some(({ manager }) => manager === owner || manager === 'linger') ||
+      // A deploy tool keeps applying the finalizer in its manifest, which the controller is free to remove.
+      !mayBeController(owner)
+    )
+      return [];
+    const manager = drops.findLast((drop) => drop.manager !== undefined)?.manager;
+    // An owner also removes and adds its own finalizer, as the object goes out of use and into use again.
+    const absences = drops.map(({ time }, round) => (returns[round]?.time ?? Infinity) - time);
+    const holds = drops.slice(1).map(({ time }, round) => time - (returns[round]?.time ?? Infinity));
+    const isPutBackAtOnce = Math.max(...absences) <= Math.min(PUT_BACK_MS, Math.min(...holds) / 10);
+    if (manager === undefined && (!isPutBackAtOnce || isControlPlane(owner))) return [];
+    return repeatFinding(object, {
+      rule: ID,
+      confidence: manager === undefined ? 'possible' : 'likely',
+      message: `finalizer ${finalizer} keeps being dropped${byManager(manager)}, and "${owner}" puts it back`,
+      evidence: [
+        { text: `That happened ${timesIn(MIN_ROUNDS, writes)}.` },
+        ...(manager === undefined
+          ? [
+              {
+                text: 'Kubernetes does not record who removes a finalizer. An audit log would name the client.',
+              },
+            ]
+          : []),
+        { text: 'If the object is deleted while the finalizer is missing, its cleanup is skipped.' },
+      ],
+      finalizer,
+      manager,
+      fixes: [
+        {
+          text: 'Make the other client patch only what it changes, and not replace the object or its list of finalizers.',
+        },
+      ],
+    });
   });
 }
 

@@ -1,11 +1,128 @@
+import type { Finding } from '../../model/findings.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { mayBeController } from '../../model/ownership.ts';
+import { duration } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
+import {
+  byManager,
+  describeLoop,
+  isSpecField,
+  LONG_BUSY_MS,
+  longestLoop,
+  rateOf,
+  repeatFinding,
+  timesIn,
+  writesByField,
+  writesThatCount,
+} from '../shared/repeated-writes.ts';
+import type { RecentWrite, RepeatsInput, SlowRepeatsInput } from '../warning-inputs.ts';
+
+const ID = 'rewrite-loop';
+/** A new order is no progress at any speed, so a few are enough. */
+const MIN_REORDERS = 5;
 
 export const rewriteLoop: Rule = {
-  id: 'rewrite-loop',
+  id: ID,
   group: 'writes',
   severity: 'warning',
+  otherSeverities: ['hint'],
   lasts: 'while-repeating',
   summary: 'A spec is rewritten without end.',
-  explanation: [],
-  fix: '',
+  explanation: [
+    'Within a minute, 20 writes in a row to the spec, or to the data of a ConfigMap, made no progress. They changed only a timestamp or the order of a list, or they only repeated earlier changes. Usually an operator builds a child from a Go map or from the current time.',
+    `A list that is reordered ${MIN_REORDERS} times, with pauses of up to 30 minutes, is reported too. That is a warning in a Pod template, where each new order replaces the Pods, and a hint elsewhere.`,
+    'A field that gets a new value each time may be progress. It gets a hint when the object has been written 20 times a minute for 5 minutes.',
+  ],
+  fix: 'Build the same object from the same input: sort what comes from a map, and leave out times and random values. Write only when the result differs.',
+  warnings: { repeats: check, slowRepeats: checkReorders, onePerObject: true },
 };
+
+const SORT_FIX = { text: 'Sort the list before you write it. A Go map has another order each time.' };
+const SAME_RESULT_FIX = {
+  text: 'Build the same spec from the same input, with no times or random values, and write it only when it differs.',
+};
+
+function check(input: RepeatsInput, earlier: readonly Finding[]): Finding[] {
+  const { object, threshold } = input;
+  const writes = specWrites(object, input.writes);
+  const loop = longestLoop(writes);
+  const found = loop.length < threshold ? checkNewValues(input, writes) : [loopFinding(input, loop)];
+  // A fight over the spec is the more exact finding.
+  return earlier.some(({ field }) => field !== undefined && isSpecField(field)) ? [] : found;
+}
+
+function specWrites(object: KubeObject, writes: readonly RecentWrite[]): RecentWrite[] {
+  const ofSpec = writes
+    .filter(({ manager = '' }) => mayBeController(manager))
+    .map((write) => ({ ...write, fields: write.fields.filter(({ field }) => isSpecField(field)) }));
+  return writesThatCount(object, ofSpec);
+}
+
+function loopFinding({ object, threshold }: RepeatsInput, loop: RecentWrite[]): Finding {
+  const { field, noise, text } = describeLoop(loop, threshold);
+  const manager = loop.findLast((write) => write.manager !== undefined)?.manager;
+  const { rate, evidence } = rateOf(loop);
+  return repeatFinding(object, {
+    rule: ID,
+    message: `${text}, ${rate}${byManager(manager)}`,
+    evidence: [{ text: evidence }, ...rolloutEvidence(field)],
+    field,
+    manager,
+    fixes: [noise === 'order' ? SORT_FIX : SAME_RESULT_FIX],
+  });
+}
+
+function checkNewValues({ object, threshold, busyMs }: RepeatsInput, writes: RecentWrite[]): Finding[] {
+  if (busyMs < LONG_BUSY_MS) return [];
+  const [field, changes] =
+    [...writesByField(writes)].find(([name, all]) => name && all.length >= threshold) ?? [];
+  if (!field || !changes) return [];
+  const { manager } = changes.at(-1) ?? {};
+  return [
+    repeatFinding(object, {
+      rule: ID,
+      severity: 'hint',
+      confidence: 'possible',
+      message: `${field} keeps getting new values, ${rateOf(changes).rate}${byManager(manager)}`,
+      evidence: [
+        { text: `The object has been written ${threshold} times a minute or more for ${duration(busyMs)}.` },
+        ...rolloutEvidence(field),
+      ],
+      field,
+      manager,
+      fixes: [SAME_RESULT_FIX],
+    }),
+  ];
+}
+
+function checkReorders({ change: { object, fields }, writesTo }: SlowRepeatsInput): Finding[] {
+  return fields.flatMap(({ field, reordered }) => {
+    const writes = reordered ? writesTo(field).slice(-MIN_REORDERS) : [];
+    const reorders = specWrites(
+      object,
+      writes.map((write) => ({ ...write, fields: [write] })),
+    );
+    // If the same write changed something else, the Pods had to be replaced anyway.
+    const isAlone = fields.every((other) => other.reordered || !isSpecField(other.field));
+    if (!isAlone || reorders.length < MIN_REORDERS || writes.some(({ noise }) => noise !== 'order'))
+      return [];
+    const { manager } = writes.at(-1) ?? {};
+    return repeatFinding(object, {
+      rule: ID,
+      ...(!isInPodTemplate(field) && { severity: 'hint', confidence: 'possible' }),
+      message: `only the order in ${field} changes, again and again${byManager(manager)}`,
+      evidence: [{ text: `It was reordered ${timesIn(MIN_REORDERS, writes)}.` }, ...rolloutEvidence(field)],
+      field,
+      manager,
+      fixes: [SORT_FIX],
+    });
+  });
+}
+
+function isInPodTemplate(field: string): boolean {
+  return /^spec\.template\.(spec|metadata)\./.test(field);
+}
+
+function rolloutEvidence(field: string): Finding['evidence'] {
+  return isInPodTemplate(field) ? [{ text: 'Each change of the template can start a rollout.' }] : [];
+}

@@ -3,11 +3,15 @@ import type { AuditedRequest, HistoryEntry, Revision } from '../../model/history
 import { isRecord } from '../../model/json.ts';
 import type { KubeObject, ObjectRef } from '../../model/objects.ts';
 import { placeholderOf, type Identity } from './identities.ts';
-import type { AuditedWrite, ObjectState } from './write.ts';
+import type { AuditedWrite, ObjectState, Refusal } from './write.ts';
 
 export function describeRequest({ request: { verb, writer } }: AuditedWrite): string {
   if (writer.subresource === undefined) return verb;
   return verb === 'create' ? writer.subresource : `${verb} of /${writer.subresource}`;
+}
+
+export function describeRefusal({ code, reason, message }: Refusal): string {
+  return `(${code}${reason && ` ${reason}`})${message && `: ${message}`}`;
 }
 
 export function placeholderState({ ref }: Identity): ObjectState {
@@ -57,6 +61,10 @@ export function note(
     text,
     writer: request.writer,
     alarming: refusal !== undefined,
-    detail: { ...request, ...outcome },
+    detail: {
+      ...request,
+      ...(refusal && { refusal: { code: refusal.code, reason: refusal.reason, message: refusal.message } }),
+      ...outcome,
+    },
   };
 }

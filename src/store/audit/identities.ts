@@ -93,6 +93,10 @@ export class Identities {
       changes,
       ref.uid,
     );
+    db.run(
+      `UPDATE findings SET finding = json_set(finding, '$.object.uid', ?1) WHERE object = (SELECT id FROM objects WHERE uid = ?1)`,
+      uid,
+    );
     this.onRenamed(ref.uid);
   }
 }

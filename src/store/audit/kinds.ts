@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import * as v from 'valibot';
+import { isCustomGroup } from '../../model/objects.ts';
 import type { KindSchema } from '../../model/schema.ts';
 import { parseShape } from '../entry-reader.ts';
 import { SchemaShape } from '../recording.ts';
@@ -42,6 +43,7 @@ const CrdShape = v.object({
 export class Kinds {
   private readonly learned = new LRUCache<string, string>({ max: 10_000 });
   private readonly definitions = new LRUCache<string, true>({ max: 10_000 });
+  private readonly subresources = new LRUCache<string, boolean>({ max: 10_000 });
 
   of({ group, plural }: Resource): string {
     return this.learned.get(`${plural}.${group}`) ?? guessKind(plural);
@@ -51,14 +53,27 @@ export class Kinds {
     this.learned.set(`${plural}.${group}`, kind);
   }
 
+  /** Whether a subresource is known to exist: the kind is built in, its CRD says so, or a write to it succeeded. */
+  serves({ group, plural }: Resource, version: string, subresource: string): boolean {
+    if (subresource === '' || !isCustomGroup(group)) return true;
+    return this.subresources.get(`${group}/${version}/${plural}/${subresource}`) ?? false;
+  }
+
+  learnSubresource({ group, plural }: Resource, version: string, subresource: string, exists: boolean): void {
+    if (subresource !== '') this.subresources.set(`${group}/${version}/${plural}/${subresource}`, exists);
+  }
+
   /** A CRD's schemas, the first time that this generation of it is seen. */
   define(crd: unknown): KindSchema[] {
     const { metadata, spec } = parseShape(CrdShape, crd);
     const { group, names, versions } = spec;
-    this.learn({ group, plural: names.plural }, names.kind);
+    const resource = { group, plural: names.plural };
+    this.learn(resource, names.kind);
     const key = `${names.plural}.${group} ${metadata.uid ?? ''} ${metadata.generation ?? 0}`;
     if (this.definitions.has(key)) return [];
     this.definitions.set(key, true);
+    for (const { name, subresources } of versions)
+      this.learnSubresource(resource, name, 'status', subresources?.status !== undefined);
     return versions.map(({ name, subresources, schema }) => ({
       apiVersion: `${group}/${name}`,
       kind: names.kind,

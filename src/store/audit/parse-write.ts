@@ -55,7 +55,13 @@ export function writesOf(event: AuditEvent, kinds: Kinds): AuditedWrite[] {
     write.request.writer.subresource = 'binding';
   }
   const code = status?.code ?? numberAt(response, 'code') ?? (event.stage === 'Panic' ? 500 : 200);
-  if (code >= 300) return [{ ...write, refusal: refusalOf(event, code, secret) }];
+  if (code >= 300) {
+    const refusal = refusalOf(event, code, secret);
+    // A subresource that the CRD does not have gives the same 404 as a missing object.
+    if (!kinds.serves(resource, ref.apiVersion, ref.subresource)) refusal.missingAt = undefined;
+    return [{ ...write, refusal }];
+  }
+  kinds.learnSubresource(resource, ref.apiVersion, ref.subresource, true);
 
   const kind = textAt(response, 'kind');
   if (kind === 'Scale') {
@@ -130,10 +136,13 @@ function refusalOf(
   const about = (key: 'name' | 'kind'): string | undefined =>
     textAt(response, 'details', key) ?? status?.details?.[key];
   // The server and webhooks quote the values that they refuse.
-  const words = secret ? 'the message is withheld, since it may quote the Secret' : shorten(message, 1000);
+  const withheld = message.endsWith('because it is being terminated')
+    ? 'the namespace is being terminated'
+    : 'the message is withheld, since it may quote the Secret';
   return {
     code,
-    text: `(${code}${/^\w{1,60}$/.test(reason) ? ` ${reason}` : ''})${words && `: ${words}`}`,
+    reason: /^\w{1,60}$/.test(reason) ? reason : '',
+    message: secret ? withheld : shorten(message, 1000),
     // A write into a namespace that is gone gets a 404 too.
     missingAt:
       code === 404 && about('name') === ref?.name && about('kind') === ref?.resource

@@ -6,7 +6,15 @@ import { isCustomGroup, refOf, type ObjectRef } from '../../model/objects.ts';
 import { eventNote } from '../../text/event-note.ts';
 import type { History } from '../history.ts';
 import { afterDeletion } from './deletion.ts';
-import { deduced, describeRequest, note, placeholderState, revision, withSpec } from './entries.ts';
+import {
+  deduced,
+  describeRefusal,
+  describeRequest,
+  note,
+  placeholderState,
+  revision,
+  withSpec,
+} from './entries.ts';
 import { hasRealUid, Identities, placeholderOf, type Identity, type ObjectName } from './identities.ts';
 import type { Kinds } from './kinds.ts';
 import { isEventResource } from './parse-write.ts';
@@ -176,7 +184,8 @@ export class Replay {
     yield note(write, ref, text);
   }
 
-  private *refused(write: AuditedWrite, name: ObjectName, { code, text, missingAt = -1 }: Refusal): Entries {
+  private *refused(write: AuditedWrite, name: ObjectName, refusal: Refusal): Entries {
+    const { code, missingAt = -1 } = refusal;
     const creates = write.request.verb === 'create' && !write.request.writer.subresource;
     let identity = this.identities.byUid(write.uid) ?? this.identities.byName(name);
     if (identity && missingAt > (this.history.object(identity.ref.uid)?.seen ?? Infinity))
@@ -188,7 +197,7 @@ export class Replay {
     yield note(
       write,
       identity.ref,
-      `${describeRequest(write)} ${code >= 500 ? 'failed' : 'refused'} ${text}`,
+      `${describeRequest(write)} ${code >= 500 ? 'failed' : 'refused'} ${describeRefusal(refusal)}`,
     );
   }
 
@@ -203,7 +212,11 @@ export class Replay {
     if (!refusal) this.counts.nameless++;
     const label = { ...name, name: `${textAt(request.sent, 'metadata', 'generateName') ?? ''}*` };
     const { ref } = this.identities.byName(label) ?? this.identities.create(label, '');
-    yield note(write, ref, `${describeRequest(write)} ${refusal ? `refused ${refusal.text}` : 'accepted'}`);
+    yield note(
+      write,
+      ref,
+      `${describeRequest(write)} ${refusal ? `refused ${describeRefusal(refusal)}` : 'accepted'}`,
+    );
   }
 
   /** Ends an object that must have been deleted, although the log does not show the deletion. */

@@ -1,4 +1,4 @@
-import type { AuditedRequest } from '../../model/history.ts';
+import type { AuditedRequest, RefusedAnswer } from '../../model/history.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { Resource } from './kinds.ts';
 
@@ -33,9 +33,7 @@ export interface AuditedWrite {
   gone: boolean;
 }
 
-export interface Refusal {
-  code: number;
-  text: string;
+export interface Refusal extends RefusedAnswer {
   /** Set for a 404 about this object: the earliest time at which the server may have found it missing. */
   missingAt?: number;
 }

@@ -30,7 +30,11 @@ ruleTable('field-pruned', {
   ignores: [
     ['a field that was stored', patched({ spec: { size: 1 } })],
     ['nulls and zero values', patched({ spec: { a: null, b: false, c: 0, d: {} } })],
-    ['a status that was sent to the object', patched({ status: { phase: 'Ready' } })],
+    [
+      'a status that was sent to the object',
+      patched({ status: { phase: 'Ready' } }),
+      'status-sent-to-object',
+    ],
     [
       'an object of which only the metadata is known',
       patched({ spec: { colour: 'red' } }, { partial: true }),
