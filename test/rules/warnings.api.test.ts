@@ -1,6 +1,10 @@
+import { once } from 'node:events';
+import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { json as readJson } from 'node:stream/consumers';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { privateFolder } from '../../src/store/home.ts';
+import { certificate } from '../kube/certificate.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startWatching } from '../watch/watching.ts';
@@ -171,6 +175,58 @@ describe('default-overwrite', () => {
     const found = (rule) => scan.json.findings.filter((finding) => finding.rule === rule);
     expect(found('default-overwrite').map(({ object }) => object.name)).toEqual(['reset']);
     expect(found('default-at-risk').find(({ object }) => object.name === 'exposed').severity).toBe('warning');
+  });
+
+  test('is found from last-applied when a webhook dropped the value', async () => {
+    const tls = certificate('webhook');
+    const server = createServer(tls, async (request, response) => {
+      const review = await readJson(request);
+      const patch = btoa(JSON.stringify([{ op: 'remove', path: '/spec/preload' }]));
+      response.setHeader('content-type', 'application/json');
+      response.end(
+        JSON.stringify({
+          ...review,
+          response: { uid: review.request.uid, allowed: true, patchType: 'JSONPatch', patch },
+        }),
+      );
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    const labels = { defaulted: 'yes' };
+    await cluster.create({
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'MutatingWebhookConfiguration',
+      metadata: { name: 'defaulter' },
+      webhooks: [
+        {
+          name: 'defaulter.example.com',
+          admissionReviewVersions: ['v1'],
+          sideEffects: 'None',
+          clientConfig: { url: `https://127.0.0.1:${server.address().port}`, caBundle: btoa(tls.cert) },
+          objectSelector: { matchLabels: labels },
+          rules: [
+            {
+              apiGroups: ['example.com'],
+              apiVersions: ['*'],
+              resources: ['widgets'],
+              operations: ['CREATE'],
+            },
+          ],
+        },
+      ],
+    });
+    const manifest = { ...WIDGET, metadata: { name: 'defaulted', labels }, spec: { preload: false } };
+    await expect
+      .poll(async () => (await cluster.create(manifest, { query: { dryRun: 'All' } })).spec.preload)
+      .toBe(true);
+    await cluster.kubectl(['apply', '-f', '-'], { input: JSON.stringify(manifest) });
+    expect((await cli('why', 'widget/defaulted')).json.findings).toMatchObject([
+      {
+        rule: 'default-overwrite',
+        severity: 'warning',
+        message: 'spec.preload: false → true, reset to its default',
+      },
+    ]);
   });
 });
 

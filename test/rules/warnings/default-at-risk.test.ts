@@ -1,10 +1,18 @@
+import { expect } from 'vitest';
 import { raiseAllAtRisk } from '../../../src/rules/warnings/default-at-risk.ts';
-import { ruleTable } from '../table.ts';
+import { entry, FINALIZER, heldBy } from '../builders.ts';
+import { mentions, ruleTable } from '../table.ts';
 import { bare, onObject, onWrite } from '../writes.ts';
 
 const off = bare({ spec: { preload: false } });
 const overwrite = onWrite(off, bare({ spec: { preload: true } }), { manager: 'manager' });
 const afterOverwrite = (spec) => () => raiseAllAtRisk([...overwrite(), ...onObject(bare({ spec }))()]);
+const kept = bare({ ...heldBy([FINALIZER]), spec: { preload: false } });
+const writtenBy = (manager) =>
+  bare({
+    metadata: { managedFields: [entry(manager, { 'f:spec': { 'f:preload': {} } })] },
+    spec: { preload: false },
+  });
 
 ruleTable('default-at-risk', {
   finds: [
@@ -25,8 +33,21 @@ ruleTable('default-at-risk', {
       { field: 'spec.preload', severity: 'warning' },
       { field: 'spec.replicas', severity: 'hint' },
     ],
+    ['a value from a manifest', onObject(writtenBy('helm')), { fixes: mentions('pointer') }],
+    [
+      'a value that a controller has kept, with no advice to make a pointer',
+      onObject(kept),
+      { fixes: expect.toSatisfy(([{ text }, ...more]) => !text.includes('pointer') && more.length === 0) },
+    ],
+    [
+      'the same with that advice, once the field was overwritten elsewhere',
+      () => raiseAllAtRisk([...overwrite(), ...onObject(kept)()]),
+      { rule: 'default-overwrite' },
+      { severity: 'warning', fixes: mentions('pointer') },
+    ],
   ],
   ignores: [
+    ['a value that a controller wrote', onObject(writtenBy('manager'))],
     ['a field with no default', onObject(bare({ spec: { plain: false } }))],
     ['a value that is not zero', onObject(bare({ spec: { replicas: 3 } }))],
     ['the status', onObject(bare({ status: { ready: false } }))],

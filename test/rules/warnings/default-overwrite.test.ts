@@ -12,6 +12,14 @@ const ownsPreload = (manager, more = {}) => ({
 });
 const applied = (manager) =>
   on({ annotations: { [LAST_APPLIED]: '{"spec":{"preload":false}}' }, ...ownsPreload(manager) });
+const APPLIER = entry('kubectl-client-side-apply', {
+  'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED}`]: {} } },
+});
+const appliedOnly = (manifest = {}) =>
+  on({
+    annotations: { [LAST_APPLIED]: JSON.stringify({ ...manifest, spec: { preload: false } }) },
+    managedFields: [APPLIER],
+  });
 const reset = (confidence, field = 'spec.preload') => ({ confidence, field });
 
 ruleTable('default-overwrite', {
@@ -36,6 +44,16 @@ ruleTable('default-overwrite', {
       reset('possible'),
     ],
     ['a difference from the last applied manifest', onObject(applied('manager')), reset('likely')],
+    [
+      'the same when nobody wrote after the apply',
+      onObject(appliedOnly()),
+      { ...reset('likely'), severity: 'warning' },
+    ],
+    [
+      'as a hint, the same when an unknown client wrote',
+      onObject(applied('widgetd')),
+      { ...reset('possible'), severity: 'hint' },
+    ],
     [
       'an audited patch that removes the field',
       onRequest(off, { spec: { preload: null } }, on()),
@@ -67,6 +85,7 @@ ruleTable('default-overwrite', {
       'a value that is not the default',
       onWrite(bare({ spec: { replicas: 0 } }), bare({ spec: { replicas: 2 } }), { manager: 'manager' }),
     ],
+    ['an annotation that was copied from another kind', onObject(appliedOnly({ kind: 'Gadget' }))],
     ['a person who changed the applied value', onObject(applied('kubectl-patch'))],
     ['an audited patch that sets the value', onRequest(off, { spec: { preload: true } }, on())],
   ],

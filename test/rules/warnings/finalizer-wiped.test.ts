@@ -9,6 +9,7 @@ import {
   stuck,
   widget,
 } from '../builders.ts';
+import { onHistory, seen, times } from '../replay.ts';
 import { ruleTable } from '../table.ts';
 import { bare, onWrite } from '../writes.ts';
 
@@ -23,6 +24,19 @@ const heldByTwo = (second, manager = 'archiver') =>
   });
 const two = heldByTwo('archive.test/keep');
 const vanishes = (object, more = {}) => onWrite(object, object, {}, { event: 'deleted', ...more });
+
+/** The finalizer goes every 10 minutes, and is back after `absent` seconds. The findings are those of a live view. */
+const rounds = (count, manager, absent = 0.1) =>
+  onHistory(
+    [
+      seen(0, widget(), 'listed'),
+      ...times(count, (round) => [
+        seen(600 * round, bare(), 'modified', manager),
+        seen(600 * round + absent, widget()),
+      ]),
+    ],
+    600 * count,
+  );
 
 ruleTable('finalizer-wiped', {
   finds: [
@@ -46,8 +60,20 @@ ruleTable('finalizer-wiped', {
       vanishes(two),
       { confidence: 'likely', message: expect.stringContaining('were dropped by one write') },
     ],
+    [
+      'a slow fight, although the finalizer is back',
+      rounds(3, 'argocd-controller', 30),
+      {
+        confidence: 'likely',
+        message: expect.stringContaining('keeps being dropped by "argocd-controller"'),
+      },
+    ],
+    ['the same with no known writer', rounds(3, undefined), { confidence: 'possible', finalizer: FINALIZER }],
   ],
   ignores: [
+    ['two rounds', rounds(2, undefined)],
+    ['an object that goes in and out of use', rounds(5, undefined, 120)],
+    ['an owner that removes and adds its own finalizer', rounds(5, 'manager')],
     ['the last finalizer of a terminating object', vanishes(stuck())],
     ['two finalizers of one controller', vanishes(heldByTwo('acme.test/dns'))],
     ['a second finalizer from the manifest', vanishes(heldByTwo('archive.test/keep', 'helm'))],

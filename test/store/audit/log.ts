@@ -59,6 +59,19 @@ export function status(code: number, reason: string, details: object = { name: '
   };
 }
 
+/** The creation of the CRD of Widgets. */
+export function definition(statusSubresource: boolean): Json {
+  const versions = [{ name: 'v1', subresources: statusSubresource ? { status: {} } : {} }];
+  const crd = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'widgets.example.com', uid: 'uid-crd', resourceVersion: '1' },
+    spec: { group: 'example.com', names: { plural: 'widgets', kind: 'Widget' }, versions },
+  };
+  const ref = { resource: 'customresourcedefinitions', apiGroup: 'apiextensions.k8s.io', namespace: '' };
+  return event('create', crd, { ref });
+}
+
 export async function open(lines: Json[]): Promise<FileSource> {
   const path = join(privateFolder('files'), `${crypto.randomUUID()}.log`);
   writeFileSync(

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { objectsNamed } from '../../../src/watch/find.ts';
-import { event, open, status, story, widget } from './log.ts';
+import { definition, event, open, status, story, widget } from './log.ts';
 
 const deleted = (uid = 'uid-a') => event('delete', status(200, '', { name: 'a', kind: 'widgets', uid }));
 
@@ -81,6 +81,22 @@ test('infers a deletion from a namesake or a later 404, but not from a missing n
     false,
   );
   expect(await ends(early)).toBe(false);
+});
+
+test('takes a 404 on /status for a deletion only if the subresource is known to exist', async () => {
+  const toStatus = (response) => event('update', response, { ref: { subresource: 'status' } });
+  const ends = async (...lines) =>
+    story(await open([...lines, toStatus(status(404, 'NotFound'))])).includes('uid-a: deleted (inferred)');
+  const create = event('create', widget(1));
+  expect(await ends(create)).toBe(false);
+  expect(await ends(definition(false), create)).toBe(false);
+  expect(await ends(definition(true), create)).toBe(true);
+  expect(await ends(create, toStatus(widget(2)))).toBe(true);
+  expect(story(await open([create, toStatus(status(404, 'NotFound')), deleted()]))).toEqual([
+    'uid-a: created',
+    'uid-a: update of /status refused (404 NotFound)',
+    'uid-a: deleted',
+  ]);
 });
 
 test.each([

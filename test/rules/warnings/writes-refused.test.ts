@@ -1,0 +1,157 @@
+import { expect } from 'vitest';
+import { event, status, widget } from '../../store/audit/log.ts';
+import { FINALIZER, heldBy, operator, stuck } from '../builders.ts';
+import { why } from '../memory-facts.ts';
+import { onAuditLog, times } from '../replay.ts';
+import { mentions, ruleTable } from '../table.ts';
+
+const CONFLICT = [
+  409,
+  'Conflict',
+  'the object has been modified; please apply your changes to the latest version',
+];
+const INVALID = [422, 'Invalid', 'spec.size: Invalid value: 10'];
+const NEW_FINALIZER = [
+  422,
+  'Invalid',
+  'metadata.finalizers: Forbidden: no new finalizers can be added if the object is being deleted, found new finalizers []string{"acme.test/dns"}',
+];
+const WEBHOOK = [500, 'InternalError', 'failed calling webhook "check.acme.test": connection refused'];
+const TERMINATING = [
+  403,
+  'Forbidden',
+  'unable to create new content in namespace shop because it is being terminated',
+];
+
+const refusal = ([code, reason, message], { verb = 'update', ...more } = {}) =>
+  event(verb, { ...status(code, reason), message }, more);
+/** `count` refusals, `pause` seconds apart. */
+const refusals = (count, answer, more = {}, pause = 0.1) =>
+  times(count, (turn) => [1 + turn * pause, refusal(answer, more)]);
+const created = [0, event('create', widget(1))];
+const refused = (...args) => onAuditLog(created, ...refusals(...args));
+const CREATE = { verb: 'create' };
+const says = (text) => ({ message: expect.stringContaining(text) });
+
+const warning = {
+  rule: 'writes-refused',
+  message: 'the patch keeps being refused',
+  evidence: [],
+  manager: 'manager',
+  resourceVersion: '1',
+};
+const whyAfter = (more, object = stuck()) => why(object, operator(), { warnings: [{ ...warning, ...more }] });
+const OTHER = 'archive.test/keep';
+const heldByTwo = stuck(heldBy([FINALIZER, OTHER]));
+
+ruleTable('writes-refused', {
+  finds: [
+    [
+      'ten conflicts',
+      refused(10, CONFLICT),
+      {
+        message: 'the update by "manager" keeps being refused (409 Conflict): it sends a stale copy',
+        evidence: mentions('10 times in 1 s, with "the object has been modified'),
+      },
+    ],
+    [
+      'a finalizer that is added too late, once',
+      refused(30, NEW_FINALIZER),
+      { finalizer: 'acme.test/dns', evidence: mentions('30 times') },
+    ],
+    ['five slow retries', refused(5, INVALID, {}, 60), says('(422 Invalid)')],
+    [
+      'a create that never succeeds',
+      onAuditLog(...refusals(10, WEBHOOK, CREATE)),
+      says('a webhook does not answer'),
+    ],
+    [
+      'a create that succeeds only after minutes, under the UID that it gets',
+      onAuditLog(...refusals(10, WEBHOOK, CREATE), [300, event('create', widget(1))]),
+      { object: expect.objectContaining({ uid: 'uid-a' }) },
+    ],
+    [
+      'refused status writes between good writes of the object',
+      onAuditLog(
+        created,
+        ...refusals(10, CONFLICT, { ref: { subresource: 'status' } }).flatMap((each, turn) => [
+          each,
+          [each[0], event('update', widget(turn + 2))],
+        ]),
+      ),
+      says('the update of /status'),
+    ],
+    [
+      'the cause of a stuck deletion',
+      whyAfter({}),
+      {
+        severity: 'cause',
+        confidence: 'likely',
+        finalizer: FINALIZER,
+        message: 'The patch keeps being refused',
+      },
+    ],
+    [
+      'less surely for the finalizer of another product, whose controller has the same name',
+      whyAfter({}, heldByTwo),
+      { finalizer: FINALIZER, confidence: 'likely' },
+      { finalizer: OTHER, confidence: 'possible' },
+    ],
+  ],
+  ignores: [
+    ['nine conflicts, however slow', refused(9, CONFLICT, {}, 60)],
+    [
+      'a conflict and a retry in each reconcile',
+      onAuditLog(
+        created,
+        ...refusals(20, CONFLICT).flatMap((each, turn) => [
+          each,
+          [each[0], event('update', widget(turn + 2))],
+        ]),
+      ),
+    ],
+    [
+      'a webhook that is still starting',
+      onAuditLog(...refusals(12, WEBHOOK, CREATE), [20, event('create', widget(1))]),
+    ],
+    [
+      'the same for a generated name',
+      onAuditLog(
+        ...refusals(12, WEBHOOK, {
+          ...CREATE,
+          ref: { name: '' },
+          requestObject: { metadata: { generateName: 'g-' } },
+        }),
+        [20, event('create', widget(1, { name: 'g-x', generateName: 'g-' }))],
+      ),
+    ],
+    ['a create that gets AlreadyExists', refused(20, [409, 'AlreadyExists', 'already exists'], CREATE)],
+    ['a terminating namespace', onAuditLog(...refusals(20, TERMINATING, CREATE))],
+    [
+      'the same for a Secret',
+      onAuditLog(...refusals(20, TERMINATING, { ...CREATE, ref: { resource: 'secrets', apiGroup: '' } })),
+    ],
+    [
+      'a test of validation',
+      onAuditLog(...times(20, (turn) => [turn, refusal([422, 'Invalid', `spec.field${turn}`], CREATE)])),
+    ],
+    ['an eviction that a budget delays', refused(20, [429, 'TooManyRequests', 'disruption budget'])],
+    [
+      'a leader Lease',
+      onAuditLog(...refusals(20, CONFLICT, { ref: { resource: 'leases', apiGroup: 'coordination.k8s.io' } })),
+    ],
+    ['a person', refused(20, INVALID, { userAgent: 'kubectl/v1.34' })],
+    ['Kubernetes itself', refused(20, CONFLICT, { userAgent: 'kube-controller-manager/v1.34' })],
+    ['one refusal a day', refused(10, INVALID, {}, 86_400)],
+    [
+      'as a cause, the refusals of another client',
+      whyAfter({ manager: 'backup-agent' }),
+      'controller-silent',
+    ],
+    [
+      'as a cause, the refusals of an earlier revision',
+      whyAfter({ resourceVersion: '0' }),
+      'controller-silent',
+    ],
+  ],
+});
