@@ -19,11 +19,15 @@ interface Streak {
   last: number;
   /** The row of the last refusal. */
   row: number;
+  /** The row of the object's latest revision at that time. */
+  head: number | null | undefined;
   reported: ActiveFinding[];
 }
 
 /** controller-runtime waits up to 17 minutes before a retry. */
 const MAX_PAUSE_MS = 20 * 60_000;
+/** A conflict that comes this long after the last one, and after another change of the object, is a new race. */
+const NEW_RACE_MS = 5000;
 /** Two requests that overlap can be logged in either order. */
 const OVERLAP_MS = 1000;
 const MAX_NAMES = 2000;
@@ -54,14 +58,17 @@ export class RefusedRequests {
     const refusal = { code: numberAt(answer, 'code') ?? 0, reason, message };
     const request = { verb: textAt(detail, 'verb') ?? '', writer };
     const streaks = this.byName.get(nameOf(ref)) ?? [];
+    const head = this.history.object(ref.uid)?.head;
+    const maxPause = (each: Streak): number =>
+      refusal.code === 409 && each.head !== head && each.reported.length === 0 ? NEW_RACE_MS : MAX_PAUSE_MS;
     const streak = streaks.find(
       (each) =>
         each.ref.uid === ref.uid &&
-        time - each.last <= MAX_PAUSE_MS &&
+        time - each.last <= maxPause(each) &&
         isSameRequest(each.request, request) &&
         isSameRefusal(each.refusal, refusal),
-    ) ?? { ref, request, refusal, count: 0, first: time, last: time, row, reported: [] };
-    Object.assign(streak, { refusal, count: streak.count + 1, last: time, row });
+    ) ?? { ref, request, refusal, count: 0, first: time, last: time, row, head, reported: [] };
+    Object.assign(streak, { refusal, count: streak.count + 1, last: time, row, head });
     const others = streaks.filter((each) => each !== streak);
     this.byName.set(nameOf(ref), [...others, streak].slice(-MAX_STREAKS_PER_NAME));
     this.check(streak, false);

@@ -29,7 +29,7 @@ export class SlowRepeats {
     const { uid, deletionTimestamp } = object.metadata;
     if (deletionTimestamp || fields.length > MAX_FIELDS) return undefined;
     const known = this.objects.peek(uid);
-    const takesOver = takesFromOthers(change);
+    const takesOver = mayTakeFromOthers(change);
     const isTracked = ({ field }: { field: string }): boolean => takesOver || known?.has(field) === true;
     const steps = [
       ...fields.filter((field) => field.reordered || isTracked(field)).map(fieldStepOf),
@@ -54,9 +54,11 @@ export class SlowRepeats {
   }
 }
 
-/** Whether the write changed what another field manager owns. */
-function takesFromOthers({ before, object, writer }: Change): boolean {
+/** Whether the write may have changed what another field manager owns. */
+function mayTakeFromOthers({ before, object, writer, request }: Change): boolean {
   const entries = object.metadata.managedFields ?? [];
+  // An audit log may omit managedFields, and never has them for a write to /scale.
+  if (request && (entries.length === 0 || writer.subresource === 'scale')) return true;
   return (before?.metadata.managedFields ?? []).some(
     ({ manager, fieldsV1 }) =>
       manager !== writer.manager &&

@@ -88,7 +88,9 @@ export class WarningTracker {
       return this.active.objectDeleted(uid, time);
     }
     if (event === 'added' && !change.inferred) this.recreations.created(change, row);
-    if (event === 'modified' && !change.inferred) this.checkRepeats(change, row);
+    // The revision after a write to /scale is inferred, but the write itself is in the audit log.
+    if (event === 'modified' && (!change.inferred || request?.writer.subresource === 'scale'))
+      this.checkRepeats(change, row);
     if (event === 'modified' && generation !== before?.metadata.generation)
       this.lags.generationChanged(uid, time);
     this.checkObject(object, partial, row, time);
@@ -124,8 +126,9 @@ export class WarningTracker {
     for (const active of this.active.of(uid)) {
       const { key, lasts, finding } = active;
       const unchecked = (partial || !schema) && findRule(finding.rule)?.warnings?.needsSchema;
-      if (lasts === 'while-true' && !unchecked && !found.some((other) => findingKey(other) === key))
-        this.active.resolve(active, now);
+      const isStillFound = (other: Finding): boolean =>
+        findingKey(other) === key && other.severity === finding.severity;
+      if (lasts === 'while-true' && !unchecked && !found.some(isStillFound)) this.active.resolve(active, now);
     }
     for (const finding of found) {
       const known = this.active.like(uid, finding);

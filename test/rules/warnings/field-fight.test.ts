@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
+import { event, widget } from '../../store/audit/log.ts';
 import { entry } from '../builders.ts';
-import { onHistory, seen } from '../replay.ts';
+import { onAuditLog, onHistory, seen } from '../replay.ts';
 import { mentions, ruleTable } from '../table.ts';
 import { alternating, bare, onRepeats } from '../writes.ts';
 
@@ -45,6 +46,16 @@ ruleTable('field-fight', {
       { severity: 'hint' },
     ],
     ['as a hint, three rounds in the status', slowly(fight, { root: 'status' }), { severity: 'hint' }],
+    [
+      'an audit log with no managedFields',
+      onAuditLog(
+        ...[['installer', 0], ...fight].map(([userAgent, size], turn) => [
+          60 * turn,
+          event('patch', widget(turn + 1, {}, { spec: { size } }), { userAgent }),
+        ]),
+      ),
+      { severity: 'warning' },
+    ],
   ],
   ignores: [
     ['five slow turns', slowly(fight.slice(1))],

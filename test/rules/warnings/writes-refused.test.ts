@@ -126,6 +126,16 @@ ruleTable('writes-refused', {
       ),
     ],
     ['a create that gets AlreadyExists', refused(20, [409, 'AlreadyExists', 'already exists'], CREATE)],
+    [
+      'a client that loses one race each minute, and then has nothing to write',
+      onAuditLog(
+        created,
+        ...refusals(20, CONFLICT, {}, 60).flatMap((each, turn) => [
+          [each[0], event('patch', widget(turn + 2))],
+          each,
+        ]),
+      ),
+    ],
     ['a terminating namespace', onAuditLog(...refusals(20, TERMINATING, CREATE))],
     [
       'the same for a Secret',
