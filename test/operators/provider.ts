@@ -9,10 +9,15 @@ export async function startProvider() {
   const server = createServer(({ method, url = '' }, response) => {
     const name = url.split('/').at(-1);
     if (method === 'PUT') {
+      provider.setUpCalls++;
       provider.holds.add(name);
       return response.end();
     }
     provider.deleteCalls++;
+    if (provider.outages > 0) {
+      provider.outages--;
+      return response.writeHead(503).end('try again');
+    }
     if (provider.cleanup === 'done') provider.holds.delete(name);
     response.statusCode = STATUS[provider.cleanup];
     response.end(provider.cleanup === 'failing' ? PROVIDER_ERROR : '');
@@ -24,6 +29,9 @@ export async function startProvider() {
     holds: new Set<string>(),
     /** How it answers a DELETE. */
     cleanup: 'done' as keyof typeof STATUS,
+    /** How many DELETEs get a 503 first. */
+    outages: 0,
+    setUpCalls: 0,
     deleteCalls: 0,
     stop() {
       server.close().closeAllConnections();

@@ -15,6 +15,16 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - create
+  - delete
+  - list
+  - update
+  - watch
+- apiGroups:
   - db.example.com
   resources:
   - databases
@@ -31,6 +41,13 @@ rules:
   - databases/status
   verbs:
   - update
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

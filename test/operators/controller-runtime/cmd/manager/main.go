@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -25,6 +26,8 @@ import (
 func main() {
 	var bugs controller.Bugs
 	bugs.BindFlags(flag.CommandLine)
+	var features controller.Features
+	features.BindFlags(flag.CommandLine)
 	format := flag.String("log-format", "console", "console, json or klog")
 	flag.Parse()
 	if *format == "klog" {
@@ -32,13 +35,13 @@ func main() {
 	} else {
 		ctrl.SetLogger(zap.New(zap.UseDevMode(*format == "console")))
 	}
-	if err := run(bugs); err != nil {
+	if err := run(features, bugs); err != nil {
 		ctrl.Log.Error(err, "The manager stopped")
 		os.Exit(1)
 	}
 }
 
-func run(bugs controller.Bugs) error {
+func run(features controller.Features, bugs controller.Bugs) error {
 	// ctrl.GetConfig would fall back to the user's own cluster.
 	kubeconfig, err := clientcmd.LoadFromFile(os.Getenv("KUBECONFIG"))
 	if err != nil {
@@ -48,8 +51,10 @@ func run(bugs controller.Bugs) error {
 	if err != nil {
 		return err
 	}
+	// As with ctrl.GetConfig, only the API server limits the rate.
+	config.QPS = -1
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), dbv1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(appsv1.AddToScheme(scheme), corev1.AddToScheme(scheme), dbv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
 	// This is the default lock, but for the host name: outside a container, os.Hostname is not the Pod's name.
@@ -72,6 +77,8 @@ func run(bugs controller.Bugs) error {
 	reconciler := &controller.DatabaseReconciler{
 		Client:   manager.GetClient(),
 		Provider: controller.Provider(os.Getenv("PROVIDER_URL")),
+		Recorder: manager.GetEventRecorder("database-controller"),
+		Features: features,
 		Bugs:     bugs,
 	}
 	if err := reconciler.SetupWithManager(manager); err != nil {

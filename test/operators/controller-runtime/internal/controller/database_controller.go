@@ -8,11 +8,13 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -26,12 +28,18 @@ const finalizer = "db.example.com/cleanup"
 type DatabaseReconciler struct {
 	client.Client
 	Provider Provider
+	Recorder events.EventRecorder
+	Features Features
 	Bugs     Bugs
+
+	oldCopy    *dbv1.Database
+	reconciles int
 }
 
 // +kubebuilder:rbac:groups=db.example.com,resources=databases,verbs=get;list;watch;update;patch
 // +kubebuilder:rbac:groups=db.example.com,resources=databases/status;databases/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims,verbs=list;watch;create;delete
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=database-system
 
 // SetupWithManager starts the watches.
@@ -40,6 +48,7 @@ func (r *DatabaseReconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&dbv1.Database{}).
 		Owns(&corev1.Pod{}).
 		Owns(&corev1.PersistentVolumeClaim{}).
+		Owns(&appsv1.Deployment{}).
 		Complete(r)
 }
 
@@ -52,24 +61,24 @@ func (r *DatabaseReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	if !db.DeletionTimestamp.IsZero() {
 		return r.finalize(ctx, db)
 	}
+	asRead := db.DeepCopy()
 	if r.Bugs.FinalizerToStatus {
 		controllerutil.AddFinalizer(db, finalizer)
-	} else if err := r.addFinalizer(ctx, db); err != nil {
+	} else if err := r.addFinalizer(ctx, db, finalizer); err != nil {
 		return ctrl.Result{}, err
 	}
 	if err := r.provision(ctx, db); err != nil {
 		return ctrl.Result{}, err
 	}
-	if !setReady(db, metav1.ConditionTrue, "Provisioned", "The database is provisioned") {
-		return ctrl.Result{}, nil
+	if err := r.reportProvisioned(ctx, db, asRead); err != nil {
+		return ctrl.Result{}, err
 	}
-	ctrl.LoggerFrom(ctx).Info("Provisioned the database")
-	return ctrl.Result{}, r.Status().Update(ctx, db)
+	return ctrl.Result{RequeueAfter: r.Features.Resync}, nil
 }
 
-func (r *DatabaseReconciler) addFinalizer(ctx context.Context, db *dbv1.Database) error {
+func (r *DatabaseReconciler) addFinalizer(ctx context.Context, db *dbv1.Database, name string) error {
 	patch := client.MergeFromWithOptions(db.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	if !controllerutil.AddFinalizer(db, finalizer) {
+	if !controllerutil.AddFinalizer(db, name) {
 		return nil
 	}
 	if r.Bugs.UpdateWholeObject {
@@ -92,9 +101,15 @@ func (r *DatabaseReconciler) provision(ctx context.Context, db *dbv1.Database) e
 		if err := ctrl.SetControllerReference(db, child, r.Scheme()); err != nil {
 			return err
 		}
+		if r.Bugs.CreateWithVersion {
+			child.SetResourceVersion(db.ResourceVersion)
+		}
 		if err := r.Create(ctx, child); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
+	}
+	if r.Features.Proxy {
+		return r.ensureProxy(ctx, db)
 	}
 	return nil
 }
@@ -109,6 +124,11 @@ func (r *DatabaseReconciler) finalize(ctx context.Context, db *dbv1.Database) (c
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 	}
+	if r.Bugs.FinalizerInCleanup {
+		if err := r.addFinalizer(ctx, db, "db.example.com/backups"); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
 	order := children(db)
 	if r.Bugs.ClaimBeforePod {
 		slices.Reverse(order)
@@ -120,10 +140,13 @@ func (r *DatabaseReconciler) finalize(ctx context.Context, db *dbv1.Database) (c
 		}
 	}
 	done, err := r.Provider.call(ctx, http.MethodDelete, db)
-	if err != nil {
+	if err != nil && r.Features.Events {
+		r.Recorder.Eventf(db, nil, corev1.EventTypeWarning, "CleanupFailed", "Delete", "Cannot delete the backups: %v", err)
+	}
+	if err != nil && !r.Bugs.IgnoreCleanupError {
 		return ctrl.Result{}, fmt.Errorf("deleting backups: %w", err)
 	}
-	if !done {
+	if err == nil && !done {
 		ctrl.LoggerFrom(ctx).Info("Waiting for the provider to delete the backups")
 		return ctrl.Result{RequeueAfter: time.Second}, nil
 	}
