@@ -11,6 +11,7 @@ const NAMED_ID =
   /\b(?:req(?:uest)?|trace|correlation|activity|operation|host|reconcile)[ _-]?id\W{1,5}[\w+/=-]+/gi;
 /** A UUID, a long hexadecimal number, or the local port of a connection. */
 const BARE_ID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=\d*[a-f])[\da-f]{12,}\b|:\d{5}->/gi;
+const MAY_HAVE_ID = /id\W|:\d\d|[\da-f]{8}/i;
 
 export function fieldStepOf(change: FieldChange): FieldStep {
   const { field, from, to } = change;
@@ -26,12 +27,20 @@ function noiseOf(change: FieldChange): FieldStep['noise'] {
     return undefined;
   // Only sentences and lists count. A value that is an id by itself, such as a commit, names something new.
   if (!/[\s,]/.test(to)) return undefined;
-  if (from.length === to.length && sortedWords(from) === sortedWords(to)) return 'order';
+  // The sum and `MAY_HAVE_ID` are quick tests, which spare most messages the slower ones.
+  if (charCodeSum(from) === charCodeSum(to) && sortedWords(from) === sortedWords(to)) return 'order';
+  if (!MAY_HAVE_ID.test(to)) return undefined;
   const [was, is] = [from, to].map((text) => text.replace(TIME, '').replace(NAMED_ID, ''));
   // An id in a message about success names the work that was just done.
   return was === is || (was?.replace(BARE_ID, '') === is?.replace(BARE_ID, '') && saysFailure(to))
     ? 'id'
     : undefined;
+}
+
+function charCodeSum(text: string): number {
+  let sum = 0;
+  for (let index = 0; index < text.length; index++) sum += text.charCodeAt(index);
+  return sum;
 }
 
 /** A number stays with the words around it, so that `2 ready, 3 failed` differs from `3 ready, 2 failed`. */

@@ -110,24 +110,19 @@ function checkLastApplied({ object, partial, schema }: ObjectInput): Finding[] {
       return overwriteFinding(object, reset, manager, 'likely', '', [differs, { text }]);
     }
     // What admission changes is owned by the client that made the request, or by nobody.
-    const isUntouched = applier?.manager === 'kubectl-client-side-apply' && (!owner || owner === applier);
-    if (!isUntouched && manager !== undefined && isDeployTool(manager)) return [];
-    const who =
-      manager === undefined
-        ? 'Nothing records who wrote the field.'
-        : `"${manager}" owns the field, and may have set it on purpose.`;
-    const text = isUntouched
-      ? 'No other client has written the field, so it changed during the apply. A mutating webhook in Go drops a zero value that has omitempty.'
-      : who;
-    const finding = overwriteFinding(
-      object,
-      reset,
-      isUntouched ? undefined : manager,
-      isUntouched ? 'likely' : 'possible',
-      '',
-      [differs, { text }],
-    );
-    return { ...finding, severity: isUntouched ? 'warning' : 'hint' };
+    if (applier?.manager === 'kubectl-client-side-apply' && (!owner || owner === applier)) {
+      const text =
+        'No other client has written the field, so it changed during the apply. A mutating webhook in Go drops a zero value that has omitempty.';
+      return overwriteFinding(object, reset, undefined, 'likely', '', [differs, { text }]);
+    }
+    if (manager !== undefined && isDeployTool(manager)) return [];
+    const text = manager
+      ? `"${manager}" owns the field, and may have set it on purpose.`
+      : 'Nothing records who wrote the field.';
+    return {
+      ...overwriteFinding(object, reset, manager, 'possible', '', [differs, { text }]),
+      severity: 'hint',
+    };
   });
 }
 

@@ -3,18 +3,8 @@ import type { KubeObject } from '../../model/objects.ts';
 import { mayBeController } from '../../model/ownership.ts';
 import { duration } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import {
-  byManager,
-  describeLoop,
-  isSpecField,
-  LONG_BUSY_MS,
-  longestLoop,
-  rateOf,
-  repeatFinding,
-  timesIn,
-  writesByField,
-  writesThatCount,
-} from '../shared/repeated-writes.ts';
+import { describeLoop, isSpecField, LONG_BUSY_MS, longestLoop, writesThatCount } from '../shared/loops.ts';
+import { byManager, rateOf, repeatFinding, timesIn, writesByField } from '../shared/repeated-writes.ts';
 import type { RecentWrite, RepeatsInput, SlowRepeatsInput } from '../warning-inputs.ts';
 
 const ID = 'rewrite-loop';
@@ -32,6 +22,7 @@ export const rewriteLoop: Rule = {
     'Within a minute, 20 writes in a row to the spec, or to the data of a ConfigMap, made no progress. They changed only a timestamp or the order of a list, or they only repeated earlier changes. Usually an operator builds a child from a Go map or from the current time.',
     `A list that is reordered ${MIN_REORDERS} times, with pauses of up to 30 minutes, is reported too. That is a warning in a Pod template, where each new order replaces the Pods, and a hint elsewhere.`,
     'A field that gets a new value each time may be progress. It gets a hint when the object has been written 20 times a minute for 5 minutes.',
+    'Linger does not report writes by people, by deploy tools or by Kubernetes itself, or writes by a Go test to an object that has no owner.',
   ],
   fix: 'Build the same object from the same input: sort what comes from a map, and leave out times and random values. Write only when the result differs.',
   warnings: { repeats: check, slowRepeats: checkReorders, onePerObject: true },
@@ -52,8 +43,10 @@ function check(input: RepeatsInput, earlier: readonly Finding[]): Finding[] {
 }
 
 function specWrites(object: KubeObject, writes: readonly RecentWrite[]): RecentWrite[] {
+  // Under `go test`, the test edits the top object under the same name as the controller.
+  const isTest = (manager: string): boolean => manager.endsWith('.test') && !object.metadata.ownerReferences;
   const ofSpec = writes
-    .filter(({ manager = '' }) => mayBeController(manager))
+    .filter(({ manager = '' }) => mayBeController(manager) && !isTest(manager))
     .map((write) => ({ ...write, fields: write.fields.filter(({ field }) => isSpecField(field)) }));
   return writesThatCount(object, ofSpec);
 }

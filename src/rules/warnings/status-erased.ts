@@ -85,7 +85,7 @@ function checkList(
     is.length > 0 &&
     (wroteOwn || isAgain) &&
     mayBeController(manager) &&
-    !isSameProduct(first.author, manager);
+    !startWithSameProduct(first.author, manager);
   const what = path.at(-1) === 'conditions' ? 'condition' : `${field} entry`;
   return [
     repeatFinding(object, {
@@ -134,7 +134,7 @@ function isSameProgram(a: string, b: string): boolean {
   );
 }
 
-function isSameProduct(a: string, b: string): boolean {
+function startWithSameProduct(a: string, b: string): boolean {
   const [product] = distinctiveWords(a);
   return product !== undefined && product === distinctiveWords(b)[0];
 }

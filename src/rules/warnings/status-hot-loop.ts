@@ -1,16 +1,8 @@
 import type { Finding } from '../../model/findings.ts';
 import { duration } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import {
-  byManager,
-  describeLoop,
-  isSpecField,
-  LONG_BUSY_MS,
-  longestLoop,
-  rateOf,
-  repeatFinding,
-  writesThatCount,
-} from '../shared/repeated-writes.ts';
+import { describeLoop, isSpecField, LONG_BUSY_MS, longestLoop, writesThatCount } from '../shared/loops.ts';
+import { byManager, rateOf, repeatFinding } from '../shared/repeated-writes.ts';
 import type { FieldStep, RecentWrite, RepeatsInput } from '../warning-inputs.ts';
 import { rewriteLoop } from './rewrite-loop.ts';
 

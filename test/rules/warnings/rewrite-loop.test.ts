@@ -70,6 +70,10 @@ ruleTable('rewrite-loop', {
         base: { ...child, kind: 'EndpointSlice' },
       }),
     ],
+    [
+      'a test that switches a field back and forth',
+      rewrites(40, size, { managerAt: () => 'controller.test' }),
+    ],
     ['a script', rewrites(40, size, { managerAt: () => 'kubectl-scale' })],
     [
       'a leader Lease',
