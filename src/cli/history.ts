@@ -104,14 +104,17 @@ function* asText(lines: Iterable<string>): Generator<string> {
 function* lines(history: FileHistory, oneObject: boolean, settings: Settings): Generator<string> {
   const { findings, terminating, gaps, skipped } = history;
   let [changes, quiet] = [0, 0];
-  /** For each object, its latest run of writes to the same fields. */
+  /** For each object, its latest run of writes to the same fields, or of requests with the same outcome. */
   const runs = new Map<string, { row: Row; length: number }>();
-  const folded = (run?: { row: Row; length: number }): string[] =>
-    run && run.length > SHOWN_OF_A_RUN
-      ? [
-          `${iso(run.row.time)}  ${labelOf(run.row.object)}  … ${count(run.length - SHOWN_OF_A_RUN, 'more write')} to the same fields`,
-        ]
-      : [];
+  const folded = (run?: { row: Row; length: number }): string[] => {
+    const hidden = run ? run.length - shownOfRun(run.row) : 0;
+    if (!run || hidden <= 0) return [];
+    const more =
+      run.row.type === 'request'
+        ? count(hidden, 'more time')
+        : `${count(hidden, 'more write')} to the same fields`;
+    return [`${iso(run.row.time)}  ${labelOf(run.row.object)}  … ${more}`];
+  };
   for (const row of history.rows()) {
     if (row.type === 'listed' && !oneObject && !row.inferred && row.writer.user === undefined) {
       quiet++;
@@ -122,8 +125,8 @@ function* lines(history: FileHistory, oneObject: boolean, settings: Settings): G
     const length = row.shape !== 0 && run?.row.shape === row.shape ? run.length + 1 : 1;
     if (length === 1) yield* folded(run);
     runs.delete(row.object.uid);
-    if (row.shape !== 0 && !oneObject) runs.set(row.object.uid, { row, length });
-    if (length <= SHOWN_OF_A_RUN)
+    if (row.shape !== 0 && (!oneObject || row.type === 'request')) runs.set(row.object.uid, { row, length });
+    if (length <= shownOfRun(row))
       yield `${iso(row.time)}  ${labelOf(row.object)}  ${writerOf(row)}  ${row.phrases.join('; ')}${row.inferred ? '  (inferred)' : ''}`;
   }
   for (const run of runs.values()) yield* folded(run);
@@ -148,7 +151,10 @@ function* lines(history: FileHistory, oneObject: boolean, settings: Settings): G
   ];
 }
 
-const SHOWN_OF_A_RUN = 10;
+/** Each write of a run has its own values, but each refusal says the same. */
+function shownOfRun({ type }: Row): number {
+  return type === 'request' ? 1 : 10;
+}
 
 function writerOf({ type, writer: { manager, subresource, user } }: Row): string {
   const known = [manager, subresource, user].filter((part) => part !== undefined).join(' · ');

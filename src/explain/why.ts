@@ -11,6 +11,7 @@ import {
   type ResourceType,
 } from '../model/objects.ts';
 import { foldSkipped } from '../model/skipped.ts';
+import { capitalize } from '../text/format.ts';
 import { READ_TIMEOUT_MS } from '../watch/list-all-kinds.ts';
 import type { DryRunRemoval } from './dry-run-results.ts';
 import { explainObject, explainUnreadable } from './explain-object.ts';
@@ -73,8 +74,11 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
   ]);
   if (reads?.signal?.aborted) throw new LingerError('cancelled', 'Cancelled.');
   dryRuns.review(explanation.findings);
-  const isCause = ({ rule, finalizer }: Finding): boolean =>
-    explanation.findings.some((cause) => cause.rule === rule && cause.finalizer === finalizer);
+  const isCause = ({ rule, finalizer, message }: Finding): boolean =>
+    explanation.findings.some(
+      (cause) =>
+        cause.rule === rule && (cause.finalizer === finalizer || cause.message === capitalize(message)),
+    );
   return {
     ...explanation,
     findings: [...explanation.findings, ...warnings.filter((warning) => !isCause(warning))],

@@ -101,7 +101,7 @@ export function completions(
 
 export function inlayHints(analysis: Analysis, document: TextDocument, range: Range): InlayHint[] {
   const facts = analysis.factsFor(document);
-  if (facts.patch) return [];
+  if (facts.patch || facts.snippet || facts.test === 'assert') return [];
   const shown = { start: document.offsetAt(range.start), end: document.offsetAt(range.end) };
   return manifestsOf(analysis, document)
     .filter(({ root: { span } }) => span.start <= shown.end && span.end >= shown.start)

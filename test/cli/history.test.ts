@@ -259,3 +259,21 @@ test.for([
   const lines = [event('delete', held(['example.com/cleanup'])), event('patch', undefined, fields)];
   expect((await history(lines.map((line) => JSON.stringify(line)).join('\n'))).code).toBe(code);
 });
+
+test.for([[[]], [['widgets/a']]])(
+  'repeated refusals are one row and one finding, with the arguments %j',
+  async ([args]) => {
+    const file = newFile();
+    const refused = Array.from({ length: 30 }, () => event('update', status(409, 'Conflict')));
+    writeFileSync(
+      file,
+      [event('create', widget(1)), ...refused].map((line) => JSON.stringify(line)).join('\n'),
+    );
+    const { code, stdout } = await linger(['history', file, ...args]);
+    expect([
+      code,
+      stdout.match(/^\d.*409.*\n.*/gm),
+      stdout.match(/\[confirmed, writes-refused/g)?.length,
+    ]).toEqual([1, [expect.stringContaining('… 29 more times')], 1]);
+  },
+);

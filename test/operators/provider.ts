@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 
 export const PROVIDER_ERROR = 'deletion protection is enabled';
+export const SET_UP_ERROR = 'the quota is used up';
 const STATUS = { done: 204, slow: 202, failing: 409 };
 
 export async function startProvider() {
@@ -10,6 +11,7 @@ export async function startProvider() {
     const name = url.split('/').at(-1);
     if (method === 'PUT') {
       provider.setUpCalls++;
+      if (provider.refusesSetUp) return response.writeHead(409).end(SET_UP_ERROR);
       provider.holds.add(name);
       return response.end();
     }
@@ -31,6 +33,7 @@ export async function startProvider() {
     cleanup: 'done' as keyof typeof STATUS,
     /** How many DELETEs get a 503 first. */
     outages: 0,
+    refusesSetUp: false,
     setUpCalls: 0,
     deleteCalls: 0,
     stop() {

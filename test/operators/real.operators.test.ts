@@ -9,7 +9,7 @@ import { openStage } from '../lab/operator/stage.ts';
 import { scratchFolder } from '../lab/processes.ts';
 import { deploy, installCrd } from './install.ts';
 import { GO, JAVA, KOPF, OPERATORS } from './operators.ts';
-import { PROVIDER_ERROR } from './provider.ts';
+import { PROVIDER_ERROR, SET_UP_ERROR } from './provider.ts';
 import { pathOf, RECORDINGS, replay } from './recordings.ts';
 import { OTHER, runOperator } from './run.ts';
 
@@ -111,6 +111,21 @@ describe.for(OPERATORS)('the $folder operator', (operator) => {
     },
   );
 
+  test('has its error quoted for a live object that it cannot reconcile', async () => {
+    const run = await start(operator);
+    const object = await run.create();
+    expect(await run.why(object)).toEqual({ findings: [] });
+    run.provider.refusesSetUp = true;
+    await cluster.patch(object, operator.edit, { manager: 'kubectl-edit' });
+    await run.until('the error in the log', () => run.log().includes(SET_UP_ERROR));
+    const answer = await run.why(object);
+    expect(rulesOf(answer)).toEqual(['not-ready']);
+    expect(evidenceOf(answer)).toMatch(
+      new RegExp(`^Pod ${operator.namespace}/.* logged .*${SET_UP_ERROR}`, 'm'),
+    );
+    expect(evidenceOf(answer)).toContain(`${workload} is running, and is its controller`);
+  });
+
   test('is named when it is scaled to 0', async () => {
     const run = await start(operator);
     const object = await run.create();
@@ -118,6 +133,9 @@ describe.for(OPERATORS)('the $folder operator', (operator) => {
     await cluster.patch(run.deployment, { spec: { replicas: 0 } });
     await expect.poll(() => cluster.find(run.pod)).toBeUndefined();
     onTestFinished(() => cluster.patch(run.deployment, { spec: { replicas: 1 } }, { manager: 'helm' }));
+    await cluster.patch(object, operator.edit, { manager: 'kubectl-edit' });
+    expect(rulesOf(await run.why(object))).toEqual(['not-ready', 'controller-down']);
+
     await cluster.delete(object);
     const { findings } = await run.why(object);
     expect(findings).toMatchObject([{ rule: 'controller-down', message: `${workload} is scaled to 0` }]);

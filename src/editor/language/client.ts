@@ -19,7 +19,12 @@ export async function startLanguageServer(context: Context): Promise<LanguageSer
   const watchers = [
     // A folder that is moved or deleted is one event, under its own name.
     vscode.workspace.createFileSystemWatcher('**/*', false, true, false),
-    vscode.workspace.createFileSystemWatcher('**/{*.yaml,*.yml,*.go,Kustomization}', true, false, true),
+    vscode.workspace.createFileSystemWatcher(
+      '**/{*.yaml,*.yml,*.json,*.go,Kustomization,.gitignore}',
+      true,
+      false,
+      true,
+    ),
   ];
   const client = new LanguageClient(
     'linger.language',

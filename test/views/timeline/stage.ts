@@ -37,7 +37,7 @@ export function stage() {
     follow: () => (source.followers++, () => source.followers--),
   };
   const api = timelineMethods({
-    get: () => ({ source, causes: { of: () => undefined } }),
+    get: () => ({ source, causes: { of: () => undefined, follow: () => () => undefined } }),
     emit: (_name, update) => updates.push(update),
   });
   const view = 'view';
