@@ -81,12 +81,7 @@ function endsWithUnknownWrite({ history }: Source, object: ObjectRef): boolean {
   const rows = history.outline({ scope: 'object', object }, history.latest(object.uid)?.row);
   return rows.some(({ id, type }) => {
     const detail = type === 'request' ? history.detail(id) : undefined;
-    return (
-      detail !== undefined &&
-      !at(detail, 'unchanged') &&
-      !at(detail, 'refusal') &&
-      at(detail, 'writer', 'subresource') !== 'status'
-    );
+    return at(detail, 'unseen') === true && at(detail, 'writer', 'subresource') !== 'status';
   });
 }
 

@@ -28,6 +28,8 @@ export interface AuditedRequest {
   sent?: unknown;
   /** On a note: the request succeeded, and left the object as it was. */
   unchanged?: boolean;
+  /** On a note: the request succeeded, and the log does not show its result. */
+  unseen?: boolean;
   /** On a note: the request failed. */
   refusal?: RefusedAnswer;
 }

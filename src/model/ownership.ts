@@ -20,22 +20,23 @@ export function fieldOwners(object: KubeObject, path: Path): ManagedFieldsEntry[
 }
 
 export function claims(entry: ManagedFieldsEntry, object: KubeObject, path: Path): boolean {
-  const claim = claimOf(entry, object, path);
-  if (claim !== 'around') return claim === 'itself';
+  const depth = depthOfClaim(entry, object, path);
+  if (depth === undefined || depth === path.length) return depth !== undefined;
   // A manager that created a map, and has since lost all its fields, keeps an entry that looks like ownership of an atomic map.
-  return !object.metadata.managedFields?.some((other) => claimOf(other, object, path) === 'itself');
+  return !object.metadata.managedFields?.some((other) => (depthOfClaim(other, object, path) ?? 0) > depth);
 }
 
-function claimOf(entry: ManagedFieldsEntry, object: KubeObject, path: Path): 'itself' | 'around' | undefined {
+/** How many steps of `path` lead to what the entry claims: all for the field itself, fewer for a list or a map around it. */
+function depthOfClaim(entry: ManagedFieldsEntry, object: KubeObject, path: Path): number | undefined {
   let node: unknown = entry.fieldsV1;
   let value: unknown = object;
-  for (const step of path) {
+  for (const [depth, step] of path.entries()) {
     if (!isRecord(node)) return undefined;
-    if (node !== entry.fieldsV1 && Object.keys(node).length === 0) return 'around';
+    if (node !== entry.fieldsV1 && Object.keys(node).length === 0) return depth;
     value = at(value, step);
     node = typeof step === 'string' ? own(node, `f:${step}`) : itemClaim(node, value);
   }
-  return node === undefined ? undefined : 'itself';
+  return node === undefined ? undefined : path.length;
 }
 
 function itemClaim(node: JsonRecord, item: unknown): unknown {

@@ -92,7 +92,7 @@ export interface Recreation {
   owner: string | undefined;
 }
 
-/** A new object, and the times within a minute that its name was used again, oldest first and with this one. */
+/** A new object, and the last times that its name was used again with no long pause, oldest first and with this one. */
 export interface RecreationsInput {
   change: Change;
   recreations: readonly Recreation[];

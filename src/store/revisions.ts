@@ -11,7 +11,7 @@ import {
 } from '../model/history.ts';
 import { at } from '../model/json.ts';
 import { kindKey, refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
-import { marksOf, shapeOf, summarize } from '../text/change-summary.ts';
+import { marksOf, shapeOf, summarize, withoutQuotedNumbers } from '../text/change-summary.ts';
 import type { Database } from './database.ts';
 import {
   decodeBody,
@@ -140,7 +140,9 @@ export class Revisions {
       flags: note.alarming ? FLAG.alarming : 0,
       phrases: [note.text],
       categories,
-      shape: isFruitless ? shapeOf([note.writer.user ?? '', note.writer.manager ?? '', note.text]) : 0,
+      shape: isFruitless
+        ? shapeOf([note.writer.user ?? '', note.writer.manager ?? '', withoutQuotedNumbers(note.text)])
+        : 0,
       marks: [],
     });
     this.db.run('UPDATE objects SET rowCount = rowCount + 1 WHERE id = ?', id);

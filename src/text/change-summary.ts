@@ -147,3 +147,8 @@ export function shapeOf(texts: string[]): number {
       value = Math.imul(value ^ text.charCodeAt(index), 0x01000193);
   return (value >>> 10) + 1;
 }
+
+/** A refusal may quote a value that differs in each attempt, such as the time. */
+export function withoutQuotedNumbers(message: string): string {
+  return message.replace(/"[^"]*"/g, (quoted) => (/\d/.test(quoted) ? '""' : quoted));
+}

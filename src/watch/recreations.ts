@@ -6,6 +6,7 @@ import type { Recreation } from '../rules/warning-inputs.ts';
 import { recreationWarnings } from '../rules/warnings.ts';
 import type { History } from '../store/history.ts';
 import type { ActiveFinding, ActiveFindings } from './active-findings.ts';
+import { MAX_PAUSE_MS } from './slow-repeats.ts';
 
 interface NameUses {
   last: number;
@@ -13,7 +14,6 @@ interface NameUses {
   reported: ActiveFinding[];
 }
 
-const WINDOW_MS = 60_000;
 const MAX_NAMES = 2000;
 const MAX_RECREATIONS = 20;
 
@@ -34,14 +34,12 @@ export class Recreations {
     if (at(object.metadata, 'generateName')) return;
     const key = `${kindKey(object)} ${namespace}/${name}`;
     const uses = this.byName.get(key);
-    if (!uses || time - uses.last > WINDOW_MS) {
+    if (!uses || time - uses.last > MAX_PAUSE_MS) {
       this.byName.set(key, { last: time, recreations: [], reported: [] });
       return;
     }
     uses.last = time;
-    uses.recreations = [...uses.recreations, { time, owner: this.ownerOf(object) }]
-      .filter((each) => time - each.time <= WINDOW_MS)
-      .slice(-MAX_RECREATIONS);
+    uses.recreations = [...uses.recreations, { time, owner: this.ownerOf(object) }].slice(-MAX_RECREATIONS);
     const found = recreationWarnings({ change, recreations: uses.recreations });
     if (found.length === 0) return;
     for (const earlier of uses.reported) this.active.withdraw(earlier);

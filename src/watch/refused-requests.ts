@@ -5,6 +5,7 @@ import { kindKey, type ObjectRef } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import { refusalWarnings } from '../rules/warnings.ts';
 import type { History } from '../store/history.ts';
+import { shapeOf, withoutQuotedNumbers } from '../text/change-summary.ts';
 import type { ActiveFinding, ActiveFindings } from './active-findings.ts';
 
 type Request = Pick<AuditedRequest, 'verb' | 'writer'>;
@@ -14,6 +15,8 @@ interface Streak {
   ref: ObjectRef;
   request: Request;
   refusal: RefusedAnswer;
+  /** A hash of the body, where only the same body counts as a retry. */
+  body: number;
   count: number;
   first: number;
   last: number;
@@ -57,6 +60,9 @@ export class RefusedRequests {
     const [reason = '', message = ''] = [textAt(answer, 'reason'), textAt(answer, 'message')];
     const refusal = { code: numberAt(answer, 'code') ?? 0, reason, message };
     const request = { verb: textAt(detail, 'verb') ?? '', writer };
+    // Under `go test`, a test of validation has the controller's name, and can get one message for many bad objects.
+    const mayBeTest = writer.manager?.endsWith('.test') && refusal.code !== 409;
+    const body = mayBeTest ? shapeOf([JSON.stringify(at(detail, 'sent') ?? null)]) : 0;
     const streaks = this.byName.get(nameOf(ref)) ?? [];
     const head = this.history.object(ref.uid)?.head;
     const maxPause = (each: Streak): number =>
@@ -64,10 +70,11 @@ export class RefusedRequests {
     const streak = streaks.find(
       (each) =>
         each.ref.uid === ref.uid &&
+        each.body === body &&
         time - each.last <= maxPause(each) &&
         isSameRequest(each.request, request) &&
         isSameRefusal(each.refusal, refusal),
-    ) ?? { ref, request, refusal, count: 0, first: time, last: time, row, head, reported: [] };
+    ) ?? { ref, request, refusal, body, count: 0, first: time, last: time, row, head, reported: [] };
     Object.assign(streak, { refusal, count: streak.count + 1, last: time, row, head });
     const others = streaks.filter((each) => each !== streak);
     this.byName.set(nameOf(ref), [...others, streak].slice(-MAX_STREAKS_PER_NAME));
@@ -126,5 +133,8 @@ function isSameRequest({ verb, writer: a }: Request, { verb: otherVerb, writer: 
 
 /** A test of validation sends many different bad objects under one name. A server error can quote a new port each time. */
 function isSameRefusal(a: RefusedAnswer, b: RefusedAnswer): boolean {
-  return a.code === b.code && (a.code >= 500 || a.message === b.message);
+  return (
+    a.code === b.code &&
+    (a.code >= 500 || withoutQuotedNumbers(a.message) === withoutQuotedNumbers(b.message))
+  );
 }

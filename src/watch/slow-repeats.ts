@@ -1,8 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import { itemsNotIn, type Change } from '../model/change.ts';
+import { isTimestamp, itemsNotIn, type Change } from '../model/change.ts';
+import type { FieldChange } from '../model/diff.ts';
 import { same } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { fieldStepOf } from '../rules/shared/field-steps.ts';
+import { isInPodTemplate } from '../rules/shared/loops.ts';
 import { finalizerField } from '../rules/shared/repeated-writes.ts';
 import type { FieldStep, FieldWrite, SlowRepeatsInput } from '../rules/warning-inputs.ts';
 import { MAX_FIELDS } from './recent-writes.ts';
@@ -14,7 +16,8 @@ const MAX_WRITES_PER_FIELD = 6;
 const MAX_TRACKED_FIELDS = 5000;
 
 /**
- * The last few writes to the fields that two writers may be fighting over, and to the lists that were reordered.
+ * The last few writes to the fields that two writers may be fighting over, to the lists that were reordered, and to
+ * the timestamps in a Pod template.
  * Few writes are of that sort, so they can be kept much longer than `RecentWrites` keeps all writes.
  */
 export class SlowRepeats {
@@ -31,10 +34,16 @@ export class SlowRepeats {
     const known = this.objects.peek(uid);
     const takesOver = mayTakeFromOthers(change);
     const isTracked = ({ field }: { field: string }): boolean => takesOver || known?.has(field) === true;
+    const isRestart = (each: FieldChange): boolean => isInPodTemplate(each.field) && isTimestamp(each);
     const steps = [
-      ...fields.filter((field) => field.reordered || isTracked(field)).map(fieldStepOf),
+      ...fields
+        .filter((field) => field.reordered === true || isRestart(field) || isTracked(field))
+        .map(fieldStepOf),
       ...finalizerSteps(change).filter(isTracked),
-    ].filter(({ field, noise }) => field !== 'metadata.finalizers' && noise !== 'timestamp');
+    ].filter(
+      ({ field, noise }) =>
+        field !== 'metadata.finalizers' && (noise !== 'timestamp' || isInPodTemplate(field)),
+    );
     if (steps.length === 0 && !takesOver) return undefined;
 
     const tracked = new Map(

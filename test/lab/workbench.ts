@@ -56,20 +56,34 @@ export function workbenchOf(page: Page) {
   /** One event, since a list that is redrawn between a press and its release would move another row under the pointer. */
   const choose = (entry: Locator): Promise<void> => entry.first().dispatchEvent('click');
 
+  /** Real keys go to the frame that has the focus, which can still be a webview just after a quick pick has opened. */
+  async function type(text: string): Promise<void> {
+    await input.waitFor();
+    await input.evaluate((box: HTMLInputElement, value) => {
+      box.value = value;
+      box.dispatchEvent(new Event('input', { bubbles: true }));
+    }, text);
+  }
+
   /** Types into the open quick pick and takes the first entry that shows `text`. */
   async function pick(text: string, typed = text): Promise<void> {
-    await input.fill(typed);
+    await type(typed);
     await choose(entries.filter({ hasText: text }).filter({ visible: true }));
   }
 
   async function pickFromPalette(label: string, typed: string): Promise<void> {
     // The key goes to the workbench itself: a webview that has the focus drops keys while it loads.
     await page.locator('.monaco-workbench').dispatchEvent('keydown', { key: 'F1', code: 'F1', keyCode: 112 });
-    await input.fill(typed);
+    await type(typed);
     const matching = entries.filter({ hasText: label }).filter({ visible: true });
     await matching.first().waitFor();
     const exact = matching.filter({ has: page.getByText(label, { exact: true }) });
     await choose((await exact.count()) > 0 ? exact : matching);
+    // The next quick pick uses the same text box.
+    await waitFor(
+      'the palette to close',
+      async () => (await input.isHidden()) || (await input.inputValue()) !== typed,
+    );
   }
 
   /** Opens the notification center, which keeps what a toast shows only for a time, and waits for a notification. */

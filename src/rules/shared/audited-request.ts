@@ -15,6 +15,13 @@ export function styleOf({ verb, sent }: AuditedRequest): 'full-object' | 'json' 
   return textAt(sent, 'apiVersion') && textAt(sent, 'kind') ? 'apply' : 'merge';
 }
 
+/** People and operators use the Python and Node.js clients under the same name. Only an operator has a ServiceAccount. */
+export function isOperatorOnClientLibrary({
+  writer: { manager = '', user = '' },
+}: Pick<AuditedRequest, 'writer'>): boolean {
+  return /^(openapi-generator|node-fetch)/i.test(manager) && user.startsWith('system:serviceaccount:');
+}
+
 export function requestEvidence({ verb, writer }: AuditedRequest, what: string): Evidence {
   const target = writer.subresource ? ` of /${writer.subresource}` : '';
   return {

@@ -6,12 +6,13 @@ import type { FieldStep } from '../warning-inputs.ts';
 
 /** A longer text is not searched for ids, or for a change of order. */
 const MAX_TEXT_LENGTH = 4000;
-const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*|m=\+[\d.]+/g;
+/** A time, or a duration as Go prints a measured one. */
+const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*|m=\+[\d.]+|\b\d+\.\d+[mµ]?s\b/g;
 const NAMED_ID =
   /\b(?:req(?:uest)?|trace|correlation|activity|operation|host|reconcile)[ _-]?id\W{1,5}[\w+/=-]+/gi;
 /** A UUID, a long hexadecimal number, or the local port of a connection. */
 const BARE_ID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=\d*[a-f])[\da-f]{12,}\b|:\d{5}->/gi;
-const MAY_HAVE_ID = /id\W|:\d\d|[\da-f]{8}/i;
+const MAY_HAVE_ID = /id\W|:\d\d|[\da-f]{8}|\d[mµ]?s\b/i;
 
 export function fieldStepOf(change: FieldChange): FieldStep {
   const { field, from, to } = change;

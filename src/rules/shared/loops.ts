@@ -26,6 +26,10 @@ export function isSpecField(field: string): boolean {
   return !/^(status|metadata)([.[]|$)/.test(field);
 }
 
+export function isInPodTemplate(field: string): boolean {
+  return /^spec\.template\.(spec|metadata)\./.test(field);
+}
+
 /** The writes without their heartbeats, and without those that Kubernetes itself makes. */
 export function writesThatCount(object: KubeObject, writes: readonly RecentWrite[]): RecentWrite[] {
   if (object.kind === 'Lease') return [];

@@ -2,11 +2,14 @@ import type { Evidence, Finding } from '../../model/findings.ts';
 import { mayBeController } from '../../model/ownership.ts';
 import { shorten } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
+import { isSpecField } from '../shared/loops.ts';
 import { isBuiltInWriter, rateOf, repeatFinding, timesIn, writesByField } from '../shared/repeated-writes.ts';
 import type { FieldWrite, RepeatsInput, SlowRepeatsInput } from '../warning-inputs.ts';
 
 const ID = 'field-fight';
 const MIN_SLOW_ROUNDS = 3;
+/** In a fight, one writer answers the other within this time. An idler waits for longer. */
+const ANSWER_MS = 60_000;
 
 export const fieldFight: Rule = {
   id: ID,
@@ -17,7 +20,7 @@ export const fieldFight: Rule = {
   summary: 'Two writers keep overwriting the same field.',
   explanation: [
     'Within a minute, two writers took turns 20 times to change the same field. A counter that they both increase, or both decrease, does not count.',
-    `A slow fight counts too: ${MIN_SLOW_ROUNDS} times in a row, with pauses of up to 30 minutes, one writer changed the field and the other set it back to the same value. It is a hint if one of them is a person or a deploy tool. It is also a hint in the status, where two writers may hand work to each other.`,
+    `A slow fight counts too: ${MIN_SLOW_ROUNDS} times in a row, with pauses of up to 30 minutes, one writer changed the field and the other set it back to the same value. It is a warning if one of them always answers within a minute. It is a hint if one of them is a person or a deploy tool, and in the status or the metadata, where two writers may hand work to each other.`,
     'Two writers with the same field manager name look like one writer, and are reported as `status-hot-loop` or `rewrite-loop`.',
   ],
   fix: 'Give the field one owner. The other writer should keep the current value, or leave the field out when it applies the object.',
@@ -55,7 +58,7 @@ function check({ object, writes, threshold }: RepeatsInput): Finding[] {
 }
 
 function checkSlowFight({ change: { object, fields }, writesTo }: SlowRepeatsInput): Finding[] {
-  return fields.flatMap(({ field, path }) => {
+  return fields.flatMap(({ field }) => {
     const turns = writesTo(field).slice(-2 * MIN_SLOW_ROUNDS);
     const [one = [], other = []] = Map.groupBy(turns, (_, index) => index % 2).values();
     const isOneWriter = (side: FieldWrite[]): boolean =>
@@ -70,7 +73,12 @@ function checkSlowFight({ change: { object, fields }, writesTo }: SlowRepeatsInp
       turns.every(({ manager }) => isBuiltInWriter(object, manager))
     )
       return [];
-    const isUnsure = path[0] === 'status' || turns.some(({ manager = '' }) => !mayBeController(manager));
+    const isAnswer = (side: FieldWrite[]): boolean =>
+      side.every((write) => write.time - (turns[turns.indexOf(write) - 1]?.time ?? write.time) <= ANSWER_MS);
+    const isUnsure =
+      !isSpecField(field) ||
+      ![one, other].some(isAnswer) ||
+      turns.some(({ manager = '' }) => !mayBeController(manager));
     const { message, sides } = describeFight(field, turns);
     return repeatFinding(object, {
       rule: ID,

@@ -31,7 +31,10 @@ export const finalizerReleasedEarly: Rule = {
 /** A failure this close to the removal left little time for a retry. */
 const SAME_RECONCILE_MS = 1000;
 const KUBERNETES_FINALIZER = /^(foregroundDeletion|orphan|(batch\.)?kubernetes\.io\/.*)$/;
-const GIVES_UP = /\b(giv(es|ing) up|gave up|anyway|regardless|abandon\w*|skipping (the )?(clean|delet)\w*)/i;
+const GIVES_UP =
+  /\b(giv(es|ing) up|gave up|(remov|releas|proceed|continu)(ing|ed)\b.{0,40}\b(anyway|regardless)|abandon(ing|ed)|skipping (the )?(clean|delet)\w*)/i;
+/** A controller that gives up removes the finalizer in the same reconcile or the next. */
+const GIVE_UP_MS = 10_000;
 const LASTING_ERROR =
   /forbidden|denied|unauthori[sz]ed|not authorized|not permitted|not ?empty|protect(ed|ion)|\b40[13]\b/i;
 const ALREADY_GONE = /not ?found|does not exist|no such (?!host)|already (deleted|gone|removed)/i;
@@ -57,7 +60,7 @@ function check(input: ReleaseInput): Finding[] {
     const failures = own.filter(isFailedCleanup);
     const [last] = failures;
     if (!last) return [];
-    const givesUp = GIVES_UP.test(last.text);
+    const givesUp = GIVES_UP.test(last.text) && time - last.time <= GIVE_UP_MS;
     // managedFields gives the time of a condition in whole seconds.
     const isRecent = Math.abs(time - last.time) <= SAME_RECONCILE_MS + (last.isEvent ? 0 : 1000);
     const events = failures.filter(({ isEvent }) => isEvent);
@@ -65,7 +68,7 @@ function check(input: ReleaseInput): Finding[] {
     const movedOn = own.some(
       (other) => other.isEvent && !other.isAlarm && other.time > last.time && saysDeletion(other.text),
     );
-    if (!givesUp && (!isRecent || retries || movedOn)) return [];
+    if (movedOn || (!givesUp && (!isRecent || retries))) return [];
 
     // A controller that saves the failure in the status may retry without another word.
     const isSure = givesUp || (events.length === failures.length && LASTING_ERROR.test(last.text));

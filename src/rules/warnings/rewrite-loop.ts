@@ -1,15 +1,25 @@
+import { isTimestamp } from '../../model/change.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { mayBeController } from '../../model/ownership.ts';
 import { duration } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import { describeLoop, isSpecField, LONG_BUSY_MS, longestLoop, writesThatCount } from '../shared/loops.ts';
+import {
+  describeLoop,
+  isInPodTemplate,
+  isSpecField,
+  LONG_BUSY_MS,
+  longestLoop,
+  writesThatCount,
+} from '../shared/loops.ts';
 import { byManager, rateOf, repeatFinding, timesIn, writesByField } from '../shared/repeated-writes.ts';
 import type { RecentWrite, RepeatsInput, SlowRepeatsInput } from '../warning-inputs.ts';
 
 const ID = 'rewrite-loop';
-/** A new order is no progress at any speed, so a few are enough. */
-const MIN_REORDERS = 5;
+/** A new order or timestamp is no progress at any speed, so a few are enough. */
+const MIN_SLOW_REWRITES = 5;
+/** If that many new timestamps take longer than this, they may be planned restarts. */
+const SCHEDULED_MS = 5 * 60_000;
 
 export const rewriteLoop: Rule = {
   id: ID,
@@ -20,12 +30,12 @@ export const rewriteLoop: Rule = {
   summary: 'A spec is rewritten without end.',
   explanation: [
     'Within a minute, 20 writes in a row to the spec, or to the data of a ConfigMap, made no progress. They changed only a timestamp or the order of a list, or they only repeated earlier changes. Usually an operator builds a child from a Go map or from the current time.',
-    `A list that is reordered ${MIN_REORDERS} times, with pauses of up to 30 minutes, is reported too. That is a warning in a Pod template, where each new order replaces the Pods, and a hint elsewhere.`,
+    `A list that is reordered ${MIN_SLOW_REWRITES} times, with pauses of up to 30 minutes, is reported too. That is a warning in a Pod template, where each new order replaces the Pods, and a hint elsewhere. The same holds for a timestamp in a Pod template, which is a hint if the changes take more than 5 minutes.`,
     'A field that gets a new value each time may be progress. It gets a hint when the object has been written 20 times a minute for 5 minutes.',
     'Linger does not report writes by people, by deploy tools or by Kubernetes itself, or writes by a Go test to an object that has no owner.',
   ],
   fix: 'Build the same object from the same input: sort what comes from a map, and leave out times and random values. Write only when the result differs.',
-  warnings: { repeats: check, slowRepeats: checkReorders, onePerObject: true },
+  warnings: { repeats: check, slowRepeats: checkSlowRewrites, onePerObject: true },
 };
 
 const SORT_FIX = { text: 'Sort the list before you write it. A Go map has another order each time.' };
@@ -88,32 +98,31 @@ function checkNewValues({ object, threshold, busyMs }: RepeatsInput, writes: Rec
   ];
 }
 
-function checkReorders({ change: { object, fields }, writesTo }: SlowRepeatsInput): Finding[] {
-  return fields.flatMap(({ field, reordered }) => {
-    const writes = reordered ? writesTo(field).slice(-MIN_REORDERS) : [];
-    const reorders = specWrites(
+/** A list that gets a new order, or a Pod template that gets a new timestamp, at any pace. */
+function checkSlowRewrites({ change: { object, fields }, writesTo }: SlowRepeatsInput): Finding[] {
+  // If the same write changed something else, the Pods had to be replaced anyway.
+  const changed = fields.filter(({ field }) => isSpecField(field));
+  if (!changed.every((each) => each.reordered ?? isTimestamp(each))) return [];
+  return changed.flatMap(({ field, reordered }) => {
+    const writes = writesTo(field).slice(-MIN_SLOW_REWRITES);
+    const rewrites = specWrites(
       object,
       writes.map((write) => ({ ...write, fields: [write] })),
     );
-    // If the same write changed something else, the Pods had to be replaced anyway.
-    const isAlone = fields.every((other) => other.reordered || !isSpecField(other.field));
-    if (!isAlone || reorders.length < MIN_REORDERS || writes.some(({ noise }) => noise !== 'order'))
-      return [];
-    const { manager } = writes.at(-1) ?? {};
+    const expected = reordered ? 'order' : 'timestamp';
+    if (rewrites.length < MIN_SLOW_REWRITES || writes.some(({ noise }) => noise !== expected)) return [];
+    const { manager, time = 0 } = writes.at(-1) ?? {};
+    const mayBeScheduled = !reordered && time - (writes[0]?.time ?? 0) > SCHEDULED_MS;
     return repeatFinding(object, {
       rule: ID,
-      ...(!isInPodTemplate(field) && { severity: 'hint', confidence: 'possible' }),
-      message: `only the order in ${field} changes, again and again${byManager(manager)}`,
-      evidence: [{ text: `It was reordered ${timesIn(MIN_REORDERS, writes)}.` }, ...rolloutEvidence(field)],
+      ...((mayBeScheduled || !isInPodTemplate(field)) && { severity: 'hint', confidence: 'possible' }),
+      message: `only ${reordered ? 'the order in' : 'the timestamp'} ${field} changes, again and again${byManager(manager)}`,
+      evidence: [{ text: `It changed ${timesIn(MIN_SLOW_REWRITES, writes)}.` }, ...rolloutEvidence(field)],
       field,
       manager,
-      fixes: [SORT_FIX],
+      fixes: [reordered ? SORT_FIX : SAME_RESULT_FIX],
     });
   });
-}
-
-function isInPodTemplate(field: string): boolean {
-  return /^spec\.template\.(spec|metadata)\./.test(field);
 }
 
 function rolloutEvidence(field: string): Finding['evidence'] {

@@ -1,6 +1,6 @@
 import { listKey } from '../../model/diff.ts';
 import type { Finding } from '../../model/findings.ts';
-import { at, fieldName, isList, isRecord, listAt, same, textAt, type Path } from '../../model/json.ts';
+import { at, fieldName, isList, isRecord, listAt, textAt, type Path } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { fieldOwners, mayBeController } from '../../model/ownership.ts';
 import { listNames } from '../../text/format.ts';
@@ -21,7 +21,7 @@ export const statusErased: Rule = {
   summary: 'One writer dropped what another had put in the status.',
   explanation: [
     "A controller's write dropped a condition, or an entry of another list in the status, that a different controller had added. Usually the writer built the list from scratch, or sent a merge patch, which replaces a whole list.",
-    "It is a warning if the write left only the writer's own entries in the list. Otherwise it is a hint, because a controller may remove one entry on purpose. It is also a hint if the writer is a person, or if the two names look like parts of one product.",
+    "It is a warning if the write left only the writer's own entries in the list. Otherwise it is a hint, because a controller may remove one entry on purpose. It is also a hint for the first status that the writer writes, which may be a hand-over, if the writer is a person, or if the two names look like parts of one product.",
     'Linger does not report a writer that removes its own entry, or two writers with the same field manager name. If a write only removes an entry, only an audit log names its writer.',
   ],
   fix: 'Change only your own entries: use `meta.SetStatusCondition` on the list that you read, with an optimistic lock, or use server-side apply on a list with `+listType=map`.',
@@ -76,14 +76,21 @@ function checkList(
   const [first] = dropped;
   if (!first) return [];
 
-  const wroteOwn = is.some((item) => !was.some((old) => same(old, item)));
+  // In a list with one entry, another entry shows as a change of its key.
+  const wasRemoved = (name: string): boolean =>
+    writesTo(`${field}[${name}]`).some(({ to }) => to === '') ||
+    writesTo(`${field}[0].${key}`).some(({ from }) => from === JSON.stringify(name));
+  // A writer's first status may be a hand-over, or come from an operator with a new name.
+  const wroteBefore =
+    writesStatus(before, manager) ||
+    [...kept.keys()].some((name) => wasRemoved(name) || entries.some((entry) => entry.name === name));
   const isAgain =
     writesTo(`${field}[${first.name}]`).filter((write) => write.to === '' && write.manager === manager)
       .length > 1;
   const isSure =
     dropped.length === foreign.length &&
     is.length > 0 &&
-    (wroteOwn || isAgain) &&
+    (wroteBefore || isAgain) &&
     mayBeController(manager) &&
     !startWithSameProduct(first.author, manager);
   const what = path.at(-1) === 'conditions' ? 'condition' : `${field} entry`;

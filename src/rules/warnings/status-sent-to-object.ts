@@ -6,7 +6,7 @@ import { groupOf, isCustomGroup, refOf } from '../../model/objects.ts';
 import { isDeployTool } from '../../model/ownership.ts';
 import { listNames } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import { isEmpty, requestEvidence, styleOf } from '../shared/audited-request.ts';
+import { isEmpty, isOperatorOnClientLibrary, requestEvidence, styleOf } from '../shared/audited-request.ts';
 import { jsonPatched } from '../shared/patches.ts';
 import type { RequestInput } from '../warning-inputs.ts';
 
@@ -31,7 +31,8 @@ export const statusSentToObject: Rule = {
 function check({ request, before, object, partial, schema }: RequestInput): Finding[] {
   const { verb, sent, writer } = request;
   const { manager = '', subresource } = writer;
-  if (verb === 'create' || subresource || partial || !before || isDeployTool(manager)) return [];
+  if (verb === 'create' || subresource || partial || !before) return [];
+  if (isDeployTool(manager) && !isOperatorOnClientLibrary(request)) return [];
   if (!isCustomGroup(groupOf(object.apiVersion)) || schema?.statusSubresource === false) return [];
   const style = styleOf(request);
   // An object that was built from scratch has only the defaults of the schema in its status.

@@ -6,7 +6,7 @@ import { isBuiltInFinalizer } from '../controller/identify.ts';
 import { isFromOtherProduct, isGenericManager, managersOf } from '../controller/managers.ts';
 import { MIN_CONFLICTS } from '../controller/wording.ts';
 import type { Rule } from '../rule.ts';
-import { keepsFailing, refusalEvidence } from '../shared/audited-request.ts';
+import { isOperatorOnClientLibrary, keepsFailing, refusalEvidence } from '../shared/audited-request.ts';
 import { cause } from '../shared/finding-parts.ts';
 import { isControlPlane } from '../shared/repeated-writes.ts';
 import type { RefusalsInput } from '../warning-inputs.ts';
@@ -90,7 +90,7 @@ function check(input: RefusalsInput): Finding[] {
   const { code, reason, message } = refusal;
   const { manager = '', subresource } = request.writer;
   if (!CODES.includes(code) || reason === 'AlreadyExists' || SHUTTING_DOWN.test(message)) return [];
-  if (isControlPlane(manager) || !mayBeController(manager)) return [];
+  if (isControlPlane(manager) || !(mayBeController(manager) || isOperatorOnClientLibrary(request))) return [];
   if (code === 409 ? count < MIN_CONFLICTS : !keepsFailing(input)) return [];
 
   const answer = `${code}${reason && ` ${reason}`}`;

@@ -169,6 +169,7 @@ export class Replay {
             ? deletion
             : `${describeRequest(write)} accepted`
           : `bound to ${node}`,
+        { unseen: node === undefined },
       );
     }
   }

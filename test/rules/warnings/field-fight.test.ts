@@ -8,13 +8,14 @@ import { alternating, bare, onRepeats } from '../writes.ts';
 const size = (turn) => ({ size: turn % 2 ? 1 : 5 });
 
 /** Each turn is a manager and the value that it sets. The findings are those of a live view, 20 minutes later. */
-const slowly = (turns, { root = 'spec', pause = 600 } = {}) =>
+const slowly = (turns, { root = 'spec', pause = 600, answerAfter = 5 } = {}) =>
   onHistory(
     [['installer', 0], ...turns].map(([manager, size], turn) => {
       const managedFields = [entry(manager, size === undefined ? {} : { [`f:${root}`]: { 'f:size': {} } })];
-      return seen(turn * pause, bare({ metadata: { managedFields }, [root]: { size } }));
+      const seconds = turn % 2 || turn === 0 ? turn * pause : (turn - 1) * pause + answerAfter;
+      return seen(seconds, bare({ metadata: { managedFields }, [root]: { size } }));
     }),
-    turns.length * pause + 1200,
+    turns.length * pause + 600,
   );
 const rounds = (...round) => [...round, ...round, ...round];
 const fight = rounds(['autoscaler', 4], ['manager', 1]);
@@ -38,11 +39,16 @@ ruleTable('field-fight', {
     [
       'three rounds in an hour',
       slowly(fight),
-      { severity: 'warning', confidence: 'likely', evidence: mentions('3 times in 50 min') },
+      { severity: 'warning', confidence: 'likely', evidence: mentions('3 times in 40 min') },
     ],
     [
       'as a hint, a person whose change is undone',
       slowly(rounds(['kubectl-edit', 4], ['manager', 1])),
+      { severity: 'hint' },
+    ],
+    [
+      'as a hint, an idler and an activator',
+      slowly(rounds(['activator', 1], ['idler', 0]), { answerAfter: 600 }),
       { severity: 'hint' },
     ],
     ['as a hint, three rounds in the status', slowly(fight, { root: 'status' }), { severity: 'hint' }],

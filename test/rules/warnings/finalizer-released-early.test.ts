@@ -69,6 +69,17 @@ ruleTable('finalizer-released-early', {
       'a retry that reports its success',
       after(says(1, DENIED), says(1.1, ['Normal', 'Deleted', 'deleted the record']), gone(1.2)),
     ],
+    [
+      'advice on how to delete it anyway',
+      after(
+        says(1, ['Warning', 'DeleteFailed', 'cannot delete: not empty. Set spec.force to delete it anyway']),
+        gone(9),
+      ),
+    ],
+    [
+      'a controller that gave up, and later succeeded',
+      after(says(1, ['Warning', 'GaveUp', 'cleanup failed, giving up']), gone(600)),
+    ],
     ['a person who forces the finalizer', after(says(1, DENIED), gone(1.1, 'kubectl-patch'))],
     [
       'something that was gone already',

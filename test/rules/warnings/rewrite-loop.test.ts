@@ -16,6 +16,14 @@ const template = (container) => ({
   spec: { template: { spec: { containers: [{ name: 'app', ...container }] } } },
 });
 const env = (turn) => template({ env: rotated(turn) });
+const restarted = (turn, image = 'app') => ({
+  spec: {
+    template: {
+      ...template({ image }).spec.template,
+      metadata: { annotations: { updatedAt: timeAt(turn) } },
+    },
+  },
+});
 const size = (turn) => ({ spec: { replicas: turn % 2 ? 1 : 5 } });
 const says = (text, severity = 'warning') => ({ severity, message: expect.stringContaining(text) });
 const unknown = { managerAt: () => undefined };
@@ -46,6 +54,16 @@ ruleTable('rewrite-loop', {
       rewrites(20, (turn) => ({ spec: { syncedAt: timeAt(turn) }, status: { seenAt: timeAt(turn) } })),
       says('only the timestamp spec.syncedAt'),
     ],
+    [
+      'a timestamp in the Pod template every 30 s',
+      rewrites(5, restarted, { pause: 30 }),
+      says('only the timestamp spec.template'),
+    ],
+    [
+      'as a hint, the same every 20 minutes',
+      rewrites(5, restarted, { pause: 1200 }),
+      says('only the timestamp', 'hint'),
+    ],
     ['two values in turn', rewrites(20, size), says('spec.replicas keeps returning to earlier values')],
     [
       'as a hint, a new value each time for five minutes',
@@ -54,6 +72,14 @@ ruleTable('rewrite-loop', {
     ],
   ],
   ignores: [
+    [
+      'a person who restarts it often',
+      rewrites(9, restarted, { pause: 30, managerAt: () => 'kubectl-rollout' }),
+    ],
+    [
+      'a timestamp that comes with a new image',
+      rewrites(9, (turn) => restarted(turn, `app:${turn}`), { pause: 30 }),
+    ],
     ['four new orders', rewrites(4, env)],
     ['a new order each hour', rewrites(9, env, { pause: 3600 })],
     [

@@ -1,4 +1,4 @@
-import { statusEntry } from '../builders.ts';
+import { statusEntry, withFields } from '../builders.ts';
 import { onHistory, seen } from '../replay.ts';
 import { ruleTable } from '../table.ts';
 import { bare } from '../writes.ts';
@@ -33,6 +33,10 @@ const atomic = (manager, types, status?) => [
   manager,
   withConditions(Object.fromEntries(types.map((type) => [type, manager])), manager, status),
 ];
+const [, addedTo] = atomic('archiver', ['Ready', 'BackedUp']);
+const takenOver = withFields(addedTo, {
+  metadata: { managedFields: [statusEntry('manager', 9), ...addedTo.metadata.managedFields] },
+});
 const ERASED = {
   severity: 'warning',
   confidence: 'likely',
@@ -46,10 +50,27 @@ const nodes = (manager, name) =>
 
 ruleTable('status-erased', {
   finds: [
-    ['a write that replaces the conditions', replaces('archiver', 'manager'), ERASED],
     [
-      'the same in an atomic list',
-      onHistory(writes(atomic('archiver', ['BackedUp'])[1], atomic('manager', ['Ready']))),
+      'as a hint, a first status that replaces the conditions',
+      replaces('archiver', 'manager'),
+      { severity: 'hint' },
+    ],
+    [
+      'two writers that replace each other in an atomic list',
+      onHistory(
+        writes(
+          atomic('manager', ['Ready'])[1],
+          atomic('archiver', ['BackedUp']),
+          atomic('manager', ['Ready']),
+        ),
+      ),
+      ERASED,
+    ],
+    [
+      'a writer that is left with a claim on the status alone',
+      onHistory(
+        writes(atomic('manager', ['Ready'])[1], ['archiver', takenOver], atomic('manager', ['Ready'])),
+      ),
       ERASED,
     ],
     [
@@ -65,12 +86,24 @@ ruleTable('status-erased', {
     ],
     [
       'an entry of another list',
-      onHistory(writes(nodes('agent-east', 'east'), ['west', nodes('west', 'west')])),
+      onHistory(
+        writes(
+          nodes('west', 'west'),
+          ['agent-east', nodes('agent-east', 'east')],
+          ['west', nodes('west', 'west')],
+        ),
+      ),
       { field: 'status.nodes', severity: 'warning' },
     ],
+    ['a write that leaves only its own condition', onHistory(writes(both, ['manager', onlyReady])), ERASED],
     [
-      'as a hint, a write that only removes the condition',
-      onHistory(writes(both, ['manager', onlyReady])),
+      'as a hint, a write that removes one condition of others and keeps another',
+      onHistory(
+        writes(withConditions({ Ready: 'manager', BackedUp: 'archiver', Scanned: 'scanner' }), [
+          'manager',
+          both,
+        ]),
+      ),
       { severity: 'hint' },
     ],
     [

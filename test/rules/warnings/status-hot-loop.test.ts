@@ -46,6 +46,11 @@ ruleTable('status-hot-loop', {
       says('only an id'),
     ],
     ['an id with no name in an error', message((turn) => `call ${uuid(turn)} failed`), says('only an id')],
+    [
+      'a measured duration in a message',
+      message((turn) => `failed after 12.${turn + 1}ms`),
+      says('only an id or a time'),
+    ],
     ['a time in a message', message((turn) => `checked at ${timeAt(turn)}`), says('only an id or a time')],
     [
       'a list in the order of a map',

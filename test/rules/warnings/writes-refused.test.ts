@@ -31,6 +31,14 @@ const refusals = (count, answer, more = {}, pause = 0.1) =>
 const created = [0, event('create', widget(1))];
 const refused = (...args) => onAuditLog(created, ...refusals(...args));
 const CREATE = { verb: 'create' };
+const PYTHON = { userAgent: 'OpenAPI-Generator/31.0.0/python' };
+const createdInTest = (sizeAt) =>
+  onAuditLog(
+    ...times(12, (turn) => [
+      turn,
+      refusal(INVALID, { ...CREATE, userAgent: 'v1.test/v0.0.0', requestObject: widget(sizeAt(turn)) }),
+    ]),
+  );
 const says = (text) => ({ message: expect.stringContaining(text) });
 
 const warning = {
@@ -58,6 +66,23 @@ ruleTable('writes-refused', {
       'a finalizer that is added too late, once',
       refused(30, NEW_FINALIZER),
       { finalizer: 'acme.test/dns', evidence: mentions('30 times') },
+    ],
+    [
+      'a value that differs in each attempt',
+      onAuditLog(
+        created,
+        ...times(10, (turn) => [
+          1 + turn,
+          refusal([422, 'Invalid', `status.at: Invalid value: "12:00:0${turn}"`]),
+        ]),
+      ),
+      says('(422 Invalid)'),
+    ],
+    ['a controller under go test that sends one bad object', createdInTest(() => 1), says('(422 Invalid)')],
+    [
+      'an operator on the Python client',
+      refused(10, INVALID, { ...PYTHON, user: { username: 'system:serviceaccount:ops:zebra' } }),
+      says('OpenAPI-Generator'),
     ],
     ['five slow retries', refused(5, INVALID, {}, 60), says('(422 Invalid)')],
     [
@@ -150,6 +175,8 @@ ruleTable('writes-refused', {
       'a leader Lease',
       onAuditLog(...refusals(20, CONFLICT, { ref: { resource: 'leases', apiGroup: 'coordination.k8s.io' } })),
     ],
+    ['a test whose bad objects all break one rule', createdInTest((turn) => turn)],
+    ['a script on the Python client', refused(10, INVALID, PYTHON)],
     ['a person', refused(20, INVALID, { userAgent: 'kubectl/v1.34' })],
     ['Kubernetes itself', refused(20, CONFLICT, { userAgent: 'kube-controller-manager/v1.34' })],
     ['one refusal a day', refused(10, INVALID, {}, 86_400)],
