@@ -32,6 +32,14 @@ export interface Edit {
   target: string;
 }
 
+export type Callee = Pick<Call, 'name' | 'operands'>;
+
+export function calleeOf(call: GoNode): Callee {
+  const { name, receiver, args } = partsOf(call);
+  // A receiver that is not a plain name must still differ from no receiver.
+  return { name, operands: [receiver && (objectOf(receiver) ?? '?'), ...args.map(objectOf)] };
+}
+
 export const STATUS_WRITER = /\.\s*(Status\(\s*\)|SubResource\(\s*["`]status["`]\s*\))$/;
 
 /** Objects are passed to code that the check does not follow. */

@@ -1,4 +1,4 @@
-import type { Call } from './calls.ts';
+import type { Call, Callee } from './calls.ts';
 import type { GoFunction, Step } from './flow.ts';
 import type { Source, Sources } from './sources.ts';
 
@@ -48,10 +48,10 @@ export function sitesOf(source: Source): Site[] {
 }
 
 /** Without type information, only a plain function or a method of the caller's own receiver can be resolved for sure. */
-function helperOf(
+export function helperOf(
   sources: Sources,
   { source, fn }: Site,
-  { name, operands: [receiver] }: Call,
+  { name, operands: [receiver] }: Callee,
 ): Site | undefined {
   if (name === '') return undefined;
   const own = receiver !== undefined && receiver === fn.parameters[0];
@@ -85,6 +85,7 @@ export function isClientWrite(sources: Sources, site: Site, call: Call): boolean
 export class Effects {
   readonly #sources: Sources;
   readonly #known = new Map<GoFunction, Map<string, Effect>>();
+  readonly #kept = new Map<GoFunction, Map<string, boolean>>();
 
   constructor(sources: Sources) {
     this.#sources = sources;
@@ -93,7 +94,9 @@ export class Effects {
   /** Works out what each call in a function does with one object. */
   on(site: Site, object: string, depth = 0): (call: Call) => Effect {
     const names = namesOf(site.fn, object);
-    return (call) => {
+    const holders = this.#holdersOf(site, object, depth);
+    const isHolder = (name = ''): boolean => holders.some((each) => holds(name, each) || holds(each, name));
+    const direct = (call: Call): Effect => {
       const { name, operands } = call;
       const index = operands.indexOf(object, 1);
       if (call.status) return index > 0 && WRITES.test(name) ? 'status' : 'none';
@@ -114,6 +117,49 @@ export class Effects {
       if (name === 'UpdateStatus' && index > 0) return 'status';
       return ONLY_LOOKS.test(name) ? 'none' : 'unknown';
     };
+    return (call) => {
+      const effect = direct(call);
+      if (effect === 'write' || call.status || ONLY_LOOKS.test(call.name)) return effect;
+      const [callee = call.name, ...args] = call.operands;
+      return [callee, ...args].some(isHolder) ? 'unknown' : effect;
+    };
+  }
+
+  /** The results of calls that were given the object and may have kept it, such as a scope, and what is made from those. */
+  #holdersOf(site: Site, object: string, depth: number): string[] {
+    const names = namesOf(site.fn, object);
+    const holders: string[] = [];
+    for (const { name, from, by } of site.fn.made) {
+      if (names.includes(name) || holds(object, name)) continue;
+      const given = from.filter((each) => names.includes(each) || holders.some((held) => holds(each, held)));
+      if (given.some((each) => !by || this.#mayKeep(site, by, each, depth))) holders.push(name);
+    }
+    return holders;
+  }
+
+  #mayKeep(site: Site, call: Callee, object: string, depth: number): boolean {
+    const helper = helperOf(this.#sources, site, call);
+    if (helper?.fn.hasPlainResults) return false;
+    const parameter = helper?.fn.parameters[call.operands.indexOf(object)];
+    if (!helper || parameter === undefined || this.#summary(helper, parameter, depth + 1) !== 'none')
+      return true;
+    const kept = this.#kept.get(helper.fn) ?? new Map<string, boolean>();
+    const isKept = kept.get(parameter) ?? this.outlives(helper, parameter, depth + 1);
+    this.#kept.set(helper.fn, kept.set(parameter, isKept));
+    return isKept;
+  }
+
+  /** Whether a function returns or stores the object, or something that may hold it. */
+  outlives(site: Site, object: string, depth = 0): boolean {
+    const { fn } = site;
+    const holders = depth > MAX_CALL_DEPTH ? [] : this.#holdersOf(site, object, depth);
+    const names = [...namesOf(fn, object), ...holders];
+    const isOutside = ([root = '', field]: string[]): boolean =>
+      field !== undefined && (fn.parameters.includes(root) || !fn.variables.has(root));
+    return (
+      holders.some((name) => isOutside(name.split('.'))) ||
+      [...fn.variables.escaping].some((held) => names.some((name) => holds(held, name)))
+    );
   }
 
   #summary(site: Site, parameter: string, depth: number): Effect {

@@ -1,6 +1,8 @@
 import { child, children, type GoNode } from './syntax.ts';
 
-const HOLDER = /^new\w*(scope|helper|patcher|context)$/i;
+/** Library functions whose result is known to have no way of saving what they were given. */
+const KEEPS_NOTHING =
+  /^((Contains|Add|Remove)Finalizer|ObjectKeyFromObject|(Strategic)?MergeFrom(WithOptions)?|DeepEqual|WithValues|KObj|Sprintf|Errorf|len)$/;
 const PART = /^(ObjectMeta|Finalizers)$/;
 const SAME_OBJECT = /^(DeepCopy|DeepCopyObject|GetObjectMeta|GetFinalizers)$/;
 
@@ -59,14 +61,22 @@ export function assignments(node: GoNode): [GoNode, GoNode][] {
 export function objectsIn(node: GoNode): string[] {
   const object = objectOf(node);
   if (object !== undefined) return /^(nil|ctx)$/.test(object) ? [] : [object];
-  if (node.type === 'call_expression') {
-    const { name, args } = partsOf(node);
-    return HOLDER.test(name) ? args.flatMap(objectsIn) : [];
-  }
   if (node.type === 'keyed_element') return node.children.slice(1).flatMap(objectsIn);
   return /^(unary_expression|composite_literal|literal_value|literal_element)$/.test(node.type)
     ? node.children.flatMap(objectsIn)
     : [];
+}
+
+/** The objects that a value may hold, also through the calls in it. */
+export function reachedBy(node: GoNode): string[] {
+  if (objectOf(node) !== undefined) return objectsIn(node);
+  if (node.type === 'keyed_element') return node.children.slice(1).flatMap(reachedBy);
+  if (node.type !== 'call_expression')
+    return /^(func_literal|binary_expression)$/.test(node.type) ? [] : node.children.flatMap(reachedBy);
+  const { name, receiver, args } = partsOf(node);
+  if (KEEPS_NOTHING.test(name)) return [];
+  const isGetter = args.length === 0 && /^(Get|Is|Has)[A-Z]/.test(name);
+  return (receiver && !isGetter ? [receiver, ...args] : args).flatMap(reachedBy);
 }
 
 /** The objects that calls inside a node are given. */

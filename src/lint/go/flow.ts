@@ -1,7 +1,7 @@
 import { LingerError } from '../../model/errors.ts';
-import type { Call, Change, Edit } from './calls.ts';
-import { assignedChange, calledChange, handOver, STATUS_WRITER } from './calls.ts';
-import { assignments, objectOf, objectsIn, partsOf, passedIn } from './expressions.ts';
+import type { Call, Callee, Change, Edit } from './calls.ts';
+import { assignedChange, calledChange, calleeOf, handOver, STATUS_WRITER } from './calls.ts';
+import { assignments, objectOf, objectsIn, partsOf, passedIn, reachedBy } from './expressions.ts';
 import { child, children, declarations, spanOf, type GoNode } from './syntax.ts';
 import { Variables } from './variables.ts';
 
@@ -22,6 +22,14 @@ export type Step = Action & {
   blockEnd: number;
 };
 
+/** A variable or field, and the objects that its value was made from. */
+interface Made {
+  name: string;
+  from: string[];
+  /** The call whose result it is. */
+  by?: Callee;
+}
+
 export interface GoFunction {
   name: string;
   receiverType: string | undefined;
@@ -30,6 +38,9 @@ export interface GoFunction {
   steps: Step[];
   /** Pairs of names where one is an alias of the other, a copy of it, or a struct that holds it. */
   aliases: [string, string][];
+  made: Made[];
+  /** No result is of a type that can hold an object. */
+  hasPlainResults: boolean;
   /** Variables that may record whether finalizers changed. */
   flags: Set<string>;
   variables: Variables;
@@ -46,6 +57,7 @@ interface Place {
 
 /** Each change costs a pass over its function. */
 const MAX_CHANGES = 100;
+const PLAIN_TYPE = /^(error|bool|string|int\d*|\*?\w+\.(Result|Duration))$/;
 const RUNS_AT_ONCE = /^(RetryOnConflict|OnError)$/;
 
 /**
@@ -68,6 +80,7 @@ function onlyGuardsChange(node: GoNode): boolean {
 class FlowBuilder {
   readonly steps: Step[] = [{ kind: 'exit', next: [], blockEnd: 0 }];
   readonly aliases: [string, string][] = [];
+  readonly made: Made[] = [];
   readonly flags = new Set<string>();
   readonly #statusWriters = new Set<string>();
   /** What each local closure passes to others. */
@@ -88,6 +101,8 @@ class FlowBuilder {
       else if (STATUS_WRITER.test(value.text)) this.#statusWriters.add(name);
       else if (/^(true|false)$|finalizer/i.test(value.text)) this.flags.add(name);
       for (const held of objectsIn(value)) this.aliases.push([name, held]);
+      const by = value.type === 'call_expression' ? calleeOf(value) : undefined;
+      if (!/Err(or)?$/.test(name)) this.made.push({ name, from: reachedBy(value), by });
     }
     for (const each of node.children) this.#noteVariables(each);
   }
@@ -206,14 +221,11 @@ class FlowBuilder {
 
     const status =
       receiver !== undefined && (STATUS_WRITER.test(receiver.text) || this.#statusWriters.has(receiver.text));
-    // A receiver that is not a plain name must still differ from no receiver.
-    const operands = [receiver && (objectOf(receiver) ?? '?'), ...args.map(objectOf)];
     next = this.#add(
       {
         kind: 'call',
         span: spanOf(node),
-        name,
-        operands,
+        ...calleeOf(node),
         args: args.map(({ text }) => text),
         status,
         when: place.when,
@@ -247,7 +259,10 @@ export function functionsOf(root: GoNode, imports: Map<string, string[]>): GoFun
   return declarations(root).flatMap((node) => {
     const [name, body, receiver] = [child(node, 'name')?.text, child(node, 'body'), child(node, 'receiver')];
     if (name === undefined || !body) return [];
-    const { steps, aliases, flags } = new FlowBuilder(body, imports);
+    const { steps, aliases, made, flags } = new FlowBuilder(body, imports);
+    const result = child(node, 'result');
+    const results =
+      result?.type === 'parameter_list' ? result.children.map((each) => child(each, 'type')) : [result];
     if (steps.filter((step) => step.kind === 'change').length > MAX_CHANGES)
       throw new LingerError('bad-input', `one function changes finalizers more than ${MAX_CHANGES} times`);
     return {
@@ -256,6 +271,8 @@ export function functionsOf(root: GoNode, imports: Map<string, string[]>): GoFun
       parameters: [namesIn(receiver)[0], ...namesIn(child(node, 'parameters'))],
       steps,
       aliases,
+      made,
+      hasPlainResults: results.every((type) => !type || PLAIN_TYPE.test(type.text)),
       flags,
       variables: new Variables(node),
       broken: node.broken,

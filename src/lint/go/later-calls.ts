@@ -1,7 +1,7 @@
 import type { Span } from '../finding.ts';
 import { callersOf, MAX_CALLERS, parameterOf } from './callers.ts';
 import type { Call } from './calls.ts';
-import { holds, namesOf, type Effect, type Effects, type Site } from './effects.ts';
+import { holds, type Effect, type Effects, type Site } from './effects.ts';
 import type { GoFunction, Step } from './flow.ts';
 import type { Sources } from './sources.ts';
 
@@ -22,10 +22,11 @@ export interface Later {
 /** A step that has a place in the text. */
 type Located = Extract<Step, { span: Span }>;
 
-/** The steps that may run after one. Deferred calls and closures from before it count too. */
-export function stepsAfter({ steps }: GoFunction, from: Located): Step[] {
+/** The steps that may run after one, on paths that end at `until`. Deferred calls and closures from before it count too. */
+export function stepsAfter({ steps }: GoFunction, from: Located, until?: Step): Step[] {
   const reached = new Set(from.next);
-  for (const index of reached) for (const next of steps[index]?.next ?? []) reached.add(next);
+  for (const index of reached)
+    if (steps[index] !== until) for (const next of steps[index]?.next ?? []) reached.add(next);
   const runsLater = ({ when, name, span }: Call): boolean =>
     span.start < from.span.start && (when === 'deferred' || (when === 'maybe' && name !== ''));
   return steps.filter((step, index) => reached.has(index) || (step.kind === 'call' && runsLater(step)));
@@ -64,8 +65,7 @@ export function laterCalls(
 ): Later | undefined {
   const { fn } = site;
   if (seen.has(from) || seen.add(from).size > MAX_CALLERS) return undefined;
-  const names = namesOf(fn, object);
-  if ([...fn.variables.escaping].some((held) => names.some((name) => holds(held, name)))) return undefined;
+  if (effects.outlives(site, object)) return undefined;
   const calls = callsAfter(effects, site, from, object);
   const callers = calls && callersOf(sources, site, object);
   if (!calls || !callers) return undefined;

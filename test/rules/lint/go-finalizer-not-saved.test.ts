@@ -6,6 +6,7 @@ const DROP = 'controllerutil.RemoveFinalizer(w, name)';
 const UPDATE = 'r.Update(ctx, w)';
 const patch = (base) => `r.Patch(ctx, w, client.MergeFrom(${base}))`;
 const on = (body, rest?) => lint(reconciler(body, rest));
+const CLOSE = 'defer s.Close()';
 const UNWRITTEN = { at: DROP, message: expect.stringContaining('nothing writes w') };
 const EMPTY = { at: DROP, message: expect.stringContaining('Copy w before') };
 
@@ -16,6 +17,22 @@ ruleTable('go-finalizer-not-saved', {
     ['a write on another branch', on(`if gone {\n${DROP}\nreturn done, nil\n}\n${UPDATE}`), UNWRITTEN],
     ['a write of another object', on(`${DROP}\nr.Update(ctx, other)`), UNWRITTEN],
     ['a helper whose caller does not write', on('r.release(ctx, w)', helper('release', DROP)), UNWRITTEN],
+    ['a scope of another object', on(`s := scope.New(scope.Params{W: other})\n${CLOSE}\n${DROP}`), UNWRITTEN],
+    ['a scope that is not used again', on(`s := scope.New(w)\ns.Start()\n${DROP}`), UNWRITTEN],
+    ['a key of the object', on(`k := client.ObjectKeyFromObject(w)\n${DROP}\nr.forget(k)`), UNWRITTEN],
+    [
+      'a helper whose result does not hold the object',
+      on(`s := open(w)\n${CLOSE}\n${DROP}`, 'func open(w *api.Widget) *Conn {\nreturn dial(w.Name)\n}'),
+      UNWRITTEN,
+    ],
+    [
+      'a helper that returns only a result',
+      on(
+        `res := clean(w)\n${DROP}\nreturn res, nil`,
+        'func clean(w *api.Widget) ctrl.Result {\nreturn cloud.Clean(w)\n}',
+      ),
+      UNWRITTEN,
+    ],
     ['an assignment', on('w.Finalizers = append(w.Finalizers, name)'), {}],
     ['a copy inside the patch', on(`${DROP}\n${patch('w.DeepCopy()')}`), EMPTY],
     ['a late copy in a variable', on(`${DROP}\nold := w.DeepCopy()\n${patch('old')}`), EMPTY],
@@ -47,6 +64,28 @@ ruleTable('go-finalizer-not-saved', {
     ],
     ['a raw patch', on(`${DROP}\nr.Patch(ctx, w, client.RawPatch(kind, data))`)],
     ['a deferred patch', on(`defer func() { h.Patch(ctx, w) }()\n${DROP}`)],
+    ...[
+      's, err := scope.New(scope.Params{W: w})',
+      's := newReconciler(w)',
+      's := scope.GetScope(w)',
+      'p := scope.Params{W: w}\ns := scope.New(p)',
+      's := scope.Builder().For(w).Build()',
+      'b := scope.For(w)\ns := b.Build()',
+      's := &session{inner: scope.New(w)}',
+    ].map((made) => [`a scope from ${made}`, on(`${made}\n${CLOSE}\n${DROP}`)]),
+    [
+      'a scope from a helper that keeps the object',
+      on(
+        `s := open(w)\n${CLOSE}\n${DROP}`,
+        'func open(w *api.Widget) *S {\ns := new(S)\ns.w = w\nreturn s\n}',
+      ),
+    ],
+    ['a field of a scope', on(`s := scope.New(w)\n${DROP}\ns.Session.End()`)],
+    ['a function that a call returns', on(`finish := track(w)\ndefer finish()\n${DROP}`)],
+    ['a scope that is returned', on(`s := scope.New(w)\n${DROP}\nreturn s, nil`)],
+    ['a scope in a field', on(`r.scope = scope.New(w)\n${DROP}`)],
+    ['a scope in the caller', on(`s := scope.New(w)\n${CLOSE}\nr.release(ctx, w)`, helper('release', DROP))],
+    ['a scope beside a status write', on(`s := scope.New(w)\n${CLOSE}\n${DROP}\nr.Status().Update(ctx, w)`)],
     ['a closure that writes', on(`save := func() { ${UPDATE} }\n${DROP}\nsave()`)],
     ['a helper from elsewhere', on(`${DROP}\nkube.Store(ctx, w)`)],
     ['a caller that writes', on(`r.release(ctx, w)\n${UPDATE}`, helper('release', DROP))],
