@@ -1,4 +1,5 @@
-import { assignments, objectOf, partsOf, wordsOf } from './expressions.ts';
+import type { LintFix, Span } from '../finding.ts';
+import { assignments, objectOf, objectsIn, partsOf, wordsOf } from './expressions.ts';
 import type { GoFinding } from './finding.ts';
 import { controllerRuntimeMinor } from './go-mod.ts';
 import type { Source, Sources } from './sources.ts';
@@ -26,27 +27,47 @@ function metadataField(object: GoNode | undefined, name: string): GoNode | undef
   return fieldOf(child(fieldOf(object, 'ObjectMeta'), 'body'), name);
 }
 
+/** Where a literal has its deletionTimestamp, and the edit that gives it a finalizer. */
+function inLiteral(
+  text: string,
+  object: GoNode,
+  deleted: GoNode,
+): { span: Span; edit: LintFix['edits'][number] } {
+  const finalizers = metadataField(object, 'Finalizers');
+  const start = text.lastIndexOf('DeletionTimestamp', deleted.start);
+  // On a line of its own, the value is aligned as gofmt does it.
+  const entry = /\n\s*$/.test(text.slice(object.start, start))
+    ? `${'Finalizers:'.padEnd(deleted.start - start)}${TEST_FINALIZERS},${lineBreakAt(text, start)}`
+    : `Finalizers: ${TEST_FINALIZERS}, `;
+  const edit = finalizers ? { ...spanOf(finalizers), text: TEST_FINALIZERS } : insertion(start, entry);
+  return { span: { start, end: deleted.end }, edit };
+}
+
 /** Objects with a deletionTimestamp and no finalizers that are given to the builder. */
 function refusedObjects({ file, text }: Source, test: TestFunction): GoFinding[] {
   const seeded = test.nodes
     .filter((node) => node.type === 'call_expression' && SEEDS.test(partsOf(node).name))
-    .flatMap((call) => partsOf(call).args.flatMap((argument) => test.literalsOf(argument)));
-  return [...new Set(seeded)].flatMap((object): GoFinding | [] => {
-    const [deleted, finalizers] = [
-      metadataField(object, 'DeletionTimestamp'),
-      metadataField(object, 'Finalizers'),
-    ];
+    .flatMap((call) => partsOf(call).args)
+    .flatMap((argument) => test.literalsOf(argument).map((object) => [object, argument] as const));
+  return [...new Map(seeded)].flatMap(([object, argument]): GoFinding | [] => {
+    const stamp = test.lastStamp(argument, object);
+    const deleted = stamp?.value ?? metadataField(object, 'DeletionTimestamp');
+    const [metadata, finalizers] = [fieldOf(object, 'ObjectMeta'), metadataField(object, 'Finalizers')];
     // Any other pointer may be nil.
     const isSet = (value: GoNode): boolean => /^(&|new\(|ptr\.To\()/.test(value.text);
-    if (!deleted || !(isSet(deleted) || isSet(test.lastValue(deleted)))) return [];
+    if (!deleted || stamp?.isSure === false || !(isSet(deleted) || isSet(test.lastValue(deleted)))) return [];
+    if (metadata && !child(metadata, 'body')) return [];
     if (finalizers && !/^(nil|\[\]string\{\s*\})$/.test(finalizers.text)) return [];
     if ((controllerRuntimeMinor(file) ?? REFUSES_SINCE) < REFUSES_SINCE) return [];
-    const start = text.lastIndexOf('DeletionTimestamp', deleted.start);
-    // On a line of its own, the value is aligned as gofmt does it.
-    const entry = /\n\s*$/.test(text.slice(object.start, start))
-      ? `${'Finalizers:'.padEnd(deleted.start - start)}${TEST_FINALIZERS},${lineBreakAt(text, start)}`
-      : `Finalizers: ${TEST_FINALIZERS}, `;
-    const edit = finalizers ? { ...spanOf(finalizers), text: TEST_FINALIZERS } : insertion(start, entry);
+    const { span, edit } = stamp
+      ? {
+          span: spanOf(stamp.node),
+          edit: insertion(
+            stamp.node.start,
+            `${stamp.object}.Finalizers = ${TEST_FINALIZERS}${lineBreakAt(text, stamp.node.start)}`,
+          ),
+        }
+      : inLiteral(text, object, deleted);
     return {
       ...FINDING,
       message:
@@ -56,7 +77,7 @@ function refusedObjects({ file, text }: Source, test: TestFunction): GoFinding[]
           text: 'The test gives this object to the builder, which refuses it since controller-runtime 0.15.',
         },
       ],
-      span: { start, end: deleted.end },
+      span,
       fixes: [{ title: 'Add a finalizer for this test', edits: [edit] }],
     };
   });
@@ -91,15 +112,19 @@ function heldObject(source: Source, test: TestFunction, deletion: GoNode): GoNod
   const finalizers = metadataField(test.literalsOf(object)[0], 'Finalizers')?.text ?? '';
   const isHeld =
     /^\[\]string\{\s*[^\s}]/.test(finalizers) && !/Finalizer|(Update|Patch|Reconcile)\(/.test(setup);
-  return isStored && isHeld ? object : undefined;
+  const mayRelease = (node: GoNode): boolean => {
+    const { name: callee, args: given } = partsOf(node);
+    if (HARMLESS.test(callee) || SEEDS.test(callee) || /^(Create|Get|WithStatusSubresource)$/.test(callee))
+      return false;
+    return given.flatMap(objectsIn).some((each) => each === objectOf(args[1]));
+  };
+  return isStored && isHeld && !test.between(object, deletion).some(mayRelease) ? object : undefined;
 }
 
 /** Whether a `Get` reads the object that the variable `name` was given by `literal`. */
 function readsObject(test: TestFunction, get: GoNode, name: string, literal: GoNode): boolean {
   const [, key, target] = partsOf(get).args.map((argument) => test.lastValue(argument));
-  const typeOf = (node: GoNode | undefined): string | undefined =>
-    /^&?([\w.]+)\{/.exec(node?.text ?? '')?.[1];
-  if (!key || typeOf(target) !== typeOf(literal)) return false;
+  if (!key || !target || test.typeOf(target) !== test.typeOf(literal)) return false;
   const agrees = (field: string): boolean =>
     [
       metadataField(test.literalsOf(literal)[0], field)?.text,

@@ -1,8 +1,33 @@
-import { assignments, objectOf, partsOf } from './expressions.ts';
-import { child, descendants, pathTo, type GoNode } from './syntax.ts';
+import { assignments, objectOf, objectsIn, partsOf } from './expressions.ts';
+import { child, children, descendants, pathTo, type GoNode } from './syntax.ts';
 
 /** The calls that give the fake client its first objects. */
 export const SEEDS = /^(With(Runtime)?Objects|WithLists|NewFakeClient)$/;
+
+/** Calls that are given an object, and leave its finalizers and its deletionTimestamp as they are. */
+const LEAVES_ALONE = /^(len|WithStatusSubresource|Set(Name|Namespace|Labels|Annotations))$/;
+
+/** An assignment or a call that sets the deletionTimestamp of a variable. */
+interface Stamp {
+  node: GoNode;
+  object: string;
+  value: GoNode;
+}
+
+function stampOf(node: GoNode): Stamp | undefined {
+  const { name, receiver, args } = partsOf(node);
+  const [target, value = args[0]] = assignments(node)[0] ?? [];
+  const object =
+    name === 'SetDeletionTimestamp'
+      ? objectOf(receiver)
+      : /^(\w+)\.DeletionTimestamp$/.exec(objectOf(target) ?? '')?.[1];
+  return object && value ? { node, object, value } : undefined;
+}
+
+/** The braces of `T{…}` or `&T{…}`. */
+function bodyOf(value: GoNode): GoNode | undefined {
+  return child(value.type === 'unary_expression' ? value.children[0] : value, 'body');
+}
 
 /** The value of `name: value` in the braces of a literal. */
 export function fieldOf(body: GoNode | undefined, name: string): GoNode | undefined {
@@ -30,15 +55,54 @@ export class TestFunction {
     const value = this.#assigned.findLast(
       ([target, { end }]) => target.text === name && end <= use.start,
     )?.[1];
-    const block = value && pathTo(this.#root, value).findLast(({ type }) => /^block$|_case$/.test(type));
-    return value && use.end <= (block?.end ?? 0) ? value : use;
+    return value && this.#alwaysRuns(value, use) ? value : use;
+  }
+
+  /** The type of a literal, of `new(T)`, or of a variable from `var x T`, as it is written. */
+  typeOf(value: GoNode): string | undefined {
+    const [, literal, created] = /^&?([\w.]+)\{|^\*?new\(([\w.]+)\)$/.exec(value.text) ?? [];
+    const declared = this.nodes.findLast(
+      (node) =>
+        node.type === 'var_spec' &&
+        node.end <= value.start &&
+        children(node, 'name').some(({ text }) => `&${text}` === value.text) &&
+        this.#alwaysRuns(node, value),
+    );
+    return literal ?? created ?? child(declared, 'type')?.text;
   }
 
   /** The braces of each object that an argument stands for: in place, in a variable or list, or in a table's column. */
   literalsOf(argument: GoNode): GoNode[] {
+    return this.#reachedFrom(argument).filter(
+      (node) => fieldOf(node, 'ObjectMeta') ?? (node.type === 'literal_value' && node.children.length === 0),
+    );
+  }
+
+  /** The last code that sets the deletionTimestamp of one of those objects, before its variable is used. */
+  lastStamp(argument: GoNode, literal: GoNode): (Stamp & { isSure: boolean }) | undefined {
+    const use = this.#reachedFrom(argument).find(
+      (node) => node.type === 'identifier' && bodyOf(this.lastValue(node)) === literal,
+    );
+    if (!use) return undefined;
+    const stamp = this.between(literal, use)
+      .map(stampOf)
+      .findLast((each) => each?.object === use.text);
+    return stamp && { ...stamp, isSure: this.#alwaysRuns(stamp.node, use) };
+  }
+
+  between(first: GoNode, last: GoNode): GoNode[] {
+    return this.nodes.filter(({ start, end }) => start >= first.end && end <= last.start);
+  }
+
+  #alwaysRuns(earlier: GoNode, use: GoNode): boolean {
+    const block = pathTo(this.#root, earlier).findLast(({ type }) => /^block$|_case$/.test(type));
+    return use.end <= (block?.end ?? 0);
+  }
+
+  #reachedFrom(argument: GoNode): GoNode[] {
     const reached = new Set([argument]);
     for (const node of reached) for (const part of this.#partsOf(node)) reached.add(part);
-    return [...reached].filter((node) => fieldOf(node, 'ObjectMeta'));
+    return [...reached];
   }
 
   #partsOf(node: GoNode): GoNode[] {
@@ -75,12 +139,16 @@ export class TestFunction {
 
   /** Whether code between a value and its use gives the object to a function, or sets its metadata. */
   #isChanged(use: GoNode, value: GoNode): boolean {
-    return this.nodes.some((node) => {
-      if (node.start < value.end || node.end > use.start) return false;
+    // `lastStamp` tells what happens to the timestamp of a variable's own literal.
+    const followsStamps = use.type === 'identifier' && bodyOf(value) !== undefined;
+    return this.between(value, use).some((node) => {
+      if (followsStamps && stampOf(node)) return false;
       const { name, receiver, args } = partsOf(node);
-      const isCall = node.type === 'call_expression' && !SEEDS.test(name) && name !== 'len';
+      const isCall = node.type === 'call_expression' && !SEEDS.test(name) && !LEAVES_ALONE.test(name);
       const touched = isCall ? [receiver, ...args] : assignments(node).map(([target]) => target);
-      return touched.some((each) => objectOf(each)?.replace(/\.DeletionTimestamp$/, '') === use.text);
+      return touched
+        .flatMap((each) => (each ? objectsIn(each) : []))
+        .some((each) => each.replace(/\.DeletionTimestamp$/, '') === use.text);
     });
   }
 }

@@ -19,6 +19,10 @@ const HOLD = 'Finalizers: []string{"example.com/test"}';
 const STOPPING = pod(STAMP);
 const REFUSED = { at: STAMP, message: expect.stringContaining('panics') };
 
+const ASSIGN = 'p.DeletionTimestamp = &now';
+const SETTER = 'p.SetDeletionTimestamp(&now)';
+const stamped = (lines, object = pod('')) => `p := ${object}\n${lines}\n${build('p')}`;
+
 const SEED = `p := ${pod(HOLD)}\n${build('p')}`;
 const DELETE = 'require.NoError(t, c.Delete(ctx, p))';
 const GET = 'c.Get(ctx, client.ObjectKeyFromObject(p), p)';
@@ -40,6 +44,14 @@ ruleTable('go-fake-client-deleting', {
       ),
       REFUSED,
     ],
+    ['an assigned timestamp', on(stamped(ASSIGN)), { ...REFUSED, at: ASSIGN }],
+    ['a setter', on(stamped(SETTER)), { ...REFUSED, at: SETTER }],
+    ['an empty literal', on(stamped(`p.SetName("a")\n${SETTER}`, '&corev1.Pod{}')), { at: SETTER }],
+    ...['var got corev1.Pod', 'got := *new(corev1.Pod)'].map((declared) => [
+      `a Get into ${declared}`,
+      afterDelete(`${declared}\n${GONE.replace('), p)', '), &got)')}`),
+      KEPT,
+    ]),
     ['testify after Delete', afterDelete(GONE), { ...KEPT, at: 'assert.True(t, apierrors.IsNotFound(err))' }],
     [
       'an if after Delete',
@@ -66,6 +78,25 @@ ruleTable('go-fake-client-deleting', {
     ['a helper that may add one', on(`p := ${STOPPING}\nhold(p)\n${build('p')}`)],
     ['a helper in the argument', on(build(`held(${STOPPING})`))],
     ['a timestamp that is taken away', on(`p := ${STOPPING}\np.DeletionTimestamp = nil\n${build('p')}`)],
+    ['a timestamp on an object with a finalizer', on(stamped(ASSIGN, pod(HOLD)))],
+    ['a timestamp on metadata from elsewhere', on(stamped(ASSIGN, '&corev1.Pod{ObjectMeta: meta}'))],
+    ['a timestamp on an object from a helper', on(stamped(ASSIGN, 'newPod()'))],
+    ['a timestamp under a condition', on(stamped(`if tc.deleting {\n${ASSIGN}\n}`))],
+    ['a timestamp that a setter takes away', on(stamped(`${ASSIGN}\np.SetDeletionTimestamp(nil)`))],
+    [
+      'a timestamp that an alias takes away',
+      on(`p := ${STOPPING}\nq := p\nq.DeletionTimestamp = nil\n${build('q')}`),
+    ],
+    ['a timestamp after the builder', on(`${stamped('')}\n${ASSIGN}`)],
+    ['a scope that may add a finalizer', on(stamped('s := scope.New(Params{P: p})\ns.Hold()', STOPPING))],
+    [
+      'a scope that may remove the finalizers',
+      on(`${SEED}\ns := scope.New(Params{C: c, P: p})\ns.Close()\n${DELETE}\n${GONE}`),
+    ],
+    [
+      'a variable of another kind',
+      afterDelete(`var got corev1.Secret\n${GONE.replace('), p)', '), &got)')}`),
+    ],
     ['a timestamp that may be nil', on(build(pod('DeletionTimestamp: tc.deleted')))],
     ['an object that the client does not get', on(`p := ${STOPPING}\n${build('other')}\ncheck(c, p)`)],
     ['a name that another subtest uses', on(`{\np := ${STOPPING}\n}\n{\np := ${pod('')}\n${build('p')}\n}`)],
@@ -108,6 +139,10 @@ test.each([
   [`${STAMP}, Finalizers: nil`, `${STAMP}, ${HOLD}`],
 ])('adds a finalizer to %j', (fields, wanted) => {
   expect(afterFix(file(build(pod(fields))))).toBe(file(build(pod(wanted))));
+});
+
+test.each([ASSIGN, SETTER])('adds a finalizer before %s', (line) => {
+  expect(afterFix(file(stamped(line)))).toBe(file(stamped(`p.${HOLD.replace(':', ' =')}\n${line}`)));
 });
 
 test.each([
