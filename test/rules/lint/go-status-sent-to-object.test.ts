@@ -7,6 +7,9 @@ const UPDATE = 'r.Update(ctx, w)';
 const STATUS = 'r.Status().Update(ctx, w)';
 const on = (body, rest?, kind?) => lint(reconciler(body, rest, kind));
 const FOUND = { at: UPDATE };
+const RESET = { at: UPDATE, severity: 'hint', message: expect.stringContaining('resets the status') };
+const SAVE = 'r.updateStatus(ctx, w)';
+const saving = (body, rest = '') => on(`${SET}\n${SAVE}`, `${helper('updateStatus', body)}\n${rest}`);
 
 ruleTable('go-status-sent-to-object', {
   finds: [
@@ -24,6 +27,36 @@ ruleTable('go-status-sent-to-object', {
       on('r.finish(ctx, w)\nr.report(ctx, w)', helper('finish', `${SET}\nreturn ${UPDATE}`)),
       FOUND,
     ],
+    ['a helper with a misleading name', saving(`return ${UPDATE}`), { at: SAVE }],
+    [
+      'a helper of a helper',
+      saving('return r.store(ctx, w)', helper('store', `return ${UPDATE}`)),
+      { at: SAVE },
+    ],
+    ['a helper that sets the status too, once', saving(`${SET}\nreturn ${UPDATE}`), FOUND],
+    [
+      'a helper that only logs',
+      on(`${SET}\nr.logStatus(ctx, w)\n${UPDATE}`, helper('logStatus', 'log.Info("a", w)')),
+      FOUND,
+    ],
+    ['an Update before the status write', on(`${SET}\n${UPDATE}\n${STATUS}`), RESET],
+    [
+      'the same, with error checks and a merge patch',
+      on(
+        `p := client.MergeFrom(w.DeepCopy())\n${SET}\nif err := ${UPDATE}; err != nil {\nreturn done, err\n}\nr.Status().Patch(ctx, w, p)`,
+      ),
+      RESET,
+    ],
+    [
+      'helpers that each call the next one many times',
+      on(
+        `${SET}\nr.h0(ctx, w)\n${UPDATE}`,
+        [0, 1, 2, 3, 4]
+          .map((n) => `func (r *R) h${n}(ctx C, w *W) *T {\n${`x := r.h${n + 1}(ctx, w)\n`.repeat(50)}}\n`)
+          .join('') + 'func (r *R) h5(ctx C, w *W) *T {}',
+      ),
+      FOUND,
+    ],
     ['a value', on('var v api.Widget\nv.Status = state\nr.Update(ctx, &v)'), { kind: 'Widget' }],
     ['a copy', on('c := w.DeepCopy()\nc.Status = state\nr.Update(ctx, c)'), { kind: 'Widget' }],
     [
@@ -35,6 +68,32 @@ ruleTable('go-status-sent-to-object', {
   ignores: [
     ['a status write', on(`${SET}\n${STATUS}`)],
     ['both writes', on(`${SET}\n${STATUS}\n${UPDATE}`)],
+    ['a helper that writes the status', saving(`return ${STATUS}`)],
+    ['a helper that writes both', saving(`${STATUS}\nreturn ${UPDATE}`)],
+    ['a helper that passes the object on', saving(`kube.Report(ctx, w)\nreturn ${UPDATE}`)],
+    ['a helper that calls itself', saving(`${UPDATE}\nreturn ${SAVE}`)],
+    [
+      'a helper that saves the status through a newer copy',
+      on(
+        `${SET}\nr.report(ctx, w)\n${UPDATE}`,
+        helper('report', 'latest.Status = w.Status\nreturn r.Status().Update(ctx, latest)'),
+      ),
+    ],
+    ['a scope that is closed', on(`s := scope.New(scope.Params{W: w})\ndefer s.Close()\n${SET}\n${UPDATE}`)],
+    ['a status that is set again', on(`${SET}\n${UPDATE}\n${SET}\n${STATUS}`)],
+    ['a status that a helper may set again', on(`${SET}\n${UPDATE}\nr.observe(w)\n${STATUS}`)],
+    [
+      'a status that a closure sets again',
+      on(`set := func() {\n${SET}\n}\nset()\n${UPDATE}\nset()\n${STATUS}`),
+    ],
+    [
+      'a status that is set through a pointer',
+      on(`st := &w.Status\n${SET}\n${UPDATE}\nst.Phase = p\n${STATUS}`),
+    ],
+    ['an Update of a copy', on(`${SET}\nr.Update(ctx, w.DeepCopy())\n${STATUS}`)],
+    ['an Update that may not run', on(`if a {\n${SET}\n}\nif !a {\n${UPDATE}\n}\n${STATUS}`)],
+    ['a status that was saved before', on(`${SET}\n${STATUS}\n${UPDATE}\n${STATUS}`)],
+    ['a raw status patch', on(`${SET}\n${UPDATE}\nr.Status().Patch(ctx, w, client.RawPatch(kind, data))`)],
     ['an Update before the change', on(`${UPDATE}\n${SET}`)],
     ['a type with no status subresource', on(`${SET}\n${UPDATE}`, '', 'Gadget')],
     ['a type from elsewhere', on(`${SET}\n${UPDATE}`, '', 'Unknown')],
@@ -66,6 +125,10 @@ ruleTable('go-status-sent-to-object', {
 
 test('writes the status instead', () => {
   expect(afterFix(reconciler(`${SET}\n${UPDATE}`))).toBe(reconciler(`${SET}\n${STATUS}`));
+});
+
+test('offers no fix for a helper, which other code may use', () => {
+  expect(afterFix(reconciler(`${SET}\n${SAVE}`, helper('updateStatus', `return ${UPDATE}`)))).toBeUndefined();
 });
 
 test.each([
