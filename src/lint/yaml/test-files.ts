@@ -17,6 +17,8 @@ const ROLES = ['refused', 'step', 'assert'] as const;
 /** The files that may tell the role of others. */
 export const TEST_FILE_NAME = /^(chainsaw-test|\d+-.*)\.ya?ml$/;
 const ASSERT_NAME = /(^|[-_.])assert(s|ions?)?[-_.]|^(\d+-)?errors[-_.]|^\d+-error\.ya?ml$/i;
+/** Of those names, the ones that need no test beside them. An ordinary manifest may have any of the others. */
+const CONVENTIONAL_NAME = /^\d+-|^(assert(s|ions?)?|errors)\.ya?ml$/i;
 
 const CHAINSAW_OPERATIONS = {
   apply: 'step',
@@ -100,10 +102,12 @@ export class TestIndex {
     );
     const role = ROLES.find((each) => named.some((use) => use.role === each));
     if (role) return role;
-    if (ASSERT_NAME.test(posix.basename(file))) return 'assert';
     // A kuttl step may also be a numbered folder.
     const own = posix.dirname(file);
     const folders = /^\d+-/.test(posix.basename(own)) ? [own, posix.dirname(own)] : [own];
-    return tests.some(({ folder }) => folders.includes(folder)) ? 'step' : undefined;
+    const isInTest = tests.some(({ folder }) => folders.includes(folder));
+    const name = posix.basename(file);
+    if (ASSERT_NAME.test(name) && (isInTest || CONVENTIONAL_NAME.test(name))) return 'assert';
+    return isInTest ? 'step' : undefined;
   }
 }

@@ -226,6 +226,12 @@ describe('kuttl and Chainsaw tests', () => {
     ['/files-2/a.yaml', 'manifest', kuttl('assert: [../files]')],
     ['/deploy/01-widget.yaml', 'manifest', { '/t/00-assert.yaml': '', '/deploy/00-namespace.yaml': '' }],
     ['/deploy/50-error-pages.yaml', 'manifest', {}],
+    ['/samples/errors-dashboard.yaml', 'manifest', {}],
+    ['/samples/saml-assertion.yaml', 'manifest', {}],
+    ['/samples/assert-policy.yaml', 'manifest', { '/t/00-assert.yaml': '' }],
+    ['/t/errors.yaml', 'assert', {}],
+    ['/t/errors-dashboard.yaml', 'assert', kuttl('')],
+    ['/t/widget-assert.yaml', 'assert', chainsaw('assert: {file: ($name)}')],
   ])('%s is checked as: %s (%#)', ([file, role, files]) => {
     expect(marks(part, { file, workspace: workspaceOf(files) })).toEqual(FINDINGS[role]);
   });
