@@ -3,6 +3,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import pLimit from 'p-limit';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { findFiles, SOURCE_NAME } from '../lint/find-files.ts';
+import { crdCandidates, readIgnoredCrd } from '../lint/ignored-crds.ts';
 import { fileKey, MAX_FILE_SIZE, readSource } from '../lint/source-files.ts';
 import { isGo, LintWorkspace } from '../lint/workspace.ts';
 import { messageOf } from '../model/errors.ts';
@@ -27,6 +28,8 @@ export class WorkspaceFiles {
   goLoaded = false;
   private roots: string[] = [];
   private readonly onDisk = new Set<string>();
+  /** Files that git ignores, and that are read only for their CRDs. */
+  private readonly ignored = new Set<string>();
   private readonly open = new Map<string, string>();
   private readonly limit = pLimit(16);
   /** Changes on disk are applied one after another, so that an older read never wins. */
@@ -54,13 +57,15 @@ export class WorkspaceFiles {
       );
       const parents = new Set([...changed].flatMap(withParents));
       const isChanged = (key: string): boolean => withParents(key).some((each) => changed.has(each));
-      const stale = [...this.onDisk].filter(isChanged);
+      const stale = [...this.onDisk, ...this.ignored].filter(isChanged);
+      const candidates: Promise<string[]>[] = [];
       // The search starts at the roots, so that it meets each .gitignore on the way to a changed file.
       const found = await this.limit.map(this.roots, (root) =>
         findFiles(root, {
           wanted: SOURCE_NAME,
           gitignore: true,
           excludes: (path) => !parents.has(fileKey(path)) && !isChanged(fileKey(path)),
+          onIgnored: (path, isFolder) => candidates.push(crdCandidates(path, isFolder)),
           onError: (path, error) => this.warn(`${path}: ${error.message}`),
         }),
       );
@@ -68,9 +73,14 @@ export class WorkspaceFiles {
         .flat()
         .map(fileKey)
         .filter((file) => !NO_TYPES.test(file));
-      for (const file of stale) this.onDisk.delete(file);
+      const ignored = (await Promise.all(candidates)).flat().map(fileKey).filter(isChanged);
+      for (const file of stale) {
+        this.onDisk.delete(file);
+        this.ignored.delete(file);
+      }
+      for (const file of ignored) this.ignored.add(file);
       for (const file of current) this.onDisk.add(file);
-      return this.load([...new Set([...stale, ...current])]);
+      return this.load([...new Set([...stale, ...current, ...ignored])]);
     });
   }
 
@@ -114,10 +124,12 @@ export class WorkspaceFiles {
   private async load(keys: string[]): Promise<boolean> {
     const changes = await this.limit.map(keys, async (key) => {
       const wanted = this.onDisk.has(key) && (!isGo(key) || this.workspace.go !== undefined);
-      const text = wanted
-        ? await readSource(key).catch((error: unknown) => this.unreadable(key, error))
-        : undefined;
-      return !this.open.has(key) && this.workspace.set(key, text);
+      const isIgnored = !wanted && this.ignored.has(key);
+      let text: string | undefined;
+      if (wanted) text = await readSource(key).catch((error: unknown) => this.unreadable(key, error));
+      else if (isIgnored) text = await readIgnoredCrd(key);
+      const rankChanged = this.workspace.crds.setIgnored(key, isIgnored);
+      return (!this.open.has(key) && this.workspace.set(key, text)) || rankChanged;
     });
     return changes.includes(true);
   }

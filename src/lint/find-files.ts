@@ -8,7 +8,7 @@ import { ignoreFilesAbove, ignoreFilesIn, isIgnored, type IgnoreFiles } from './
 import { isJson, isJsonManifest } from './json-manifests.ts';
 import { cannotRead, readSource } from './source-files.ts';
 
-const SKIPPED_FOLDERS = new Set(['node_modules', 'vendor', '.git']);
+export const SKIPPED_FOLDERS = new Set(['node_modules', 'vendor', '.git']);
 export const SOURCE_NAME = /\.(ya?ml|json|go)$|^Kustomization$/i;
 
 export interface FindOptions {
@@ -18,12 +18,14 @@ export interface FindOptions {
   excludes?: (path: string, isFolder: boolean) => boolean;
   /** Called for each file or folder that `gitignore` or `excludes` has left out. */
   onLeftOut?: (path: string) => void;
+  /** Called for those of them that only `gitignore` has left out. */
+  onIgnored?: (path: string, isFolder: boolean) => void;
   onError: (path: string, error: LingerError) => void;
 }
 
 /** Sorted. Links to folders are not followed, so a loop cannot form. */
 export async function findFiles(root: string, options: FindOptions): Promise<string[]> {
-  const { wanted, gitignore, excludes, onLeftOut, onError } = options;
+  const { wanted, gitignore, excludes, onLeftOut, onIgnored, onError } = options;
   const limit = pLimit(4);
   const failed = (path: string, error: unknown): [] => (onError(path, cannotRead(error)), []);
   const readIgnoreFile = (path: string): Promise<string | undefined> =>
@@ -43,8 +45,10 @@ export async function findFiles(root: string, options: FindOptions): Promise<str
       // `._x` is macOS metadata, and `.#x` an Emacs lock.
       if (isFolder ? SKIPPED_FOLDERS.has(entry.name) : !wanted.test(entry.name) || /^\.[_#]/.test(entry.name))
         return [];
-      if (excludes?.(path, isFolder) || isIgnored(ignoreFiles, path, isFolder)) {
+      const isExcluded = excludes?.(path, isFolder);
+      if (isExcluded || isIgnored(ignoreFiles, path, isFolder)) {
         onLeftOut?.(path);
+        if (!isExcluded) onIgnored?.(path, isFolder);
         return [];
       }
       if (isFolder) return visit(path, ignoreFiles);

@@ -6,6 +6,7 @@ import { LingerError } from '../model/errors.ts';
 import { decodeText } from '../text/decode.ts';
 import type { Excludes } from './excludes.ts';
 import { findFiles, SOURCE_NAME } from './find-files.ts';
+import { crdCandidates, MANIFEST_NAME, readIgnoredCrd } from './ignored-crds.ts';
 import { fileKey, MAX_FILE_SIZE, readSource, tooLarge } from './source-files.ts';
 import { isGo } from './workspace.ts';
 import { KUSTOMIZATIONS } from './yaml/patches.ts';
@@ -27,24 +28,27 @@ async function isFolder(path: string): Promise<boolean> {
   return path !== '-' && (await stat(path).catch(() => undefined))?.isDirectory() === true;
 }
 
-/** The files to check. A path that the user names is read even if git ignores it. */
+/** The files to check, and the texts of the CRDs that git ignores. A path that the user names is read even if git ignores it. */
 export async function readPaths(
   paths: string[],
   excludes: Excludes,
   fail: Fail,
-): Promise<{ files: Files; leftOut: string[] }> {
+): Promise<{ files: Files; leftOut: string[]; ignoredCrds: Map<string, string | undefined> }> {
   const names: string[][] = [];
   const leftOut: string[] = [];
+  const candidates: Promise<string[]>[] = [];
   for (const root of paths) {
     const folder = await isFolder(root);
     if (root !== '-' && excludes.matches(root, folder)) leftOut.push(root);
     else if (!folder) names.push([root]);
     else {
       const before = leftOut.length;
+      const isExcluded = (path: string, isFolder: boolean): boolean => excludes.matches(path, isFolder, root);
       const found = await findFiles(root, {
         wanted: SOURCE_NAME,
         gitignore: true,
-        excludes: (path, isFolder) => excludes.matches(path, isFolder, root),
+        excludes: isExcluded,
+        onIgnored: (path, isFolder) => candidates.push(crdCandidates(path, isFolder, isExcluded)),
         onLeftOut: (path) => leftOut.push(path),
         onError: fail,
       });
@@ -52,14 +56,22 @@ export async function readPaths(
       names.push(found);
     }
   }
-  return { files: await readAll(names.flat(), fail), leftOut: [...new Set(leftOut)].sort() };
+  const files = await readAll(names.flat(), fail);
+  const ignored = (await Promise.all(candidates))
+    .flat()
+    .map(fileKey)
+    .filter((key) => !files.has(key));
+  const ignoredCrds = new Map(
+    await pLimit(16).map(ignored, async (key) => [key, await readIgnoredCrd(key)] as const),
+  );
+  return { files, leftOut: [...new Set(leftOut)].sort(), ignoredCrds };
 }
 
 /** CRDs are often generated and ignored, so nothing is left out here. */
 export async function readCrdPaths(paths: string[], fail: Fail): Promise<Files> {
   const names: string[][] = [];
   for (const path of paths) {
-    const options = { wanted: /\.(ya?ml|json)$/i, gitignore: false, onError: fail };
+    const options = { wanted: MANIFEST_NAME, gitignore: false, onError: fail };
     const found = (await isFolder(path)) ? await findFiles(path, options) : [path];
     if (found.length === 0) fail(path, badInput(NO_FILES));
     names.push(found);

@@ -66,9 +66,14 @@ export async function lintFiles(
   if (report.failed.length === 0 && ![...crds.values()].some(({ text }) => holdsCrd(text)))
     for (const path of crdPaths)
       fail(path, badInput('There is no CRD with a schema here. Give --crd a CRD file, or a folder of them.'));
-  const { files, leftOut } = await readPaths(paths, excludes, fail);
+  const { files, leftOut, ignoredCrds } = await readPaths(paths, excludes, fail);
   for (const [key, { text }] of crds) workspace.set(key, text, true);
   for (const [key, { text }] of files) workspace.set(key, text);
+  for (const [key, text] of ignoredCrds) {
+    if (crds.has(key)) continue;
+    workspace.crds.setIgnored(key, true);
+    workspace.set(key, text);
+  }
   for (const [key, { text }] of await readNeighbours(files)) {
     // A CRD in such a file is not among the paths, and may have been excluded.
     if (TEST_FILE_NAME.test(basename(key))) workspace.tests.set(key, text);

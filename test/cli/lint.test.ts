@@ -151,6 +151,48 @@ describe('leaving files out', () => {
   });
 });
 
+describe('a CRD that git ignores', () => {
+  const run = async (files, ...args) =>
+    (await lint({ 'a.yaml': BAD, ...files }, ['.', '-o', 'json', ...args])).json;
+  const movedTo = (path) => ({ 'crds/widget.yaml': '', '.gitignore': '/out', [path]: WIDGET_CRD });
+
+  test.for(['crds/', 'widget.yaml'])('gives a schema and no findings, with the pattern %s', async (line) => {
+    const report = await run({ '.gitignore': line, 'crds/widget.yaml': `${WIDGET_CRD}---\n${BAD}` });
+    expect([filesOf(report), report.noSchema]).toEqual([['a.yaml'], []]);
+  });
+
+  test('loses to a copy that git keeps, even if it is nearer', async () => {
+    const stale = WIDGET_CRD.replace('preload:', 'x:');
+    const { findings } = await run({ '.gitignore': 'old.yaml', 'in/old.yaml': stale, 'in/b.yaml': BAD });
+    const unknown = findings.filter(({ rule }) => rule === 'yaml-unknown-field');
+    expect(unknown.map(({ file, severity }) => `${file} ${severity}`)).toEqual([
+      'a.yaml warning',
+      'in/b.yaml warning',
+    ]);
+  });
+
+  test('is found in a large folder only near the top, or by its name', async () => {
+    const many = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`out/d${index}/a.txt`, '']));
+    expect(filesOf(await run({ ...many, ...movedTo('out/z/y/w.yaml') }))).toEqual([]);
+    expect(filesOf(await run({ ...many, ...movedTo('out/zz-crds/y/w.yaml') }))).toEqual(['a.yaml']);
+  });
+
+  test.for(['out/.cache/w.yaml', 'out/mod/op@v1.0.0/w.yaml', 'out/vendor/w.yaml'])(
+    'gives no schema from %s',
+    async (path) => expect((await run(movedTo(path))).noSchema).toHaveLength(1),
+  );
+
+  test('gives no schema if it is excluded too', async () => {
+    expect((await run(movedTo('out/w.yaml'), '--exclude', 'w.yaml')).noSchema).toHaveLength(1);
+  });
+
+  test('causes no failure if it is broken or huge', async () => {
+    const files = { ...movedTo('out/w.yaml'), 'out/b.yaml': `${WIDGET_CRD}a: b: c` };
+    const report = await run({ ...files, 'out/c.yaml': WIDGET_CRD.padEnd(11 * 2 ** 20) });
+    expect([filesOf(report), report.failed]).toEqual([['a.yaml'], []]);
+  });
+});
+
 describe('JSON in a folder', () => {
   const object = parse(BAD);
   const json = JSON.stringify(object, null, 2);

@@ -144,21 +144,23 @@ const changed = (...names) =>
     changes: names.map((name) => ({ uri: server.uriOf(name), type: 2 })),
   });
 
-test('reads a CRD in JSON, unless git ignores it', async () => {
-  const [ignored, kept] = ['Cog', 'Gear'].map((kind) => widget('x: 1').replace('Widget', kind));
-  const crdOf = (kind) => JSON.stringify(parse(WIDGET_CRD.replaceAll('Widget', kind)));
+test('reads a CRD in JSON, and one that git ignores only if there is no other copy', async () => {
+  const text = widget('x: 1').replace('Widget', 'Cog');
+  const crd = JSON.stringify(parse(WIDGET_CRD.replaceAll('Widget', 'Cog')));
   mkdirSync(join(folder, 'out'));
   writeFileSync(join(folder, '.gitignore'), 'out/');
-  writeFileSync(join(folder, 'out/cog.json'), crdOf('Cog'));
-  writeFileSync(join(folder, 'gear.json'), crdOf('Gear'));
-  await changed('out/cog.json', 'gear.json');
-  await poll(() => problems(kept)).toEqual(['yaml-unknown-field']);
-  expect(await problems(ignored)).toEqual([]);
-  expect(await problems(kept, 'out/open.yaml')).toEqual(['yaml-unknown-field']);
-  writeFileSync(join(folder, '.gitignore'), 'gear.*');
+  writeFileSync(join(folder, 'out/cog.json'), crd);
+  await changed('out/cog.json');
+  await poll(() => problems(text)).toEqual(['yaml-unknown-field']);
+  writeFileSync(join(folder, 'with-x.json'), crd.replace('"preload"', '"x"'));
+  await changed('with-x.json');
+  await poll(() => problems(text, 'out/open.yaml')).toEqual(['yaml-invalid-value']);
+  writeFileSync(join(folder, '.gitignore'), 'with-x.*');
   await changed('.gitignore');
-  await poll(() => problems(ignored)).toEqual(['yaml-unknown-field']);
-  await poll(() => problems(kept)).toEqual([]);
+  await poll(() => problems(text)).toEqual(['yaml-unknown-field']);
+  rmSync(join(folder, 'out/cog.json'));
+  await changed('out/cog.json');
+  await poll(() => problems(text)).toEqual(['yaml-invalid-value']);
 });
 
 test('follows folders that come and go, but not vendored ones', async () => {

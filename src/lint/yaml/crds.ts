@@ -110,6 +110,7 @@ interface CrdFile {
 /** The CRDs among a set of files. A document is parsed only once a kind that it mentions is asked for. */
 export class CrdIndex {
   private readonly files = new Map<string, CrdFile>();
+  private readonly ignored = new Set<string>();
   private readonly byKind = new Map<string, { file: string; preferred: boolean; crd: Crd }[]>();
 
   /** Undefined text removes the file. Returns whether any schema may have changed. */
@@ -124,11 +125,19 @@ export class CrdIndex {
     return true;
   }
 
-  /** Of several copies of a CRD, a preferred one wins, then the one nearest to the file `from`. */
+  /** Says whether git ignores a file. Returns whether any schema may have changed. */
+  setIgnored(file: string, isIgnored: boolean): boolean {
+    const was = this.ignored.delete(file);
+    if (isIgnored) this.ignored.add(file);
+    return was !== isIgnored && this.files.has(file);
+  }
+
+  /** Of several copies of a CRD, a preferred one wins, then one that git does not ignore, then the one nearest to the file `from`. */
   find(type: TypeName, from: string): KnownSchema | Unserved | undefined {
     const copies = this.copies(type).toSorted(
       (a, b) =>
         Number(b.preferred) - Number(a.preferred) ||
+        Number(this.ignored.has(a.file)) - Number(this.ignored.has(b.file)) ||
         sharedSteps(b.file, from) - sharedSteps(a.file, from) ||
         a.file.localeCompare(b.file, 'en'),
     );
@@ -143,7 +152,9 @@ export class CrdIndex {
   otherCopies(known: KnownSchema): KnownSchema[] {
     const copies = this.copies(known);
     if (copies.some(({ preferred }) => preferred) || !('file' in known.origin)) return [];
+    const isFallback = this.ignored.has(known.origin.file);
     return copies
+      .filter(({ file }) => isFallback || !this.ignored.has(file))
       .flatMap(({ crd }) => crd.versions)
       .filter((each) => each !== known && each.apiVersion === known.apiVersion);
   }
