@@ -2,7 +2,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createVSIX } from '@vscode/vsce';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
 import { startEditor } from '../lab/start-editor.ts';
 import { STUCK, type BenchCluster } from './dataset.ts';
@@ -10,18 +9,10 @@ import { report, seconds, shown } from './measure.ts';
 import { churn } from './watching.ts';
 
 export async function benchEditor(cluster: BenchCluster): Promise<void> {
-  const folder = scratchFolder('probe');
-  const [packagePath, log] = [join(folder, 'probe.vsix'), join(folder, 'stalls')];
-  await createVSIX({
-    cwd: join(import.meta.dirname, 'fixtures/probe'),
-    packagePath,
-    dependencies: false,
-    allowMissingRepository: true,
-    skipLicense: true,
-  });
+  const log = join(scratchFolder('probe'), 'stalls');
   const editor = await startEditor({
     kubeconfig: cluster.kubeconfig,
-    extensions: [packagePath],
+    extensions: [join(import.meta.dirname, 'fixtures/probe')],
     env: { PROBE_LOG: log },
   });
   /** Since the last call. */

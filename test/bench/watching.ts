@@ -51,21 +51,25 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
   const file = join(scratchFolder('recording'), 'all.linger');
   const recorder = start(process.execPath, [cliPath, 'record', file, '-A'], kubeconfig);
   await waitFor('the recorder', () => recorder.output.stderr.includes('Recording'));
-  const kubectl = start(
-    'kubectl',
-    [`--cache-dir=${join(cluster.folder, 'kubectl-cache')}`, 'get', resourceAt(0), '-A', '-w', '-o', 'json'],
-    kubeconfig,
-  );
   const informer = start(
     process.execPath,
     [join(import.meta.dirname, 'informers.js'), resourceAt(0)],
     kubeconfig,
   );
-  await waitFor('the other watchers', () => informer.output.stdout && kubectl.output.stdout);
-  for (const [name, { closed, output }] of Object.entries({ recorder, kubectl, informer })) {
+  await waitFor('the informer', () => informer.output.stdout);
+  await churn(cluster, PER_KIND * 4);
+  const kubectl = start(
+    'kubectl',
+    [`--cache-dir=${join(cluster.folder, 'kubectl-cache')}`, 'get', resourceAt(0), '-A', '-w', '-o', 'json'],
+    kubeconfig,
+  );
+  await waitFor('kubectl', () => kubectl.output.stdout);
+  // On a busy machine the server drops a slow watcher, and kubectl does not watch again.
+  const dropped = new Set<number>();
+  void kubectl.closed.then(() => dropped.add(kubectl.pid));
+  for (const [name, { closed, output }] of Object.entries({ recorder, informer })) {
     void closed.then(() => check(stopping, `${name} ended early. ${output.stderr}`));
   }
-  await churn(cluster, PER_KIND * 4);
   await sleep(2000);
 
   const watchers = {
@@ -84,7 +88,9 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
   Object.entries(watchers).forEach(([name, { pid }], index) => {
     report(
       `CPU per change at ${RATE} a second: ${name}`,
-      `${((cpuMs(pid) - before.cpu[index]) / CHANGES).toFixed(2)} ms`,
+      dropped.has(pid)
+        ? 'void: the server ended its watch'
+        : `${((cpuMs(pid) - before.cpu[index]) / CHANGES).toFixed(2)} ms`,
     );
   });
   const after = stored(engine.historyFile());
