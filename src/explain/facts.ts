@@ -269,7 +269,7 @@ export class PassFacts implements ClusterFacts {
   private waitingKinds(): Promise<number> {
     const { index } = this.pass.scope.known ?? {};
     const waiting = (): ObjectRef[] =>
-      index ? [...index.terminating(), ...index.notReady(this.pass.types.values())] : [];
+      index ? [...index.terminating(), ...index.notReady(this.pass.types.values(), () => 1)] : [];
     return this.once('waiting kinds', async () => new Set(waiting().map(kindKey)).size);
   }
 

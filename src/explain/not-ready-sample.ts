@@ -1,10 +1,14 @@
 // Keeps the background work small in a cluster where thousands of objects are not ready.
 import { kindKey } from '../model/objects.ts';
 import type { NotReadyObject } from '../watch/object-index.ts';
+import type { Source } from '../watch/source.ts';
 
 export const MAX_NOT_READY = 500;
-/** Having no status is normal for many kinds, and a few objects are enough to tell. */
-const MAX_WITH_NO_STATUS = 25;
+
+/** The objects that may be explained. Having no status is normal for many kinds, and a few objects are enough to tell. */
+export function notReadyCandidates({ index, cluster }: Pick<Source, 'index' | 'cluster'>): NotReadyObject[] {
+  return index.notReady(cluster?.types ?? [], (kind) => (index.countReporting(kind) > 0 ? 25 : 3));
+}
 
 /** Gives each kind an equal share of `MAX_NOT_READY`, and at least one. Objects that are explained already keep their place. */
 export function sampleNotReady(
@@ -22,8 +26,7 @@ export function sampleNotReady(
         group,
         ({ uid }) => `${isExplained(uid)}` as const,
       );
-      const limit = group[0]?.notReady.shownBy === 'no status' ? MAX_WITH_NO_STATUS : share;
-      const chosen = [...known, ...others].slice(0, Math.min(share, limit));
+      const chosen = [...known, ...others].slice(0, share);
       left -= chosen.length;
       return chosen;
     });

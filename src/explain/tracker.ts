@@ -10,7 +10,7 @@ import type { Source, SourceChange } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { explainAfterRead, explainRef } from './explain-object.ts';
 import { LogResults } from './log-results.ts';
-import { sampleNotReady } from './not-ready-sample.ts';
+import { notReadyCandidates, sampleNotReady } from './not-ready-sample.ts';
 import { ExplainPass } from './pass.ts';
 import { Reads, UNWATCHED_READ_MS } from './reads.ts';
 import { scopeOfSource } from './scope.ts';
@@ -240,7 +240,7 @@ export class CauseTracker {
     const { stuckAfterSeconds } = source.settings;
     const now = source.now();
     const { true: overdue = [], false: early = [] } = Object.groupBy(
-      source.index.notReady(source.cluster?.types ?? []),
+      notReadyCandidates(source),
       ({ notReady }) => `${isOverdue(notReady, now, stuckAfterSeconds)}` as const,
     );
     const earliest = early.reduce((time, { notReady }) => Math.min(time, notReady.since), Infinity);

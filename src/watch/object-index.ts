@@ -119,16 +119,23 @@ export class ObjectIndex {
     return [...this.terminatingByUid.values()];
   }
 
-  /** The custom resources that are not ready. Those with no status count if their kind, one of `types`, may get one. */
-  notReady(types: Iterable<ResourceType>): NotReadyObject[] {
+  /**
+   * The custom resources that are not ready. Those with no status count if their kind, one of `types`, may get one.
+   * `maxWithNoStatus` limits them for each `kindKey`.
+   */
+  notReady(
+    types: Iterable<ResourceType>,
+    maxWithNoStatus: (kind: string) => number = () => Infinity,
+  ): NotReadyObject[] {
     const withSubresource = new Set(
       [...types].filter(({ subresources }) => subresources.includes('status')).map(kindKey),
     );
-    const mayGetStatus = ([kind]: [string, unknown]): boolean =>
-      this.countReporting(kind) > 0 || withSubresource.has(kind);
-    return [...this.notReadyByKind, ...[...this.noStatusByKind].filter(mayGetStatus)].flatMap(
-      ([, objects]) => [...objects.values()],
-    );
+    return [
+      ...[...this.notReadyByKind.values()].flatMap((objects) => [...objects.values()]),
+      ...[...this.noStatusByKind]
+        .filter(([kind]) => this.countReporting(kind) > 0 || withSubresource.has(kind))
+        .flatMap(([kind, objects]) => objects.values().take(maxWithNoStatus(kind)).toArray()),
+    ];
   }
 
   /** How many custom resources of this `kindKey` have conditions or a phase. */

@@ -1,3 +1,4 @@
+import { notReadyCandidates } from '../../explain/not-ready-sample.ts';
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { isStuck, kindKey, type Deletion } from '../../model/objects.ts';
 import { isOverdue } from '../../model/readiness.ts';
@@ -44,20 +45,22 @@ export class TreeSnapshot {
   get notReady(): NotReadyObject[] {
     if (this.overdue) return this.overdue;
     const { causes, now, source } = this;
+    // Only an explanation says whether having no status is a fault, so the explained objects of a kind stand for the rest.
+    const lackStatus = new Set(
+      notReadyCandidates(source)
+        .filter(({ uid }) => causes.of(uid)?.notReady?.shownBy === 'no status')
+        .map(kindKey),
+    );
     const { explained = [], others = [] } = Object.groupBy(
       source.index
-        .notReady(source.cluster?.types ?? [])
+        .notReady(source.cluster?.types ?? [], (kind) => (lackStatus.has(kind) ? Infinity : 0))
         .filter(({ notReady }) => isOverdue(notReady, now, source.settings.stuckAfterSeconds)),
       ({ uid }) => (causes.of(uid)?.notReady ? 'explained' : 'others'),
     );
     explained.sort((a, b) => a.notReady.since - b.notReady.since || byName(a, b));
-    // Only an explanation says whether having no status is a fault, so the explained objects of a kind stand for the rest.
-    const lackStatus = new Set(
-      explained.filter(({ notReady }) => notReady.shownBy === 'no status').map(kindKey),
-    );
     const counts = (object: NotReadyObject): boolean =>
       object.notReady.shownBy === 'no status'
-        ? lackStatus.has(kindKey(object)) && !causes.of(object.uid)
+        ? !causes.of(object.uid)
         : !isMuted({ rule: notReadyRule.id, object }, source.settings);
     return (this.overdue = [...explained, ...others.filter(counts)]);
   }
