@@ -77,6 +77,8 @@ export interface KubeClient {
   readonly namespace: string;
   /** A hash of the server's address and CA. */
   readonly fingerprint: string;
+  /** The time by the server's clock, as of its last answer. */
+  now(): number;
   request(request: ApiRequest): Promise<ApiResponse>;
   /** Undefined when the object does not exist. */
   get(

@@ -56,6 +56,10 @@ class Client implements KubeClient {
     this.fingerprint = this.#session.endpoint.fingerprint;
   }
 
+  now(): number {
+    return this.#session.clock.now();
+  }
+
   request(request: ApiRequest): Promise<ApiResponse> {
     return this.#session.request(request);
   }

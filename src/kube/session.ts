@@ -18,6 +18,7 @@ import { Credentials } from './credentials.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import type { Credential } from './exec-plugin.ts';
 import type { SelectedContext } from './kubeconfig.ts';
+import { ServerClock } from './server-clock.ts';
 import { Transport, type RawResponse } from './transport.ts';
 
 const TIMEOUT_MS = 30_000;
@@ -28,6 +29,7 @@ const MAX_RETRY_AFTER_MS = 10_000;
 /** Sends authenticated requests to the server of one context. */
 export class Session {
   readonly endpoint: Endpoint;
+  readonly clock = new ServerClock();
   readonly #context: string;
   readonly #closed = new AbortController();
   readonly #credentials: Credentials;
@@ -117,8 +119,10 @@ export class Session {
     let credential = await abortable(this.#credentials.get(), call.signal);
     for (let renewed = false; ; renewed = true) {
       call.setDeadline(timeoutMs);
+      const sentAt = Date.now();
       const response = await this.#send(request, credential, call.signal);
       const { status, headers } = response;
+      this.clock.observe(headers.date, sentAt, Date.now());
       if (status < 500 && status !== 401 && status !== 429) this.#credentials.accepted(credential);
       if (status >= 200 && status < 300) return response;
       const body = await readAndParse(response);
