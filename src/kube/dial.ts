@@ -5,6 +5,7 @@ import tls from 'node:tls';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import { hostOf, portOf, type Endpoint } from './endpoint.ts';
+import { loadSystemRoots, trustedRoots } from './system-roots.ts';
 
 export interface ClientCertificate {
   cert?: string;
@@ -13,8 +14,30 @@ export interface ClientCertificate {
 
 const DIAL_MS = 10_000;
 
+/** None of Node's own authorities has signed a certificate, but one of the system's may have. */
+class UnknownAuthority extends Error {}
+
 /** Opens one connection to the API server, through its proxy if it has one. */
 export async function dial(
+  endpoint: Endpoint,
+  identity: ClientCertificate,
+  closed: AbortSignal,
+): Promise<Socket> {
+  try {
+    return await dialOnce(endpoint, identity, closed);
+  } catch (error) {
+    if (!(error instanceof UnknownAuthority)) throw connectionError(endpoint, error);
+    await loadSystemRoots(closed).catch(() => {
+      throw new LingerError(
+        'unreachable',
+        `The TLS certificate of ${error.message} is not trusted, and the system's certificate store could not be read. Name the authority's file in NODE_EXTRA_CA_CERTS, or in the kubeconfig's certificate-authority.`,
+      );
+    });
+    return dial(endpoint, identity, closed);
+  }
+}
+
+async function dialOnce(
   endpoint: Endpoint,
   identity: ClientCertificate,
   closed: AbortSignal,
@@ -29,10 +52,9 @@ export async function dial(
     tcp.setKeepAlive(true, 15_000);
     const socket = proxy ? await tunnel(tcp, proxy, url, signal) : tcp;
     if (url.protocol === 'http:') return socket;
-    const secure = tls.connect({
+    return await handshake(serverName, signal, {
       socket,
-      ...names(serverName),
-      ca: endpoint.ca ?? trustedRoots(),
+      ca: endpoint.ca,
       cert: identity.cert,
       key: identity.key,
       // Go trusts any certificate in the bundle, not only a self-signed one.
@@ -40,10 +62,9 @@ export async function dial(
       rejectUnauthorized: !endpoint.insecure,
       ALPNProtocols: ['h2', 'http/1.1'],
     });
-    return await ready(secure, 'secureConnect', signal);
   } catch (error) {
     tcp.destroy();
-    throw connectionError(endpoint, deadline.aborted ? new Error('no answer in time') : error);
+    throw deadline.aborted ? new Error('no answer in time') : error;
   }
 }
 
@@ -54,13 +75,17 @@ async function ready(socket: Socket, event: string, signal: AbortSignal): Promis
   return socket;
 }
 
-function names(host: string): tls.ConnectionOptions {
-  return { host, servername: net.isIP(host) ? undefined : host };
-}
-
-/** kubectl trusts the system's store, where a company's own authority usually is. */
-function trustedRoots(): string[] {
-  return [...tls.getCACertificates('default'), ...tls.getCACertificates('system')];
+async function handshake(host: string, signal: AbortSignal, options: tls.ConnectionOptions): Promise<Socket> {
+  const ca = options.ca ?? trustedRoots();
+  const secure = tls.connect({ ...options, ca, host, servername: net.isIP(host) ? undefined : host });
+  try {
+    return await ready(secure, 'secureConnect', signal);
+  } catch (error) {
+    const unknown = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED/.test(
+      textAt(error, 'code') ?? '',
+    );
+    throw unknown && !ca ? new UnknownAuthority(host) : error;
+  }
 }
 
 async function tunnel(tcp: Socket, proxy: URL, target: URL, signal: AbortSignal): Promise<Socket> {
@@ -76,14 +101,7 @@ async function tunnel(tcp: Socket, proxy: URL, target: URL, signal: AbortSignal)
     });
     return socket;
   }
-  const socket =
-    proxy.protocol === 'https:'
-      ? await ready(
-          tls.connect({ socket: tcp, ...names(hostOf(proxy)), ca: trustedRoots() }),
-          'secureConnect',
-          signal,
-        )
-      : tcp;
+  const socket = proxy.protocol === 'https:' ? await handshake(hostOf(proxy), signal, { socket: tcp }) : tcp;
   const path = `${target.hostname}:${portOf(target)}`;
   const login = userId
     ? { 'proxy-authorization': `Basic ${Buffer.from(`${userId}:${password}`).toString('base64')}` }
