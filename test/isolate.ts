@@ -1,4 +1,4 @@
-// Runs before every test file, so that no test can reach the user's own kubeconfig or stored history.
+// Runs before every test file, so that no test can reach the user's own kubeconfig, cluster or stored history.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +8,10 @@ import { afterAll } from 'vitest';
 const scratch = mkdtempSync(join(tmpdir(), 'linger-test-'));
 process.env.KUBECONFIG = join(scratch, 'no-kubeconfig');
 process.env.LINGER_HOME = join(scratch, 'linger');
+// In a Pod, these would lead the CLI and kubectl to the cluster that runs the tests.
+for (const name of ['KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT', 'POD_NAMESPACE'])
+  delete process.env[name];
+process.env.LINGER_SERVICE_ACCOUNT_DIR = join(scratch, 'no-service-account');
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 fc.configureGlobal({ seed: 20_261_225 });

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { allowServiceAccount } from '../kube/service-account.ts';
 import { messageOf } from '../model/errors.ts';
 import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
@@ -31,6 +32,7 @@ function fail(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.ok : EXIT.failed;
 }
 
+allowServiceAccount();
 addScanCommand(program);
 addWhyCommand(program);
 addRecordCommand(program);

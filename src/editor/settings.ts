@@ -1,4 +1,5 @@
 // Validates the settings. VS Code passes on whatever settings.json holds, of any type.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import * as v from 'valibot';
@@ -89,12 +90,16 @@ const CHECKS: { [Key in keyof EditorSettings]: Check<EditorSettings[Key]> } = {
   'yaml.schemaHints': { schema: v.picklist(['auto', 'on', 'off']), expected: 'auto, on or off' },
 };
 
-/** A relative path starts from the home folder, never from the workspace. */
+/** One file, or a list as in `KUBECONFIG`. A relative path starts from the home folder, never from the workspace. */
 function expandHome(paths: string): string {
+  const expand = (path: string): string =>
+    isAbsolute(path) ? path : join(homedir(), path.replace(/^~(?=$|[\\/])/, ''));
+  if (paths.includes(delimiter) && existsSync(expand(paths))) return expand(paths);
   return paths
     .split(delimiter)
-    .filter((path) => path.trim() !== '')
-    .map((path) => (isAbsolute(path) ? path : join(homedir(), path.replace(/^~(?=$|[\\/])/, ''))))
+    .map((path) => path.trim())
+    .filter((path) => path !== '')
+    .map(expand)
     .join(delimiter);
 }
 

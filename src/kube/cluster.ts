@@ -8,7 +8,7 @@ import { skippedAsExcluded } from '../model/skipped.ts';
 import type { KubeClient } from './api.ts';
 import { connect } from './client.ts';
 import { discover, resolveType, typeOf } from './discovery.ts';
-import { absolutePath } from './kubeconfig.ts';
+import { flagValuesFor } from './kubeconfig.ts';
 import { readSchemas } from './openapi.ts';
 
 export interface ClusterOptions {
@@ -33,8 +33,10 @@ export class Cluster {
   readonly client: KubeClient;
   /** Tells a rebuilt cluster from the one that had its name and address before. Safe as a file name. */
   readonly id: string;
-  /** The kubeconfig that the user named, as an absolute path. Undefined for `KUBECONFIG` and the default file. */
+  /** For a command's `--kubeconfig`. Undefined for `KUBECONFIG` and the default file. */
   readonly kubeconfig: string | undefined;
+  /** For a command's `--context`. Undefined for a Pod's service account, which has no context in kubectl. */
+  readonly kubectlContext: string | undefined;
   types: ResourceType[] = [];
   /** API groups that discovery could not read. */
   undiscovered: Skipped[] = [];
@@ -42,7 +44,10 @@ export class Cluster {
   private mayReadCrds = true;
 
   private constructor(client: KubeClient, id: string, kubeconfig: string | undefined) {
-    this.kubeconfig = kubeconfig ? absolutePath(kubeconfig) : undefined;
+    ({ kubeconfig: this.kubeconfig, context: this.kubectlContext } = flagValuesFor(
+      kubeconfig,
+      client.context,
+    ));
     this.client = client;
     this.id = id;
   }
@@ -60,7 +65,8 @@ export class Cluster {
 
   /** The flags that make a kubectl or linger command reach this cluster, from any folder. */
   get contextFlags(): string[] {
-    return ['--context', this.client.context, ...(this.kubeconfig ? ['--kubeconfig', this.kubeconfig] : [])];
+    const { kubectlContext: context, kubeconfig } = this;
+    return [...(context ? ['--context', context] : []), ...(kubeconfig ? ['--kubeconfig', kubeconfig] : [])];
   }
 
   /** Why discovery could not read the API group of a `kindKey`, if it could not. */

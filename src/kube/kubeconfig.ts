@@ -7,6 +7,8 @@ import { LingerError, messageOf } from '../model/errors.ts';
 import { at, isRecord, listAt, textAt, type JsonRecord } from '../model/json.ts';
 import { decodeText } from '../text/decode.ts';
 import { printable } from '../text/escape.ts';
+import { kubeFolder } from './home.ts';
+import { IN_CLUSTER, serviceAccountConfig } from './service-account.ts';
 
 export interface Kubeconfig {
   /** The files that were read. */
@@ -33,9 +35,10 @@ export interface SelectedContext {
 }
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
-type Merged = Omit<Kubeconfig, 'contexts'> & Record<(typeof SECTIONS)[number], Map<string, ConfigEntry>>;
+type Merged = Omit<Kubeconfig, 'contexts'> &
+  Record<(typeof SECTIONS)[number], Map<string, ConfigEntry & { file?: string }>>;
 
-/** Reads `path`, else the files in `KUBECONFIG`, else `~/.kube/config`. */
+/** Reads the file or the list of files in `path`, else those in `KUBECONFIG`, else `~/.kube/config`. */
 export function loadKubeconfig(path?: string): Kubeconfig {
   const { files, current, context, cluster } = merge(path);
   const contexts = [...context].map(([name, entry]) => ({
@@ -48,7 +51,7 @@ export function loadKubeconfig(path?: string): Kubeconfig {
 
 export function selectContext(path: string | undefined, wanted: string | undefined): SelectedContext {
   const merged = merge(path);
-  const where = merged.files.join(', ');
+  const where = merged.files.join(', ') || 'this Pod, which has no kubeconfig';
   const name = wanted || merged.current;
   const context = merged.context.get(name ?? '');
   if (!name || !context) {
@@ -111,42 +114,74 @@ export function readDataOrFile(
 }
 
 /** A leading `~` is the home folder, since no shell expands it in a setting. */
-export function absolutePath(file: string): string {
+function absolutePath(file: string): string {
   return resolve(file.replace(/^~(?=[\\/])/, homedir));
 }
 
 function kubeconfigPaths(path: string | undefined): string[] {
-  const listed = path ? [path] : (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
-  const files = listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')];
+  // One file's name may hold the delimiter, as when it is named after an EKS cluster's ARN.
+  if (path && existsSync(absolutePath(path))) return [absolutePath(path)];
+  const listed = (path || process.env.KUBECONFIG || '').split(delimiter).filter(Boolean);
+  const files = listed.length > 0 ? listed : [path || join(kubeFolder(), 'config')];
   return [...new Set(files.map(absolutePath))];
 }
 
-/** kubectl's rule: the first file to set a name, or the current context, wins. */
+/**
+ * What a kubectl or linger command needs in `--kubeconfig` and `--context` to reach a context from any folder.
+ * kubectl takes one file there, so a list is narrowed to the file that defines the context, its cluster and its user.
+ * If they are spread over several, the list stays: without it, the command could reach another cluster.
+ */
+export function flagValuesFor(
+  path: string | undefined,
+  context: string,
+): { kubeconfig?: string; context?: string } {
+  const merged = orUndefined(() => merge(path));
+  if (!path) return context === IN_CLUSTER && merged?.files.length === 0 ? {} : { context };
+  const entry = merged?.context.get(context);
+  const used = [
+    entry,
+    merged?.cluster.get(field(entry, 'cluster') ?? ''),
+    merged?.user.get(field(entry, 'user') ?? ''),
+  ];
+  const inOneFile = used.every((other) => !other || other.file === entry?.file);
+  return { context, kubeconfig: (inOneFile && entry?.file) || kubeconfigPaths(path).join(delimiter) };
+}
+
 function merge(path: string | undefined): Merged {
   const wanted = kubeconfigPaths(path);
   const files = wanted.filter((file) => existsSync(file));
+  const merged = mergeConfigs(
+    files.map((file) => ({ config: parseFile(file), folder: dirname(file), file })),
+  );
+  const isEmpty = !merged.current && SECTIONS.every((section) => merged[section].size === 0);
+  const account = isEmpty && !path && serviceAccountConfig();
+  if (account) return mergeConfigs([account]);
   if (files.length === 0) {
     throw new LingerError(
       'no-kubeconfig',
       `There is no kubeconfig at ${wanted.join(', ')}. Create one, or set KUBECONFIG to its path.`,
     );
   }
+  return merged;
+}
+
+/** kubectl's rule: the first file to set a name, or the current context, wins. */
+function mergeConfigs(configs: { config: unknown; folder: string; file?: string }[]): Merged {
   const merged: Merged = {
-    files,
+    files: configs.flatMap(({ file }) => file ?? []),
     current: undefined,
     cluster: new Map(),
     user: new Map(),
     context: new Map(),
   };
-  for (const file of files) {
-    const config = parseFile(file);
+  for (const { config, folder, file } of configs) {
     merged.current ??= textAt(config, 'current-context') || undefined;
     for (const section of SECTIONS) {
       for (const item of listAt(config, `${section}s`)) {
         const name = textAt(item, 'name') ?? '';
         const fields = at(item, section);
         if (!isRecord(item) || merged[section].has(name) || (section === 'context' && !name)) continue;
-        merged[section].set(name, { fields: isRecord(fields) ? fields : {}, folder: dirname(file) });
+        merged[section].set(name, { fields: isRecord(fields) ? fields : {}, folder, file });
       }
     }
   }

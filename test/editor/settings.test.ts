@@ -3,8 +3,10 @@ import { delimiter, join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_EDITOR_SETTINGS, readSettings } from '../../src/editor/settings.ts';
+import { useFiles } from '../kube/configs.ts';
 import { isReadOnly } from '../../src/model/settings.ts';
 
+const { write } = useFiles();
 const read = (values) => readSettings((key) => values[key]);
 
 test('nothing set gives the defaults and no problem', () => {
@@ -34,9 +36,14 @@ test('a half-written catalog entry keeps its guard', () => {
 });
 
 test('kubeconfig paths start from the home folder', () => {
-  expect(read({ kubeconfig: ['~/.kube/a', 'b'].join(delimiter) }).settings.kubeconfig).toBe(
+  expect(read({ kubeconfig: ['~/.kube/a', '', ' b'].join(delimiter) }).settings.kubeconfig).toBe(
     [join(homedir(), '.kube', 'a'), join(homedir(), 'b')].join(delimiter),
   );
+});
+
+test('a kubeconfig with the delimiter in its name is no list', () => {
+  const kubeconfig = write(`arn${delimiter}aws`, '');
+  expect(read({ kubeconfig }).settings.kubeconfig).toBe(kubeconfig);
 });
 
 test('whatever is set, the result is valid', () => {
