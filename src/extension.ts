@@ -6,6 +6,7 @@ import { registerWhy } from './editor/commands/why.ts';
 import { createServices } from './editor/create-services.ts';
 import { registerLanguageModelTools } from './editor/language-model-tools.ts';
 import { registerLanguage } from './editor/language/language.ts';
+import { registerLogin } from './editor/login.ts';
 import { registerRecordings } from './editor/recordings/recordings.ts';
 import type { Services } from './editor/services.ts';
 import { registerTimeline } from './editor/timeline/timeline.ts';
@@ -19,6 +20,7 @@ export function activate(extension: ExtensionContext): void {
   registerTree(context);
   registerTimeline(context);
   registerConnection(context);
+  registerLogin(context);
   registerWhy(context);
   registerRules(context);
   registerHistory(context);

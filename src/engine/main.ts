@@ -6,6 +6,7 @@ import {
   IPCMessageWriter,
   ResponseError,
 } from 'vscode-jsonrpc/node';
+import { showLoginPromptsWith } from '../kube/exec-plugin.ts';
 import { messageOf, problemOf } from '../model/errors.ts';
 import { parseJson, textAt } from '../model/json.ts';
 import type { Failure, Packed } from '../protocol/engine-process.ts';
@@ -24,6 +25,7 @@ const connection = createMessageConnection(new IPCMessageReader(process), new IP
 const emit: Emit = (name, event) => {
   if (process.connected) void connection.sendNotification(name, { json: JSON.stringify(event) });
 };
+showLoginPromptsWith((prompt) => emit('login', prompt));
 const engine = createEngine(emit);
 const methods = new Map(Object.entries(engine) as [string, Method<unknown, unknown>][]);
 const open = new Set<string>();
@@ -64,4 +66,6 @@ process.on('unhandledRejection', (error) =>
   }),
 );
 connection.listen();
+// By its first message, the editor tells an engine that crashed from one that cannot start.
+emit('log', { level: 'info', message: `The engine is ready, on Node.js ${process.versions.node}.` });
 if (!process.connected) leave();

@@ -119,7 +119,7 @@ export class Credentials {
     // Like kubectl, never send credentials without TLS.
     if (this.#endpoint.url.protocol === 'http:') return {};
     const { user } = this.#selection;
-    if (runsPlugin(user)) return runExecPlugin(this.#selection, this.#signal);
+    if (runsPlugin(user)) return runExecPlugin(this.#selection, this.#signal, this.#clock);
     return {
       authorization: storedAuthorization(user),
       cert: readDataOrFile(user, user.certData, user.certFile)?.toString(),

@@ -1,43 +1,51 @@
-import type { ChildProcess } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { spawn } from 'cross-spawn';
+import { isatty } from 'node:tty';
+import type { Clock } from '../async/clock.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
+import type { LoginPrompt } from '../model/login-prompt.ts';
 import { timeOf } from '../model/objects.ts';
 import { printable } from '../text/escape.ts';
 import { duration } from '../text/format.ts';
 import type { ClientCertificate } from './dial.ts';
+import { kubeFolder } from './home.ts';
 import { field, flag, readDataOrFile, type SelectedContext } from './kubeconfig.ts';
+import { runPluginProcess } from './plugin-process.ts';
 
 export interface Credential extends ClientCertificate {
   authorization?: string;
   expires?: number;
 }
 
-/** Long enough for a login in the browser. */
-const TIMEOUT_MS = 120_000;
-const PROMPT_AFTER_MS = 2000;
-const MAX_OUTPUT = 1 << 20;
-
 /** The plugin was probably waiting for a person, so running it again automatically would only open another prompt. */
 export class LoginTimeout extends LingerError {}
 
+let showPrompt: ((prompt: LoginPrompt) => void) | undefined;
+let runs = 0;
+
+/** For a front end with no terminal, which shows a waiting plugin's text itself. */
+export function showLoginPromptsWith(show: typeof showPrompt): void {
+  showPrompt = show;
+}
+
 /** Runs the user's credential plugin once. Its standard output holds the secret, and is never quoted. */
 export async function runExecPlugin(
-  { user, cluster }: SelectedContext,
+  { context, user, cluster }: SelectedContext,
   signal: AbortSignal,
-  timeoutMs = TIMEOUT_MS,
+  clock?: Clock,
 ): Promise<Credential> {
   const name = field(user, 'exec', 'command');
   if (!name) throw new LingerError('bad-kubeconfig', "The kubeconfig's exec entry has no command. Add one.");
   const apiVersion = field(user, 'exec', 'apiVersion');
+  const interactive = isInteractive(name, field(user, 'exec', 'interactiveMode'));
   const spec = {
-    interactive: false,
+    interactive,
     cluster: flag(user, 'exec', 'provideClusterInfo') ? clusterInfo(cluster) : undefined,
   };
   const env = { ...process.env };
+  // The editor sets this for the engine. With it, an Electron program that the plugin opens would start as Node.
+  delete env.ELECTRON_RUN_AS_NODE;
   for (const entry of listAt(user.fields, 'exec', 'env'))
     env[textAt(entry, 'name') ?? ''] = textAt(entry, 'value') ?? '';
   env.KUBERNETES_EXEC_INFO = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
@@ -45,19 +53,41 @@ export async function runExecPlugin(
 
   const command = await locate(name, user);
   signal.throwIfAborted();
-  // cross-spawn quotes for the .cmd files that gcloud and az are on Windows.
-  const child = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
-  const { stdout, stderr, failure } = await finish(child, signal, timeoutMs);
-  const said = stderr.trim() ? ` It said: ${printable(stderr.trim())}` : '';
+  const id = ++runs;
+  const { stdout, said, failure, timedOutAfterMs } = await runPluginProcess(command, args, {
+    env,
+    interactive,
+    signal,
+    clock,
+    onWaiting: (text) => showPrompt?.({ id, context, text }),
+  });
+  showPrompt?.({ id, context });
+  const step = interactive ? 'Try again' : 'Log in from a terminal until kubectl works, then connect again';
   const explain = (cause: string): string =>
-    `The credential plugin "${name}" ${cause}. Log in from a terminal until kubectl works, then connect again.${said}`;
+    `The credential plugin "${name}" ${cause}. ${step}.${said && ` It said: ${printable(said)}`}`;
 
-  if (failure === 'timeout')
-    throw new LoginTimeout('unauthorized', explain(`did not finish in ${duration(timeoutMs)}`));
+  if (timedOutAfterMs)
+    throw new LoginTimeout('unauthorized', explain(`did not finish in ${duration(timedOutAfterMs)}`));
   if (failure) throw new LingerError('unauthorized', explain(`failed (${failure})`));
   const credential = parseCredential(stdout);
   if (!credential) throw new LingerError('unauthorized', explain('printed no token or client certificate'));
   return credential;
+}
+
+/** client-go's rule, except in the editor: there an `Always` plugin still runs, since it may have a login in its cache. */
+function isInteractive(name: string, mode = 'IfAvailable'): boolean {
+  if (!['Never', 'IfAvailable', 'Always'].includes(mode)) {
+    throw new LingerError(
+      'bad-kubeconfig',
+      `The interactiveMode of the credential plugin "${name}" is "${printable(mode)}". Set it to Never, IfAvailable or Always.`,
+    );
+  }
+  if (mode === 'Never' || showPrompt) return false;
+  if (mode === 'IfAvailable' || isatty(0)) return isatty(0);
+  throw new LingerError(
+    'unauthorized',
+    `The credential plugin "${name}" has interactiveMode: Always, and standard input is not a terminal. Run this in a terminal, with nothing piped in.`,
+  );
 }
 
 /** Finds the program as kubectl does, and obeys the plugin allowlist in the user's kuberc. */
@@ -72,7 +102,7 @@ async function locate(name: string, user: SelectedContext['user']): Promise<stri
       `The credential plugin "${name}" was not found, or is not executable. ${printable(hint)}`,
     );
   }
-  const kuberc = process.env.KUBERC || join(homedir(), '.kube', 'kuberc');
+  const kuberc = process.env.KUBERC || join(kubeFolder(), 'kuberc');
   const applies = process.env.KUBECTL_KUBERC !== 'false' && kuberc !== 'off' && existsSync(kuberc);
   try {
     const text = applies ? readFileSync(kuberc, 'utf8') : '';
@@ -84,54 +114,6 @@ async function locate(name: string, user: SelectedContext['user']): Promise<stri
     throw new LingerError('unauthorized', `${messageOf(error)}. Check the plugin policy in ${kuberc}.`);
   }
   return found;
-}
-
-interface Outcome {
-  stdout: string;
-  stderr: string;
-  failure: string | undefined;
-}
-
-function finish(child: ChildProcess, signal: AbortSignal, timeoutMs: number): Promise<Outcome> {
-  return new Promise((done) => {
-    let stdout = '';
-    let stderr = '';
-    const end = (failure?: string): void => {
-      clearTimeout(timer);
-      clearInterval(prompter);
-      signal.removeEventListener('abort', cancel);
-      child.kill('SIGKILL');
-      child.stdout?.destroy();
-      child.stderr?.destroy();
-      done({ stdout, stderr, failure });
-    };
-    const cancel = (): void => end('cancelled');
-    let timer = setTimeout(end, timeoutMs, 'timeout');
-    // A slow plugin may have printed a link or a code, which the user needs to see before the timeout.
-    let unshown = '';
-    const prompter = setInterval(() => {
-      if (unshown.trim())
-        process.stderr.write(`${unshown.trim().split(/\r?\n/).map(printable).join('\n')}\n`);
-      unshown = '';
-    }, PROMPT_AFTER_MS);
-    signal.addEventListener('abort', cancel);
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
-      stdout += text;
-      if (stdout.length > MAX_OUTPUT) end('too much output');
-    });
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      stderr = (stderr + text).slice(-2000);
-      unshown = (unshown + text).slice(-2000);
-    });
-    child.on('error', (error) => end(textAt(error, 'code') ?? messageOf(error)));
-    child.on('exit', (code, killedBy) => {
-      const failure = code === 0 ? undefined : (killedBy ?? `exit code ${code ?? 0}`);
-      // A browser that the plugin started can hold its pipes open after the plugin has exited.
-      clearTimeout(timer);
-      timer = setTimeout(end, 1000, failure);
-      child.on('close', () => end(failure));
-    });
-  });
 }
 
 function parseCredential(stdout: string): Credential | undefined {

@@ -1,5 +1,6 @@
 // The engine's methods and events, as the editor sees them. Every parameter and result is JSON, since it may cross a process boundary.
 import type { Finding } from '../model/findings.ts';
+import type { LoginPrompt } from '../model/login-prompt.ts';
 import type { ExplainApi } from './explain.ts';
 import type { PreviewApi } from './preview.ts';
 import type { SchemasApi } from './schemas.ts';
@@ -25,6 +26,8 @@ export interface EngineEvents {
   alert: { source: string; message: string };
   /** The kubeconfig that `contexts` last read has changed on disk. */
   kubeconfig: Record<string, never>;
+  /** A credential plugin is waiting for the user, or has ended. */
+  login: LoginPrompt;
   log: { level: 'info' | 'warn' | 'error'; message: string };
 }
 

@@ -1,10 +1,14 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Credentials } from '../../src/kube/credentials.ts';
-import { runExecPlugin } from '../../src/kube/exec-plugin.ts';
+import { runExecPlugin, showLoginPromptsWith } from '../../src/kube/exec-plugin.ts';
 import { selectContext } from '../../src/kube/kubeconfig.ts';
+import { runPluginProcess } from '../../src/kube/plugin-process.ts';
+import { skippableClock } from '../lab/clock.ts';
 import { config, useFiles } from './configs.ts';
 
-const { write, plugin } = useFiles();
+const { folder, write, plugin } = useFiles();
+const patient = { timeout: 50_000 };
 const { signal } = new AbortController();
 const save = (user: object) => write('config', config({ server: 'https://127.0.0.1:1' }, user));
 const select = (user: object) => selectContext(save(user), undefined);
@@ -12,11 +16,23 @@ const select = (user: object) => selectContext(save(user), undefined);
 beforeEach(() => void vi.stubEnv('KUBERC', 'off'));
 afterEach(() => void vi.unstubAllEnvs());
 
+/** Plays the editor. The same text also goes to stderr, for the log. */
+function collectPrompts() {
+  const prompts = [];
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  showLoginPromptsWith((prompt) => prompts.push(prompt));
+  onTestFinished(() => {
+    showLoginPromptsWith(undefined);
+    stderr.mockRestore();
+  });
+  return prompts;
+}
+
 function scene(user: object) {
   const path = save(user);
   const reload = () => selectContext(path, undefined);
   const time = { now: 0 };
-  const credentials = new Credentials(reload(), reload, signal, { now: () => time.now });
+  const credentials = new Credentials(reload(), reload, signal, { ...skippableClock(), now: () => time.now });
   const tokenAt = (now: number) => {
     time.now = now;
     return credentials.get().then(
@@ -68,23 +84,63 @@ test('a token file is read again after a minute', async () => {
   expect([await tokenAt(59_000), await tokenAt(60_000)]).toEqual(['a', 'b']);
 });
 
-test('a plugin that hangs is ended, with what it said', async () => {
-  const selection = select(plugin(['hang']).user);
-  const attempt = () => runExecPlugin(selection, signal, 1000).catch(({ message }) => message);
-  await expect.poll(attempt, { timeout: 50_000 }).toMatch(/did not finish in 1 s.*Open the link to log in/);
+test('a plugin that hangs is ended with what it said, and is not started again', async () => {
+  const { user, runs } = plugin(['hang']);
+  const prompts = collectPrompts();
+  const clock = skippableClock();
+  const selection = select(user);
+  const credentials = new Credentials(selection, () => selection, signal, clock);
+  const first = credentials.get();
+  await expect.poll(() => prompts, patient).toHaveLength(1);
+  clock.skip(120_000);
+  await expect(first).rejects.toThrow(/did not finish in 2 min.*Open the link to log in/);
+  clock.skip(86_400_000);
+  await expect(credentials.get()).rejects.toThrow('did not finish');
+  expect(runs()).toHaveLength(1);
 });
 
-test('a login that timed out is not started again', async () => {
-  const { user, runs } = plugin(['hang']);
-  const { tokenAt } = scene(user);
-  const timers = vi.spyOn(globalThis, 'setTimeout');
-  const first = tokenAt(0);
-  await expect.poll(runs, { timeout: 50_000 }).toHaveLength(1);
-  const [expire, , reason] = timers.mock.calls.find(([, delay]) => delay === 120_000)!;
-  timers.mockRestore();
-  expire(reason);
-  expect([await first, await tokenAt(86_400_000)]).toEqual(['unauthorized', 'unauthorized']);
-  expect(runs()).toHaveLength(1);
+test.each([
+  [15, { authorization: 'Bearer a' }],
+  [20, { message: expect.stringContaining('did not finish in 20 min') }],
+])('a device code that is entered after %i minutes', async (minutes, outcome) => {
+  const text = 'Open https://login.test/device and enter the code ABCD-1234';
+  const until = `entered-${minutes}`;
+  const { user } = plugin([{ say: `\x1b[1m${text}\x1b[0m`, until: join(folder, until), token: 'a' }]);
+  const prompts = collectPrompts();
+  const clock = skippableClock();
+  const login = runExecPlugin(select(user), signal, clock).catch((error) => error);
+  await expect.poll(() => prompts, patient).toHaveLength(1);
+  clock.skip(minutes * 60_000);
+  write(until, '');
+  expect(await login).toMatchObject(outcome);
+  const { id } = prompts[0];
+  expect(prompts).toEqual([
+    { id, context: 'one', text },
+    { id, context: 'one' },
+  ]);
+});
+
+test('a plugin that has the terminal has no deadline', async () => {
+  const clock = skippableClock();
+  const options = { env: {}, interactive: true, signal, clock, onWaiting: () => {} };
+  const outcome = runPluginProcess(process.execPath, ['-p', '"typed"'], options);
+  clock.skip(86_400_000);
+  expect(await outcome).toMatchObject({ stdout: 'typed\n', failure: undefined });
+});
+
+test('in the editor, a plugin that wants a terminal may still answer from its cache', async () => {
+  collectPrompts();
+  const { user, runs } = plugin([{ token: 'a' }], { interactiveMode: 'Always' });
+  expect(await runExecPlugin(select(user), signal)).toMatchObject({ authorization: 'Bearer a' });
+  expect(runs()).toMatchObject([{ spec: { interactive: false } }]);
+});
+
+test('ELECTRON_RUN_AS_NODE reaches a plugin only from the kubeconfig', async () => {
+  vi.stubEnv('ELECTRON_RUN_AS_NODE', '1');
+  const { user } = plugin([{ tokenFrom: 'ELECTRON_RUN_AS_NODE' }]);
+  expect(await runExecPlugin(select(user), signal)).toMatchObject({ authorization: 'Bearer unset' });
+  user.exec.env.push({ name: 'ELECTRON_RUN_AS_NODE', value: 'own' });
+  expect(await runExecPlugin(select(user), signal)).toMatchObject({ authorization: 'Bearer own' });
 });
 
 test('what a waiting plugin says is shown while it waits', async () => {
