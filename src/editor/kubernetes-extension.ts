@@ -43,19 +43,21 @@ export async function resolveKubernetesNode(
   const context = contexts.find((candidate) => candidate.name === current);
   // The engine watches the kubeconfig that it read last, so make it read Linger's own again.
   await services.engine.contexts({ kubeconfig: services.selection.kubeconfig }).catch(() => undefined);
-  const namespace =
-    textAt(node, 'namespace') ?? textAt(node, 'metadata', 'namespace') ?? context?.namespace ?? '';
+  // That extension gives "" for custom resources, which it lists in the context's namespace, and for cluster-scoped kinds.
+  const stated = textAt(node, 'namespace') || textAt(node, 'metadata', 'namespace') || undefined;
+  const namespace = stated ?? context?.namespace ?? 'default';
   const serving = services.pool.ids.find((id) => {
     const status = services.pool.status(id);
     return (
       status?.state === 'live' &&
       status.name === current &&
       status.server === context?.server &&
-      ['', namespace].includes(status.namespace)
+      ['', stated].includes(status.namespace)
     );
   });
   const source =
-    serving ?? (await services.sources.open({ kind: 'cluster', kubeconfig, context: current, namespace }));
+    serving ??
+    (await services.sources.open({ kind: 'cluster', kubeconfig, context: current, namespace: stated }));
   const hold = services.sources.retain(source);
   try {
     await services.withProgress(`Looking for ${name}`, (_task, signal) =>

@@ -5,7 +5,7 @@ import { LingerError } from '../../model/errors.ts';
 import type { SourcesApi } from '../../protocol/sources.ts';
 import { count } from '../../text/format.ts';
 import { FileSource } from '../../watch/file-source.ts';
-import { objectsNamed } from '../../watch/find.ts';
+import { findOne } from '../../watch/find-one.ts';
 import { LiveSource } from '../../watch/live-source.ts';
 import type { Source } from '../../watch/source.ts';
 import type { Host } from '../host.ts';
@@ -55,7 +55,7 @@ export function sourceMethods(host: Host, sources: Map<string, ExplainedSource>)
     },
 
     find: async ({ source, type, namespace, name }) =>
-      objectsNamed(host.get(source).source, type, namespace, name)[0],
+      findOne(host.get(source).source, type, namespace, name),
 
     warnings: async ({ source, uid }) => host.get(source).source.warnings(uid),
 
