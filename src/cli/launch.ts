@@ -1,12 +1,11 @@
 #!/usr/bin/env node
 // Runs on any Node that loads modules, so that an old one gets a sentence instead of a stack trace.
 import module from 'node:module';
+import { isNodeTooOld, MIN_NODE } from '../model/node-version.ts';
 
-const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-
-if (major < 22 || (major === 22 && minor < 19)) {
+if (isNodeTooOld(process.versions.node)) {
   console.error(
-    `linger needs Node.js 22.19 or newer, and this is ${process.versions.node}. Get it from https://nodejs.org.`,
+    `linger needs Node.js ${MIN_NODE} or newer, and this is ${process.versions.node}. Get it from https://nodejs.org.`,
   );
   process.exitCode = 2;
 } else {

@@ -25,6 +25,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
     died: (reason) => pool.engineDied(reason),
     restore: (engine) => pool.restore(engine),
     restarted: () => restarts.fire(),
+    gaveUp: (error) => pool.engineFailed(error),
   });
   const { engine } = child;
   const pool = new SourcePool(engine, () => settings);

@@ -17,9 +17,12 @@ import { LingerError, messageOf } from '../model/errors.ts';
 import { parseJson, textAt } from '../model/json.ts';
 import type { EventName, Failure, Packed } from '../protocol/engine-process.ts';
 import type { Engine, EngineEvents } from '../protocol/engine.ts';
+import { requireNode } from './require-node.ts';
 
 /** An engine that lived this long was not in a crash loop. */
 const HEALTHY_MS = 120_000;
+/** After this many engines in a row have died before their first message, no other is started. */
+const MAX_FAILED_STARTS = 3;
 /** VS Code gives `deactivate` five seconds. A slower engine finishes on its own. */
 const STOP_WAIT_MS = 4500;
 
@@ -28,9 +31,11 @@ export interface Supervisor {
   /** Opens in a new engine what the dead one had open. Other calls wait until this is done. */
   restore(engine: Engine): Promise<void>;
   restarted(): void;
+  /** No engine will be started again, and every call fails with this error. */
+  gaveUp(error: LingerError): void;
 }
 
-/** The engine's child process: started by the first call, and again whenever it dies. */
+/** The engine's child process: started by the first call, and again whenever it dies, unless it cannot start at all. */
 export class EngineProcess {
   readonly engine = proxy(() => this.connection());
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -40,6 +45,8 @@ export class EngineProcess {
   private child: ChildProcess | undefined;
   private ready: Promise<MessageConnection> | undefined;
   private readonly backoff = new Backoff({ firstMs: 250, maxMs: 30_000 });
+  private failedStarts = 0;
+  private failure: LingerError | undefined;
 
   constructor(script: string, supervisor: Supervisor) {
     this.script = script;
@@ -63,11 +70,14 @@ export class EngineProcess {
 
   private async connection(): Promise<MessageConnection> {
     if (this.stopping.signal.aborted) throw closing();
+    if (this.failure) throw this.failure;
+    requireNode();
     return (this.ready ??= Promise.resolve(this.start()));
   }
 
   private start(): MessageConnection {
     const started = Date.now();
+    this.failedStarts++;
     const child = (this.child = fork(this.script, {
       // In the workspace, a file could take the place of a credential plugin with a relative name.
       cwd: homedir(),
@@ -82,12 +92,14 @@ export class EngineProcess {
       this.events.emit(name, parseJson(textAt(packed, 'json') ?? '{}'));
     });
     connection.listen();
+    child.once('message', () => (this.failedStarts = 0));
 
     const died = (reason: string): void => {
       if (this.child !== child) return;
       this.child = undefined;
       connection.dispose();
       if (this.stopping.signal.aborted) return;
+      if (this.failedStarts >= MAX_FAILED_STARTS) return this.giveUp(reason);
       if (Date.now() - started > HEALTHY_MS) this.backoff.reset();
       const wait = this.backoff.next();
       this.log('error', `The engine stopped (${reason}). Starting it again in ${wait} ms.`);
@@ -110,6 +122,15 @@ export class EngineProcess {
       .restore(proxy(() => Promise.resolve(connection)))
       .catch((error: unknown) => this.log('error', messageOf(error)));
     return connection;
+  }
+
+  private giveUp(reason: string): void {
+    this.failure = new LingerError(
+      'refused',
+      `Linger's engine cannot start in this editor (${reason}). The log has what it printed. Update the editor or reinstall Linger, then reload the window.`,
+    );
+    this.log('error', this.failure.message);
+    this.supervisor.gaveUp(this.failure);
   }
 
   private log(level: EngineEvents['log']['level'], message: string): void {

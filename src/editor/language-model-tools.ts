@@ -1,6 +1,6 @@
 // Tools for the editor's assistant. A user can allow a tool permanently, so these tools only read, make no dry run, and mask secrets.
 import * as vscode from 'vscode';
-import { LingerError } from '../model/errors.ts';
+import { LingerError, messageOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { shorten } from '../text/format.ts';
@@ -28,12 +28,17 @@ export function registerLanguageModelTools(services: Services): void {
     linger_get_history: async (source, input, signal) =>
       engine.historyDigest({ source, object: await find(source, input), limit: 100 }, signal),
   };
-  for (const name of LANGUAGE_MODEL_TOOLS) {
-    services.extension.subscriptions.push(
-      vscode.lm.registerTool(name, {
-        invoke: ({ input }, token) => invoke(services, tools[name], input, token),
-      }),
-    );
+  try {
+    for (const name of LANGUAGE_MODEL_TOOLS) {
+      services.extension.subscriptions.push(
+        vscode.lm.registerTool(name, {
+          invoke: ({ input }, token) => invoke(services, tools[name], input, token),
+        }),
+      );
+    }
+  } catch (error) {
+    // Other editors that are built on VS Code lack `lm` or `registerTool`, or have one that throws.
+    services.log.info(`This editor takes no tools for its assistant: ${messageOf(error)}`);
   }
 }
 

@@ -160,6 +160,11 @@ export class SourcePool {
     }
   }
 
+  engineFailed({ problem, message }: LingerError): void {
+    for (const [id, { status }] of this.entries)
+      this.update(id, { ...status, state: 'failed', error: { problem, message } });
+  }
+
   /** Opens every source again under its old id, and waits a while for each to be ready. */
   async restore(engine: Engine): Promise<void> {
     // The engine was still trying a cluster that is down. Any other failure waits for the user.
@@ -179,6 +184,8 @@ export class SourcePool {
       // A newer status event may have arrived before this reply.
       if (this.status(source) === before) this.update(source, status);
     } catch (error) {
+      // That the engine cannot start says more than that it did not answer.
+      if (this.status(source)?.error?.problem === 'refused') return;
       const failure = { problem: problemOf(error) ?? 'api', message: messageOf(error) };
       this.update(source, { ...before, state: 'failed', error: failure });
     }

@@ -10,7 +10,7 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }));
 const patient = { timeout: 50_000 };
 
 function supervised(script = join(import.meta.dirname, '../../src/engine/main.ts')) {
-  const supervisor = { died: vi.fn(), restore: vi.fn(async () => {}), restarted: vi.fn() };
+  const supervisor = { died: vi.fn(), restore: vi.fn(async () => {}), restarted: vi.fn(), gaveUp: vi.fn() };
   const child = new EngineProcess(script, supervisor);
   const log = [];
   child.on('log', (entry) => log.push(entry));
@@ -44,15 +44,30 @@ test('after kill -9 a pending call fails, and later ones wait for the restored e
   expect(supervisor.restarted).toHaveBeenCalledOnce();
 });
 
-test('an engine that cannot start is tried ever more slowly, and its output is logged', async () => {
+test('an engine that cannot start is tried three times, and its output is logged', async () => {
   const script = join(folder, 'broken.cjs');
   writeFileSync(script, 'console.error("cannot load"); process.exitCode = 3;');
-  const { engine, log } = supervised(script);
+  const { engine, supervisor, log, pids } = supervised(script);
+  await expect(engine.contexts({})).rejects.toThrow('stopped before it answered');
+  await expect.poll(() => supervisor.gaveUp, patient).toHaveBeenCalledOnce();
+  await expect(engine.contexts({})).rejects.toThrow('cannot start in this editor (exit code 3)');
+  expect(pids()).toHaveLength(3);
+  expect(log).toContainEqual({ level: 'error', message: 'cannot load' });
+});
+
+test('an engine that starts and then crashes is started again, ever more slowly', async () => {
+  const script = join(folder, 'crashing.cjs');
+  writeFileSync(
+    script,
+    `process.send({ jsonrpc: '2.0', method: 'changed' }); process.on('message', () => process.exit(3));`,
+  );
+  const { engine, supervisor, log } = supervised(script);
+  supervisor.restore.mockImplementation((fresh) => fresh.contexts({}));
   await expect(engine.contexts({})).rejects.toThrow('stopped before it answered');
   const delays = () =>
     log.flatMap(({ message }) => /exit code 3.* in (\d+) ms/.exec(message)?.[1] ?? []).slice(0, 3);
   await expect.poll(delays, patient).toEqual(['250', '500', '1000']);
-  expect(log).toContainEqual({ level: 'error', message: 'cannot load' });
+  expect(supervisor.gaveUp).not.toHaveBeenCalled();
 });
 
 function isAlive(pid) {

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { SourcePool } from '../../src/editor/source-pool.ts';
 import { ViewSelection } from '../../src/editor/view-selection.ts';
+import { LingerError } from '../../src/model/errors.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 
 vi.mock('vscode', async () => ({
@@ -93,4 +94,15 @@ test('disconnecting while connecting opens nothing', async () => {
   selection.disconnect();
   await expect(connecting).rejects.toMatchObject({ problem: 'cancelled' });
   expect(engine.open).not.toHaveBeenCalled();
+});
+
+test('when the engine cannot start, a source says so, and not that its call got no answer', async () => {
+  const { engine, pool, selection } = setUp();
+  const opening = Promise.withResolvers();
+  engine.open.mockReturnValue(opening.promise);
+  const source = await selection.liveCluster();
+  pool.engineFailed(new LingerError('refused', 'cannot start'));
+  opening.reject(new LingerError('unreachable', 'no answer'));
+  await opening.promise.catch(() => undefined);
+  await expect(pool.ready(source)).rejects.toThrow('cannot start');
 });
