@@ -10,14 +10,18 @@ export interface ApiRequest {
   contentType?: string;
   accept?: string;
   signal?: AbortSignal;
-  /** For the whole exchange. Defaults to 30 s. */
+  /** The longest wait while nothing arrives. Defaults to 30 s. */
   timeoutMs?: number;
+  /** A larger answer is dropped with a `TooLargeError`. Defaults to 256 MB. */
+  maxBytes?: number;
 }
 
 export interface ApiResponse {
   status: number;
   /** Parsed JSON, or the text of any other body. */
   body: unknown;
+  /** The size of the body, uncompressed. */
+  bytes: number;
   /** The server's `Warning` headers. */
   warnings: string[];
 }
@@ -34,7 +38,7 @@ export interface ListOptions extends ReadOptions {
   namespace?: string;
   labelSelector?: string;
   fieldSelector?: string;
-  /** Defaults to 500. */
+  /** The most objects in a page. Pages of large objects hold fewer. */
   pageSize?: number;
   /**
    * Lets the server answer from its cache, which costs it a fraction of reading etcd and may lag by a moment.
@@ -56,6 +60,8 @@ export interface WatchOptions {
   namespace?: string;
   metadataOnly: boolean;
   resourceVersion: string;
+  /** Has the server end the watch within 20 s. */
+  brief?: boolean;
   signal: AbortSignal;
 }
 
@@ -116,6 +122,15 @@ export class NoAnswerError extends LingerError {
     super(
       'unreachable',
       `${server} did not answer in time. Check the network or VPN, and the server's load.`,
+    );
+  }
+}
+
+export class TooLargeError extends LingerError {
+  constructor(maxBytes: number) {
+    super(
+      'api',
+      `The server sent more than ${maxBytes >> 20} MB in one answer, instead of the page that was asked for. Choose one namespace, or exclude this kind.`,
     );
   }
 }

@@ -3,6 +3,12 @@ import { LingerError } from '../model/errors.ts';
 import { ApiError, NoAnswerError } from './api.ts';
 import { connectionError } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
+import type { Link } from './link.ts';
+
+/** On a narrow link an answer queues behind the others, so its deadline waits until they pause for this long. */
+const PAUSE_MS = 1000;
+/** The API server gives up on a request after a minute. This leaves time for the buffers of a tunnel to drain. */
+const MAX_QUEUED_MS = 120_000;
 
 /** One request's deadline and cancellation. */
 export class Call {
@@ -24,14 +30,17 @@ export class Call {
     }
   }
 
-  setDeadline(milliseconds: number): void {
+  /** With a `link`, the deadline does not pass while other answers are arriving on it. */
+  setDeadline(milliseconds: number, link?: Link): void {
     clearTimeout(this.#timer);
     this.#deadline = Date.now() + milliseconds;
     if (milliseconds === Infinity) return;
-    this.#timer = setTimeout(
-      () => this.#controller.abort(new NoAnswerError(this.#endpoint.server)),
-      milliseconds,
-    );
+    const expire = (): void => {
+      if (link && link.quietMs < PAUSE_MS && Date.now() < this.#deadline + MAX_QUEUED_MS)
+        this.#timer = setTimeout(expire, PAUSE_MS);
+      else this.#controller.abort(new NoAnswerError(this.#endpoint.server));
+    };
+    this.#timer = setTimeout(expire, milliseconds);
   }
 
   end(): void {

@@ -1,11 +1,13 @@
 import { LingerError } from '../model/errors.ts';
-import { at, isRecord, listAt, numberAt, textAt } from '../model/json.ts';
+import { at, numberAt, textAt } from '../model/json.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { LineSplitter } from '../text/lines.ts';
 import {
-  acceptMetadata,
   apiError,
   isAbsent,
+  isSecretPath,
+  isTable,
+  itemsOf,
   notKubernetes,
   parseBody,
   toObject,
@@ -26,9 +28,10 @@ import {
 import { cancelled } from './call.ts';
 import { selectContext } from './kubeconfig.ts';
 import { ListQueue } from './list-queue.ts';
+import { MetadataReads } from './metadata-reads.ts';
+import { PageSizes } from './page-sizes.ts';
 import { Session } from './session.ts';
 
-const PAGE_SIZE = 500;
 const MAX_LIST_RESTARTS = 3;
 /** etcd stores objects of up to 1.5 MB by default. This leaves room for larger settings and for JSON's escapes. */
 const MAX_EVENT_BYTES = 64 << 20;
@@ -45,11 +48,14 @@ class Client implements KubeClient {
   readonly namespace: string;
   readonly fingerprint: string;
   readonly #session: Session;
-  readonly #lists = new ListQueue();
+  readonly #lists: ListQueue;
+  readonly #pageSizes = new PageSizes();
+  readonly #metadata = new MetadataReads();
 
   constructor(kubeconfig: string | undefined, context: string | undefined) {
     const selection = selectContext(kubeconfig, context);
     this.#session = new Session(selection, () => selectContext(kubeconfig, selection.context));
+    this.#lists = new ListQueue(this.#session.link);
     this.context = selection.context;
     this.namespace = selection.namespace;
     this.server = this.#session.endpoint.server;
@@ -77,15 +83,15 @@ class Client implements KubeClient {
       );
     }
     const { metadataOnly = false, signal, timeoutMs } = options;
-    const accept = metadataOnly ? acceptMetadata('object') : undefined;
+    const path = resourcePath(type, namespace, name);
+    const request = (accept?: string): Promise<ApiResponse> =>
+      this.request({ path, accept, signal, timeoutMs });
     try {
-      const { body } = await this.request({
-        path: resourcePath(type, namespace, name),
-        accept,
-        signal,
-        timeoutMs,
-      });
-      return toObject(body, kindOf(type), metadataOnly);
+      const { body } = await (readsMetadata(type, options)
+        ? this.#metadata.read(type, 'object', request)
+        : request());
+      // A Secret may come as a Table with one row.
+      return toObject(isSecretPath(path) ? (itemsOf(body)?.[0] ?? body) : body, kindOf(type), metadataOnly);
     } catch (error) {
       if (isAbsent(error, type.plural, name)) return undefined;
       throw error;
@@ -115,10 +121,10 @@ class Client implements KubeClient {
         if (!token && ++restarts > MAX_LIST_RESTARTS) throw error;
         continue;
       }
-      if (!isRecord(body) || !('items' in body)) throw notKubernetes(`a list of ${type.plural}`);
-      const items = listAt(body, 'items')
-        .map((item) => toObject(item, kind, options.metadataOnly ?? false))
+      const items = itemsOf(body)
+        ?.map((item) => toObject(item, kind, options.metadataOnly ?? false))
         .filter((item) => restarts === 0 || !yielded.has(identity(item)));
+      if (!items) throw notKubernetes(`a list of ${type.plural}`);
       token = textAt(body, 'metadata', 'continue');
       if (token) for (const item of items) yielded.add(identity(item));
       yield { items, resourceVersion: textAt(body, 'metadata', 'resourceVersion') ?? '' };
@@ -127,20 +133,27 @@ class Client implements KubeClient {
   }
 
   async #page(type: ResourceType, options: ListOptions, token: string | undefined): Promise<unknown> {
-    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize = PAGE_SIZE, notOlderThan } = options;
+    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize, notOlderThan } = options;
     const cached = !token &&
       notOlderThan && { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
-    const request = {
-      path: resourcePath(type, options.namespace),
-      query: { limit: String(pageSize), continue: token, labelSelector, fieldSelector, ...cached },
-      accept: options.metadataOnly ? acceptMetadata('list') : undefined,
-      signal,
-      timeoutMs,
-    };
+    const path = resourcePath(type, options.namespace);
+    const query = { continue: token, labelSelector, fieldSelector, ...cached };
+    const request = (accept?: string): Promise<ApiResponse> =>
+      this.#pageSizes.read(`${resourcePath(type)} ${accept ?? ''}`, pageSize, (limit, maxBytes) =>
+        this.request({
+          path,
+          query: { limit: String(limit), ...query },
+          accept,
+          signal,
+          timeoutMs,
+          maxBytes,
+        }),
+      );
     try {
-      return (
-        await this.#lists.run(apiVersionOf(type), token !== undefined, signal, () => this.request(request))
-      ).body;
+      const { body } = await this.#lists.run(apiVersionOf(type), token !== undefined, signal, () =>
+        readsMetadata(type, options) ? this.#metadata.read(type, 'list', request) : request(),
+      );
+      return body;
     } catch (error) {
       throw signal?.aborted ? cancelled() : error;
     }
@@ -149,7 +162,8 @@ class Client implements KubeClient {
   async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<Iterable<WatchEvent>>> {
     // A watch ends before etcd, which keeps five minutes, can forget its revision.
     // Without HTTP/2's ping, only a watch that fails to end on time shows a dead connection.
-    const seconds = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
+    const brief = options.brief || this.#session.http1;
+    const seconds = Math.round(brief ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
     const chunks = await this.#session.stream({
       path: resourcePath(type, options.namespace),
       query: {
@@ -158,7 +172,7 @@ class Client implements KubeClient {
         resourceVersion: options.resourceVersion,
         timeoutSeconds: String(seconds),
       },
-      accept: options.metadataOnly ? acceptMetadata('object') : undefined,
+      accept: readsMetadata(type, options) ? this.#metadata.accept(type, 'object') : undefined,
       signal: options.signal,
       timeoutMs: (seconds + 5) * 1000,
     });
@@ -196,7 +210,10 @@ class Client implements KubeClient {
         throw apiError(this.context, numberAt(object, 'code') ?? 500, object);
       const type = EVENT_TYPES.find((known) => known === at(event, 'type'));
       if (!type) throw notKubernetes('a watch event');
-      yield { type, object: toObject(object, kind, metadataOnly) };
+      yield {
+        type,
+        object: toObject(isTable(object) ? (itemsOf(object)?.[0] ?? object) : object, kind, metadataOnly),
+      };
     }
   }
 
@@ -212,6 +229,10 @@ function refusesRevision(error: unknown): boolean {
     error instanceof ApiError &&
     ([400, 410, 422].includes(error.status) || /resource ?version/i.test(error.message))
   );
+}
+
+function readsMetadata(type: ResourceType, { metadataOnly = false }: ReadOptions): boolean {
+  return metadataOnly || isSecretPath(resourcePath(type));
 }
 
 function kindOf(type: ResourceType): Kind {

@@ -13,6 +13,7 @@ export interface Endpoint {
   serverName: string;
   proxy: URL | undefined;
   compress: boolean;
+  loopback: boolean;
   fingerprint: string;
 }
 
@@ -35,8 +36,8 @@ export function endpointOf(cluster: SelectedContext['cluster']): Endpoint {
     insecure,
     serverName: cluster.tlsServerName ?? hostOf(url),
     proxy: proxy ? parseAddress(proxy, 'proxy address', ['http', 'https', 'socks5', 'socks5h']) : undefined,
-    // On loopback, gzip costs both sides more time than it saves.
-    compress: !flag(cluster, 'disable-compression') && !isLoopback(hostOf(url)),
+    compress: !flag(cluster, 'disable-compression'),
+    loopback: isLoopback(hostOf(url)),
     fingerprint: createHash('sha256')
       .update(`${server}\n${ca?.toString().replace(/\s/g, '') ?? ''}`)
       .digest('hex')

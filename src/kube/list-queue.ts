@@ -1,8 +1,11 @@
 import { NoAnswerError } from './api.ts';
+import type { Link } from './link.ts';
 
 const SLOTS = 8;
-/** The limit for an API that has not answered yet, or has stopped answering. */
-const MAX_SLOTS_UNTIL_ANSWERED = 2;
+/** A request spends a round trip on the wire, where it costs the server nothing. So a distant server gets more slots. */
+const DISTANT = { fromMs: 40, msPerSlot: 2.5, maxSlots: 48 };
+/** The share of the slots for an API that has not answered yet, or has stopped answering. */
+const SHARE_UNTIL_ANSWERED = 1 / 4;
 const OVERDUE_MS = 5000;
 
 interface QueuedRequest {
@@ -13,13 +16,18 @@ interface QueuedRequest {
 }
 
 /**
- * Lets eight list requests run at once. A group-version can be an aggregated API that hangs, so it gets more
- * than two slots only after it has answered. Up to eight overdue requests do not count against the limit.
+ * Limits the list requests that run at once. A group-version can be an aggregated API that hangs, so it gets
+ * all slots only after it has answered. Up to eight overdue requests do not count against the limit.
  */
 export class ListQueue {
   #waiting: QueuedRequest[] = [];
   readonly #running = new Set<QueuedRequest>();
   readonly #answering = new Set<string>();
+  readonly #link: Pick<Link, 'roundTripMs'>;
+
+  constructor(link: Pick<Link, 'roundTripMs'>) {
+    this.#link = link;
+  }
 
   /** The next page of a list goes first, so that the list's snapshot does not expire in the queue. */
   async run<T>(
@@ -80,11 +88,14 @@ export class ListQueue {
   }
 
   #advance(): void {
+    const extra = Math.max(0, (this.#link.roundTripMs ?? 0) - DISTANT.fromMs) / DISTANT.msPerSlot;
+    const slots = Math.min(SLOTS + Math.floor(extra), DISTANT.maxSlots);
     for (const queued of this.#waiting) {
       const running = [...this.#running];
-      if (running.length >= 2 * SLOTS || running.filter(({ overdue }) => !overdue).length >= SLOTS) return;
+      if (running.length >= slots + SLOTS || running.filter(({ overdue }) => !overdue).length >= slots)
+        return;
       const sameApi = running.filter(({ api }) => api === queued.api).length;
-      if (sameApi < MAX_SLOTS_UNTIL_ANSWERED || this.#answering.has(queued.api)) queued.start();
+      if (sameApi < slots * SHARE_UNTIL_ANSWERED || this.#answering.has(queued.api)) queued.start();
     }
   }
 }

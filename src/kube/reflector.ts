@@ -2,7 +2,14 @@ import { systemClock, type Clock } from '../async/clock.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { isSecret } from '../model/secrets.ts';
-import { ANY_REVISION, ApiError, NoAnswerError, type KubeClient, type WatchEvent } from './api.ts';
+import {
+  ANY_REVISION,
+  ApiError,
+  NoAnswerError,
+  TooLargeError,
+  type KubeClient,
+  type WatchEvent,
+} from './api.ts';
 import { processInSlices } from './slices.ts';
 import { WatchBackoff } from './watch-backoff.ts';
 
@@ -33,7 +40,7 @@ export interface ReflectorSink {
   /** The watch is open. */
   onLive(): void;
   onRetry(error: LingerError): void;
-  /** Nothing more is tried: the kind is gone (404 or 405), or the user was never allowed to watch it (403). */
+  /** Nothing more is tried: the kind is gone (404 or 405), the user was never allowed to watch it (403), or its list is too large and cannot be paged. */
   onStop(error: LingerError): void;
 }
 
@@ -47,6 +54,8 @@ export interface Reflector {
 export interface ReflectOptions {
   namespace?: string;
   metadataOnly: boolean;
+  /** While this is true, lists are read as metadata whatever the watch brings. A list of full objects starts again. */
+  isTooLargeToList?(): boolean;
   signal: AbortSignal;
   clock?: Clock;
 }
@@ -59,12 +68,16 @@ type State =
 
 /** After a shorter break than this, an event's arrival time is still close enough to its real time. */
 const SHORT_BREAK_MS = 2000;
+/** A watch that ends sooner has not worked. */
+const MIN_WATCH_MS = 1000;
 /** A watch that lasted this long was healthy, so the backoff starts again. */
 const HEALTHY_MS = 10_000;
 /** An API server that is starting answers 403 and 404 until it has loaded its roles and CRDs. */
 const STARTUP_REFUSALS = 3;
 /** Kinds that the server does not cache, such as Events, get no bookmarks to keep their revision fresh. */
 const STALE_MS = 50_000;
+/** The sink takes a page in one go, and the process does nothing else meanwhile. */
+const PAGE_SIZE = 500;
 
 /** Lists a kind, then watches it until the signal aborts. */
 export function reflect(
@@ -101,6 +114,7 @@ class ListWatch implements Reflector {
   #refusalsToRetry = 0;
   #live = false;
   #wasEverLive = false;
+  #wasCut = false;
   #watching: AbortController | undefined;
 
   constructor(client: WatchClient, type: ResourceType, options: ReflectOptions, sink: ReflectorSink) {
@@ -142,7 +156,7 @@ class ListWatch implements Reflector {
 
   async #list(): Promise<State> {
     const { namespace, signal } = this.#options;
-    const metadataOnly = this.#metadataOnly;
+    const metadataOnly = this.#metadataOnly || this.#isTooLargeToList();
     const versions = new Set<string>();
     // A relist never goes back in time. If the last list did not help, list from etcd: the cache may be stale.
     const notOlderThan = this.#useCache ? this.#resourceVersion || ANY_REVISION : undefined;
@@ -152,11 +166,13 @@ class ListWatch implements Reflector {
       metadataOnly,
       signal,
       notOlderThan,
+      pageSize: PAGE_SIZE,
     })) {
       signal.throwIfAborted();
       if (versions.size === 0) this.#brokenAt = this.#currentAt = this.#clock.now();
       versions.add(page.resourceVersion);
       this.#sink.onPage(page.items, metadataOnly);
+      if (!metadataOnly && this.#isTooLargeToList()) return { name: 'list' };
     }
     signal.throwIfAborted();
     this.#sink.onListEnd();
@@ -170,6 +186,10 @@ class ListWatch implements Reflector {
     return { name: 'watch' };
   }
 
+  #isTooLargeToList(): boolean {
+    return this.#options.isTooLargeToList?.() ?? false;
+  }
+
   async #watch(): Promise<State> {
     const askedAt = this.#clock.now();
     const broken = askedAt - (this.#brokenAt ?? askedAt) > SHORT_BREAK_MS;
@@ -180,14 +200,18 @@ class ListWatch implements Reflector {
     }
     if (broken) this.#lateUpTo = newest;
 
-    const { reopen, lasted, advanced } = await this.#watchOnce();
+    // Only a watch that the server ends shows that nothing was held back, so it must end before the next cut.
+    const { reopen, lasted, advanced, cut = false } = await this.#watchOnce(this.#wasCut && newest > 0n);
+    this.#wasCut = cut;
     this.#brokenAt ??= this.#clock.now();
     if (reopen) return { name: 'watch' };
-    if (lasted >= HEALTHY_MS && !advanced && newest > 0n) {
+    if (lasted >= HEALTHY_MS && !cut && !advanced && newest > 0n) {
       this.#resourceVersion = String(newest);
       this.#currentAt = askedAt;
     }
-    if (lasted >= 1000) return { name: 'back-off', milliseconds: this.#clock.random() * 100, then: 'watch' };
+    // A cut ends all watches of a connection at once, so they are reopened over a longer time.
+    if (lasted >= MIN_WATCH_MS)
+      return { name: 'back-off', milliseconds: this.#clock.random() * (cut ? 500 : 100), then: 'watch' };
     // A server that ends every watch at once must not be asked in a tight loop.
     const milliseconds = this.#backoff.next('ended');
     if (milliseconds > SHORT_BREAK_MS && !advanced) {
@@ -197,8 +221,10 @@ class ListWatch implements Reflector {
     return { name: 'back-off', milliseconds, then: 'watch' };
   }
 
-  /** One watch, until the server ends it or it must switch between metadata and full objects. */
-  async #watchOnce(): Promise<{ reopen: boolean; lasted: number; advanced: boolean }> {
+  /** One watch, until it is ended or cut, or must switch between metadata and full objects. */
+  async #watchOnce(
+    brief: boolean,
+  ): Promise<{ reopen: boolean; lasted: number; advanced: boolean; cut?: boolean }> {
     const watching = (this.#watching = new AbortController());
     const signal = AbortSignal.any([this.#options.signal, watching.signal]);
     const metadataOnly = this.#metadataOnly;
@@ -210,6 +236,7 @@ class ListWatch implements Reflector {
         namespace,
         metadataOnly,
         resourceVersion,
+        brief,
         signal,
       });
       signal.throwIfAborted();
@@ -222,8 +249,14 @@ class ListWatch implements Reflector {
       const advanced = resourceVersion !== this.#resourceVersion;
       return { reopen: signal.aborted, lasted: this.#clock.now() - openedAt, advanced };
     } catch (error) {
-      if (!watching.signal.aborted || error instanceof SinkError) throw error;
-      return { reopen: true, lasted: 0, advanced: false };
+      if (error instanceof SinkError) throw error;
+      if (watching.signal.aborted) return { reopen: true, lasted: 0, advanced: false };
+      // Load balancers cut watches that are idle. It is an outage only if the watch cannot be opened again.
+      const lasted = this.#clock.now() - openedAt;
+      if (problemOf(error) !== 'unreachable' || error instanceof NoAnswerError || lasted < MIN_WATCH_MS)
+        throw error;
+      this.#refusalsToRetry = STARTUP_REFUSALS;
+      return { reopen: false, lasted, advanced: resourceVersion !== this.#resourceVersion, cut: true };
     } finally {
       watching.abort();
       if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#backoff.reset();
@@ -270,7 +303,8 @@ class ListWatch implements Reflector {
     if (!listing && (status === 410 || /too large resource version/i.test(error.message))) {
       return this.#relist('the server no longer has the changes since then');
     }
-    if (error.problem === 'cancelled' || ([403, 404, 405].includes(status) && this.#refusalsToRetry-- <= 0)) {
+    const isFinal = error.problem === 'cancelled' || error instanceof TooLargeError;
+    if (isFinal || ([403, 404, 405].includes(status) && this.#refusalsToRetry-- <= 0)) {
       if (status === 403 && this.#wasEverLive) {
         // Rights that the user once had can come back, as when temporary access is renewed.
         this.#retrying(error);

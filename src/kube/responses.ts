@@ -1,11 +1,11 @@
 // Turns what the server sent into objects and errors. Every Secret passes through here.
 import { LingerError } from '../model/errors.ts';
-import { at, isList, isRecord, numberAt, parseJson, textAt } from '../model/json.ts';
+import { at, isRecord, listAt, numberAt, parseJson, textAt } from '../model/json.ts';
 import { metadataOf, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import { printable } from '../text/escape.ts';
 import { shorten } from '../text/format.ts';
-import { ApiError } from './api.ts';
+import { ApiError, type ApiRequest } from './api.ts';
 
 export interface Kind {
   apiVersion: string;
@@ -24,8 +24,12 @@ export function acceptMetadata(shape: 'object' | 'list'): string {
   return `${onlyMetadata(shape)},application/json`;
 }
 
-export function acceptForSecret(method: string, path: string, watching: boolean): string {
-  const collection = !SECRET_PATH.exec(path)?.[1] && method !== 'POST' && !watching;
+/** What `kubectl get` asks for. Each row carries the metadata of its object. */
+export const ACCEPT_TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1';
+
+export function acceptForSecret({ method, path, query, accept }: ApiRequest): string {
+  if (accept === ACCEPT_TABLE) return accept;
+  const collection = !SECRET_PATH.exec(path)?.[1] && method !== 'POST' && query?.watch === undefined;
   return onlyMetadata(collection ? 'list' : 'object');
 }
 
@@ -45,9 +49,20 @@ export function toObject(raw: unknown, { apiVersion, kind }: Kind, metadataOnly:
 /** Removes the data from a successful response on a Secret's path. */
 export function redactSecretResponse(body: unknown): unknown {
   if (textAt(body, 'kind') === 'Status') return body;
-  if (!isRecord(body) || !('items' in body)) return toObject(body, SECRET, true);
-  const items = isList(body.items) ? body.items.map((item) => toObject(item, SECRET, true)) : [];
-  return { apiVersion: 'v1', kind: 'SecretList', metadata: body.metadata, items };
+  const items = itemsOf(body)?.map((item) => toObject(item, SECRET, true));
+  return items
+    ? { apiVersion: 'v1', kind: 'SecretList', metadata: at(body, 'metadata'), items }
+    : toObject(body, SECRET, true);
+}
+
+/** The objects of a list or a Table. Undefined for anything else. */
+export function itemsOf(body: unknown): unknown[] | undefined {
+  if (isTable(body)) return listAt(body, 'rows').map((row) => at(row, 'object'));
+  return isRecord(body) && 'items' in body ? listAt(body, 'items') : undefined;
+}
+
+export function isTable(body: unknown): boolean {
+  return textAt(body, 'kind') === 'Table' && textAt(body, 'apiVersion') === 'meta.k8s.io/v1';
 }
 
 /** The server quotes the whole patched object when it cannot decode it. */

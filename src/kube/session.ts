@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import manifest from '../../package.json' with { type: 'json' };
 import { abortable } from '../async/clock.ts';
 import { LingerError } from '../model/errors.ts';
@@ -8,21 +6,22 @@ import {
   acceptForSecret,
   apiError,
   isSecretPath,
-  parseBody,
   redactSecretResponse,
   redactSecretError,
 } from './responses.ts';
 import { ApiError, type ApiRequest, type ApiResponse } from './api.ts';
+import { readBody } from './body.ts';
 import { Call, cancelled } from './call.ts';
 import { Credentials } from './credentials.ts';
 import { endpointOf, type Endpoint } from './endpoint.ts';
 import type { Credential } from './exec-plugin.ts';
 import type { SelectedContext } from './kubeconfig.ts';
+import { Link } from './link.ts';
 import { ServerClock } from './server-clock.ts';
 import { Transport, type RawResponse } from './transport.ts';
 
 const TIMEOUT_MS = 30_000;
-const MAX_429_RETRIES = 5;
+const MAX_BUSY_RETRIES = 5;
 const MAX_REFUSED_STREAM_RETRIES = 20;
 const MAX_RETRY_AFTER_MS = 10_000;
 
@@ -30,6 +29,7 @@ const MAX_RETRY_AFTER_MS = 10_000;
 export class Session {
   readonly endpoint: Endpoint;
   readonly clock = new ServerClock();
+  readonly link = new Link();
   readonly #context: string;
   readonly #closed = new AbortController();
   readonly #credentials: Credentials;
@@ -46,7 +46,7 @@ export class Session {
     return this.#transport?.http1 ?? false;
   }
 
-  /** Only a GET is repeated: after a 429, and once after the connection was lost during the request. */
+  /** Only a GET is repeated: when the server asks for that, and once after the connection was lost during the request. */
   async request(request: ApiRequest): Promise<ApiResponse> {
     for (let attempt = 0; ; attempt++) {
       try {
@@ -96,12 +96,17 @@ export class Session {
   async #exchange(request: ApiRequest): Promise<ApiResponse> {
     const call = this.#call(request);
     try {
-      const response = await this.#open(request, call, request.timeoutMs ?? TIMEOUT_MS);
-      const body = await readAndParse(response);
+      const { timeoutMs = TIMEOUT_MS, maxBytes } = request;
+      const response = await this.#open(request, call, timeoutMs);
+      const { body, bytes } = await readBody(response, maxBytes, (size) => {
+        this.link.received(size);
+        call.setDeadline(timeoutMs, this.link);
+      });
       const warnings = [...(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
       return {
         status: response.status,
         body: isSecretPath(request.path) ? redactSecretResponse(body) : body,
+        bytes,
         warnings: warnings.map(([, text = '']) =>
           Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString(),
         ),
@@ -118,14 +123,15 @@ export class Session {
     call.signal.throwIfAborted();
     let credential = await abortable(this.#credentials.get(), call.signal);
     for (let renewed = false; ; renewed = true) {
-      call.setDeadline(timeoutMs);
+      call.setDeadline(timeoutMs, this.link);
       const sentAt = Date.now();
-      const response = await this.#send(request, credential, call.signal);
+      const response = await this.#sendUntilTaken(request, credential, call.signal);
       const { status, headers } = response;
+      this.link.answered(response.waitedMs);
       this.clock.observe(headers.date, sentAt, Date.now());
       if (status < 500 && status !== 401 && status !== 429) this.#credentials.accepted(credential);
       if (status >= 200 && status < 300) return response;
-      const body = await readAndParse(response);
+      const { body } = await readBody(response);
       call.setDeadline(Infinity);
       const next =
         status === 401 && !renewed && (await abortable(this.#credentials.refused(credential), call.signal));
@@ -141,6 +147,21 @@ export class Session {
     }
   }
 
+  /** A server that closes a connection, with GOAWAY or after a 401, refuses the requests that it has not started. */
+  async #sendUntilTaken(
+    request: ApiRequest,
+    credential: Credential,
+    signal: AbortSignal,
+  ): Promise<RawResponse> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.#send(request, credential, signal);
+      } catch (error) {
+        if (!causeOf(error).includes('REFUSED_STREAM') || attempt >= MAX_REFUSED_STREAM_RETRIES) throw error;
+      }
+    }
+  }
+
   #send(request: ApiRequest, credential: Credential, signal: AbortSignal): Promise<RawResponse> {
     signal.throwIfAborted();
     if (!this.#transport || credential.cert !== this.#certificate) {
@@ -149,7 +170,7 @@ export class Session {
       this.#certificate = credential.cert;
     }
     const { method = 'GET', path, query = {} } = request;
-    const watching = query.watch !== undefined;
+    const watch = query.watch !== undefined;
     const search = new URLSearchParams(
       Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined),
     ).toString();
@@ -157,11 +178,9 @@ export class Session {
     const headers = {
       ...this.#credentials.impersonation,
       'user-agent': `linger/${manifest.version}`,
-      accept: isSecretPath(path)
-        ? acceptForSecret(method, path, watching)
-        : (request.accept ?? 'application/json'),
+      accept: isSecretPath(path) ? acceptForSecret(request) : (request.accept ?? 'application/json'),
       ...(credential.authorization && { authorization: credential.authorization }),
-      ...(this.endpoint.compress && !watching && { 'accept-encoding': 'gzip' }),
+      ...(this.link.gainsFromGzip(this.endpoint) && !watch && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': request.contentType ?? 'application/json',
         'content-length': Buffer.byteLength(body),
@@ -169,26 +188,20 @@ export class Session {
     };
     const prefix = this.endpoint.url.pathname.replace(/\/+$/, '');
     const target = prefix + path + (search && (path.includes('?') ? '&' : '?') + search);
-    return this.#transport.send({ method, path: target, headers, body, signal });
+    return this.#transport.send({ method, path: target, headers, body, watch, signal });
   }
-}
-
-async function readAndParse({ status, headers, body }: RawResponse): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  const sent = Buffer.concat(chunks);
-  const bytes = headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(sent) : sent;
-  return parseBody(bytes.toString(), headers['content-type'], status < 300);
 }
 
 function retryPause(error: unknown, attempt: number): number | undefined {
   if (error instanceof ApiError) {
+    const busy = error.status === 429 || (error.status === 503 && error.retryAfterMs !== undefined);
     const wanted = error.retryAfterMs ?? 1000;
-    const worthWaiting = error.status === 429 && attempt < MAX_429_RETRIES && wanted <= MAX_RETRY_AFTER_MS;
+    const worthWaiting = busy && attempt < MAX_BUSY_RETRIES && wanted <= MAX_RETRY_AFTER_MS;
     return worthWaiting ? wanted + Math.random() * 250 : undefined;
   }
-  const cause = error instanceof LingerError && error.cause instanceof Error ? error.cause.message : '';
-  // A server that answers 401 closes the connection, and refuses the requests that it had not started.
-  if (cause.includes('REFUSED_STREAM') && attempt < MAX_REFUSED_STREAM_RETRIES) return 0;
-  return attempt === 0 && /ECONNRESET|EPIPE|hang up|was closed|was cut/.test(cause) ? 0 : undefined;
+  return attempt === 0 && /ECONNRESET|EPIPE|hang up|was closed|was cut/.test(causeOf(error)) ? 0 : undefined;
+}
+
+function causeOf(error: unknown): string {
+  return error instanceof LingerError && error.cause instanceof Error ? error.cause.message : '';
 }

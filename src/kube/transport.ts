@@ -16,12 +16,15 @@ export interface RawRequest {
   path: string;
   headers: OutgoingHttpHeaders;
   body?: string;
+  watch: boolean;
   signal: AbortSignal;
 }
 
 export interface RawResponse {
   status: number;
   headers: IncomingHttpHeaders;
+  /** From sending the request to these headers. */
+  waitedMs: number;
   /** Must be read to its end, or the request aborted. Throws if it is cut short. */
   body: AsyncIterable<Buffer>;
 }
@@ -29,6 +32,8 @@ export interface RawResponse {
 interface Connection {
   session: ClientHttp2Session;
   socket: Socket;
+  /** Node has one window size for all streams of a connection, so watches get connections of their own. */
+  forWatches: boolean;
   streams: number;
   checkedAt: number;
   silent: boolean;
@@ -38,8 +43,10 @@ const MAX_STREAMS = 100;
 const PING_MS = 5000;
 const MAX_MISSED_PINGS = 3;
 const REDIAL_MS = 1000;
-/** How far the server may run ahead of a slow reader, on each of hundreds of watches. Less would throttle a distant cluster. */
-const STREAM_WINDOW = 128 << 10;
+/** How far the server may run ahead of a slow reader, on each of hundreds of watches. */
+const WATCH_WINDOW = 128 << 10;
+/** Other answers are read as they arrive. At most a window arrives in each round trip. */
+const READ_WINDOW = 16 << 20;
 
 /** The connections to one server under one client certificate: a few with HTTP/2, else one per request in flight. */
 export class Transport {
@@ -79,14 +86,15 @@ export class Transport {
       request.signal.throwIfAborted();
       if (this.#http1) return this.#sendHttp1(request);
       const free = [...this.#connections].find(
-        ({ session, streams }) =>
+        ({ session, forWatches, streams }) =>
+          forWatches === request.watch &&
           !session.closed &&
           !session.destroyed &&
           streams < Math.min(MAX_STREAMS, session.remoteSettings.maxConcurrentStreams || MAX_STREAMS),
       );
       if (free) return this.#sendHttp2(free, request);
       // All requests share one dial, so a dead server gets at most one attempt each second.
-      this.#dialing ??= this.#open().finally(() => (this.#dialing = undefined));
+      this.#dialing ??= this.#open(request.watch).finally(() => (this.#dialing = undefined));
       await abortable(this.#dialing, request.signal);
     }
   }
@@ -116,7 +124,7 @@ export class Transport {
     }
   }
 
-  async #open(): Promise<void> {
+  async #open(forWatches: boolean): Promise<void> {
     const { signal } = this.#closed;
     const pause = this.#failedAt + REDIAL_MS - performance.now();
     if (pause > 0) await sleep(pause, undefined, { signal });
@@ -129,16 +137,16 @@ export class Transport {
     }
     const session = http2.connect(this.#endpoint.url.origin, {
       createConnection: () => socket,
-      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
+      settings: { enablePush: false, initialWindowSize: forWatches ? WATCH_WINDOW : READ_WINDOW },
       maxSessionMemory: 256,
     });
-    const connection = this.#keepAlive(session, socket);
+    const connection = this.#keepAlive(session, socket, forWatches);
     try {
       await new Promise((resolve, reject) => {
         session.once('remoteSettings', resolve).on('error', reject);
         session.once('close', () => reject(new Error('the connection was closed')));
       });
-      session.setLocalWindowSize(STREAM_WINDOW * MAX_STREAMS);
+      session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW);
       session.unref();
     } catch (error) {
       this.#failedAt = performance.now();
@@ -148,9 +156,16 @@ export class Transport {
     }
   }
 
-  #keepAlive(session: ClientHttp2Session, socket: Socket): Connection {
+  #keepAlive(session: ClientHttp2Session, socket: Socket, forWatches: boolean): Connection {
     // The connection counts as full until the server has said how many streams it takes.
-    const connection = { session, socket, streams: MAX_STREAMS, checkedAt: Date.now(), silent: false };
+    const connection = {
+      session,
+      socket,
+      forWatches,
+      streams: MAX_STREAMS,
+      checkedAt: Date.now(),
+      silent: false,
+    };
     let missed = 0;
     let read = 0;
     const timer = setInterval(() => {
@@ -161,7 +176,7 @@ export class Transport {
         connection.silent = true;
         session.destroy(new NoAnswerError(this.#endpoint.server));
         socket.destroy();
-      } else if (!session.destroyed) session.ping(() => undefined);
+      } else if (!session.destroyed) ping(session);
     }, PING_MS).unref();
     this.#connections.add(connection);
     session.once('close', () => {
@@ -176,6 +191,7 @@ export class Transport {
     { method, path, headers, body, signal }: RawRequest,
   ): Promise<RawResponse> {
     const { session } = connection;
+    const sentAt = performance.now();
     const stream = session.request(
       { ...headers, ':method': method, ':path': path },
       { signal, endStream: body === undefined },
@@ -194,22 +210,39 @@ export class Transport {
       stream.once('close', () => reject(explain(new Error('the connection was closed'))));
     });
     const chunks = readBody(stream, explain, () => !stream.rstCode);
-    return { status: Number(answer[':status']), headers: answer, body: chunks };
+    return {
+      status: Number(answer[':status']),
+      headers: answer,
+      waitedMs: performance.now() - sentAt,
+      body: chunks,
+    };
   }
 
   async #sendHttp1({ method, path, headers, body, signal }: RawRequest): Promise<RawResponse> {
     const explain = (error: unknown): Error => connectionError(this.#endpoint, error);
+    const sentAt = performance.now();
     const host = this.#endpoint.url.host;
     const request = http.request({ agent: this.#agent, method, path, headers: { ...headers, host }, signal });
     request.on('error', () => undefined).end(body);
     try {
       const [answer] = (await once(request, 'response', { signal })) as [IncomingMessage];
       const chunks = readBody(answer, explain, () => answer.complete);
-      return { status: answer.statusCode ?? 0, headers: answer.headers, body: chunks };
+      return {
+        status: answer.statusCode ?? 0,
+        headers: answer.headers,
+        waitedMs: performance.now() - sentAt,
+        body: chunks,
+      };
     } catch (error) {
       throw explain(error);
     }
   }
+}
+
+/** After a GOAWAY the open watches go on, but Node sends no more pings. An empty SETTINGS frame is answered too. */
+function ping(session: ClientHttp2Session): void {
+  if (session.closed) session.settings({});
+  else session.ping(() => undefined);
 }
 
 async function* readBody(

@@ -7,6 +7,7 @@ import { FullObjectReader } from './full-object-reader.ts';
 import { isUnstarted } from './kind-state.ts';
 import type { KindWatch } from './kind-watch.ts';
 import type { IndexedObject } from './object-index.ts';
+import { ObjectSizes } from './object-sizes.ts';
 import type { FollowTarget, WritableSource } from './source.ts';
 
 export interface PolicyOptions {
@@ -42,6 +43,7 @@ export class FullObjectPolicy {
   private readonly fullKinds = new Set<string>();
   /** For other kinds whose watch brings full objects for now: when one of their objects was last needed in full. */
   private readonly lastNeededAt = new Map<string, number>();
+  private readonly sizes = new ObjectSizes();
   private overBudget: string[] = [];
   private objectsAtLastBudget = 0;
 
@@ -69,11 +71,11 @@ export class FullObjectPolicy {
     return this.fullKinds.has(kind);
   }
 
-  /** Spends the budget on the smallest kinds first. */
+  /** Spends the budget on the smallest kinds first. A large object counts as several. */
   applyBudget(): void {
     const { index, settings } = this.source;
     const counts = new Map(index.kinds());
-    const size = ({ kind }: KindWatch): number => counts.get(kind) ?? 0;
+    const size = ({ kind }: KindWatch): number => (counts.get(kind) ?? 0) * this.sizes.weight(kind);
     const candidates = [...this.watches.values()].filter((watch) => this.isFullByDefault(watch));
     let left = settings.wholeObjectBudget;
     this.objectsAtLastBudget = index.size;
@@ -81,22 +83,27 @@ export class FullObjectPolicy {
     for (const watch of candidates.sort((a, b) => size(a) - size(b))) {
       const fits = (left -= size(watch)) >= 0 || size(watch) === 0;
       if (!fits) this.overBudget.push(watch.kind);
+      watch.isOverBudget = !fits;
       if (fits !== this.storesInFull(watch.kind)) this.setKindFull(watch, fits);
     }
     this.options.onChange();
   }
 
-  /** Applies the budget again once the number of objects has changed by a hundredth of it. */
-  applyBudgetIfDue(): void {
+  /** Call after a change to an object of `kind`. Applies the budget again once its use has changed by a hundredth. */
+  applyBudgetIfDue(kind: string): void {
     const { index, settings } = this.source;
-    if (Math.abs(index.size - this.objectsAtLastBudget) > settings.wholeObjectBudget / 100)
-      this.applyBudget();
+    const change = Math.abs(index.size - this.objectsAtLastBudget) * this.sizes.weight(kind);
+    if (change > settings.wholeObjectBudget / 100) this.applyBudget();
   }
 
   notices(): string[] {
     const budget = count(this.source.settings.wholeObjectBudget, 'full object');
-    return this.overBudget.length > 0
-      ? [`Past the budget of ${budget}, only metadata is read for ${this.overBudget.join(', ')}.`]
+    const kinds = this.overBudget.map((kind) => {
+      const weight = this.sizes.weight(kind);
+      return weight > 1 ? `${kind} (large objects, each counted ${weight} times)` : kind;
+    });
+    return kinds.length > 0
+      ? [`Past the budget of ${budget}, only metadata is read for ${kinds.join(', ')}.`]
       : [];
   }
 
@@ -113,6 +120,7 @@ export class FullObjectPolicy {
 
   /** Call after a revision was recorded. If it is metadata but is needed in full, the full object is read. */
   onRevision(watch: KindWatch, { event, object, partial, time }: Revision): void {
+    if (!partial && this.fullKinds.has(watch.kind) && this.sizes.note(watch.kind, object)) this.applyBudget();
     if (!partial && this.lastNeededAt.has(watch.kind)) this.lastNeededAt.set(watch.kind, time);
     if (
       partial &&

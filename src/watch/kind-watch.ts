@@ -70,6 +70,8 @@ export class KindWatch implements ReflectorSink {
    * It is empty for CRDs and APIServices, which are then watched only to learn of new kinds.
    */
   readonly onlyName: string | undefined;
+  /** Its lists are read as metadata then, even while a few of its objects are needed in full. */
+  isOverBudget = false;
   private current: KindState;
   private readonly source: WritableSource;
   private readonly options: KindWatchOptions;
@@ -245,7 +247,13 @@ export class KindWatch implements ReflectorSink {
     this.reflector = reflect(
       client,
       this.type,
-      { namespace: this.current.namespace, metadataOnly, signal, clock },
+      {
+        namespace: this.current.namespace,
+        metadataOnly,
+        isTooLargeToList: () => this.isOverBudget,
+        signal,
+        clock,
+      },
       this,
     );
   }

@@ -163,7 +163,7 @@ export class Watcher {
     this.policy.onRevision(watch, revision);
     if (watch.custom && !revision.partial) void this.schemas.load(watch.type);
     if (API_DEFINITION_KINDS.includes(watch.kind)) this.onApiDefinition(watch.kind === CRD, revision);
-    if (this.synced) this.policy.applyBudgetIfDue();
+    if (this.synced) this.policy.applyBudgetIfDue(watch.kind);
     this.coverage.reportAllIfDue(revision.time);
   }
 

@@ -337,9 +337,6 @@ test('a distant server is asked for gzip, unless the kubeconfig says not to', as
     expect(await ask()).toEqual({ path: '/who', ...bearer('a') });
     expect(compressed).toBe(!disabled);
   }
-  setFiles(withToken('a'));
-  await ask();
-  expect(compressed).toBe(false);
 });
 
 describe('on the real API server', () => {

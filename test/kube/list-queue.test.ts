@@ -5,8 +5,8 @@ import { ListQueue } from '../../src/kube/list-queue.ts';
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-function scene() {
-  const queue = new ListQueue();
+function scene(roundTripMs?: number) {
+  const queue = new ListQueue({ roundTripMs });
   const started: (PromiseWithResolvers<void> & { api: string })[] = [];
   const ask = (api: string, signal?: AbortSignal) =>
     queue
@@ -26,6 +26,20 @@ test('an API gets two slots, and eight once it has answered', async () => {
   started[0].resolve();
   await vi.advanceTimersByTimeAsync(0);
   expect(started).toHaveLength(1 + 8);
+});
+
+test.each([
+  [undefined, 8],
+  [2, 8],
+  [40, 8],
+  [80, 24],
+  [150, 48],
+  [2000, 48],
+])('a round trip of %s ms gives %i slots', async (roundTripMs, slots) => {
+  const { started, ask } = scene(roundTripMs);
+  for (let i = 0; i < 100; i++) ask(`g${i}/v1`);
+  await vi.advanceTimersByTimeAsync(0);
+  expect(started).toHaveLength(slots);
 });
 
 test('overdue requests make room, but never for more than 16', async () => {

@@ -243,13 +243,14 @@ test('250 watches share three connections, and a dead server is not dialled by e
   const all = Array.from({ length: 249 }, () => watch(true).seen);
   const states = () => new Set(all.map((seen) => seen.state()));
   await expect.poll(states).toEqual(new Set(['live']));
-  expect(proxy.connections).toBe(3);
+  // The lists have one of their own.
+  expect(proxy.connections).toBe(3 + 1);
 
   const started = Date.now();
   proxy.down();
   await expect.poll(() => all.every(({ errors }) => errors.length >= 3)).toBe(true);
   // At most one dial a second. A slow machine only allows more.
-  expect(proxy.connections - 3).toBeLessThanOrEqual((Date.now() - started) / 1000 + 1);
+  expect(proxy.connections - 4).toBeLessThanOrEqual((Date.now() - started) / 1000 + 1);
   await write();
   proxy.restore();
   await expect.poll(() => new Set(all.map((seen) => seen.versions().join()))).toEqual(new Set(written));

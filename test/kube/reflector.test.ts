@@ -1,6 +1,6 @@
 // The waits and decisions of the reflector, on a scripted client and a clock that never waits.
 import { expect, test } from 'vitest';
-import { ApiError } from '../../src/kube/api.ts';
+import { ApiError, NoAnswerError } from '../../src/kube/api.ts';
 import { reflect } from '../../src/kube/reflector.ts';
 import { LingerError } from '../../src/model/errors.ts';
 import { recorder } from './recorder.ts';
@@ -42,8 +42,8 @@ async function play(script: Answer[], { kind = 'Pod', onEvent = () => {} } = {})
         yield { items: [], resourceVersion: String(page) };
       }
     },
-    async watch(_type, { resourceVersion }) {
-      const { events = [], lasts = 0, error } = answer(`watch ${resourceVersion}`);
+    async watch(_type, { resourceVersion, brief }) {
+      const { events = [], lasts = 0, error } = answer(`watch ${resourceVersion}${brief ? ' briefly' : ''}`);
       return (async function* () {
         if (events.length > 0) yield events;
         now += lasts;
@@ -92,9 +92,18 @@ test('a quiet kind with no bookmarks moves on only after a whole watch without e
   expect(calls.filter((call) => call.startsWith('watch'))).toEqual([
     'watch 5',
     'watch 5',
-    'watch 5',
+    'watch 5 briefly',
     'watch 9',
   ]);
+});
+
+test.each([
+  ['a cut after a minute', [{ lasts: 60_000, error: down }, [5], { lasts: 15_000 }], ['live']],
+  ['a cut at once', [{ error: down }, { lasts: 15_000 }], ['live', 'retrying', 'live']],
+  ['a cut and then no connection', [{ lasts: 5000, error: down }, down], ['live', 'retrying']],
+  ['silence', [{ lasts: 20_000, error: new NoAnswerError('server') }], ['live', 'retrying']],
+])('what is reported for %s', async (_name, answers, states) => {
+  expect((await play([[5], ...answers])).seen.states).toEqual(states);
 });
 
 test('only what happened during a long break is late', async () => {

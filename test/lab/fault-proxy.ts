@@ -7,6 +7,7 @@ import https from 'node:https';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { kubeconfigText, type ControlPlane } from './control-plane.ts';
+import { linkWithDelay } from './distance.ts';
 
 export interface SeenRequest {
   method: string;
@@ -41,6 +42,8 @@ export interface FaultProxyOptions {
   http1?: boolean;
   /** The token in the kubeconfig. Default: admin's. */
   token?: string;
+  /** Delays every byte, and each new connection, as the way to a distant cluster does. */
+  roundTripMs?: number;
 }
 
 type Handler = (response: Http2ServerResponse) => void;
@@ -144,7 +147,9 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
     links.set(socket, peer);
     socket.on('error', () => {}).on('close', () => (links.delete(socket), peer.destroy()));
     peer.on('error', () => socket.destroy());
-    if (mode === 'up') socket.pipe(peer).pipe(socket);
+    if (mode !== 'up') return;
+    if (options.roundTripMs) linkWithDelay(socket, peer, options.roundTripMs);
+    else socket.pipe(peer).pipe(socket);
   });
   await once(outer.listen(0, '127.0.0.1'), 'listening');
 
@@ -216,6 +221,16 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
         });
         response.end(`${JSON.stringify(asEvent ? { type: 'ERROR', object } : object)}\n`);
       }),
+
+    /** Answers matching requests as the test says. Returns a function that lifts the rule. */
+    answer: (match: Match, handle: Handler) => addRule(match, Infinity, handle),
+
+    /** Resets the streams of the open watches that match, as a load balancer does when they are idle. */
+    resetWatches(match: Match = ''): void {
+      for (const [seen, response] of watches) {
+        if (matches(match, seen) && watches.delete(seen)) response.destroy(new Error('Idle for too long.'));
+      }
+    },
 
     /** Never answers matching requests. Returns a function that lifts the rule. */
     hang: (match: Match) => addRule(match, Infinity, () => {}),

@@ -1,0 +1,14 @@
+import { expect, test } from 'vitest';
+import { Link } from '../../src/kube/link.ts';
+
+test.each([
+  ['a server on this machine', { loopback: true }, [40, 2, 90], false],
+  ['a tunnel', { loopback: true }, [160, 151], true],
+  ['a loopback address that has not answered yet', { loopback: true }, [], true],
+  ['a server nearby', { loopback: false }, [2], true],
+  ['disable-compression', { loopback: false, compress: false }, [160], false],
+])('gzip for %s', (_name, endpoint, waits, expected) => {
+  const link = new Link();
+  for (const waitedMs of waits) link.answered(waitedMs);
+  expect(link.gainsFromGzip({ compress: true, ...endpoint })).toBe(expected);
+});
