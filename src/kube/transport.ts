@@ -140,32 +140,24 @@ export class Transport {
       settings: { enablePush: false, initialWindowSize: forWatches ? WATCH_WINDOW : READ_WINDOW },
       maxSessionMemory: 256,
     });
-    const connection = this.#keepAlive(session, socket, forWatches);
-    try {
-      await new Promise((resolve, reject) => {
-        session.once('remoteSettings', resolve).on('error', reject);
-        session.once('close', () => reject(new Error('the connection was closed')));
-      });
-      session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW);
-      session.unref();
-    } catch (error) {
-      this.#failedAt = performance.now();
-      throw connectionError(this.#endpoint, error);
-    } finally {
-      connection.streams = 0;
-    }
+    // Requests go out before the server's settings are known, which saves a round trip. It refuses those over its limit.
+    let isAccepted = false;
+    session
+      .once('connect', () =>
+        session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW),
+      )
+      .once('remoteSettings', () => (isAccepted = true))
+      // Each stream reports the error.
+      .on('error', () => undefined)
+      .once('close', () => {
+        if (!isAccepted) this.#failedAt = performance.now();
+      })
+      .unref();
+    this.#keepAlive({ session, socket, forWatches, streams: 0, checkedAt: Date.now(), silent: false });
   }
 
-  #keepAlive(session: ClientHttp2Session, socket: Socket, forWatches: boolean): Connection {
-    // The connection counts as full until the server has said how many streams it takes.
-    const connection = {
-      session,
-      socket,
-      forWatches,
-      streams: MAX_STREAMS,
-      checkedAt: Date.now(),
-      silent: false,
-    };
+  #keepAlive(connection: Connection): void {
+    const { session, socket } = connection;
     let missed = 0;
     let read = 0;
     const timer = setInterval(() => {
@@ -183,7 +175,6 @@ export class Transport {
       clearInterval(timer);
       this.#connections.delete(connection);
     });
-    return connection;
   }
 
   async #sendHttp2(

@@ -20,6 +20,7 @@ export interface SeenRequest {
   time: number;
   /** Whether it is still in flight. */
   open: boolean;
+  endedAt?: number;
 }
 
 /** A string matches any path that contains it. */
@@ -120,6 +121,7 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
     response.on('error', () => {});
     response.on('close', () => {
       seen.open = false;
+      seen.endedAt = Date.now();
       watches.delete(seen);
     });
     const rule = [...rules].find(({ match, times }) => times > 0 && matches(match, seen));
