@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { apiOf } from '../lab/api.ts';
+import { apiOf, type Api } from '../lab/api.ts';
 import { startControlPlane } from '../lab/control-plane.ts';
 
 export const KINDS = 200;
@@ -49,25 +49,33 @@ export function statusAt(turn: number) {
   return { revision: turn, conditions: [ready] };
 }
 
+export const times = (length: number, work: (index: number) => Promise<unknown>) =>
+  pLimit(16).map(Array.from({ length }), (_, index) => work(index));
+
 /** Loading takes minutes, so the data is kept for the next run. */
-export async function startBenchCluster() {
-  const folder = join(import.meta.dirname, '../../.lab/bench');
+export async function startKeptCluster(name: string, load: (api: Api) => Promise<void>) {
+  const folder = join(import.meta.dirname, '../../.lab', name);
   const done = join(folder, 'loaded');
   if (!existsSync(done)) rmSync(folder, { recursive: true, force: true });
   const plane = await startControlPlane({ folder, audit: false });
   const cluster = { ...plane, ...apiOf(plane) };
   if (existsSync(done)) return cluster;
 
-  console.error(`Loading ${OBJECTS} objects into .lab/bench, once.`);
-  const limit = pLimit(16);
-  const times = (length: number, work: (index: number) => Promise<unknown>) =>
-    limit.map(Array.from({ length }), (_, index) => work(index));
+  console.error(`Loading a cluster into .lab/${name}, once.`);
+  await load(cluster);
+  writeFileSync(done, '');
+  return cluster;
+}
+
+export const startBenchCluster = () => startKeptCluster('bench', load);
+
+async function load(cluster: Api): Promise<void> {
   const spec = {
     type: 'object',
     'x-kubernetes-preserve-unknown-fields': true,
     properties: { preload: { type: 'boolean', default: true } },
   };
-  await limit.map(NAMESPACES, (name) => cluster.namespace(name));
+  await Promise.all(NAMESPACES.map((name) => cluster.namespace(name)));
   await times(KINDS, (index) => cluster.installCrd({ ...pick(typeAt(index)), spec }));
   await times(OBJECTS, (index) => cluster.create(objectAt(index), { manager: 'helm' }));
   await times(STUCK, async (index) => {
@@ -79,8 +87,6 @@ export async function startBenchCluster() {
     );
     await cluster.delete(object);
   });
-  writeFileSync(done, '');
-  return cluster;
 }
 
 const pick = ({ group, kind }: { group: string; kind: string }) => ({ group, kind });

@@ -3,6 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { cleanUp } from '../lab/processes.ts';
 import { benchAudit } from './audit.ts';
 import { startBenchCluster } from './dataset.ts';
+import { benchDistant } from './distant.ts';
 import { benchEditor } from './editor.ts';
 import { benchFirstAnswer, warmUp } from './first-answer.ts';
 import { benchLanguage } from './language.ts';
@@ -11,7 +12,18 @@ import { benchReplay, capture } from './replay.ts';
 import { benchTimeline } from './timeline.ts';
 import { benchGuest, benchWatching } from './watching.ts';
 
-const PARTS = ['scan', 'rivals', 'watch', 'editor', 'guest', 'replay', 'timeline', 'language', 'audit'];
+const PARTS = [
+  'scan',
+  'rivals',
+  'watch',
+  'editor',
+  'guest',
+  'replay',
+  'distant',
+  'timeline',
+  'language',
+  'audit',
+];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 const wanted = (...names: string[]): boolean => names.some((name) => parts.includes(name));
 if (process.platform !== 'linux' || parts.some((part) => !PARTS.includes(part))) {
@@ -39,6 +51,7 @@ if (wanted('scan', 'rivals', 'watch', 'editor', 'guest', 'replay')) {
   }
   if (wanted('replay')) await benchReplay(pattern);
 }
+if (wanted('distant')) await benchDistant();
 if (wanted('timeline')) await benchTimeline();
 if (wanted('language')) report('YAML hints', JSON.stringify(await benchLanguage()));
 if (wanted('audit')) report('Audit log', JSON.stringify(await benchAudit()));

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { cliPath } from '../lab/cli.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
@@ -12,25 +13,53 @@ import { check, cpuMs, megabytes, report, seconds, start, startEngine } from './
 
 const RATE = 150;
 const CHANGES = RATE * 40;
+const WRITERS = 8;
 const IDLE_MS = 60_000;
 const PER_KIND = OBJECTS / KINDS;
 
-/** Status writes to the objects of one kind, at a steady rate. */
+let revision = Date.now() % 1e6;
+
+/** A status write to the next object of one kind. */
+function writeStatus(cluster: BenchCluster, turn: number): Promise<unknown> {
+  const object = objectAt((turn % PER_KIND) * KINDS);
+  return cluster.patch(
+    object,
+    { status: statusAt(revision++) },
+    { manager: 'manager', subresource: 'status' },
+  );
+}
+
+export function flood(cluster: BenchCluster, changes: number): Promise<unknown> {
+  return pLimit(WRITERS).map(Array.from({ length: changes }), (_, turn) => writeStatus(cluster, turn));
+}
+
+/** Writes at a steady rate. */
 export async function churn(cluster: BenchCluster, changes: number): Promise<void> {
-  const [began, first] = [performance.now(), Date.now() % 1e6];
+  const began = performance.now();
   const writes = [];
   for (let turn = 0; turn < changes; turn++) {
     await sleep(began + (turn * 1000) / RATE - performance.now());
-    writes.push(
-      cluster.patch(
-        objectAt((turn % PER_KIND) * KINDS),
-        { status: statusAt(first + turn) },
-        { manager: 'manager', subresource: 'status' },
-      ),
-    );
+    writes.push(writeStatus(cluster, turn));
     await writes.at(-PER_KIND / 2);
   }
   await Promise.all(writes);
+}
+
+/** It prints to a file, since a pipe to this busy process would hold it up. */
+export async function startKubectlWatch(cluster: BenchCluster) {
+  const file = join(scratchFolder('kubectl'), 'watch.json');
+  const args = [
+    `--cache-dir=${join(cluster.folder, 'kubectl-cache')}`,
+    'get',
+    resourceAt(0),
+    '-A',
+    '-w',
+    '-o',
+    'json',
+  ];
+  const kubectl = start('sh', ['-c', 'exec kubectl "$@" > "$0"', file, ...args], cluster.kubeconfig);
+  await waitFor('kubectl', () => statSync(file, { throwIfNoEntry: false })?.size);
+  return kubectl;
 }
 
 export function stored(file: string): { rows: number; bytes: number } {
@@ -58,12 +87,7 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
   );
   await waitFor('the informer', () => informer.output.stdout);
   await churn(cluster, PER_KIND * 4);
-  const kubectl = start(
-    'kubectl',
-    [`--cache-dir=${join(cluster.folder, 'kubectl-cache')}`, 'get', resourceAt(0), '-A', '-w', '-o', 'json'],
-    kubeconfig,
-  );
-  await waitFor('kubectl', () => kubectl.output.stdout);
+  const kubectl = await startKubectlWatch(cluster);
   // On a busy machine the server drops a slow watcher, and kubectl does not watch again.
   const dropped = new Set<number>();
   void kubectl.closed.then(() => dropped.add(kubectl.pid));
@@ -78,27 +102,30 @@ export async function benchWatching(cluster: BenchCluster): Promise<void> {
     '`kubectl get -w -o json`': kubectl,
     'a client-node informer': informer,
   };
-  const before = {
-    cpu: Object.values(watchers).map(({ pid }) => cpuMs(pid)),
-    ...stored(engine.historyFile()),
-    recording: statSync(file).size,
-  };
-  await churn(cluster, CHANGES);
-  await sleep(1000);
-  Object.entries(watchers).forEach(([name, { pid }], index) => {
-    report(
-      `CPU per change at ${RATE} a second: ${name}`,
-      dropped.has(pid)
-        ? 'void: the server ended its watch'
-        : `${((cpuMs(pid) - before.cpu[index]) / CHANGES).toFixed(2)} ms`,
-    );
-  });
+  async function reportCpu(load: string, write: () => Promise<unknown>): Promise<void> {
+    const before = Object.values(watchers).map(({ pid }) => (dropped.has(pid) ? 0 : cpuMs(pid)));
+    const began = performance.now();
+    await write();
+    const rate = Math.round((CHANGES * 1000) / (performance.now() - began));
+    await sleep(1000);
+    Object.entries(watchers).forEach(([name, { pid }], index) => {
+      report(
+        `CPU per change, ${load} (${rate} a second): ${name}`,
+        dropped.has(pid)
+          ? 'void: the server ended its watch'
+          : `${((cpuMs(pid) - before[index]) / CHANGES).toFixed(2)} ms`,
+      );
+    });
+  }
+  const before = { ...stored(engine.historyFile()), recording: statSync(file).size };
+  await reportCpu('steady', () => churn(cluster, CHANGES));
+  await reportCpu(`${WRITERS} writers flat out`, () => flood(cluster, CHANGES));
   const after = stored(engine.historyFile());
   check(
-    after.rows - before.rows === CHANGES,
-    `${after.rows - before.rows} of ${CHANGES} changes were stored`,
+    after.rows - before.rows === 2 * CHANGES,
+    `${after.rows - before.rows} of ${2 * CHANGES} changes were stored`,
   );
-  const each = (bytes: number): string => `${Math.round(bytes / CHANGES)} bytes`;
+  const each = (bytes: number): string => `${Math.round(bytes / (2 * CHANGES))} bytes`;
   report(
     'Disk per status-only change',
     `${each(after.bytes - before.bytes)} in the history, ${each(statSync(file).size - before.recording)} in a recording`,
