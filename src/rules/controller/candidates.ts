@@ -31,14 +31,28 @@ export interface Search {
   complete: boolean;
 }
 
+/** Makes the reads of a search that do not depend on RBAC, so that they can share its round trip. */
+export async function startSearchReads(facts: ClusterFacts, kind: string): Promise<void> {
+  const type = facts.typeOf(kind);
+  if (type) await facts.cached(`search reads ${kind}`, (facts) => firstReads(facts, type, ''));
+}
+
+function firstReads(
+  facts: ClusterFacts,
+  type: ControllerQuery['type'],
+  namespace: string,
+): Promise<[leases: KubeObject[], crd: KubeObject | null | undefined, workloads: ListResult<ObjectSummary>]> {
+  return Promise.all([
+    leaderLeases(facts, namespace),
+    isCustomGroup(type.group) ? facts.getMetadata(KIND.crd, '', resourceName(type)) : undefined,
+    Promise.all(WORKLOAD_KINDS.map((kind) => facts.listSummaries(kind, ''))).then(merged),
+  ]);
+}
+
 export async function searchFor(facts: ClusterFacts, query: ControllerQuery, rbac: Rbac): Promise<Search> {
   const { type } = query;
   const custom = isCustomGroup(type.group);
-  const [leases, crd, summaries] = await Promise.all([
-    leaderLeases(facts, query.namespace),
-    custom ? facts.getMetadata(KIND.crd, '', resourceName(type)) : undefined,
-    Promise.all(WORKLOAD_KINDS.map((kind) => facts.listSummaries(kind, ''))).then(merged),
-  ]);
+  const [leases, crd, summaries] = await firstReads(facts, type, query.namespace);
   const unbound = custom ? rbac.unbound.filter((role) => namesForWriting(role, type)) : [];
   const named = leases.filter((lease) => isUnclaimedLeaseFor(lease, query));
   const context: SearchContext = {

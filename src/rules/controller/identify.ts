@@ -1,11 +1,11 @@
 // Decides which controller handles a finalizer or a live object, and whether it is running. The controller rules report the result.
 import { numberAt } from '../../model/json.ts';
-import { labelOf, refOf, timeOf } from '../../model/objects.ts';
+import { kindKey, labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { KIND, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
 import { hasPassed } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, latestWrite, type Write } from './activity.ts';
-import { searchFor } from './candidates.ts';
+import { searchFor, startSearchReads } from './candidates.ts';
 import { chooseController } from './choose.ts';
 import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { describeLease, isRenewed } from './leases.ts';
@@ -32,18 +32,23 @@ async function identify(context: ControllerContext): Promise<Controller> {
   if (isBuiltInFinalizer(context))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN_CONTROLLER : controlPlane(facts);
 
-  const rbac = await readRbac(facts, ref.namespace);
-  const query = await queryFor(context, rbac);
   const [found, otherWrite] = await Promise.all([
-    facts.cached(`controller ${JSON.stringify(query)}`, async (facts) =>
-      chooseController(facts, await searchFor(facts, query, rbac)),
-    ),
+    search(context),
     lastWriteToAnyObject(context),
+    startSearchReads(facts, kindKey(ref)),
   ]);
   return withWrite(
     context,
     await withLog(context, found),
     latestWrite([lastWriteToObject(context), otherWrite]),
+  );
+}
+
+async function search(context: ControllerContext): Promise<Controller> {
+  const rbac = await readRbac(context.facts, context.ref.namespace);
+  const query = await queryFor(context, rbac);
+  return context.facts.cached(`controller ${JSON.stringify(query)}`, async (facts) =>
+    chooseController(facts, await searchFor(facts, query, rbac)),
   );
 }
 
