@@ -104,7 +104,7 @@ async function confirm({ typeName, request }: WritePlan): Promise<void> {
     throw new LingerError('cancelled', 'Not confirmed. Nothing was changed.');
 }
 
-/** The first Ctrl-C does not stop the process, since that would leave a write with no outcome and no journal entry. */
+/** The first Ctrl-C does not stop the process, since that would leave the write's outcome unknown. */
 async function uninterrupted<Result>(run: () => Promise<Result>): Promise<Result> {
   const wait = (): void =>
     print(['Finishing the write. Press Ctrl-C again to quit without its outcome.'], process.stderr);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { LingerError, messageOf } from '../model/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { isSecret, withoutSecretData } from '../model/secrets.ts';
-import { privateFolder } from './home.ts';
+import { privateFolder, syncFolder } from './home.ts';
 
 const FORMAT = 1;
 const SECRET_NOTE = 'Metadata only. Linger never reads a Secret’s data, so this file cannot bring it back.';
@@ -58,8 +58,5 @@ async function writeDurably(path: string, text: string): Promise<void> {
     throw error;
   }
   await file.close();
-  // This makes the file's name durable too. Windows and some network file systems cannot sync a folder.
-  const folder = await open(dirname(path), 'r').catch(() => undefined);
-  await folder?.sync().catch(() => undefined);
-  await folder?.close();
+  syncFolder(dirname(path));
 }

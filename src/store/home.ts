@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -17,4 +17,18 @@ export function privateFolder(...names: string[]): string {
   const path = join(lingerHome(), ...names);
   mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** Makes the names of a folder's new files durable. */
+export function syncFolder(path: string): void {
+  try {
+    const folder = openSync(path, 'r');
+    try {
+      fsyncSync(folder);
+    } finally {
+      closeSync(folder);
+    }
+  } catch {
+    // Windows and some network file systems cannot sync a folder.
+  }
 }

@@ -1,12 +1,14 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { LingerError, messageOf } from '../model/errors.ts';
 import type { JournalEntry } from '../model/writes.ts';
-import { privateFolder } from './home.ts';
+import { lingerHome, privateFolder, syncFolder } from './home.ts';
 import { REF_SCHEMA } from './ref-schema.ts';
 
 const FORMAT = 1;
+/** The stored outcome of an intent: the line that is written before a request is sent. */
+export const STARTED = 'started';
 
 const Line = v.object({
   format: v.literal(FORMAT),
@@ -24,18 +26,26 @@ const Line = v.object({
   outcome: v.string(),
   text: v.string(),
   backup: v.optional(v.string()),
+  intent: v.optional(v.string()),
 });
 const LineWithoutFormat = v.omit(Line, ['format']);
+
+export interface JournalLine extends JournalEntry {
+  /** The id of the intent whose outcome this line gives. */
+  intent?: string;
+}
 
 export function journalPath(clusterId: string): string {
   return join(privateFolder('journal'), `${clusterId}.jsonl`);
 }
 
 /** One append of one line, so that the editor and the CLI can share the file. */
-export function appendJournal(clusterId: string, entry: JournalEntry): void {
+export function appendJournal(clusterId: string, entry: JournalLine): void {
   try {
-    const file = openSync(journalPath(clusterId), 'a', 0o600);
+    const path = journalPath(clusterId);
+    const file = openSync(path, 'a', 0o600);
     try {
+      if (fstatSync(file).size === 0) for (const folder of [dirname(path), lingerHome()]) syncFolder(folder);
       // The leading line break ends any line that a crash left half written.
       writeFileSync(file, `\n${JSON.stringify({ format: FORMAT, ...entry })}\n`);
       fsyncSync(file);
@@ -47,9 +57,24 @@ export function appendJournal(clusterId: string, entry: JournalEntry): void {
   }
 }
 
-/** Oldest first. A half-written line, or one in a newer format, is skipped and stays in the file. */
+/** One entry for each write, oldest first. A half-written line, or one in a newer format, is skipped and stays in the file. */
 export function readJournal(clusterId: string): JournalEntry[] {
-  return new JournalReader(clusterId).readNew();
+  const entries = new Map<string, JournalEntry>();
+  for (const line of new JournalReader(clusterId).readNew())
+    entries.set(line.intent ?? line.id, line.outcome === STARTED ? withUnknownOutcome(line) : line);
+  return [...entries.values()];
+}
+
+/**
+ * How an intent is shown while no line gives its outcome. The stored text does not say this, because an older
+ * Linger shows every line, and there it would be false once the write has finished.
+ */
+export function withUnknownOutcome(intent: JournalLine): JournalEntry {
+  return {
+    ...intent,
+    outcome: 'unknown',
+    text: `Outcome unknown. ${intent.text} The request may have been sent, and no result is recorded. Look at the object before you try again.`,
+  };
 }
 
 /** Reads a journal as it grows, without reading the earlier entries again. */
@@ -64,7 +89,7 @@ export class JournalReader {
   }
 
   /** An entry is returned again if its line was not ended yet, or if the file was replaced or cut. */
-  readNew(): JournalEntry[] {
+  readNew(): JournalLine[] {
     let file: number | undefined;
     try {
       file = openSync(journalPath(this.clusterId), 'r');
@@ -85,7 +110,7 @@ export class JournalReader {
   }
 }
 
-function parseEntries(text: string): JournalEntry[] {
+function parseEntries(text: string): JournalLine[] {
   return text.split('\n').flatMap((line) => {
     try {
       // Trimming also drops a byte order mark, which an editor may have added.

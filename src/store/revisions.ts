@@ -149,6 +149,19 @@ export class Revisions {
     return row;
   }
 
+  /** Returns whether the note was stored. */
+  removeNote(uid: string, key: string): boolean {
+    const found = this.db.get<{ id: number; object: number }>(
+      'SELECT id, object FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?) AND key = ?',
+      uid,
+      key,
+    );
+    if (!found) return false;
+    const { changes } = this.db.run('DELETE FROM rows WHERE id = ?', found.id);
+    this.db.run('UPDATE objects SET rowCount = rowCount - ? WHERE id = ?', changes, found.object);
+    return true;
+  }
+
   /** The revision that a row holds. Undefined for a note, or a row that was pruned. */
   at(row: number): StoredRevision | undefined {
     const found = this.db.get<{ object: number; flags: number }>(

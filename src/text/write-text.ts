@@ -28,10 +28,21 @@ export function actionText(request: WriteRequest, done = false): string {
   return `${verb} ${fieldName(request.path)} of ${label} to ${showValue(request.value)}`;
 }
 
+function infinitive(request: WriteRequest): string {
+  return actionText(request).replace(/^./, (letter) => letter.toLowerCase());
+}
+
+/** For a write that is about to be sent. It stays true whatever the outcome is. */
+export function startedText(request: WriteRequest): string {
+  return `Started to ${infinitive(request)}.`;
+}
+
 /** For a write that was not made, or may not have been. */
 export function notDone(request: WriteRequest, outcome: WriteResult['outcome'], why: string): WriteResult {
-  const action = actionText(request).replace(/^./, (letter) => letter.toLowerCase());
-  return { outcome, text: `${outcome === 'unknown' ? 'Tried to' : 'Did not'} ${action}. ${why}` };
+  return {
+    outcome,
+    text: `${outcome === 'unknown' ? 'Tried to' : 'Did not'} ${infinitive(request)}. ${why}`,
+  };
 }
 
 /** One line to paste. */

@@ -1,11 +1,16 @@
 import { watch as watchFolder, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { journalPath, JournalReader } from '../store/journal.ts';
+import { systemClock as clock, Timer } from '../async/clock.ts';
+import type { JournalEntry } from '../model/writes.ts';
+import { journalPath, JournalReader, STARTED, withUnknownOutcome } from '../store/journal.ts';
 import type { WritableSource } from './source.ts';
+
+/** A write that is under way gets this long to finish, before it is shown with an unknown outcome. */
+const OUTCOME_WAIT_MS = 5000;
 
 /**
  * Copies Linger's own writes from the journal into the history, now and whenever the journal grows: the CLI and
- * other windows append to the same file. Returns a function that stops it.
+ * other windows append to the same file. Each write has one row. Returns a function that stops it.
  */
 export function followJournal(
   source: WritableSource,
@@ -13,23 +18,56 @@ export function followJournal(
   onError: (error: unknown) => void,
 ): () => void {
   let reader = new JournalReader(clusterId);
+  /** The intents that have no outcome yet, by id, each with the time from which it is shown. */
+  const waiting = new Map<string, { entry: JournalEntry; due: number }>();
+  /** The intents that have a row. */
+  const unfinished = new Set<string>();
+  // The journal's times are this machine's, whatever the source's clock says.
+  const timer = new Timer(clock, () => importNewEntries());
+
+  const show = ({ id, object, time, text, outcome, backup }: JournalEntry): void => {
+    const since = source.now() - source.settings.retentionDays * 86_400_000;
+    if (time < since && !source.history.object(object.uid)) return;
+    source.record({
+      type: 'note',
+      kind: 'journal',
+      key: id,
+      object,
+      time,
+      text,
+      writer: { manager: 'linger' },
+      alarming: false,
+      detail: { outcome, backup },
+    });
+  };
   const importNewEntries = (): void => {
     try {
-      const since = source.now() - source.settings.retentionDays * 86_400_000;
-      for (const { id, object, time, text, outcome, backup } of reader.readNew()) {
-        if (time < since && !source.history.object(object.uid)) continue;
-        source.record({
-          type: 'note',
-          kind: 'journal',
-          key: id,
-          object,
-          time,
-          text,
-          writer: { manager: 'linger' },
-          alarming: false,
-          detail: { outcome, backup },
-        });
+      let replaced = false;
+      for (const line of reader.readNew()) {
+        if (line.outcome === STARTED) {
+          const due = Math.min(line.time, clock.now()) + OUTCOME_WAIT_MS;
+          waiting.set(line.id, { entry: withUnknownOutcome(line), due });
+          continue;
+        }
+        if (line.intent !== undefined) {
+          waiting.delete(line.intent);
+          const removed = source.history.revisions.removeNote(line.object.uid, line.intent);
+          // Another window may have removed the row first, while this one still shows it.
+          if (unfinished.delete(line.intent) || removed) replaced = true;
+        }
+        show(line);
       }
+      if (replaced) source.notify({ type: 'history-reset' });
+      let next = Infinity;
+      for (const [id, { entry, due }] of waiting) {
+        if (due > clock.now()) next = Math.min(next, due);
+        else {
+          show(entry);
+          waiting.delete(id);
+          unfinished.add(id);
+        }
+      }
+      if (next < Infinity) timer.restart(next - clock.now());
     } catch (error) {
       // The next attempt starts from the beginning. An entry that is already in the history is not stored twice.
       reader = new JournalReader(clusterId);
@@ -45,5 +83,8 @@ export function followJournal(
     onError(error);
   }
   importNewEntries();
-  return () => watcher?.close();
+  return () => {
+    timer.cancel();
+    watcher?.close();
+  };
 }

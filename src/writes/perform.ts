@@ -5,9 +5,9 @@ import { messageOf, problemOf } from '../model/errors.ts';
 import { toRef, type KubeObject } from '../model/objects.ts';
 import type { WritePlan, WriteResult } from '../model/writes.ts';
 import { writeBackup } from '../store/backups.ts';
-import { appendJournal } from '../store/journal.ts';
+import { appendJournal, STARTED } from '../store/journal.ts';
 import { count } from '../text/format.ts';
-import { actionText, notDone } from '../text/write-text.ts';
+import { actionText, notDone, startedText } from '../text/write-text.ts';
 import { assertWritable, type WriteDestination } from './destination.ts';
 import { guardedWrite } from './guard.ts';
 import { outcomeOf } from './outcome.ts';
@@ -19,35 +19,33 @@ import { MAX_ATTEMPTS, WriteTarget } from './target.ts';
 const VERIFY_WAIT_MS = 1000;
 const VERIFY_READS = 3;
 
-/** Makes a confirmed write: backup, guarded write, check, journal. Every failure is a result, never an exception. */
+/** Makes a confirmed write: backup, intent, guarded write, check, outcome. Every failure is a result, never an exception. */
 export async function performWrite(destination: WriteDestination, plan: WritePlan): Promise<WriteResult> {
   const { cluster } = destination;
   const { context, server } = cluster.client;
   const { request } = plan;
+  const about = { context, object: toRef(request.object), action: request.action };
   let backup: string | undefined;
+  let intent: string | undefined;
   let result: WriteResult;
   let time = Date.now();
   try {
     result = await attempt(destination, plan, async (object) => {
       backup = await writeBackup(cluster.id, object, { context, server, before: actionText(request) });
+      assertWritable(destination);
       time = Date.now();
+      // A retry repeats the intent under the same id, with its own backup.
+      intent ??= randomUUID();
+      const text = startedText(request);
+      appendJournal(cluster.id, { id: intent, time, ...about, outcome: STARTED, text, backup });
     });
   } catch (error) {
     result = notDone(request, 'failed', messageOf(error));
   }
   try {
-    const { action, object } = request;
-    appendJournal(cluster.id, {
-      id: randomUUID(),
-      time,
-      context,
-      object: toRef(object),
-      action,
-      ...result,
-      backup,
-    });
+    appendJournal(cluster.id, { id: randomUUID(), time, ...about, ...result, backup, intent });
   } catch (error) {
-    result.text += ` ${messageOf(error)}`;
+    if (!result.text.endsWith(messageOf(error))) result.text += ` ${messageOf(error)}`;
   }
   return { ...result, backup };
 }
@@ -56,7 +54,7 @@ export async function performWrite(destination: WriteDestination, plan: WritePla
 async function attempt(
   destination: WriteDestination,
   plan: WritePlan,
-  backUp: (object: KubeObject) => Promise<void>,
+  beforeSending: (object: KubeObject) => Promise<void>,
 ): Promise<WriteResult> {
   const { request } = plan;
   assertWritable(destination);
@@ -71,8 +69,7 @@ async function attempt(
     const risk = plan.typeName ? undefined : await dataAtRisk(destination, request, object);
     if (risk !== undefined)
       return notDone(request, 'changed', `It can now destroy data, so confirm it again. ${risk}`);
-    await backUp(object);
-    assertWritable(destination);
+    await beforeSending(object);
     try {
       await target.write(guardedWrite(request, object, target.type));
     } catch (error) {

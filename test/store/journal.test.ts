@@ -57,3 +57,13 @@ test('a reader returns only new entries, waits for a half-written one, and start
   writeFileSync(journalPath('growing'), line);
   expect(ids()).toEqual(['b']);
 });
+
+test('an intent is one entry with its outcome, and has an unknown outcome without one', () => {
+  const intent = (id, backup) => ({ ...entry(id), outcome: 'started', text: `Started ${id}.`, backup });
+  for (const line of [intent('a'), intent('b', '/1'), intent('b', '/2'), { ...entry('c'), intent: 'a' }])
+    appendJournal('intents', line);
+  expect(readJournal('intents')).toMatchObject([
+    entry('c'),
+    { outcome: 'unknown', text: expect.stringMatching(/^Outcome unknown\. Started b\./), backup: '/2' },
+  ]);
+});

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
+import { copyFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createServer, request as httpsRequest } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
@@ -13,13 +13,14 @@ import { LingerError } from '../../src/model/errors.ts';
 import { parseJson } from '../../src/model/json.ts';
 import { refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { OUTCOMES } from '../../src/model/writes.ts';
 import { confirmationOf } from '../../src/rules/confirmation.ts';
-import { readJournal } from '../../src/store/journal.ts';
+import { journalPath, readJournal } from '../../src/store/journal.ts';
 import { kubectlText } from '../../src/text/write-text.ts';
 import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import { performWrite } from '../../src/writes/perform.ts';
 import { planKubectl, planWrite } from '../../src/writes/plan.ts';
-import { cliPath, linger } from '../lab/cli.ts';
+import { cliPath, linger, spawnLinger } from '../lab/cli.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
 import { run } from '../lab/processes.ts';
 
@@ -68,6 +69,8 @@ const plan = (request) => planWrite(writing, request);
 const carryOut = async (request) => performWrite(writing, await plan(request));
 const finalizersOf = async (object) => (await lab.get(object)).metadata.finalizers;
 const setFinalizers = (object, finalizers) => lab.patch(object, { metadata: { finalizers } });
+const journalOf = ({ metadata }) =>
+  readJournal(cluster.id).filter(({ object }) => object.uid === metadata.uid);
 const shown = (planned) => confirmationOf(planned).flat().join('\n');
 const pasted = async (command) =>
   promisify(execFile)('sh', ['-c', kubectlText(command)], { env: { ...process.env, HOME: lab.folder } });
@@ -206,6 +209,17 @@ describe('removing a finalizer', () => {
     expect(await lab.get(object)).toEqual(object);
   });
 
+  test('sends nothing when its intent cannot be journalled', async () => {
+    const object = await stuck([A]);
+    const planned = await plan(removal(object));
+    vi.stubEnv('LINGER_HOME', join(lab.folder, 'no-journal'));
+    mkdirSync(journalPath(cluster.id));
+    const sent = around('write', (send) => send());
+    const { outcome, text } = await performWrite(writing, planned);
+    expect([outcome, sent, await lab.get(object)]).toEqual(['failed', [], object]);
+    expect(text.match(/Could not write to the journal/g)).toHaveLength(1);
+  });
+
   test('retries when another client shifts the list, and backs up what it then changes', async () => {
     const object = await stuck([B, A, C]);
     const planned = await plan(removal(object));
@@ -213,6 +227,7 @@ describe('removing a finalizer', () => {
     const { outcome, backup } = await performWrite(writing, planned);
     expect([outcome, sent.length, await finalizersOf(object)]).toEqual(['held', 2, [C]]);
     expect(JSON.parse(readFileSync(backup, 'utf8')).items[0].metadata.finalizers).toEqual([A, C]);
+    expect(journalOf(object)).toMatchObject([{ outcome, backup }]);
   });
 
   test('loses no entry when many clients remove at once', async () => {
@@ -635,6 +650,72 @@ describe('the other ways out', () => {
       value: 0,
     };
     expect((await carryOut(request)).outcome).toBe('restored');
+  });
+});
+
+describe('the journal', () => {
+  const ROLE = { apiVersion: RBAC, kind: 'Role' };
+  test.each([
+    ['remove-finalizer', () => stuck([A]), { finalizer: A }],
+    ['finalize-namespace', () => stuckNamespace(), {}],
+    ['force-delete-pod', () => stuck([], podSpec({ nodeName: 'lost' })), {}],
+    ['delete', () => live([], ROLE), {}],
+    [
+      'restore-value',
+      () => live([], { spec: { size: 2 } }),
+      { path: ['spec', 'size'], expected: 2, value: 1 },
+    ],
+  ])('has %s before it is sent, and once when it is done', async (action, make, more) => {
+    const object = await make();
+    const planned = await plan({ action, object: refOf(object), ...more });
+    let before;
+    justBefore('write', () => (before = journalOf(object)));
+    const result = await performWrite(writing, planned);
+    expect(before).toMatchObject([{ action, outcome: 'unknown', backup: result.backup }]);
+    expect(OUTCOMES[result.outcome]).toBe(true);
+    expect(journalOf(object)).toMatchObject([result]);
+
+    // The first release shows every line of format 1 as it is, and its timeline keeps the first of each id.
+    const lines = readFileSync(journalPath(cluster.id), 'utf8').trim().split(/\n+/).slice(-2);
+    const [intent, outcome] = lines.map((line) => JSON.parse(line));
+    expect(intent).toMatchObject({ format: 1, text: expect.stringMatching(/^Started to (?!.*unknown)/) });
+    expect(outcome).toMatchObject({ format: 1, ...result });
+    expect(outcome.id).not.toBe(intent.id);
+  });
+
+  /** A front that passes a write on, and never answers it. */
+  async function withholdingFront() {
+    const tls = { cert: lab.ca, key: readFileSync(lab.caFile.replace(/crt$/, 'key')) };
+    const front = createServer(tls, (request, response) => {
+      const { method, url, headers } = request;
+      const isWrite = method === 'PATCH' && !url.includes('dryRun');
+      const upstream = httpsRequest(lab.server + url, { method, headers, ca: lab.ca }, (answer) =>
+        isWrite ? answer.resume() : answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      );
+      request.pipe(upstream.on('error', () => response.destroy()));
+    }).listen(0, '127.0.0.1');
+    await once(front, 'listening');
+    onTestFinished(() => void front.close().closeAllConnections());
+    const kubeconfig = join(lab.folder, `front-${++serial}.kubeconfig`);
+    const server = `https://127.0.0.1:${front.address().port}`;
+    writeFileSync(kubeconfig, readFileSync(lab.kubeconfig, 'utf8').replace(lab.server, server));
+    return kubeconfig;
+  }
+
+  test.each(['SIGTERM', 'SIGHUP', 'SIGKILL'])('has a write that %s cut off', async (signal) => {
+    const object = await stuck([A]);
+    const { name } = object.metadata;
+    const cli = spawnLinger(['remove-finalizer', `widget/${name}`, A, '--yes'], {
+      kubeconfig: await withholdingFront(),
+    });
+    await expect.poll(() => lab.find(object)).toBeUndefined();
+    expect(await cli.stop(signal)).toMatchObject({ signal });
+    const entries = journalOf(object);
+    expect(entries).toMatchObject([{ outcome: 'unknown', action: 'remove-finalizer' }]);
+    expect(entries[0].text).toContain(
+      `Outcome unknown. Started to remove finalizer ${A} from Widget default/${name}.`,
+    );
+    expect(JSON.parse(readFileSync(entries[0].backup, 'utf8')).items).toEqual([object]);
   });
 });
 
