@@ -37,6 +37,11 @@ const TABLES = `
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${HISTORY_FORMAT};`;
 
+/** How far the write-ahead log grows before it is copied into the file, unless `limitLog` sets less. */
+export const MAX_LOG_BYTES = 16 * 2 ** 20;
+/** What a statement adds besides its texts and blobs: numbers, headers and index entries. */
+const STATEMENT_BYTES = 100;
+
 /** A file; `memory`; or `scratch`, which spills to a temporary file that the system removes however the process ends. */
 export type Location = { file: string } | 'memory' | 'scratch';
 
@@ -48,6 +53,8 @@ export class Database {
   private static writer: Database | undefined;
   /** Called with the first failure, which is also thrown to the caller. */
   onFailure: (error: LingerError) => void = () => undefined;
+  /** Roughly how many bytes this connection has written. Unlike `size`, it costs nothing to read. */
+  written = 0;
   private readonly location: Location;
   private readonly connection: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
@@ -93,6 +100,9 @@ export class Database {
 
   run(sql: string, ...values: SQLInputValue[]): { id: number; changes: number } {
     this.begin();
+    this.written += STATEMENT_BYTES;
+    for (const value of values)
+      if (typeof value === 'string' || value instanceof Uint8Array) this.written += value.length;
     const { lastInsertRowid, changes } = this.guard(() => this.statement(sql).run(...values));
     return { id: Number(lastInsertRowid), changes: Number(changes) };
   }
@@ -117,6 +127,12 @@ export class Database {
       (this.number('PRAGMA page_count') - this.number('PRAGMA freelist_count')) *
       this.number('PRAGMA page_size')
     );
+  }
+
+  limitLog(bytes: number): void {
+    const pages = Math.ceil(bytes / this.number('PRAGMA page_size'));
+    // A log is cut back to the second limit. The margin spares it that after every checkpoint.
+    this.exec(`PRAGMA wal_autocheckpoint = ${pages}; PRAGMA journal_size_limit = ${Math.ceil(bytes * 1.2)}`);
   }
 
   close(): void {
@@ -171,10 +187,10 @@ export class Database {
     if (version === 0) this.exec('PRAGMA auto_vacuum = INCREMENTAL');
     this.exec('PRAGMA foreign_keys = ON; PRAGMA cache_size = -8000');
     if (this.location === 'memory') this.exec('PRAGMA temp_store = MEMORY');
-    if (typeof this.location !== 'string')
-      this.exec(
-        'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20000000',
-      );
+    if (typeof this.location !== 'string') {
+      this.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+      this.limitLog(MAX_LOG_BYTES);
+    }
     if (version > 0) return;
     this.begin();
     if (this.number('PRAGMA user_version') === 0) this.exec(TABLES);

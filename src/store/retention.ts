@@ -8,47 +8,95 @@ export interface Retention {
   bytes: number;
 }
 
-/** While any object has more rows than this, only such objects lose rows to make room. */
-const BUSY_OBJECT_ROWS = 200;
+/** While any object has more rows than this, or a larger share of the limit, only such objects lose rows to make room. */
+const BUSY_OBJECT = { rows: 200, share: 0.05 };
 const OBJECTS_PER_STEP = 200;
+const ROWS_PER_STEP = 20_000;
+/** Giving pages back moves others through the write-ahead log, which grows by as much as one statement moves. */
+const PAGES_PER_VACUUM = 64;
+const VACUUMS_PER_STEP = 16;
 const JOURNAL = ROW_TYPES.indexOf('journal');
 
+interface Usage {
+  id: number;
+  rows: number;
+  bytes: number;
+}
+
 /**
- * Brings a history within its limits, yielding after each short step that removed something.
+ * Brings a history within its limits, yielding after each short step. If it never yields, no row was removed.
  * The newest revision of an object that still exists is always kept, and so are journal entries.
+ * Returns the size that it reached, without what was written during its last steps.
  */
-export function* prune(history: History, { before, bytes }: Retention): Generator<void> {
+export function* prune(history: History, { before, bytes }: Retention): Generator<void, number> {
   const { db } = history;
   yield* pruneByAge(history, before);
   if (db.size() > bytes) {
     // Going a tenth under the limit keeps the next few writes from starting this again.
     const over = (): boolean => db.size() > bytes * 0.9;
-    while (over()) {
-      const busiest = db.get<{ id: number; rowCount: number }>(
-        'SELECT id, rowCount FROM objects WHERE rowCount > ? ORDER BY rowCount DESC LIMIT 1',
-        BUSY_OBJECT_ROWS,
-      );
-      if (!busiest) break;
-      const dropped = Math.min(20_000, Math.ceil(busiest.rowCount / 2));
-      if (
-        !trim(
-          history,
-          busiest.id,
-          db.number('SELECT id FROM rows WHERE object = ? ORDER BY id LIMIT 1 OFFSET ?', busiest.id, dropped),
-        )
-      )
-        break;
-      yield;
+    yield* pruneBusyObjects(history, bytes, over);
+    if (over()) {
+      const [oldest, newest] = [
+        db.number('SELECT min(time) FROM rows'),
+        db.number('SELECT max(time) FROM rows') + 1,
+      ];
+      for (let step = 1; step <= 20 && over(); step++)
+        yield* pruneByAge(history, oldest + ((newest - oldest) * step) / 20);
     }
-    const [oldest, newest] = [
-      db.number('SELECT min(time) FROM rows'),
-      db.number('SELECT max(time) FROM rows') + 1,
-    ];
-    for (let step = 1; step <= 20 && over(); step++)
-      yield* pruneByAge(history, oldest + ((newest - oldest) * step) / 20);
+  }
+  const size = db.size();
+  const vacuums = db.number('PRAGMA freelist_count') / PAGES_PER_VACUUM;
+  for (let done = 0; done < vacuums; done++) {
+    db.commit();
+    db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_VACUUM})`);
+    if ((done + 1) % VACUUMS_PER_STEP === 0) yield;
   }
   db.commit();
-  db.exec('PRAGMA incremental_vacuum');
+  return size;
+}
+
+/** Takes the older half of the busy object that fills the most bytes, again and again. */
+function* pruneBusyObjects(history: History, limit: number, over: () => boolean): Generator<void> {
+  const isBusy = ({ rows, bytes }: Usage): boolean =>
+    rows > BUSY_OBJECT.rows || (rows > 2 && bytes > limit * BUSY_OBJECT.share);
+  let busy = (yield* usageByObject(history)).filter(isBusy);
+  while (over()) {
+    const [largest] = busy.sort((a, b) => b.bytes - a.bytes);
+    if (!largest) return;
+    const dropped = Math.min(ROWS_PER_STEP, Math.ceil(largest.rows / 2));
+    const firstKept = history.db.number(
+      'SELECT id FROM rows WHERE object = ? ORDER BY id LIMIT 1 OFFSET ?',
+      largest.id,
+      dropped,
+    );
+    const left = trim(history, largest.id, firstKept) ? largest.rows - dropped + 1 : 0;
+    largest.bytes *= left / largest.rows;
+    largest.rows = left;
+    busy = busy.filter(isBusy);
+    yield;
+  }
+}
+
+/** `octet_length` needs only a row's header, so large bodies are not read. */
+function* usageByObject({ db }: History): Generator<void, Usage[]> {
+  const usage = new Map<number, Usage>();
+  const last = db.number('SELECT max(id) FROM rows');
+  for (let from = db.number('SELECT min(id) FROM rows'); from > 0 && from <= last;) {
+    const part = db.all<Usage>(
+      `SELECT object AS id, count(*) AS rows,
+         total(octet_length(body)) + total(octet_length(detail)) + total(octet_length(phrases)) AS bytes
+       FROM rows WHERE id >= ? AND id < ? GROUP BY +object`,
+      from,
+      from + ROWS_PER_STEP,
+    );
+    for (const { id, rows, bytes } of part) {
+      const known = usage.get(id);
+      usage.set(id, { id, rows: rows + (known?.rows ?? 0), bytes: bytes + (known?.bytes ?? 0) });
+    }
+    from = db.number('SELECT min(id) FROM rows WHERE id >= ?', from + ROWS_PER_STEP);
+    if (from > 0) yield;
+  }
+  return [...usage.values()];
 }
 
 function* pruneByAge(history: History, before: number): Generator<void> {

@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Cluster } from '../kube/cluster.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { matchesPattern } from '../model/settings.ts';
+import { MAX_LOG_BYTES } from '../store/database.ts';
 import { History } from '../store/history.ts';
 import { lingerHome, privateFolder } from '../store/home.ts';
 import { clear, prune } from '../store/retention.ts';
@@ -18,8 +19,8 @@ export interface StorageHooks {
 
 const MEGABYTE = 1024 * 1024;
 const MAX_MEMORY_MEGABYTES = 100;
-/** The size is checked after this many changes, and the age of rows at the first change after this long. */
-const CHECK_EVERY = { changes: 1000, milliseconds: 10 * 60_000 };
+/** The age of rows is checked at the first change after this long. */
+const AGE_CHECK_MS = 10 * 60_000;
 
 /** Manages a cluster's history: where it is kept, how large it grows, and what happens when the disk fails. */
 export class HistoryStorage {
@@ -29,7 +30,8 @@ export class HistoryStorage {
   private readonly hooks: StorageHooks;
   private failure: string | undefined;
   private inMemory = false;
-  private changes = 0;
+  /** The size is checked again once the database has written this many bytes. */
+  private nextSizeCheck = 0;
   private prunedAt = 0;
   /** The size after the last pruning if it was still over the limit, else zero. */
   private sizeOverLimit = 0;
@@ -45,7 +47,7 @@ export class HistoryStorage {
 
   open(previousIsIntact = false): void {
     this.inMemory = this.memoryOnly || this.failure !== undefined;
-    this.sizeOverLimit = 0;
+    this.sizeOverLimit = this.nextSizeCheck = 0;
     try {
       if (!this.inMemory && !this.temporary) privateFolder('history');
       const history = new History(
@@ -68,13 +70,13 @@ export class HistoryStorage {
 
   /** Call on each change. Retention is driven by writes, so that an idle cluster costs nothing. */
   pruneIfDue(): void {
-    const isTime = this.source.now() - this.prunedAt > CHECK_EVERY.milliseconds;
-    if (
-      isTime ||
-      (++this.changes % CHECK_EVERY.changes === 0 &&
-        this.source.history.db.size() > Math.max(this.limit, this.sizeOverLimit * 1.2))
-    )
-      void this.prune();
+    if (this.pruning) return;
+    if (this.source.now() - this.prunedAt > AGE_CHECK_MS) return void this.prune();
+    const { db } = this.source.history;
+    if (db.written < this.nextSizeCheck) return;
+    const { rows, log } = this.budget;
+    this.nextSizeCheck = db.written + log / 8;
+    if (db.size() > Math.max(rows, this.sizeOverLimit * 1.2)) void this.prune();
   }
 
   /** Empties the file, even for a memory-only context. A file that cannot be opened is renamed, not removed. */
@@ -128,15 +130,18 @@ export class HistoryStorage {
     );
   }
 
-  private get limit(): number {
-    return (
+  /** How the limit is shared, in bytes. Besides the write-ahead log, as much again is left for what arrives while rows are pruned. */
+  private get budget(): { rows: number; log: number } {
+    const limit =
       Math.min(this.source.settings.retentionMegabytes, this.inMemory ? MAX_MEMORY_MEGABYTES : Infinity) *
-      MEGABYTE
-    );
+      MEGABYTE;
+    const log = Math.min(MAX_LOG_BYTES, limit / 8);
+    return { rows: limit - 2 * log, log };
   }
 
   private use(history: History, previousIsIntact: boolean): void {
     try {
+      history.db.limitLog(this.budget.log);
       this.hooks.use(history, previousIsIntact);
     } catch (error) {
       history.close();
@@ -161,15 +166,24 @@ export class HistoryStorage {
     const { history, settings } = this.source;
     const isCurrent = (): boolean => !this.disposed && this.source.history === history;
     try {
+      const { rows: bytes, log } = this.budget;
+      history.db.limitLog(log);
       const steps = prune(history, {
         before: this.source.now() - settings.retentionDays * 86_400_000,
-        bytes: this.limit,
+        bytes,
       });
       let removed = false;
-      for (await nextTurn(); isCurrent() && !steps.next().done; await nextTurn()) removed = true;
-      if (!isCurrent()) return;
-      const size = history.db.size();
-      this.sizeOverLimit = size > this.limit ? size : 0;
+      for (;;) {
+        await nextTurn();
+        if (!isCurrent()) return;
+        const step = steps.next();
+        if (step.done) {
+          this.sizeOverLimit = step.value > bytes ? step.value : 0;
+          break;
+        }
+        removed = true;
+      }
+      this.nextSizeCheck = 0;
       if (removed) this.source.notify({ type: 'history-reset' });
       this.hooks.onPruned();
     } catch (error) {

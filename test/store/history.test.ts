@@ -163,6 +163,19 @@ describe('retention', () => {
     expect(history.latest('uid-a').object.status).toEqual({ version: 20_000 });
   });
 
+  test('by size takes a large object’s few rows before a small one’s many', () => {
+    const history = open();
+    for (let version = 1; version <= 300; version++)
+      history.revisions.append(revision(named('small', version, { spec: { version } })));
+    for (let version = 301; version <= 340; version++)
+      history.revisions.append(revision(widget(version, { spec: { blob: `${version}`.repeat(30_000) } })));
+    Array.from(prune(history, { before: 0, bytes: 1e6 }));
+
+    expect(history.db.size()).toBeLessThan(1e6);
+    expect(versions(history, 'small')).toHaveLength(300);
+    expect(versions(history).length).toBeGreaterThan(3);
+  });
+
   test('by size takes the oldest rows when no object stands out', () => {
     const history = open();
     for (let version = 1; version <= 5000; version++)

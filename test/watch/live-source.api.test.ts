@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -138,6 +139,57 @@ test('each journal entry is read once, however many follow it', async () => {
   }
   const notes = record.mock.calls.flatMap(([entry]) => (entry.kind === 'journal' ? entry.key : []));
   expect(notes).toEqual(ids);
+});
+
+test('a write has one row in every window: its outcome, or that the outcome is unknown', async () => {
+  const windows = [await watching(cluster.kubeconfig), await watching(cluster.kubeconfig)];
+  const object = await create();
+  await Promise.all(windows.map((source) => source.reaches(object)));
+  const resets = windows.map((source) => {
+    const reset = vi.fn();
+    source.subscribe(({ type }) => type === 'history-reset' && reset());
+    return reset;
+  });
+  const append = (id, outcome, more) =>
+    appendJournal(windows[0].status.clusterId, {
+      ...{ id, time: Date.now(), context: 'lab', object: refOf(object), action: 'delete' },
+      ...{ outcome, text: `${id}.`, ...more },
+    });
+  const rowsAre = (...rows) =>
+    expect.poll(() => windows.map((source) => source.words(object).slice(1))).toEqual([rows, rows]);
+
+  append('Started a', 'started');
+  append('Started b', 'started', { time: Date.now() - 4500 });
+  append('Did a', 'deleted', { intent: 'Started a' });
+  await rowsAre('Did a.', expect.stringMatching(/^Outcome unknown\. Started b\./));
+  append('Did b', 'deleted', { intent: 'Started b' });
+  await rowsAre('Did a.', 'Did b.');
+  await expect.poll(() => resets.map(({ mock }) => mock.calls.length)).toEqual([1, 1]);
+  windows[1] = await watching(cluster.kubeconfig);
+  await rowsAre('Did a.', 'Did b.');
+});
+
+test('one large, busy object stays within the size limit on disk, and costs no other its history', async () => {
+  const source = await watching(cluster.kubeconfig, { settings: { retentionMegabytes: 5 } });
+  const [calm, busy] = [await create(), await create()];
+  onTestFinished(() => cluster.delete(busy));
+  for (const round of [1, 2, 3]) await cluster.patch(calm, { spec: { round } });
+  let [peak, last] = [0, busy];
+  const measure = () => {
+    const sizes = ['', '-wal', '-shm'].map((suffix) => statSync(historyFile(source) + suffix).size);
+    peak = Math.max(peak, sizes[0] + sizes[1] + sizes[2]);
+  };
+  source.subscribe(measure);
+  for (let round = 0; round < 80; round++) {
+    last = await cluster.patch(busy, { spec: { blob: randomBytes(50_000).toString('hex') } });
+    measure();
+  }
+  await source.reaches(last);
+  expect(peak / 2 ** 20).toBeLessThanOrEqual(5);
+  expect(source.words(busy)[0]).toContain('earlier history was pruned');
+  expect(source.rows(busy).length).toBeGreaterThan(5);
+  expect(source.rows(calm)).toHaveLength(4);
+  expect(source.status.notices).toEqual([]);
 });
 
 test('a kind is watched when its CRD comes, and dropped when it goes', async () => {
