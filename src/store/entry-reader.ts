@@ -2,6 +2,12 @@ import * as v from 'valibot';
 import type { HistoryEntry } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
 
+export interface FileFacts {
+  /** It is a cloud provider's export. */
+  isManaged: boolean;
+  hasBadLines: boolean;
+}
+
 /** Turns the lines of one file format into entries. Each entry is recorded before the next is asked for. */
 export interface EntryReader {
   /** Takes a parsed JSON line, and its length. Throws for a bad line, which the caller counts and skips. */
@@ -9,7 +15,7 @@ export interface EntryReader {
   /** The entries that were held back. */
   finish(): Iterable<HistoryEntry>;
   /** What the user should know about this file. */
-  notices(): string[];
+  notices(file: FileFacts): string[];
 }
 
 const text = v.optional(v.string());

@@ -1,13 +1,16 @@
 import { basename } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { HistoryEntry } from '../model/history.ts';
-import { parseJson } from '../model/json.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
-import { AuditReader, isAuditEvent } from '../store/audit/reader.ts';
+import { ExportUnwrapper, LIST_KEYS } from '../store/audit/exports.ts';
+import { EventOrder } from '../store/audit/order.ts';
+import { AuditReader, isPlainRead } from '../store/audit/reader.ts';
 import type { EntryReader } from '../store/entry-reader.ts';
 import { History } from '../store/history.ts';
-import { MAX_LINE_BYTES, readLines } from '../store/read-lines.ts';
+import { CUT_SHORT, NUL_BYTES, type FileRecord } from '../store/json-records.ts';
+import { readRecords } from '../store/read-records.ts';
 import { isRecordingHeader, RecordingReader } from '../store/recording.ts';
 import { HAS_NUL_BYTES } from '../text/decode.ts';
 import { count } from '../text/format.ts';
@@ -15,7 +18,7 @@ import { BaseSource, type SourceOptions } from './base-source.ts';
 
 /** A file that gives no sign of being either format within this many lines is refused. */
 const LINES_TO_RECOGNISE = 100;
-const NUL_BYTES = 'has NUL bytes';
+const CHARACTERS_PER_TURN = 256 * 1024;
 const MAX_NAMED_BAD_LINES = 10;
 /** A small compressed file could otherwise fill the disk. */
 const MAX_HISTORY_GB = 8;
@@ -28,6 +31,9 @@ export class FileSource extends BaseSource {
   readonly badLines = { count: 0, first: [] as { line: number; reason: string }[] };
   private readonly path: string;
   private reader: EntryReader | undefined;
+  private readonly exports = new ExportUnwrapper();
+  private readonly order = new EventOrder();
+  private lastLine = 0;
   private end = 0;
 
   constructor(path: string, options: SourceOptions) {
@@ -43,7 +49,7 @@ export class FileSource extends BaseSource {
       notices: [],
     };
     this.useHistory(new History('scratch'));
-    this.loaded = this.load();
+    this.loaded = this.load().finally(() => this.order.close());
     this.loaded.catch((error: unknown) =>
       this.setStatus({
         state: 'failed',
@@ -66,27 +72,34 @@ export class FileSource extends BaseSource {
 
   private async load(): Promise<void> {
     const notices: string[] = [];
-    let number = 0;
-    for await (const { lines, done, total, damage } of readLines(this.path)) {
+    let isEmpty = true;
+    for await (const { records, done, total, damage } of readRecords(this.path, LIST_KEYS)) {
       this.stopping.signal.throwIfAborted();
-      for (const line of lines) this.readLine(line, ++number);
-      if (damage !== undefined)
-        notices.push(`The file is damaged after line ${number} (${damage}); the rest could not be read.`);
-      if (this.history.db.size() > MAX_HISTORY_GB * 2 ** 30)
-        throw this.refusal(`it unpacks to more than ${MAX_HISTORY_GB} GB of history. Split it first`);
+      for (const record of records) {
+        isEmpty = false;
+        this.readRecord(record);
+      }
+      if (damage) {
+        const { line, reason } = damage;
+        notices.push(`The file is damaged after line ${line} (${reason}); the rest could not be read.`);
+        this.addBadLine(line + 1, 'damaged');
+      }
+      this.checkSize();
       this.setStatus({ progress: { done: Math.floor((100 * done) / Math.max(done, total)), total: 100 } });
     }
     this.stopping.signal.throwIfAborted();
     const { reader } = this;
     if (!reader)
-      throw number === 0
+      throw isEmpty
         ? this.refusal(`it is empty or damaged. Check that it was copied completely`)
         : this.unrecognised();
-    for (const entry of reader.finish()) this.catchBadLine(number, () => this.replay(entry));
+    await this.readHeldEvents();
+    for (const entry of reader.finish()) this.catchBadLine(this.lastLine, () => this.replay(entry));
     const { end } = reader instanceof RecordingReader ? reader : {};
     this.end = Math.max(this.end, end?.time ?? 0);
     this.warningTracker.checkLags(this.end);
     const { count: bad, first } = this.badLines;
+    first.sort((a, b) => a.line - b.line);
     if (bad > 0)
       notices.push(
         `${count(bad, 'line')} could not be read: ${first.map(({ line, reason }) => `line ${line} (${reason})`).join(', ')}${bad > first.length ? ', …' : '.'}`,
@@ -96,24 +109,56 @@ export class FileSource extends BaseSource {
       synced: true,
       progress: undefined,
       skipped: end?.skipped ?? [],
-      notices: [...reader.notices(), ...notices, ...this.warningTracker.notices()],
+      notices: [
+        ...reader.notices({ isManaged: this.exports.isManaged, hasBadLines: bad > 0 }),
+        ...this.exports.notices(),
+        ...notices,
+        ...this.warningTracker.notices(),
+      ],
     });
   }
 
-  private readLine(line: string | undefined, number: number): void {
-    if (line?.trim() === '') return;
-    this.catchBadLine(number, () => {
-      const value = parseLine(line);
-      if (!this.reader && isRecordingHeader(value)) return this.startRecording(value);
-      if (!this.reader && isAuditEvent(value))
-        this.reader = new AuditReader(this.history, (uid) => {
+  private readRecord(record: FileRecord): void {
+    this.lastLine = record.line;
+    if (this.reader instanceof RecordingReader) return this.readEntries(record);
+    if (!this.reader && isRecordingHeader(record.value)) return this.startRecording(record.value);
+    for (const event of this.exports.unwrap(record)) {
+      if (event.fault !== undefined) this.addBadLine(event.line, event.fault);
+      else {
+        this.reader ??= new AuditReader(this.history, (uid) => {
           this.removeFromIndex(uid);
           this.warningTracker.forget(uid);
         });
-      if (!this.reader) throw new Error('not an audit event');
-      for (const entry of this.reader.read(value, line?.length)) this.replay(entry);
-    });
+        if (isPlainRead(event.value)) continue;
+        const isExported =
+          this.exports.isManaged || record.isListItem === true || event.value !== record.value;
+        this.catchBadLine(event.line, () => {
+          for (const ready of this.order.add(event, isExported)) this.readEntries(ready);
+        });
+      }
+    }
     if (!this.reader && this.badLines.count >= LINES_TO_RECOGNISE) throw this.unrecognised();
+  }
+
+  private async readHeldEvents(): Promise<void> {
+    let characters = 0;
+    for (const event of this.order.finish()) {
+      this.readEntries(event);
+      if ((characters += event.size) < CHARACTERS_PER_TURN) continue;
+      characters = 0;
+      this.checkSize();
+      await nextTurn();
+      this.stopping.signal.throwIfAborted();
+    }
+    const unfinished = this.exports.finish();
+    if (unfinished) this.readEntries(unfinished);
+  }
+
+  private readEntries({ line, value, size, fault }: FileRecord): void {
+    if (fault !== undefined) return this.addBadLine(line, fault);
+    this.catchBadLine(line, () => {
+      for (const entry of this.reader?.read(value, size) ?? []) this.replay(entry);
+    });
   }
 
   private catchBadLine(line: number, work: () => void): void {
@@ -121,12 +166,17 @@ export class FileSource extends BaseSource {
       work();
     } catch (error) {
       if (error instanceof LingerError) throw error;
-      if (this.badLines.count++ < MAX_NAMED_BAD_LINES)
-        this.badLines.first.push({
-          line,
-          reason: error instanceof RangeError ? 'nested too deeply' : messageOf(error),
-        });
+      this.addBadLine(line, error instanceof RangeError ? 'nested too deeply' : messageOf(error));
     }
+  }
+
+  private addBadLine(line: number, reason: string): void {
+    if (this.badLines.count++ < MAX_NAMED_BAD_LINES) this.badLines.first.push({ line, reason });
+  }
+
+  private checkSize(): void {
+    if (Math.max(this.history.db.size(), this.order.size()) > MAX_HISTORY_GB * 2 ** 30)
+      throw this.refusal(`it unpacks to more than ${MAX_HISTORY_GB} GB of history. Split it first`);
   }
 
   private startRecording(header: unknown): void {
@@ -143,23 +193,17 @@ export class FileSource extends BaseSource {
   }
 
   private unrecognised(): LingerError {
-    if (this.badLines.first[0]?.reason === NUL_BYTES) return this.refusal(HAS_NUL_BYTES);
+    const reason = this.badLines.first[0]?.reason;
+    if (reason === NUL_BYTES) return this.refusal(HAS_NUL_BYTES);
+    if (reason === CUT_SHORT)
+      return this.refusal('it is cut short before its first entry. Check that it was copied completely');
     return this.refusal(
-      `it is neither a Linger recording nor a Kubernetes audit log with one JSON event on each line. To put a log in that form, run jq -c . on it, or jq -c '.[]' if it is a JSON array. To make a recording, run "linger record"`,
+      this.exports.refusal(this.badLines.count > 0) ??
+        `it is neither a Linger recording nor a Kubernetes audit log. An audit log is JSON: an event on each line, an array, or an export from EKS or AKS. To make a recording, run "linger record"`,
     );
   }
 
   private refusal(why: string): LingerError {
     return new LingerError('bad-input', `Cannot open ${this.path}: ${why}.`);
-  }
-}
-
-function parseLine(line: string | undefined): unknown {
-  if (line === undefined) throw new Error(`longer than ${MAX_LINE_BYTES / 2 ** 20} MB`);
-  try {
-    return parseJson(line.trim());
-  } catch {
-    // The parser's own message quotes the line, which may hold a secret.
-    throw new Error(line.includes('\0') ? NUL_BYTES : 'not JSON');
   }
 }

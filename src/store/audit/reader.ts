@@ -3,7 +3,7 @@ import type { HistoryEntry } from '../../model/history.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
 import type { KindSchema } from '../../model/schema.ts';
 import { count } from '../../text/format.ts';
-import type { EntryReader } from '../entry-reader.ts';
+import type { EntryReader, FileFacts } from '../entry-reader.ts';
 import type { History } from '../history.ts';
 import { checkDepth, parseEvent, type AuditEvent } from './event.ts';
 import { Kinds } from './kinds.ts';
@@ -11,13 +11,9 @@ import { writesOf } from './parse-write.ts';
 import { Replay } from './replay.ts';
 import { ReorderWindow } from './window.ts';
 
-/** An Event, or the EventList that the webhook backend sends. The events in such a list have no `apiVersion`. */
-export function isAuditEvent(line: unknown): boolean {
-  if (textAt(line, 'auditID') !== undefined && textAt(line, 'stage') !== undefined) return true;
-  return /^audit\.k8s\.io\/\w+ Event(List)?$/.test(
-    `${textAt(line, 'apiVersion') ?? ''} ${textAt(line, 'kind') ?? ''}`,
-  );
-}
+/** What AKS logs in place of a large body. */
+const SKIPPED_BODY = 'skipped-too-big-size-object';
+const BODIES = ['requestObject', 'responseObject'] as const;
 
 /** Reads a Kubernetes audit log, of any level or a mix of them. */
 export class AuditReader implements EntryReader {
@@ -30,7 +26,7 @@ export class AuditReader implements EntryReader {
   private readonly defined = new Set<string>();
   private writes = 0;
   private truncated = 0;
-  private hasBadEvents = false;
+  private skipped = 0;
 
   /** `onRenamed` gets a UID under which the history no longer holds a revision. */
   constructor(history: History, onRenamed: (uid: string) => void = () => undefined) {
@@ -38,19 +34,7 @@ export class AuditReader implements EntryReader {
   }
 
   *read(line: unknown, size = 0): Generator<HistoryEntry> {
-    if (!isAuditEvent(line)) throw new Error('not an audit event');
-    const events = textAt(line, 'kind') === 'EventList' ? listAt(line, 'items') : [line];
-    const failures: unknown[] = [];
-    const schemas: KindSchema[] = [];
-    for (const event of events) {
-      try {
-        schemas.push(...this.queueWrites(parseEvent(event), size / events.length));
-      } catch (error) {
-        failures.push(error);
-        this.hasBadEvents = true;
-      }
-    }
-    for (const schema of schemas) {
+    for (const schema of this.queueWrites(parseEvent(line), size)) {
       // The queued writes are checked against the schema that was in force when they were made.
       const kind = `${schema.apiVersion} ${schema.kind}`;
       if (this.defined.has(kind)) yield* this.finish();
@@ -58,30 +42,33 @@ export class AuditReader implements EntryReader {
       yield { type: 'schema', ...schema };
     }
     for (const write of this.window.release()) yield* this.replay.entries(write);
-    if (failures.length > 0) throw failures[0];
   }
 
   *finish(): Generator<HistoryEntry> {
     for (const write of this.window.release(true)) yield* this.replay.entries(write);
   }
 
-  notices(): string[] {
+  notices({ isManaged, hasBadLines }: FileFacts): string[] {
     const { unseen, late, nameless } = this.replay.counts;
     const levels = ['Metadata', 'Request'].filter((level) => this.levels.has(level)).join(' or ');
+    const advice = isManaged
+      ? 'EKS and AKS do not let you change the audit policy, so run "linger record" for those.'
+      : 'Log at level RequestResponse for those.';
     const notices: [boolean, string][] = [
       [
         // The events that could not be read may be the writes.
-        this.writes === 0 && !this.hasBadEvents,
+        this.writes === 0 && !hasBadLines,
         'This audit log has no finished writes. Its policy must log create, update, patch and delete at the ResponseComplete stage.',
       ],
       [
         unseen > 0,
-        `The result of ${count(unseen, 'write')} is not in the log${levels && ` (level ${levels})`}: who wrote and when is shown, but not the fields, finalizers or warnings, and an object that seems to exist may be gone. Log at level RequestResponse for those.`,
+        `The result of ${count(unseen, 'write')} is not in the log${levels && ` (level ${levels})`}: who wrote and when is shown, but not the fields, finalizers or warnings, and an object that seems to exist may be gone. ${advice}`,
       ],
       [
         this.truncated > 0,
         `The API server cut the bodies out of ${count(this.truncated, 'event')}. Raise its --audit-log-truncate-max-event-size.`,
       ],
+      [this.skipped > 0, `AKS left a body out of ${count(this.skipped, 'event')}, because it was too large.`],
       [
         nameless > 0,
         `The log does not name the objects of ${count(nameless, 'write')} (generateName, or a delete by selector). They are listed under the name *.`,
@@ -96,18 +83,29 @@ export class AuditReader implements EntryReader {
 
   /** Queues the event's writes, and returns the schemas that are new. */
   private queueWrites(event: AuditEvent, size: number): KindSchema[] {
+    const skipped = BODIES.filter((body) => event[body] === SKIPPED_BODY);
+    for (const body of skipped) event[body] = undefined;
     const writes = writesOf(event, this.kinds);
     const schemas = definitionsIn(event).flatMap((crd) => this.kinds.define(crd));
     const [first] = writes;
     if (first && (event.auditID === '' || !this.recent.has(first.key))) {
       this.recent.set(first.key, true);
       this.writes++;
+      if (skipped.length > 0) this.skipped++;
       if (event.level === 'Metadata' || event.level === 'Request') this.levels.add(event.level);
       if (at(event.annotations, 'audit.k8s.io/truncated') !== undefined) this.truncated++;
       for (const write of writes) this.window.add(write, size / writes.length);
     }
     return schemas;
   }
+}
+
+/** A read matters only if it returns CRDs. Most of a log is reads, which need not be sorted. */
+export function isPlainRead(event: unknown): boolean {
+  return (
+    /^(get|list|watch)$/.test(textAt(event, 'verb') ?? '') &&
+    textAt(event, 'objectRef', 'resource') !== 'customresourcedefinitions'
+  );
 }
 
 /** The CRDs in a response, including the response to a read. */

@@ -2,10 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { parseJson } from '../../../src/model/json.ts';
 import { linger } from '../../lab/cli.ts';
 import { useCluster } from '../../lab/cluster.ts';
 import type { Json } from '../../lab/http.ts';
-import { open } from './log.ts';
+import { waitFor } from '../../lab/processes.ts';
+import { open, openFile } from './log.ts';
+import { SHAPES } from './shapes.ts';
 
 const cluster = useCluster({
   audit: {
@@ -36,9 +39,9 @@ async function scene(namespace: string) {
     const marker = crypto.randomUUID();
     await cluster.request('GET', `/api/v1/namespaces/${marker}`);
     const read = () => readFileSync(cluster.auditLog, 'utf8').split('\n').slice(0, -1);
-    await expect
-      .poll(() => read().some((line) => line.includes(marker) && line.includes('ResponseComplete')))
-      .toBe(true);
+    await waitFor('the marker in the audit log', () =>
+      read().some((line) => line.includes(marker) && line.includes('ResponseComplete')),
+    );
     return read().filter((line) => {
       const { objectRef: ref } = JSON.parse(line);
       return ref?.resource === 'customresourcedefinitions'
@@ -389,5 +392,53 @@ describe.each(['Metadata', 'Request'])('at level %s', (level) => {
     const source = await open(await lines());
     expect(source.index.ofKind('WebComponent.example.com')).toMatchObject([{ name: 'a' }]);
     expect(source.history.objects({ words: ['webcomponent', '/a'] })).toHaveLength(2);
+  });
+});
+
+describe('the same log gives the same history as', () => {
+  let log: string[];
+  let expected: Json;
+  const contentOf = async (file: string | Buffer) => {
+    const source = await openFile(file);
+    const rows = [...source.history.allRows(undefined)];
+    const content = {
+      rows,
+      objects: rows.map(({ id }) => JSON.stringify(source.history.revision(id)?.object)),
+      requests: rows.map(({ id }) => source.history.detail(id)),
+      warnings: source.warnings(),
+      badLines: source.badLines.count,
+    };
+    await source.close();
+    return content;
+  };
+
+  beforeAll(async () => {
+    const { make, named, lines } = await scene('exports');
+    const annotations = { note: 'größer 😀 "quoted" \\ \n <b>' };
+    await make(
+      'a',
+      { finalizers: [FINALIZER], annotations },
+      parseJson('{"size": -9007199254740993}') as object,
+    );
+    await refused(cluster.patch(named('a'), { spec: { size: 10 } }));
+    await cluster.patch(named('a'), { spec: { size: 1 } }, { query: { dryRun: 'All' } });
+    await cluster.patch(named('a'), { spec: { size: 2, unknown: 1 } }, operator);
+    await cluster.get(named('a'));
+    await cluster.delete(named('a'));
+    await cluster.patch(named('a'), { metadata: { finalizers: null } }, operator);
+    await make('a');
+    await cluster.patch(named('a'), { metadata: { finalizers: [FINALIZER] } }, toStatus);
+    // The server may log two requests in the other order than their times, and an export has only the times.
+    const timeOf = (line: string): string => JSON.parse(line).stageTimestamp;
+    log = (await lines()).sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
+    expected = await contentOf(log.join('\n'));
+    expect(expected.objects.join()).toContain('-9007199254740993');
+    expect(expected.warnings.map(({ rule }: Json) => rule)).toEqual(
+      expect.arrayContaining(['field-pruned', 'finalizer-sent-to-status']),
+    );
+  });
+
+  test.each(Object.keys(SHAPES))('%s', async (shape) => {
+    expect(await contentOf(SHAPES[shape](log))).toEqual(expected);
   });
 });

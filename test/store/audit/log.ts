@@ -72,12 +72,15 @@ export function definition(statusSubresource: boolean): Json {
   return event('create', crd, { ref });
 }
 
-export async function open(lines: Json[]): Promise<FileSource> {
-  const path = join(privateFolder('files'), `${crypto.randomUUID()}.log`);
-  writeFileSync(
-    path,
+export function open(lines: Json[]): Promise<FileSource> {
+  return openFile(
     lines.map((line) => `${typeof line === 'string' ? line : JSON.stringify(line)}\n`).join(''),
   );
+}
+
+export async function openFile(content: string | Buffer): Promise<FileSource> {
+  const path = join(privateFolder('files'), `${crypto.randomUUID()}.log`);
+  writeFileSync(path, content);
   const source = new FileSource(path, {
     id: path,
     settings: DEFAULT_SETTINGS,

@@ -3,11 +3,10 @@ import type { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { LingerError, messageOf } from '../model/errors.ts';
-import { LineSplitter } from '../text/lines.ts';
 
-export interface Lines {
-  /** Undefined stands for a line that was too long to hold. */
-  lines: (string | undefined)[];
+export interface Chunk {
+  /** UTF-8, with no byte order mark. It may end inside a character. */
+  bytes: Buffer;
   /** Bytes of the file read so far, and in all. */
   done: number;
   total: number;
@@ -15,27 +14,23 @@ export interface Lines {
   damage?: string;
 }
 
-/** The API server refuses bodies over 3 MB, and an audit entry holds two. */
-export const MAX_LINE_BYTES = 32 * 1024 * 1024;
-
-/** Streams a text file, gzipped or not, in bounded memory. */
-export async function* readLines(path: string): AsyncGenerator<Lines> {
+/** Streams a text file, gzipped or not. */
+export async function* readChunks(path: string): AsyncGenerator<Chunk> {
   const { input, progress } = await openStream(path);
-  const splitter = new LineSplitter(MAX_LINE_BYTES);
   let decoder: TextDecoder | undefined;
   try {
     for await (const chunk of input as AsyncIterable<Buffer>) {
-      decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? 'utf-8');
-      // The splitter takes UTF-8. A line is trimmed before it is parsed, which drops a UTF-8 byte order mark.
+      const marked = decoder ? undefined : getBOMEncoding(chunk);
+      decoder ??= new TextDecoder(marked ?? 'utf-8');
       const bytes =
-        decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
-      yield { lines: splitter.push(bytes), ...progress() };
+        decoder.encoding === 'utf-8'
+          ? chunk.subarray(marked ? 3 : 0)
+          : Buffer.from(decoder.decode(chunk, { stream: true }));
+      yield { bytes, ...progress() };
     }
-    const rest = splitter.rest();
-    if (rest !== '') yield { lines: [rest], ...progress() };
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw unreadable(path, error);
-    yield { lines: [], ...progress(), damage: messageOf(error) };
+    yield { bytes: Buffer.alloc(0), ...progress(), damage: messageOf(error) };
   }
 }
 
