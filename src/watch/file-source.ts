@@ -193,13 +193,13 @@ export class FileSource extends BaseSource {
   }
 
   private unrecognised(): LingerError {
-    const reason = this.badLines.first[0]?.reason;
+    const { line = 1, reason = 'not an audit event' } = this.badLines.first[0] ?? {};
     if (reason === NUL_BYTES) return this.refusal(HAS_NUL_BYTES);
     if (reason === CUT_SHORT)
       return this.refusal('it is cut short before its first entry. Check that it was copied completely');
     return this.refusal(
       this.exports.refusal(this.badLines.count > 0) ??
-        `it is neither a Linger recording nor a Kubernetes audit log. An audit log is JSON: an event on each line, an array, or an export from EKS or AKS. To make a recording, run "linger record"`,
+        `it is neither a Linger recording nor a Kubernetes audit log (line ${line}: ${reason}). An audit log is JSON: an event on each line, an array, or an export from EKS or AKS. To make a recording, run "linger record"`,
     );
   }
 

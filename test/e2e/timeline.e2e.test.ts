@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
@@ -11,6 +11,7 @@ import {
   preloadFlip,
   replayPreloadFlip,
 } from '../lab/operator/scenes.ts';
+import { SHAPES } from '../store/audit/shapes.ts';
 import { enginePids } from './helpers.ts';
 
 const cluster = useCluster({ controllerManager: true });
@@ -208,6 +209,30 @@ test('a deleted object and its removal can still be opened after those restarts'
   expect(await row(/Removed finalizer/i).innerText()).toContain(FINALIZER);
 });
 
+test('a write that was cut off shows with an unknown outcome, until its outcome comes', async () => {
+  const { metadata } = await cluster.get(gizmo);
+  const system = await cluster.get({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: 'kube-system' },
+  });
+  const object = { ...gizmo, ...gizmo.metadata, metadata: undefined, uid: metadata.uid };
+  const append = (line) =>
+    appendFileSync(
+      join(editor.home, 'journal', `${system.metadata.uid}.jsonl`),
+      `${JSON.stringify({ format: 1, time: Date.now() - 5000, context: 'lab', object, action: 'delete', ...line })}\n`,
+    );
+  await editor.command('View: Close All Editors');
+  await editor.openView();
+  await open('Gizmo', 'probe');
+  append({ id: 'a', outcome: 'started', text: 'Started to delete Gizmo default/probe.' });
+  await row('Outcome unknown. Started to delete').waitFor();
+  await editor.screenshot('timeline-unknown-outcome');
+  append({ id: 'b', intent: 'a', outcome: 'failed', text: 'Did not delete Gizmo default/probe.' });
+  await row('Did not delete').waitFor();
+  expect(await row('Outcome unknown').count()).toBe(0);
+});
+
 test('an audit log is read-only, and shows who wrote and what was sent', async () => {
   const lost = { metadata: { finalizers: ['example.com/lost'] }, status: { conditions: [] } };
   await cluster.patch(CAST.webComponent, lost, { manager: 'mistaken', subresource: 'status' });
@@ -229,4 +254,24 @@ test('an audit log is read-only, and shows who wrote and what was sent', async (
   await page().getByText('read-only').waitFor();
   expect(await button(/^(Remove finalizer|Restore value)/).count()).toBe(0);
   await editor.screenshot('timeline-audit');
+});
+
+test('an EKS export opens, and a GKE export says what it lacks', async () => {
+  const lines = readFileSync(cluster.auditLog, 'utf8').split('\n').slice(0, -1);
+  const openFile = async (name, content) => {
+    writeFileSync(join(editor.folder, name), content);
+    await editor.command('View: Close All Editors');
+    await editor.command('Linger: Open Recording');
+    await editor.quickInput.locator('.monaco-list-row').filter({ hasText: name }).click();
+  };
+  await openFile(
+    'eks.json',
+    SHAPES['aws logs get-query-results'](lines.filter((line) => /gizmo/.test(line))),
+  );
+  await page().getByText('default/probe').first().waitFor();
+  await openFile('gke.json', JSON.stringify([{ protoPayload: { serviceName: 'k8s.io' } }], null, 2));
+  await page()
+    .getByText(/Cloud Logging export.*linger record/)
+    .waitFor();
+  await editor.screenshot('recording-gke');
 });

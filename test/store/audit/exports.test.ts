@@ -131,6 +131,7 @@ test.each([
   ['a query for other fields', '{"results": [[{"field": "verb", "value": "get"}]]}', /left out @message/],
   ['a projection', '[{"AuditId": "1", "Verb": "delete"}]', /left out RequestUri/],
   ['the start of an export', '{\n  "events": [\n    {"mess', /cut short before its first entry/],
+  ['damage before the first event', '[\n{"size": NaN}]', /line 2: not JSON/],
   ['other JSON', '{\n  "name": "linger"\n}', /neither a Linger recording nor/],
 ])('%s is refused with its cause', async (_name, text, message) => {
   await expect(openFile(text)).rejects.toThrow(message);
