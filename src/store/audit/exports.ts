@@ -59,7 +59,7 @@ export class ExportUnwrapper {
   private knownFormat: string | undefined;
 
   /** Yields each audit event in the record, and a fault for each part that cannot be read. */
-  *unwrap(record: FileRecord): Generator<FileRecord> {
+  *unwrap(record: FileRecord): Generator<FileRecord, void, undefined> {
     const { value, text, fault } = record;
     if (fault === undefined) return yield* this.fromValue(value, record);
     const prefix = text === undefined ? undefined : TIMESTAMP_PREFIX.exec(text)?.[0];
@@ -99,7 +99,11 @@ export class ExportUnwrapper {
     return notices.filter(([applies]) => applies).map(([, text]) => text);
   }
 
-  private *fromValue(value: unknown, { line, size }: FileRecord, depth = 0): Generator<FileRecord> {
+  private *fromValue(
+    value: unknown,
+    { line, size }: FileRecord,
+    depth = 0,
+  ): Generator<FileRecord, void, undefined> {
     const place = { line, size };
     if (isAuditEvent(value)) return yield { line, size, value };
     if (isList(value) && textAt(value, 0, 'field') !== undefined) {
@@ -132,7 +136,7 @@ export class ExportUnwrapper {
   }
 
   /** A log group or a workspace also holds the plain logs of the control plane. A message that starts like JSON must be whole. */
-  private *fromMessage(message: unknown, place: FileRecord): Generator<FileRecord> {
+  private *fromMessage(message: unknown, place: FileRecord): Generator<FileRecord, void, undefined> {
     const { line, size } = place;
     const isJson = typeof message === 'string' && message.trimStart().startsWith('{');
     const { value, fault } = isJson ? parseLine(message, line) : { value: message, fault: undefined };
