@@ -1,4 +1,4 @@
-import { printable } from '../text/escape.ts';
+import { printable, printableJson } from '../text/escape.ts';
 
 export const EXIT = { ok: 0, findings: 1, failed: 2 } as const;
 
@@ -10,5 +10,5 @@ export function print(lines: Iterable<string>, stream: NodeJS.WriteStream = proc
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  process.stdout.write(`${printableJson(value, 2)}\n`);
 }

@@ -1,6 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { escapeMarkdown, escapeUiText, printable, shellCommand } from '../../src/text/escape.ts';
+import {
+  escapeMarkdown,
+  escapeUiText,
+  printable,
+  printableJson,
+  shellCommand,
+} from '../../src/text/escape.ts';
 
 test('a shell reads a copied command back as the same words', () => {
   const words = ['plain', '', "it's", '$(echo no)', '`echo no`', 'a b;c|d', '*', '~', '[{"op":"test"}]'];
@@ -23,4 +29,13 @@ test('text cannot become a link, an image or an icon', () => {
     '\\!\\[x\\]\\(https\\://a\\) \\<b\\> \\$\\(zap\\)',
   );
   expect(escapeUiText('[x](command:y) $(zap)')).not.toMatch(/[\]$]\(/);
+});
+
+test('JSON holds no control or direction character, and parses back to the same value', () => {
+  const c1 = Array.from({ length: 33 }, (_, index) => String.fromCharCode(0x7f + index)).join('');
+  const text = `\\${c1}\u061c\u200e\u200f\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\x1b`;
+  const json = printableJson({ [text]: [text] }, 2);
+  expect(json).toMatch(/^[ -~\n]+$/);
+  expect(JSON.parse(json)).toEqual({ [text]: [text] });
+  expect(printableJson('é → 日本')).toBe('"é → 日本"');
 });
