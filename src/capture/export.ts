@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { renameSync, rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
@@ -6,12 +6,12 @@ import { evidenceFor } from '../explain/evidence.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
 import type { AuditedRequest, HistoryEntry, Row, Subject } from '../model/history.ts';
-import { at, type Path } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
-import type { Schema } from '../model/schema.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
-import { mask } from '../text/mask.ts';
+import { maskSkipped } from '../text/mask-findings.ts';
+import { createHide } from '../text/mask-hash.ts';
+import { maskEntry } from './mask-entry.ts';
 
 export interface ExportRequest {
   path: string;
@@ -25,44 +25,6 @@ export interface ExportRequest {
 const RECENT_MS = 60_000;
 const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
 
-/** Masks entries. Equal values get equal masks, so that a change still shows; the key is thrown away, so that none can be guessed. */
-export function createMasker(): <Value>(value: Value) => Value {
-  const key = randomBytes(16);
-  return (value) =>
-    mask(value, (text) => `masked-${createHmac('sha256', key).update(text).digest('hex').slice(0, 8)}`);
-}
-
-export function maskEntry(entry: HistoryEntry, masker: ReturnType<typeof createMasker>): HistoryEntry {
-  if (entry.type === 'revision')
-    return { ...entry, object: masker(entry.object), request: masker(entry.request) };
-  if (entry.type === 'note')
-    return {
-      ...entry,
-      text: masker(entry.text),
-      detail: entry.kind === 'journal' ? undefined : masker(entry.detail),
-    };
-  return entry.type === 'schema' ? { ...entry, schema: maskDefaults(entry.schema, masker) } : entry;
-}
-
-/** A default is masked like the value of its field, so that the rules still see when the two are equal. */
-function maskDefaults(schema: Schema, masker: ReturnType<typeof createMasker>, path: Path = []): Schema {
-  const { properties, items, additionalProperties: values } = schema;
-  const within = (child: Schema, step: string | number): Schema =>
-    maskDefaults(child, masker, [...path, step]);
-  const placed = path.reduceRight(
-    (value, step) => (typeof step === 'number' ? [value] : { [step]: value }),
-    schema.default,
-  );
-  return {
-    default: at(masker(placed), ...path),
-    properties:
-      properties &&
-      Object.fromEntries(Object.entries(properties).map(([key, child]) => [key, within(child, key)])),
-    items: items && within(items, 0),
-    additionalProperties: typeof values === 'object' ? within(values, '*') : values,
-  };
-}
-
 /** Writes part of a history as a recording. The file appears only once it is complete. */
 export async function exportHistory(
   explained: ExplainedSource,
@@ -75,7 +37,7 @@ export async function exportHistory(
   const { path, subject, from = 0, to = source.now() } = request;
   const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
   const writer = new RecordingWriter(draft, () => undefined);
-  const masker = request.mask ? createMasker() : undefined;
+  const hide = request.mask ? createHide() : undefined;
   const written = new LRUCache<string, KubeObject>({ max: 2000 });
   const objects = new Set<string>();
   /** The objects whose last written revision is a full object. */
@@ -84,7 +46,7 @@ export async function exportHistory(
   const schemas = history.schemas();
   const write = (plain: HistoryEntry | undefined): void => {
     if (!plain) return;
-    const entry = masker ? maskEntry(plain, masker) : plain;
+    const entry = hide ? maskEntry(plain, hide) : plain;
     if (entry.type !== 'revision') return writer.write(entry);
     const { apiVersion, kind, metadata } = entry.object;
     if (!kinds.has(`${apiVersion} ${kind}`)) {
@@ -136,7 +98,10 @@ export async function exportHistory(
       for (const gap of [...history.coverage.gaps(subject), ...open])
         if (gap.to >= from && gap.from <= to) write({ type: 'gap', ...gap });
     } finally {
-      writer.close(Math.min(to, source.now()), status.skipped);
+      writer.close(
+        Math.min(to, source.now()),
+        status.skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
+      );
     }
     if (objects.size + changes === 0)
       throw new LingerError(

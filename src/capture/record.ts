@@ -7,9 +7,12 @@ import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { listNames } from '../text/format.ts';
+import { maskSkipped } from '../text/mask-findings.ts';
+import { createHide } from '../text/mask-hash.ts';
+import { mask } from '../text/mask.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
-import { createMasker, maskEntry } from './export.ts';
+import { maskEntry } from './mask-entry.ts';
 
 export interface RecordOptions extends ClusterOptions {
   file: string;
@@ -35,11 +38,11 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
 
   const writer = new RecordingWriter(file, ended.reject);
   writer.start({ context, namespace, masked: options.mask });
-  const masker = options.mask ? createMasker() : undefined;
+  const hide = options.mask ? createHide() : undefined;
   const totals = { changes: 0, objects: 0 };
   const onEntry = (entry: HistoryEntry, before?: KubeObject): void => {
     if (entry.type === 'revision') totals[entry.event === 'listed' && !before ? 'objects' : 'changes']++;
-    writer.write(masker ? maskEntry(entry, masker) : entry, masker ? masker(before) : before);
+    writer.write(hide ? maskEntry(entry, hide) : entry, hide ? mask(before, hide) : before);
   };
 
   let reported: SourceStatus | undefined;
@@ -78,7 +81,11 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   } finally {
     await source.close();
     if (isEmpty()) writer.discard();
-    else writer.close(source.now(), source.status.skipped);
+    else
+      writer.close(
+        source.now(),
+        source.status.skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
+      );
   }
   if (isEmpty())
     throw new LingerError(

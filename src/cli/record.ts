@@ -9,7 +9,7 @@ export function addRecordCommand(program: Command): void {
     .command('record')
     .description('record every change to a .linger file, until Ctrl-C')
     .argument('<file>', 'a new file')
-    .option('--mask', 'mask env values, and fields named like passwords, tokens and keys');
+    .option('--mask', 'mask env values, and what looks like a credential');
   withFlags(command, 'namespace', 'allNamespaces', 'context', 'kubeconfig', 'exclude').action(
     async (file: string, flags: Flags & { mask?: boolean }) => {
       const { record } = await import('../capture/record.ts');

@@ -4,7 +4,7 @@ import { groupOf, type ObjectRef } from '../model/objects.ts';
 import { printable } from './escape.ts';
 import { shorten } from './format.ts';
 import { parseRecord, type LogRecord } from './log-records.ts';
-import { maskLogText } from './mask.ts';
+import { maskText } from './mask-text.ts';
 
 /** A record about an object. Its text is masked and bounded, so it may be kept and shown. */
 export interface LogLine {
@@ -37,7 +37,7 @@ export function linesAbout(records: readonly LogRecord[], ref: ObjectRef, since:
     if (!(isSubject(fields, ref) ?? isNamedIn(whole, ref))) continue;
     found.push({
       time: record.time,
-      text: shorten(printable(maskLogText(text)), MAX_TEXT_LENGTH),
+      text: shorten(printable(maskText(text)), MAX_TEXT_LENGTH),
       isError,
       namesKind: whole.includes(ref.uid) || hasKind(`${Object.keys(fields).join(' ')} ${whole}`, ref),
     });

@@ -6,6 +6,7 @@ import type { Settings } from '../model/settings.ts';
 import { deletionText } from './deletion-text.ts';
 import { escapeMarkdown, printable, shellCommand } from './escape.ts';
 import { duration } from './format.ts';
+import { maskFinding, maskSkipped } from './mask-findings.ts';
 
 /** The command that explains a rule. */
 export function ruleDoc(rule: string): string {
@@ -42,6 +43,7 @@ export function stateText(
   return { exists: 'is not terminating', gone: 'is gone', unreadable: 'cannot be read' }[state];
 }
 
+/** A report is made to be shared, so its credentials are always masked. */
 export function markdownReport(
   { object, findings, skipped, state, metadata, notReady }: Explanation & ObjectState,
   { place, now, settings }: ReportFacts,
@@ -55,7 +57,7 @@ export function markdownReport(
     'Deletion requested': deletion && new Date(deletion.requested).toISOString(),
     Finalizers: metadata?.finalizers?.join(', '),
   };
-  const merged = mergeFinalizers(findings);
+  const merged = mergeFinalizers(findings).map((finding) => maskFinding(finding));
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? ['', `### ${title}`, '', ...lines] : [];
   const lines = (severe: boolean): string[] =>
@@ -76,7 +78,7 @@ export function markdownReport(
     ...section('Warnings', lines(false)),
     ...section(
       'Not checked',
-      skipped.map(({ what, reason }) => `- ${escapeMarkdown(`${what}: ${reason}`)}`),
+      skipped.map((each) => `- ${escapeMarkdown(`${each.what}: ${maskSkipped(each).reason}`)}`),
     ),
     '',
   ].join('\n');

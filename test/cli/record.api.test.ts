@@ -249,7 +249,13 @@ test('Secret data is never recorded, and --mask hides the rest', async (context)
   const widget = {
     ...WIDGET,
     metadata: { name: 'masked' },
-    spec: { token: 'hunter-two', colour: 'crimson' },
+    spec: {
+      token: 'hunter-two',
+      colour: 'crimson',
+      args: ['--password', 'hunter-two'],
+      values: 'extraEnvVars:\n  - name: MODE\n    value: hunter-two\ncache: redis://:hunter-two@db\n',
+      manifests: [{ apiVersion: 'v1', kind: 'Secret', data: { a: btoa('hunter-two') } }],
+    },
   };
   for (const object of [secret, widget])
     await cluster.kubectl(['apply', '-f', '-'], { input: JSON.stringify(object) });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { redact } from '../../src/editor/redact-answer.ts';
 
 const finding = (field, value) => ({
-  rule: 'field-fight',
+  rule: 'default-overwrite',
   field,
   message: `a and b take turns: ${value}`,
   evidence: [{ text: `set to ${value}` }],

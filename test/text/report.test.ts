@@ -41,3 +41,24 @@ it('keeps text from the cluster from becoming Markdown', () => {
     ]),
   );
 });
+
+it('masks credentials in every part of a report', () => {
+  const leaky = finding('cleanup-failing', 'Cannot reach redis://:hunter2@db', {
+    evidence: [{ text: 'status.token changed to hunter2 at 2025-01-01T00:00:00Z' }],
+    fixes: [{ text: 'Try DB_PASS=hunter2', command: ['tool', '--token=hunter2'] }],
+    causes: [finding('controller-down', 'Exited: sent Bearer hunter2')],
+  });
+  const reset = finding('default-overwrite', 'spec.pin: 0 → hunter2', {
+    severity: 'warning',
+    field: 'spec.pin',
+  });
+  const skipped = [{ what: 'secrets', reason: 'proxy http://ann:hunter2@proxy refused' }];
+  const report = markdownReport(
+    { object, state: 'exists', findings: [leaky, reset], skipped },
+    { place: 'prod', now: 0, settings: DEFAULT_SETTINGS },
+  );
+  expect(report).not.toContain('hunter2');
+  expect(report).toContain('status.token changed to \\(masked\\) at 2025');
+  expect(report).toContain('The values of spec.pin are masked.');
+  expect(report).toContain('- secrets: proxy http\\://ann:\\(masked\\)\\@proxy refused');
+});

@@ -45,7 +45,7 @@ async function exportHistory(context: Context, argument: Argument | undefined): 
   const { objects, changes } = await context.withProgress('Exporting', (task, signal) =>
     context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
   );
-  const masking = mask ? 'Env values and fields named like credentials are masked.' : 'Nothing is masked.';
+  const masking = mask ? 'Env values, and what looks like a credential, are masked.' : 'Nothing is masked.';
   notify(
     'info',
     `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}. ${masking}`,

@@ -25,7 +25,7 @@ export function registerWhy(context: Context): void {
       engine.report({ source, object }, signal),
     );
     await vscode.env.clipboard.writeText(report);
-    notify('info', `Copied a Markdown report on ${labelOf(object)}.`);
+    notify('info', `Copied a Markdown report on ${labelOf(object)}. What looks like a credential is masked.`);
   });
 
   context.command('linger.showPodLogs', async (argument) => {
