@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import type { Command } from 'commander';
+import { basename } from 'node:path';
+import { Option, type Command } from 'commander';
 import type { FileHistory } from '../explain/read-history.ts';
 import type { Finding } from '../model/findings.ts';
 import { isRevision, type Gap, type Row } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
-import { printable } from '../text/escape.ts';
+import { escapeMarkdown, printable, printableJson } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
 import { deletionSections, exitCodeFor, terminatingJson } from './deletions-report.ts';
 import { findingLines, rulesHint } from './findings-text.ts';
@@ -20,9 +21,15 @@ export function addHistoryCommand(program: Command): void {
     .description('show the changes, warnings and stuck deletions in a recording or an audit log, offline')
     .argument('<file>', 'a .linger file, or an audit log (JSON lines, gzip too)')
     .argument('[TYPE/NAME]', 'only objects with this name, deleted ones too')
-    .option('-n, --namespace <name>', 'only this namespace (default: all)');
-  withFlags(command, 'allNamespaces', 'output', 'mute', 'loopWrites', 'stuckAfter').action(
-    async (file: string, typeName: string | undefined, flags: Flags) => {
+    .option('-n, --namespace <name>', 'only this namespace (default: all)')
+    .option('--mask', 'mask env values, and what looks like a credential (always on for markdown)')
+    .addOption(
+      new Option('-o, --output <format>', 'the output format')
+        .choices(['text', 'json', 'markdown'])
+        .default('text'),
+    );
+  withFlags(command, 'allNamespaces', 'mute', 'loopWrites', 'stuckAfter').action(
+    async (file: string, typeName: string | undefined, flags: Flags & { mask?: boolean }) => {
       warnAboutNames(flags);
       const { readHistory } = await import('../explain/read-history.ts');
       const settings = settingsFrom(flags);
@@ -30,16 +37,17 @@ export function addHistoryCommand(program: Command): void {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
         namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),
         settings,
+        mask: flags.mask === true || flags.output === 'markdown',
         onProgress: (percent) =>
           process.stderr.isTTY &&
           process.stderr.write(percent === undefined ? '\r\x1b[K' : `\rReading… ${percent}%`),
       });
       const code = exitCodeFor(history.terminating, history.findings);
-      process.exitCode = code === EXIT.ok && history.unseen > 0 ? EXIT.failed : code;
+      process.exitCode = code === EXIT.ok && (history.unseen > 0 || history.incomplete) ? EXIT.failed : code;
       print(history.notices, process.stderr);
-      await stream(
-        flags.output === 'json' ? asJson(history) : asText(lines(history, typeName !== undefined, settings)),
-      );
+      const text = lines(history, typeName !== undefined, settings);
+      if (flags.output === 'json') await stream(asJson(history));
+      else await stream(flags.output === 'markdown' ? asMarkdown(file, history, text) : asText(text));
       await history.close();
     },
   );
@@ -86,19 +94,26 @@ function* asJson(history: FileHistory): Generator<string> {
         inferred,
         summary: phrases.join('; '),
       };
-      yield `${separator}\n    ${JSON.stringify(row)}`;
+      yield `${separator}\n    ${printableJson(row)}`;
       separator = ',';
     }
     yield '\n  ]';
   }
-  const { skipped, notices, badLines } = history;
+  const { skipped, notices, badLines, incomplete } = history;
   const [terminating, findings] = [terminatingJson(history.terminating), allFindings(history)];
   const gaps = history.gaps.map((gap) => ({ ...gap, from: iso(gap.from), to: iso(gap.to) }));
-  yield `,${JSON.stringify({ gaps, terminating, findings, skipped, notices, badLines }, null, 2).slice(1)}\n`;
+  yield `,${printableJson({ gaps, terminating, findings, skipped, notices, badLines, incomplete }, 2).slice(1)}\n`;
 }
 
 function* asText(lines: Iterable<string>): Generator<string> {
   for (const line of lines) yield `${printable(line)}\n`;
+}
+
+/** No text can end an indented code block, as it could a fenced one. */
+function* asMarkdown(file: string, { notices }: FileHistory, lines: Iterable<string>): Generator<string> {
+  yield `## History in ${escapeMarkdown(basename(file))}\n\n`;
+  for (const notice of notices) yield `${escapeMarkdown(notice)}\n\n`;
+  for (const line of lines) yield line === '' ? '\n' : `    ${printable(line)}\n`;
 }
 
 function* lines(history: FileHistory, oneObject: boolean, settings: Settings): Generator<string> {
@@ -149,6 +164,7 @@ function* lines(history: FileHistory, oneObject: boolean, settings: Settings): G
     '',
     `${count(changes, 'change')}, ${count(warnings, 'warning')}${deletions}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
   ];
+  if (history.incomplete) yield 'The file is incomplete, so there may be more.';
 }
 
 /** Each write of a run has its own values, but each refusal says the same. */

@@ -1,11 +1,16 @@
+import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
+import { maskFinding, maskSkipped } from '../text/mask-findings.ts';
+import { createHide } from '../text/mask-hash.ts';
+import { maskText } from '../text/mask-text.ts';
 import { FileSource } from '../watch/file-source.ts';
 import { objectsNamed } from '../watch/find.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
+import { maskedRows } from './masked-rows.ts';
 import { unfinishedDeletions, type UnfinishedDeletions } from './unfinished-deletions.ts';
 
 export interface ReadOptions {
@@ -13,6 +18,8 @@ export interface ReadOptions {
   /** Empty for all. */
   namespace: string;
   settings: Settings;
+  /** The rules still see the real values, so the findings are the same. */
+  mask: boolean;
   /** Undefined once the file has been read. */
   onProgress: (percent: number | undefined) => void;
 }
@@ -25,13 +32,15 @@ export interface FileHistory extends UnfinishedDeletions {
   findings: Finding[];
   skipped: Skipped[];
   badLines: FileSource['badLines'];
+  /** The file is cut short or has bad lines, or a read failed while it was recorded. Finding nothing then proves nothing. */
+  incomplete: boolean;
   close(): Promise<void>;
 }
 
 /** Replays a recording or an audit log, and selects from it. */
 export async function readHistory(
   path: string,
-  { object, namespace, settings, onProgress }: ReadOptions,
+  { object, namespace, settings, mask, onProgress }: ReadOptions,
 ): Promise<FileHistory> {
   keepHeapSmall();
   const source = new FileSource(path, {
@@ -41,7 +50,7 @@ export async function readHistory(
   });
   try {
     await source.loaded;
-    const objects = object && objectsNamed(source, object.type, namespace, object.name).reverse();
+    const objects = object && findObjects(source, object, namespace);
     const subjects: (Subject | undefined)[] = objects?.map((ref) => ({ scope: 'object', object: ref })) ?? [
       namespace ? { scope: 'namespace', namespace } : undefined,
     ];
@@ -51,7 +60,7 @@ export async function readHistory(
         : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
     const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
     const { notices, ...deletions } = await unfinishedDeletions(source, selected);
-    return {
+    const history: FileHistory = {
       *rows() {
         for (const subject of subjects) yield* source.history.allRows(subject);
       },
@@ -62,10 +71,43 @@ export async function readHistory(
       skipped: source.status.skipped,
       notices: [...source.status.notices, ...notices],
       badLines: source.badLines,
+      incomplete: isIncomplete(source),
       close: () => source.close(),
     };
+    return mask ? masked(history, source) : history;
   } catch (error) {
     await source.close();
     throw error;
   }
+}
+
+function isIncomplete({ badLines, status }: FileSource): boolean {
+  return badLines.count > 0 || status.skipped.some((each) => 'failed' in each);
+}
+
+function findObjects(
+  source: FileSource,
+  { type, name }: NonNullable<ReadOptions['object']>,
+  namespace: string,
+): ObjectRef[] {
+  try {
+    return objectsNamed(source, type, namespace, name).reverse();
+  } catch (error) {
+    if (!(error instanceof LingerError) || !isIncomplete(source)) throw error;
+    // The object may be in the part that could not be read.
+    throw new LingerError(error.problem, [error.message, ...source.status.notices].join('\n'));
+  }
+}
+
+function masked(history: FileHistory, source: FileSource): FileHistory {
+  const hide = createHide();
+  const maskAll = (findings: Finding[]): Finding[] => findings.map((finding) => maskFinding(finding, hide));
+  return {
+    ...history,
+    rows: () => maskedRows(source.history, history.rows(), hide),
+    gaps: history.gaps.map((gap) => ({ ...gap, reason: maskText(gap.reason, hide) })),
+    terminating: history.terminating.map((each) => ({ ...each, causes: maskAll(each.causes) })),
+    findings: maskAll(history.findings),
+    skipped: history.skipped.map((each) => maskSkipped(each, hide)),
+  };
 }

@@ -9,6 +9,8 @@ import { at, isRecord } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Schema } from '../model/schema.ts';
 import type { Skipped } from '../model/skipped.ts';
+import { printableJson } from '../text/escape.ts';
+import { count } from '../text/format.ts';
 import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
 import { REF_SCHEMA } from './ref-schema.ts';
@@ -96,7 +98,7 @@ export class RecordingWriter {
   }
 
   private line(value: object): void {
-    this.pending += `${JSON.stringify(value)}\n`;
+    this.pending += `${printableJson(value)}\n`;
     if (this.pending.length > FLUSH_CHARACTERS) this.flush();
     else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
   }
@@ -172,7 +174,7 @@ const Line = v.variant('type', [
   v.object({
     type: v.literal('end'),
     time,
-    skipped: v.array(v.object({ what: v.string(), reason: v.string() })),
+    skipped: v.array(v.object({ what: v.string(), reason: v.string(), failed: v.optional(v.literal(true)) })),
   }),
 ]);
 
@@ -180,11 +182,18 @@ export function isRecordingHeader(line: unknown): boolean {
   return isRecord(line) && line.format === FORMAT;
 }
 
+interface End {
+  time: number;
+  skipped: (Skipped & { failed?: true })[];
+}
+
 export class RecordingReader implements EntryReader {
   readonly header: Header;
-  /** Missing when the writer was killed. */
-  end: { time: number; skipped: Skipped[] } | undefined;
   private readonly history: History;
+  /** Missing when the writer was killed, or the file was cut. */
+  private endLine: End | undefined;
+  private entries = 0;
+  private lastTime = 0;
 
   constructor(history: History, header: unknown) {
     const version = at(header, 'version');
@@ -197,9 +206,22 @@ export class RecordingReader implements EntryReader {
     this.history = history;
   }
 
+  /** A cut is listed as a failed read, so that every front end shows it, and an export of the file keeps it. */
+  get end(): End {
+    const reason = 'The recording is cut short, so later changes are missing.';
+    return (
+      this.endLine ?? {
+        time: this.lastTime,
+        skipped: [{ what: 'The rest of the file', reason, failed: true }],
+      }
+    );
+  }
+
   read(value: unknown): HistoryEntry[] {
     const line = parseShape(Line, value);
-    if (line.type === 'end') this.end = line;
+    this.endLine = line.type === 'end' ? line : undefined;
+    this.entries++;
+    if ('time' in line) this.lastTime = Math.max(this.lastTime, line.time);
     if (line.type !== 'revision') return line.type === 'end' ? [] : [line];
     const { uid, base, delta, object, ...revision } = line;
     if (uid === undefined) return [{ ...revision, object: parseObject(object) }];
@@ -214,15 +236,11 @@ export class RecordingReader implements EntryReader {
   }
 
   notices(): string[] {
+    const until = this.lastTime > 0 ? `, up to ${new Date(this.lastTime).toISOString()}` : '';
+    const cutShort = `This recording was cut short or is still being written: only ${count(this.entries, 'entry', 'entries')} could be read${until}. Copy the whole file, or stop "linger record" first.`;
     return [
-      ...(this.end
-        ? []
-        : [
-            'This recording was cut short or is still being written. It holds everything up to its last entry.',
-          ]),
-      ...(this.header.masked
-        ? ['Env values, and fields named like passwords, tokens and keys, are masked.']
-        : []),
+      ...(this.endLine ? [] : [cutShort]),
+      ...(this.header.masked ? ['Env values, and what looks like a credential, are masked.'] : []),
     ];
   }
 }

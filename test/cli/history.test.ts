@@ -1,7 +1,9 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { readHistory } from '../../src/explain/read-history.ts';
+import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
 import { linger } from '../lab/cli.ts';
@@ -56,7 +58,69 @@ test('a file cut in the middle of a write holds all before it, and says that it 
   const { file, sizes } = recording();
   const result = await history(readFileSync(file).subarray(0, sizes[2] + 30));
   expect(versions(result)).toEqual(['1', '2', '3']);
-  expect(result.stderr).toContain('cut short');
+  expect(result).toMatchObject({
+    code: 2,
+    json: { incomplete: true, skipped: [{ what: 'The rest of the file' }] },
+  });
+  expect(result.stderr).toMatch(/cut short.*only 3 entries could be read, up to 1970-01-01T00:00:03/);
+});
+
+test('a recording that is cut at any byte never passes for a complete one', async () => {
+  const { file, lines, sizes } = recording();
+  const [zipped, plain] = [readFileSync(file), Buffer.from(lines.join('\n'))];
+  const lineEnds = [...plain.keys()].filter((index) => plain[index] === 10);
+  const near = (ends) => ends.flatMap((end) => [end - 1, end, end + 1]);
+  const everyFew = (length) => Array.from({ length: length / 13 }, (_, index) => 13 * index);
+  const options = { namespace: '', settings: DEFAULT_SETTINGS, mask: false, onProgress: () => {} };
+  const outcome = async (bytes) => {
+    writeFileSync(file, bytes);
+    const read = await readHistory(file, options).catch((error) => error);
+    await read.close?.();
+    return read.problem ?? (read.incomplete ? 'incomplete' : 'complete');
+  };
+  // The last bytes of a gzip member hold no text.
+  for (const [bytes, cuts] of [
+    [zipped, [...everyFew(zipped.length - 10), ...near(sizes)]],
+    [plain, [...near(lineEnds), plain.length - 1]],
+  ]) {
+    for (const cut of cuts)
+      expect(await outcome(bytes.subarray(0, cut)), `cut at ${cut}`).toMatch(/^(incomplete|bad-input)$/);
+    expect(await outcome(bytes)).toBe('complete');
+  }
+});
+
+test('a cut file is named as the reason when an object is not in it, and under the summary', async () => {
+  const { file, sizes } = recording();
+  truncateSync(file, sizes[1]);
+  const [all, one] = await Promise.all([linger(['history', file]), linger(['history', file, 'widget/b'])]);
+  expect([all.code, one.code]).toEqual([2, 2]);
+  expect(all.stdout).toMatch(/2 changes, 0 warnings.\nThe file is incomplete/);
+  expect(one.stderr).toMatch(/has no widget\/b[^]*cut short/);
+});
+
+test.for([
+  ['could not be read', { failed: true }, 2],
+  ['was forbidden or excluded', {}, 0],
+])('a kind that %s while recording', async ([, more, code]) => {
+  const skipped = [{ what: 'pods', reason: 'Why', ...more }];
+  const lines = recording().lines.with(-1, JSON.stringify({ type: 'end', time: 6000, skipped }));
+  expect(await history(lines.join('\n'))).toMatchObject({ code, json: { skipped } });
+});
+
+test('an audit log with a cut last line fails, unless something was found before the cut', async () => {
+  const log = (...events) => events.map((line) => JSON.stringify(line)).join('\n');
+  const healthy = log(event('create', widget(1)), event('update', widget(2)));
+  const refused = log(...Array.from({ length: 30 }, () => event('update', status(409, 'Conflict'))));
+  const results = await Promise.all(
+    [
+      healthy,
+      healthy.slice(0, -20),
+      gzipSync(healthy).subarray(0, -20),
+      `${healthy}\n${refused}`.slice(0, -20),
+    ].map((content) => history(content)),
+  );
+  expect(results.map(({ code }) => code)).toEqual([0, 2, 2, 1]);
+  expect(results[1].stderr).toContain('line 2 (not JSON)');
 });
 
 test('a file damaged in the middle is read up to the block before the damage, and says so', async () => {
@@ -111,12 +175,15 @@ test("a Secret's data in a file does not reach the screen", async () => {
   expect(result.stdout).not.toContain('aHVudGVy');
 });
 
-test('text from a file cannot drive the terminal', async () => {
-  const { file } = recording((version) => ({ [`\x1b[2J${version}`]: '\x9b' }));
-  const { stdout } = await linger(['history', file]);
-  expect(stdout).toContain('spec[');
-  expect(['\x1b', '\x9b'].filter((char) => stdout.includes(char))).toEqual([]);
-});
+test.each(['text', 'json', 'markdown'])(
+  'text from a file cannot drive the terminal, as %s',
+  async (format) => {
+    const { file } = recording((version) => ({ [`\x1b[2J${version}`]: '\x9b\u202e' }));
+    const { stdout } = await linger(['history', file, '-o', format]);
+    expect(stdout).toMatch(/spec\[.*\\u009b\\u202e/);
+    expect(['\x1b', '\x9b', '\u202e'].filter((char) => stdout.includes(char))).toEqual([]);
+  },
+);
 
 test.each([
   [

@@ -204,4 +204,14 @@ describe('as the kubeconfig changes', () => {
       .waitFor();
     await expect.poll(title).toMatch(/limited · team/i);
   });
+
+  test('a recording that is cut short says so, and gives no all-clear', async () => {
+    const whole = readFileSync(join(import.meta.dirname, '../operators/fixtures/kopf-correct.linger'));
+    writeFileSync(join(editor.folder, 'cut.linger'), whole.subarray(0, 300));
+    await editor.openFile('cut.linger');
+    await editor.webview().getByText('This recording was cut short').waitFor();
+    await expect.poll(() => editor.sidebar.innerText()).toMatch(/cut short[^]*The rest of the file/);
+    await editor.screenshot('cut-recording');
+    expect(await editor.sidebar.innerText()).not.toContain('Nothing is stuck');
+  });
 });
