@@ -237,7 +237,7 @@ export class RecordingReader implements EntryReader {
 
   notices(): string[] {
     const until = this.lastTime > 0 ? `, up to ${new Date(this.lastTime).toISOString()}` : '';
-    const cutShort = `This recording was cut short or is still being written: only ${count(this.entries, 'entry', 'entries')} could be read${until}. Copy the whole file, or stop "linger record" first.`;
+    const cutShort = `This recording was cut short or is still being written: ${count(this.entries, 'entry', 'entries')} could be read${until}. Copy the whole file, or stop "linger record" first.`;
     return [
       ...(this.endLine ? [] : [cutShort]),
       ...(this.header.masked ? ['Env values, and what looks like a credential, are masked.'] : []),

@@ -23,7 +23,7 @@ const SETTING = new RegExp(
 const LOCATION =
   /(?:^| )(?:files?|filename|dir|directory|urls?|uri|endpoint|host|address|arn|mount|volumes?)$/;
 const ENV =
-  /(?:^| )(?:(?:envs?|environment)(?: (?:vars?|variables?|list|map|raw|overrides?))?|envvars?|extraenvs?)$/;
+  /(?:^| )(?:(?:envs?|environment)(?: (?:vars?|variables?|list|map|raw|overrides?))?|envvars?|extraenvs?|literals)$/;
 const PASSWORD =
   /pass ?(?:words?|wd|phrase|code)(?: |$)|(?:^| )(?<!(?:proxy|cgi|wsgi|grpc|by) )(?:pass|pw|pin|(?:db|my|pg|root|admin|user|require|store|key|bind|ssh|smtp)pass|bindpw|rootpw|[a-z]*pwd)$/;
 const CREDENTIAL = new RegExp(

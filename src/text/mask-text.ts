@@ -1,6 +1,12 @@
 // Finds credentials in free text: a message, a log line, a script or a configuration file.
 // A text can have megabytes, so each pattern either has a bound or stops where its next match could start.
-import { isPlaceholder, isSensitiveField, kindOfName, PASSWORD_FLAGS } from './mask-names.ts';
+import {
+  isPlaceholder,
+  isSensitiveField,
+  isSensitiveName,
+  kindOfName,
+  PASSWORD_FLAGS,
+} from './mask-names.ts';
 
 /** Gives the text that stands in for a secret. */
 export type Hide = (secret: string) => string;
@@ -15,17 +21,17 @@ const FORMS = [
   /:\/\/[^\s:/@["]{0,200}:(?!\d{1,5}[/,…])(?<secret>[^\s"']{1,200}(?=@(?!sha\d+:))|[^\s"'/@…]{1,200}(?=…))/dg,
   /invalid port \\{0,7}":(?<secret>[^\s"'\\]+)\\{0,7}" after/dg,
   /:\/\/(?<secret>[^\s:/@"]{16,200})@/dg,
-  /(?<![\w-])[\w-]{1,64}:(?<secret>[^\s]{1,200}?)@(?:tcp|unix)\(/dg,
+  /(?<![\w-])[\w-]{1,64}:(?!\/\/)(?<secret>[^\s]{1,200}?)@(?:(?:tcp|unix)\(|(?!sha\d+:)[\w.-]{1,200}:\d{2,5}\b)/dg,
   /\bjdbc:oracle:\w{1,8}:\w{1,128}\/(?<secret>[^\s@]{1,200})@/dg,
-  /[?&][\w-]{0,30}(?:sig|signature|code)=(?<secret>[^\s"'&\\]+)/dgi,
+  /(?:[?&][\w-]{0,30}(?:sig|signature|code)|, ?signature)=(?<secret>[^\s"'&\\]+)/dgi,
   /(?:hooks\.slack\.com\/\w{1,20}|discord(?:app)?\.com\/api\/webhooks|webhook\.office\.com)\/(?<secret>[\w/@-]+)/dg,
   /api\.telegram\.org\/bot(?<secret>[\w:-]+)/dg,
-  /\b[Bb]earer (?![A-Za-z][a-z]{0,14}(?![\w~+/=-]|\.\w))(?<secret>[\w.~+/=-]+)/dg,
+  /\b[Bb]earer (?!(?:realm|error)=|[A-Za-z][a-z]{0,14}(?![\w~+/=-]|\.\w))(?<secret>[\w.~+/=-]+)/dg,
   /\b(?:Bearer|Basic) (?!(?:tokens?|auth\w*|credentials?|realm|schemes?|headers?|is|and|or)\b)(?<secret>(?<=r )[a-z]+\b|[\w+/]*[\d=][\w+/=]*|[a-zA-Z]{8,}(?<=[a-z][A-Z][a-zA-Z]{0,20}))/dg,
   /(?:^|\s)(?:-u ?|--(?:proxy-)?user[ =])["']?(?!\d+:\d+\b)[^\s:]{1,200}:(?!\/\/)(?<secret>[^\s"']+)/dg,
   /\b(?:token|key|secret|password) \\{0,7}["']?(?<secret>[\da-f]{20}\w*)/dgi,
   /<[\w:-]{0,30}(?:password|passwd|secret|token|key)>(?<secret>[^<]+)<\//dgi,
-  /(?:^[ \t]{0,40}(?:requirepass|masterauth|rootpw|bindpw|auth_pass)|\blogin \S{1,200}\s{1,20}password) +(?<secret>\S+)/dgm,
+  /\blogin \S{1,200}\s{1,20}password +(?<secret>\S+)/dg,
   // Tokens whose issuer gives them a prefix.
   /(?<![\w-])(?<secret>eyJ[\w-]{8,}\.[\w.-]+|A[KS]IA[A-Z\d]{16}|SG\.[\w-]{16,}\.[\w-]+|AGE-SECRET-KEY-\w+|sha256~[\w-]{20,}|(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|sa|c)[-_]|xox[a-z]-|xapp-|hv[sbr]\.|[sr]k_(?:live|test)_|sk-(?=[\w-]{0,40}[A-Z\d]{2})|AIza|ya29\.|npm_|pypi-AgE|dckr_pat_|do[opr]_v1_|hf_|shpat_|tskey-)[\w-]{16,})/dg,
 ];
@@ -33,6 +39,7 @@ const FORMS = [
 /** What stands before a secret value, where no name does. */
 const LEADS = [
   /\b(?:password|identified(?: with \w{1,40})? by) (?=\\{0,7}["'])/gi,
+  /--from-literal[= ][\w.-]{1,200}=/g,
   // A variable, as JSON, Go or YAML prints it.
   /\bname\\{0,7}["']?: ?\\{0,7}["']?[\w.-]{1,200}\\{0,7}["']?(?:,|\\{1,8}n)?\s{0,80}\\{0,7}["']?value\\{0,7}["']?: ?/gi,
   /\b(?:string|binary)?data\\{0,7}["']?[:=] ?(?=\{|map\[)/gi,
@@ -44,15 +51,21 @@ const LEADS = [
 
 /** How the API server quotes a value that it refuses. */
 const REFUSED_VALUE = /(?<![\w.[\]/-])([\w.[\]/-]{1,300}): (?:Invalid|Unsupported|Duplicate) value: /g;
+/** A line of a file that has only spaces between a name and its value, as for Redis, nginx and Fluent Bit. */
+const DIRECTIVE =
+  /^[ \t]{0,40}(?:ENV |\w{0,20}_header )?([\w.-]{1,120})[ \t]{1,40}(?=["']|\S{1,4000}[ \r]{0,8}$)/gm;
 /** `name=`, `name: `, `"name" => `, and a flag with what separates it from the next argument. */
 const ASSIGNMENT =
-  /(?<![\w.-])(?:([\w.-]{1,120})(\\{0,7}["']?\]?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40})|(--?[a-z][\w.-]{1,120})(\\{0,7}["'], ?|["']?\r?\n[ \t]{0,80}- | {1,40})(?!\\{0,7}["']?-))/gi;
+  /(?<![\w.-])(?:([\w.-]{1,120})(\\{0,7}["']?\]?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40})|(--?[a-z][\w.-]{1,120})(\\{0,7}["']?, ?|["']? {0,8}\r?\n[ \t]{0,80}- | \\\r?\n[ \t]{0,80}| {1,40})(?!\\{0,7}["']?-| |\\\s))/gi;
 const QUOTED = /("""|\\{0,7}["'`])(?<secret>[^]*?)(?:(?<!\\)\1(?!['\w])|$)/dy;
 /** It ends at a space, at a closing quote, or at the separator before the next pair. */
 const UNQUOTED =
-  /\{\{[ .\w|-]{1,200}\}\}|(?:(?:bearer|basic|token|digest|apikey|negotiate) )?\S+?(?=[,;&]?(?:\s|$)|\\{0,7}["'](?!\w)|[,;&](?:[\w.-]{1,40}=|\\{0,7}["']))/iy;
+  /\{\{[ .\w|-]{1,200}\}\}|(?!\\+n)(?:(?:bearer|basic|token|[&!][\w!]{1,40}) )?\S+?(?=[,;&]?(?:\s|$)|\\{0,7}["'](?!\w)|[,;&](?:[\w.-]{1,40}=|\\{0,7}["']))/iy;
+const SCHEME_AND_VALUE = new RegExp(String.raw`(?:[a-z][\w-]{0,30} )?(?:${UNQUOTED.source})`, 'iy');
+/** After `key` or `Secret`, this is the name of an object. */
+const OBJECT_NAME = /[a-z][a-z\d-]{0,62}(?:\/[a-z][a-z\d.-]{0,200}(?![\w/+=])| not found)/y;
 const TAG_OR_PORT = /v?\d{1,5}\b|latest\b/y;
-const REST_OF_LINE = /[^\r\n]*/y;
+const REST_OF_LINE = /(?:[^\r\n]*\S)?/y;
 /** In `cannot get secret: Secret "db" not found`, a sentence goes on after the colon. */
 const SENTENCE = /(?:[A-Za-z][a-z]{0,14}|(?:[A-Z][a-z]+){2,6}|oauth2|x509|[45]\d\d|RBAC):? [^\s#]/y;
 const ERROR_WORD =
@@ -63,7 +76,11 @@ const BASE64 =
 export function maskText(text: string, hide: Hide = () => '(masked)'): string {
   // Most values are one short word.
   if (/^[\w./-]{0,18}$/.test(text)) return text;
-  const spans = [...knownForms(text), ...afterLeads(text), ...assignments(text), ...randomWords(text)];
+  // A file that a message quotes has `\n` for its line ends. The copy with real ones has the same positions.
+  const unescaped = text.replace(/(?<!\\)\\+n/g, (escape) => '\n'.padStart(escape.length));
+  const spans = [...new Set([text, unescaped])].flatMap((each) =>
+    [knownForms, afterLeads, assignments, randomWords].flatMap((search) => [...search(each)]),
+  );
   const merged: Span[] = [];
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
     const last = merged.at(-1);
@@ -88,12 +105,21 @@ function* knownForms(text: string): Generator<Span> {
 
 function* afterLeads(text: string): Generator<Span> {
   for (const lead of LEADS) yield* valuesAfter(lead, text, (_match, start) => valueAt(text, start));
+  const hasLines = text.includes('\n');
+  yield* valuesAfter(DIRECTIVE, text, ([lead, name = ''], start) => {
+    // `token revoked` and `Secret "db" not found` are sentences.
+    const isProse = lead.trim() === name && (!hasLines || /^secrets?$/i.test(name));
+    return isSensitiveName(name) && !isProse && !find(ERROR_WORD, text, start)
+      ? valueAt(text, start)
+      : undefined;
+  });
   yield* valuesAfter(REFUSED_VALUE, text, ([, field = ''], start) =>
     isSensitiveField(field) || /^(?:string)?data\b/i.test(field) ? valueAt(text, start) : undefined,
   );
 }
 
 function assignments(text: string): Generator<Span> {
+  const hasLines = text.includes('\n');
   const hasSecret = /\bkind: ["']?Secret\b/.test(text);
   return valuesAfter(ASSIGNMENT, text, (match, start) => {
     const [name = '', separator = ''] = match[1] === undefined ? match.slice(3) : match.slice(1);
@@ -101,20 +127,26 @@ function assignments(text: string): Generator<Span> {
     if (kind === 'setting' || kind === 'other') return undefined;
     const before = text.slice(Math.max(0, match.index - 100), match.index);
     const indent = /(?:^|\n)([ \t]*(?:- |# ?)?)$/.exec(before)?.[1];
-    const block = indent !== undefined && separator.includes(':') && blockAt(text, start, indent.length);
+    // A quoted file starts right after its quote.
+    const depth = indent?.length ?? (before.endsWith('"') ? 0 : undefined);
+    const block = depth !== undefined && separator.includes(':') && blockAt(text, start, depth);
     if (block) return block;
     if (kind === 'env') return find(/[[{]/y, text, start) ? valueAt(text, start) : undefined;
     // A part of an ARN or of a user's name, an image's tag, or a host's port.
     const isAddress = /[/@]$/.test(before) || (kind === 'credential' && name.includes('.'));
     if (separator === ':' && (before.endsWith(':') || (isAddress && find(TAG_OR_PORT, text, start))))
       return undefined;
-    const isProse = find(ERROR_WORD, text, start) ?? (kind === 'credential' && find(SENTENCE, text, start));
-    const isHeader = /(?:authorization|cookie)$/i.test(name);
-    if (separator === ': ' && isProse && !isHeader) return undefined;
+    if (/^(?:key|secret|(?:external|sealed|push)secret)$/i.test(name) && find(OBJECT_NAME, text, start))
+      return undefined;
     // In a configuration file, a password needs no quotes to hold spaces.
-    const takesLine = /cookie$/i.test(name) || (kind === 'password' && indent !== undefined && match[1]);
-    const isLine = takesLine && (separator.endsWith(' ') || text.includes('\n'));
-    return valueAt(text, start, isLine ? REST_OF_LINE : UNQUOTED);
+    const isConfigLine = kind === 'password' && indent !== undefined && match[1] !== undefined;
+    if (isConfigLine && hasLines) return valueAt(text, start, REST_OF_LINE);
+    if (separator === ': ' && find(ERROR_WORD, text, start)) return undefined;
+    if (/authorization$/i.test(name)) return valueAt(text, start, SCHEME_AND_VALUE);
+    if (/cookie$/i.test(name) || (isConfigLine && separator.endsWith(' ')))
+      return valueAt(text, start, REST_OF_LINE);
+    const isProse = separator === ': ' && kind === 'credential' && find(SENTENCE, text, start);
+    return isProse ? undefined : valueAt(text, start);
   });
 }
 
@@ -140,9 +172,10 @@ function valueAt(text: string, start: number, unquoted = UNQUOTED): Span | undef
     text,
     start,
   );
-  if (opening) return [start, endOfBrackets(text, start + opening[0].length)];
-  const plain = find(unquoted, text, start);
-  return plain ? [start, start + plain[0].length] : undefined;
+  const plain = start + (find(unquoted, text, start)?.[0].length ?? 0);
+  // A password may itself start with a bracket.
+  const end = Math.max(plain, opening ? endOfBrackets(text, start + opening[0].length) : 0);
+  return end > start ? [start, end] : undefined;
 }
 
 /** After the bracket that closes the one at `start`, or the end of a text that was cut before it. */
@@ -160,7 +193,7 @@ function endOfBrackets(text: string, start: number): number {
 
 /** The indented lines under a key of YAML that cannot be parsed, such as a Helm template. */
 function blockAt(text: string, start: number, indent: number): Span | undefined {
-  const head = find(/(?:[|>][+\d-]{0,2})?\r?\n/y, text, start);
+  const head = find(/(?:[|>][+\d-]{0,2})? *\r?\n/y, text, start);
   if (!head) return undefined;
   const first = start + head[0].length;
   const line = /([ \t]*)([^\n]*)\n?/y;

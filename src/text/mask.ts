@@ -131,7 +131,11 @@ function leadOfSecret(word: string, zone: Zone, flags: string[]): string | undef
 }
 
 function zoneOfField(record: JsonRecord, key: string, item: unknown, zone: Zone): Zone {
-  if (zone === 'all' || key === 'stringData' || (key === 'data' && own(record, 'kind') === 'Secret'))
+  if (
+    zone === 'all' ||
+    key === 'stringData' ||
+    (key === 'data' && (zone === 'credential' || own(record, 'kind') === 'Secret'))
+  )
     return 'all';
   const isHarmless = HARMLESS_BESIDE.get(key)?.some((sibling) => Object.hasOwn(record, sibling));
   if (zone === 'env')

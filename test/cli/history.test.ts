@@ -62,7 +62,7 @@ test('a file cut in the middle of a write holds all before it, and says that it 
     code: 2,
     json: { incomplete: true, skipped: [{ what: 'The rest of the file' }] },
   });
-  expect(result.stderr).toMatch(/cut short.*only 3 entries could be read, up to 1970-01-01T00:00:03/);
+  expect(result.stderr).toMatch(/cut short.*: 3 entries could be read, up to 1970-01-01T00:00:03/);
 });
 
 test('a recording that is cut at any byte never passes for a complete one', async () => {

@@ -64,6 +64,17 @@ describe('in an untrusted workspace', () => {
     await editor.screenshot('sample');
     await editor.command('View: Close All Editors');
   });
+
+  test('a recording that is cut short says so, and gives no all-clear', async () => {
+    const whole = readFileSync(join(import.meta.dirname, '../operators/fixtures/kopf-correct.linger'));
+    writeFileSync(join(editor.folder, 'cut.linger'), whole.subarray(0, 300));
+    await editor.openFile('cut.linger');
+    await editor.webview().getByText('This recording was cut short').waitFor();
+    await expect.poll(() => editor.sidebar.innerText()).toMatch(/cut short[^]*The rest of the file/);
+    await editor.screenshot('cut-recording');
+    expect(await editor.sidebar.innerText()).not.toContain('Nothing is stuck');
+    await editor.command('View: Close All Editors');
+  });
 });
 
 describe('as the kubeconfig changes', () => {
@@ -203,15 +214,5 @@ describe('as the kubeconfig changes', () => {
       .filter({ hasText: /recording/ })
       .waitFor();
     await expect.poll(title).toMatch(/limited · team/i);
-  });
-
-  test('a recording that is cut short says so, and gives no all-clear', async () => {
-    const whole = readFileSync(join(import.meta.dirname, '../operators/fixtures/kopf-correct.linger'));
-    writeFileSync(join(editor.folder, 'cut.linger'), whole.subarray(0, 300));
-    await editor.openFile('cut.linger');
-    await editor.webview().getByText('This recording was cut short').waitFor();
-    await expect.poll(() => editor.sidebar.innerText()).toMatch(/cut short[^]*The rest of the file/);
-    await editor.screenshot('cut-recording');
-    expect(await editor.sidebar.innerText()).not.toContain('Nothing is stuck');
   });
 });
