@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { renameSync, rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { createHide } from '../explain/create-hide.ts';
 import { evidenceFor } from '../explain/evidence.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
@@ -10,7 +11,6 @@ import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
-import { createHide } from '../text/mask-hash.ts';
 import { maskEntry } from './mask-entry.ts';
 
 export interface ExportRequest {

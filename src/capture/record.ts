@@ -1,3 +1,4 @@
+import { createHide } from '../explain/create-hide.ts';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
@@ -8,7 +9,6 @@ import type { SourceStatus } from '../protocol/sources.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { listNames } from '../text/format.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
-import { createHide } from '../text/mask-hash.ts';
 import { mask } from '../text/mask.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';

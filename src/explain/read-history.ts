@@ -5,11 +5,11 @@ import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { maskFinding, maskSkipped } from '../text/mask-findings.ts';
-import { createHide } from '../text/mask-hash.ts';
 import { maskText } from '../text/mask-text.ts';
 import { FileSource } from '../watch/file-source.ts';
 import { objectsNamed } from '../watch/find.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
+import { createHide } from './create-hide.ts';
 import { maskedRows } from './masked-rows.ts';
 import { unfinishedDeletions, type UnfinishedDeletions } from './unfinished-deletions.ts';
 

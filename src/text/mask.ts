@@ -101,10 +101,12 @@ class Masking {
   private schema(node: unknown, property: string): unknown {
     if (isList(node)) return node.map((item) => this.schema(item, property));
     if (!isRecord(node)) return node;
-    const entries = Object.entries(node).map(([key, item]) => {
+    const entries = Object.entries(node).map(([key, item]): [string, unknown] => {
       if (key === 'default' || key === 'example') return [key, this.field({}, property, item, 'text')];
       if (key !== 'properties' || !isRecord(item)) return [key, this.schema(item, property)];
-      const properties = Object.entries(item).map(([name, child]) => [name, this.schema(child, name)]);
+      const properties = Object.entries(item).map(
+        ([name, child]) => [name, this.schema(child, name)] as const,
+      );
       return [key, Object.fromEntries(properties)];
     });
     return Object.fromEntries(entries);

@@ -7,7 +7,7 @@ import { readHistory } from '../../src/explain/read-history.ts';
 import { applyDelta } from '../../src/model/delta.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { privateFolder } from '../../src/store/home.ts';
-import { createHide } from '../../src/text/mask-hash.ts';
+import { createHide } from '../../src/explain/create-hide.ts';
 import { linger } from '../lab/cli.ts';
 import { revision, widget } from '../model/objects.ts';
 import { pathOf, RECORDINGS } from '../operators/recordings.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { createHide } from '../../src/text/mask-hash.ts';
+import { createHide } from '../../src/explain/create-hide.ts';
 import { maskText } from '../../src/text/mask-text.ts';
 import { isSensitiveField, mask } from '../../src/text/mask.ts';
 

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import type { Hide } from './mask-text.ts';
+import type { Hide } from '../text/mask-text.ts';
 
 /** Equal values get equal masks, so that a change still shows. The key is thrown away, so that no value can be guessed. */
 export function createHide(): Hide {
