@@ -1,13 +1,16 @@
 import type { Command } from 'commander';
 import { listScope } from '../explain/list-scope.ts';
+import { scanVerdict } from '../explain/scan-verdict.ts';
 import { scan, type ScanAnswer } from '../explain/scan.ts';
 import type { ExplainScope } from '../explain/scope.ts';
 import type { Finding } from '../model/findings.ts';
 import { withDocs } from '../text/report.ts';
+import { scopeText } from '../text/scope-text.ts';
 import { deletionSections, exitCodeFor, section, terminatingJson } from './deletions-report.ts';
+import { setExitCode } from './exit-code.ts';
 import { findingLines, rulesHint, skippedLines } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
-import { print, printJson } from './output.ts';
+import { EXIT, print, printJson } from './output.ts';
 
 export function addScanCommand(program: Command): void {
   const command = program
@@ -35,10 +38,10 @@ export function addScanCommand(program: Command): void {
       const settings = settingsFrom(flags);
       const scope = await listScope(cluster, { settings, namespace, deep: flags.deep ?? false });
       const answer = await scan(scope);
-      process.exitCode = exitCodeFor(answer.terminating, answer.warnings);
-      if (flags.output === 'json') return printJson(scanJson(answer));
-      const place = `${namespace ? `namespace ${namespace} of ` : ''}context ${cluster.client.context}`;
-      print(scanLines(answer, scope, place));
+      const { context } = cluster.client;
+      setExitCode(exitCodeFor(answer.terminating, answer.warnings) === EXIT.findings, answer.skipped);
+      if (flags.output === 'json') return printJson({ context, namespace, ...scanJson(answer) });
+      print([...scanLines(answer, scope), scanVerdict(answer, scopeText(context, namespace))]);
       print(rulesHint([...answer.terminating.flatMap(({ causes }) => causes), ...answer.warnings]));
       if (namespace && !flags.namespace) print(['Use -A for all namespaces and for cluster-scoped objects.']);
     }),
@@ -56,17 +59,13 @@ function scanJson({ terminating, warnings, skipped }: ScanAnswer): object {
 function scanLines(
   { terminating, warnings, skipped }: ScanAnswer,
   { now, settings }: ExplainScope,
-  place: string,
 ): string[] {
   const of = (severity: Finding['severity']): Finding[] =>
     warnings.filter((finding) => finding.severity === severity);
-  const stuck = terminating.filter((object) => object.stuck);
-  const scope = skipped.length > 0 && terminating.length === 0 ? `what could be read of ${place}` : place;
   return [
     ...deletionSections(terminating, now, settings.stuckAfterSeconds),
     ...section('Warnings', of('warning'), findingLines),
     ...section('Hints', of('hint'), findingLines),
     ...(skipped.length > 0 ? [...skippedLines(skipped).slice(1), ''] : []),
-    stuck.length > 0 ? `${stuck.length} stuck in ${scope}.` : `Nothing is stuck in ${scope}.`,
   ];
 }

@@ -33,3 +33,19 @@ export function notFound(cluster: Cluster, object: ObjectRef): LingerError {
     `There is no ${labelOf(object)} in context "${cluster.client.context}". It may be gone already. Check the name${object.namespace ? ' and the namespace (-n)' : ''}.`,
   );
 }
+
+/** As `notFound`, but says so if the object's namespace does not exist either. */
+export async function notFoundIn(cluster: Cluster, object: ObjectRef): Promise<LingerError> {
+  const { client } = cluster;
+  const lacksNamespace =
+    object.namespace !== '' &&
+    (await client.get(cluster.resolve('namespaces'), '', object.namespace, { metadataOnly: true }).then(
+      (namespace) => !namespace,
+      () => false,
+    ));
+  if (!lacksNamespace) return notFound(cluster, object);
+  return new LingerError(
+    'not-found',
+    `There is no namespace "${object.namespace}" in context "${client.context}", and no ${labelOf(object)}. Check the namespace (-n).`,
+  );
+}

@@ -80,6 +80,7 @@ export async function explainUnreadable(
   trace.skip({
     what: 'The object itself',
     reason: 'It cannot be read, so whether it is terminating is not known.',
+    failed: true,
   });
   return explanationOf(pass, ref, findings, trace);
 }

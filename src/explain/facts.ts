@@ -246,7 +246,7 @@ export class PassFacts implements ClusterFacts {
   }
 
   recheckAt(time: number): void {
-    this.trace.recheckAt(time);
+    this.trace.recheckAt(time - this.pass.aheadMs);
   }
 
   cached<Value>(key: string, compute: (facts: ClusterFacts) => Promise<Value>): Promise<Value> {

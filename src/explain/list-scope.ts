@@ -4,8 +4,10 @@ import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
+import { failedReads } from '../model/skipped.ts';
 import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
 import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
+import { holdsObjects } from '../watch/object-index.ts';
 import { checkObjects } from './object-warnings.ts';
 import { scopeOfCluster, type ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
@@ -51,6 +53,8 @@ export async function listScope(
   const { index, failed, listed } = known;
   if (!listed.some((type) => type.namespaced) && index.size === (ownNamespace?.items.length ?? 0)) {
     const where = namespace ? `namespace "${namespace}"` : `the cluster, nor in namespace "${fallback}"`;
+    const [broken] = failedReads(failed);
+    if (broken) throw new LingerError('api', `Nothing could be read in ${where}. ${broken.reason}`);
     const reason =
       (failed.find(({ what }) => what === 'pods') ?? failed[0])?.reason ?? 'Every kind is excluded.';
     throw new LingerError(
@@ -58,20 +62,32 @@ export async function listScope(
       `Nothing could be read in ${where}. ${reason}\nName a namespace that you may read with -n.`,
     );
   }
-  if (ownNamespace && !ownNamespace.failure && ownNamespace.items.length === 0 && index.size === 0)
-    throw new LingerError(
-      'not-found',
-      `There is no namespace "${namespace}". Check the name, or scan all of them with -A.`,
-    );
+  if (namespace && !holdsObjects(index)) {
+    if (ownNamespace && !ownNamespace.failure) throw noSuchNamespace(cluster, namespace, failed.length > 0);
+    trace.skip({
+      what: `Whether namespace ${namespace} exists`,
+      reason: 'No object was found in it, and the Namespace itself was not read. Check the name.',
+    });
+  }
   if (ownNamespace && namespaces) await onPage(ownNamespace.items, namespaces);
 
   const warnings = raiseAllAtRisk(found).sort(byObject);
   return {
     ...scope,
-    now: Date.now(),
+    now: cluster.client.now(),
     known,
     skipped: [...trace.skipped.values()],
     // The cause rules trust a warning as a write that was seen, and a list shows no writes.
     warnings: (uid) => (uid === undefined ? warnings : []),
   };
+}
+
+function noSuchNamespace({ client }: Cluster, namespace: string, partly: boolean): LingerError {
+  const rest = partly
+    ? ' If it was finalized by force, objects may be left in the kinds that could not be read.'
+    : '';
+  return new LingerError(
+    'not-found',
+    `There is no namespace "${namespace}" in context "${client.context}". Check the name, or scan all of them with -A.${rest}`,
+  );
 }

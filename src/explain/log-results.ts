@@ -95,7 +95,7 @@ async function readPod(cluster: Cluster, pod: KubeObject, signal?: AbortSignal):
   const results = await Promise.allSettled(
     names
       .slice(0, MAX_CONTAINERS)
-      .flatMap((name) => runsOf(pod, name))
+      .flatMap((name) => runsOf(pod, name, cluster.client.now()))
       .map((run) => readEnd(cluster, pod, run, signal)),
   );
   const reasons = results.flatMap((result) => (result.status === 'rejected' ? reasonOf(result.reason) : []));
@@ -112,15 +112,14 @@ function reasonOf(error: unknown): string {
     : messageOf(error);
 }
 
-function runsOf(pod: KubeObject, container: string): Run[] {
+function runsOf(pod: KubeObject, container: string, now: number): Run[] {
   const status = listAt(pod, 'status', 'containerStatuses').find(
     (each) => textAt(each, 'name') === container,
   );
   const ended = at(status, 'lastState', 'terminated');
   // A container that waits to start has no log of its own.
   if (at(status, 'state', 'waiting')) return ended ? [{ container, previous: true }] : [];
-  const isRecent =
-    ended && Date.now() - (timeOf(textAt(ended, 'finishedAt')) ?? Date.now()) < PREVIOUS_RUN_MS;
+  const isRecent = ended && now - (timeOf(textAt(ended, 'finishedAt')) ?? now) < PREVIOUS_RUN_MS;
   return [...(isRecent ? [{ container, previous: true }] : []), { container, previous: false }];
 }
 

@@ -15,8 +15,7 @@ export async function checkObjects(
     !partial && objects.length > 0 && isCustomGroup(type.group)
       ? await readSchema(scope, type, `Defaults in ${apiVersionOf(type)}`, trace)
       : undefined;
-  const { settings } = scope;
-  const now = Date.now();
+  const { settings, now } = scope;
   return objects
     .flatMap((object) =>
       objectWarnings({ object, partial: partial || isSecret(object), schema, now, settings }),

@@ -20,12 +20,15 @@ export class ExplainPass {
   readonly options: PassOptions;
   readonly types: Map<string, ResourceType>;
   readonly results = new Map<string, { trace: Trace; value: Promise<unknown> }>();
+  /** How far the scope's clock is ahead of this machine's. */
+  readonly aheadMs: number;
   private readonly indexedKinds: Set<string>;
 
   constructor(scope: ExplainScope, options: PassOptions = {}) {
     const { reads, known, settings } = scope;
     this.scope = scope;
     this.options = options;
+    this.aheadMs = scope.now - Date.now();
     this.types = new Map(reads?.cluster.types.map((type) => [kindKey(type), type]));
     const failed = new Set(known?.failed.map(({ what }) => what));
     const listed = known?.synced ? (reads?.cluster.listable(settings) ?? []) : [];

@@ -4,9 +4,9 @@ import pLimit from 'p-limit';
 import { Backoff } from '../async/backoff.ts';
 import { ANY_REVISION, NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { messageOf, problemOf } from '../model/errors.ts';
+import { problemOf } from '../model/errors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import { READ_TIMEOUT_MS, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { dependencyKey, type Trace } from './trace.ts';
 
@@ -221,7 +221,7 @@ export class Reads {
         this.markTimedOut(what, error);
       return {
         items,
-        failure: { what, reason: messageOf(error) },
+        failure: skippedForError(what, error),
         forbidden: problemOf(error) === 'forbidden',
       };
     }

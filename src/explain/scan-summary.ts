@@ -1,16 +1,19 @@
 import { groupByFindings, groupWarnings, rootCauses } from '../model/causes.ts';
+import { failedReads, isComplete } from '../model/skipped.ts';
 import type { ScanSummary } from '../protocol/explain.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { shorten } from '../text/format.ts';
+import { scopeText } from '../text/scope-text.ts';
+import { scanVerdict } from './scan-verdict.ts';
 import type { ScanAnswer } from './scan.ts';
 
 const MAX_ENTRIES = 25;
 const MAX_EXAMPLES = 5;
 
-export function summarizeScan(
-  { terminating, warnings, skipped }: ScanAnswer,
-  status: SourceStatus,
-): ScanSummary {
+export function summarizeScan(answer: ScanAnswer, status: SourceStatus): ScanSummary {
+  const { terminating, warnings } = answer;
+  const skipped = [...new Set([...failedReads(answer.skipped), ...answer.skipped])];
+  const place = status.state === 'recorded' ? status.name : scopeText(status.name, status.namespace);
   const groups = groupByFindings(terminating, ({ causes }) => causes)
     .map(({ members }) => ({
       rootCauses: rootCauses(members[0].causes)
@@ -32,7 +35,8 @@ export function summarizeScan(
   return {
     context: status.name,
     namespace: status.namespace,
-    complete: status.synced && status.staleSince === undefined,
+    verdict: scanVerdict(answer, place, isComplete({ ...status, skipped: [] })),
+    complete: isComplete({ ...status, skipped }),
     terminating: terminating.length,
     stuck: terminating.filter(({ stuck }) => stuck).length,
     groups: groups.slice(0, MAX_ENTRIES),
@@ -43,6 +47,6 @@ export function summarizeScan(
     ),
     skipped: skipped
       .slice(0, MAX_ENTRIES)
-      .map(({ what, reason }) => ({ what: shorten(what, 300), reason: shorten(reason, 300) })),
+      .map((entry) => ({ ...entry, what: shorten(entry.what, 300), reason: shorten(entry.reason, 300) })),
   };
 }

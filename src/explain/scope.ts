@@ -1,11 +1,10 @@
 import type { Cluster } from '../kube/cluster.ts';
-import { messageOf } from '../model/errors.ts';
 import type { Explanation, Finding } from '../model/findings.ts';
 import type { Row } from '../model/history.ts';
 import type { ResourceType } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { RowOutline } from '../store/history.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
@@ -18,6 +17,7 @@ const MAX_ROWS = 50;
 
 /** What `why` and `scan` work on, at one moment: a bare connection, a watched cluster or a file. */
 export interface ExplainScope {
+  /** By the server's clock, or the time at which the file ends. */
   now: number;
   settings: Settings;
   readOnly: boolean;
@@ -41,7 +41,7 @@ export function scopeOfCluster(
   signal?: AbortSignal,
 ): ExplainScope & { reads: Reads } {
   return {
-    now: Date.now(),
+    now: cluster.client.now(),
     settings,
     readOnly: isReadOnly(settings, cluster.client.context),
     reads: new Reads(cluster, signal),
@@ -97,7 +97,7 @@ export async function readSchema(
   trace: Trace,
 ): Promise<KindSchema | undefined> {
   return reads?.cluster.schema(type).catch((error: unknown) => {
-    trace.skip({ what, reason: messageOf(error) });
+    trace.skip(skippedForError(what, error));
     return undefined;
   });
 }

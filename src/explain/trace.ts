@@ -13,7 +13,7 @@ export class Trace {
   readonly skipped = new Map<string, Skipped>();
   /** `dependencyKey`s, UIDs, `owner UID`, `SKIPPED_KINDS`, and `any KIND` for a change that names no object. */
   readonly dependencies = new Set<string>();
-  /** When the explanation may change although the cluster does not. */
+  /** When the explanation may change although the cluster does not, by this machine's clock. */
   recheckTime = Infinity;
   /** It used a read that failed, or one whose changes no watch reports. Only reading again shows a change. */
   needsPolling = false;
@@ -36,7 +36,7 @@ export class Trace {
   }
 
   skip(entry: Skipped): void {
-    this.skipped.set(entry.what, entry);
+    if (entry.failed || !this.skipped.get(entry.what)?.failed) this.skipped.set(entry.what, entry);
   }
 
   recheckAt(time: number): void {

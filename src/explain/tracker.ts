@@ -1,10 +1,10 @@
 import { Backoff } from '../async/backoff.ts';
 import { Throttle } from '../async/throttle.ts';
-import { messageOf } from '../model/errors.ts';
 import type { Explanation } from '../model/findings.ts';
 import { same } from '../model/json.ts';
 import { groupOf, isCustomGroup, toRef, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
+import { skippedForError } from '../model/skipped.ts';
 import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source, SourceChange } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
@@ -38,7 +38,7 @@ interface Tracked {
   terminating: boolean;
   explanation?: Explanation;
   dependencies: ReadonlySet<string>;
-  /** When it must be explained, or explained again, even if nothing changes. */
+  /** When it must be explained, or explained again, even if nothing changes. By this machine's clock. */
   due: number;
   /** The wait before what no watch reports is read again. It grows while the answer stays the same. */
   polling?: Backoff;
@@ -74,7 +74,7 @@ export class CauseTracker {
   private changed = new Set<string>();
   private allChanged = true;
   private firstPassAt: number | undefined;
-  /** When the next object will have been not ready for too long. */
+  /** When the next object will have been not ready for too long, by this machine's clock. */
   private nextOverdueAt = Infinity;
   private lastCpuMs = 0;
   private notifying = false;
@@ -134,7 +134,7 @@ export class CauseTracker {
     if (this.isFollowed(object.uid)) return this.requestPass(DEBOUNCE_MS);
     if (!isCustomGroup(groupOf(object.apiVersion))) return;
     const overdueAt = object.notReady.since + this.source.settings.stuckAfterSeconds * 1000;
-    this.requestPass(Math.max(NOT_READY_WAIT_MS, overdueAt - Date.now()));
+    this.requestPass(Math.max(NOT_READY_WAIT_MS, overdueAt - this.source.now()));
   }
 
   private isFollowed(uid: string): boolean {
@@ -227,8 +227,8 @@ export class CauseTracker {
     return [...tracked.values()].filter((entry) => {
       if (!entry.explanation) {
         const { requested = 0 } = index.get(entry.object.uid)?.deletion ?? {};
-        // The server's clock may be ahead of this one.
-        const oldEnough = cluster ? Math.min(requested, now) + NEW_DELETION_WAIT_MS : now;
+        const age = Math.max(0, this.source.now() - requested);
+        const oldEnough = cluster ? now - age + NEW_DELETION_WAIT_MS : now;
         entry.due = Math.max(Math.min(entry.due, oldEnough), earliest);
       } else if (allChanged || !entry.dependencies.isDisjointFrom(changed)) entry.due = now;
       return entry.due <= now;
@@ -244,7 +244,7 @@ export class CauseTracker {
       ({ notReady }) => `${isOverdue(notReady, now, stuckAfterSeconds)}` as const,
     );
     const earliest = early.reduce((time, { notReady }) => Math.min(time, notReady.since), Infinity);
-    this.nextOverdueAt = source.cluster ? earliest + stuckAfterSeconds * 1000 : Infinity;
+    this.nextOverdueAt = source.cluster ? Date.now() + (earliest + stuckAfterSeconds * 1000 - now) : Infinity;
     return [
       ...source.index.terminating(),
       ...sampleNotReady(overdue, (uid) => tracked.has(uid)),
@@ -275,7 +275,7 @@ export class CauseTracker {
     const explaining = object.uid === this.asked?.uid ? explainAfterRead : explainRef;
     const found = await explaining(pass, object, trace).catch((error: unknown): Explanation => {
       trace.needsPolling = true;
-      return { object, findings: [], skipped: [{ what: 'Its causes', reason: messageOf(error) }] };
+      return { object, findings: [], skipped: [skippedForError('Its causes', error)] };
     });
     const explanation = found ?? { object, findings: [], skipped: [] };
     const differs = !same(entry.explanation, explanation);

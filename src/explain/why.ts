@@ -10,12 +10,13 @@ import {
   type ObjectRef,
   type ResourceType,
 } from '../model/objects.ts';
-import { foldSkipped } from '../model/skipped.ts';
+import { foldSkipped, skippedForError } from '../model/skipped.ts';
 import { capitalize } from '../text/format.ts';
 import { READ_TIMEOUT_MS } from '../watch/list-all-kinds.ts';
 import type { DryRunRemoval } from './dry-run-results.ts';
 import { explainObject, explainUnreadable } from './explain-object.ts';
 import { PassFacts } from './facts.ts';
+import { findOriginal } from './find-original.ts';
 import { checkObjects } from './object-warnings.ts';
 import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
@@ -56,7 +57,7 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
     object = problemOf(error) === 'cancelled' ? undefined : lastSeen(scope, query.object);
     if (!object) throw error;
     trace.skip({
-      what: 'The current state of the object',
+      ...skippedForError('The current state of the object', error),
       reason: `This answer is about the last revision that Linger saw. ${messageOf(error)}`,
     });
   }
@@ -67,6 +68,9 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
       skipped: [],
       state: 'gone',
     };
+
+  const original = reads && (await findOriginal(reads, object, trace));
+  if (original) return why(scope, { object: original, dryRun: query.dryRun });
 
   const [explanation, warnings] = await Promise.all([
     explainObject(pass, object, trace),

@@ -1,10 +1,10 @@
 import { LingerError, problemOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
+import { holdsStoredObjects } from '../model/mirrors.ts';
 import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../model/objects.ts';
 import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Skipped } from '../model/skipped.ts';
-import { skippedAsExcluded } from '../model/skipped.ts';
+import { failedReads, skippedAsExcluded, type Skipped } from '../model/skipped.ts';
 import type { KubeClient } from './api.ts';
 import { connect } from './client.ts';
 import { discover, resolveType, typeOf } from './discovery.ts';
@@ -15,9 +15,6 @@ export interface ClusterOptions {
   kubeconfig?: string;
   context?: string;
 }
-
-/** Kinds that repeat another kind's objects, or are computed on each read. */
-const DUPLICATE_KINDS = /^(Event\.events\.k8s\.io|ComponentStatus|.*\.metrics\.k8s\.io)$/;
 
 export class ClusterReplacedError extends LingerError {
   constructor(context: string) {
@@ -97,7 +94,16 @@ export class Cluster {
 
   /** A kind by any name that kubectl takes. */
   resolve(name: string): ResourceType {
-    return resolveType(this.types, name);
+    try {
+      return resolveType(this.types, name);
+    } catch (error) {
+      const [failure] = failedReads(this.undiscovered);
+      if (!failure) throw error;
+      throw new LingerError(
+        'api',
+        `No resource type "${name}" was found, but the API ${failure.what} could not be read. ${failure.reason} See: kubectl get apiservices`,
+      );
+    }
   }
 
   /** The kinds whose stored objects can be listed, without those that the user excludes. */
@@ -161,10 +167,6 @@ export class Cluster {
       return [];
     }
   }
-}
-
-function holdsStoredObjects(type: ResourceType): boolean {
-  return type.verbs.includes('list') && !DUPLICATE_KINDS.test(kindKey(type));
 }
 
 /** Every name by which a user can exclude a kind, in lower case. */

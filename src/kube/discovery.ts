@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
-import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import { LingerError, problemOf } from '../model/errors.ts';
 import { at, listAt, textAt } from '../model/json.ts';
-import { apiVersionOf, groupOf, type ResourceType } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { originalKind, storesNothing } from '../model/mirrors.ts';
+import { apiVersionOf, groupOf, kindKey, type ResourceType } from '../model/objects.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import { notKubernetes } from './responses.ts';
 import type { KubeClient } from './api.ts';
 
@@ -51,7 +52,8 @@ function readAggregated(body: unknown): Discovery[] {
         group: textAt(item, 'metadata', 'name') ?? '',
         version: textAt(entry, 'version') ?? '',
       };
-      if (textAt(entry, 'freshness') === 'Stale') return failure(where, 'Its API service does not answer.');
+      if (textAt(entry, 'freshness') === 'Stale')
+        return failure(where, new Error('Its API service does not answer.'));
       const types = listAt(entry, 'resources').flatMap((resource) => {
         const kind = textAt(resource, 'responseKind', 'kind');
         if (!kind) return [];
@@ -91,7 +93,7 @@ async function readLegacy(client: KubeClient, where: GroupVersion, signal?: Abor
     resources = listAt((await client.request({ path, signal, timeoutMs })).body, 'resources');
   } catch (error) {
     if (problemOf(error) === 'cancelled' || !where.group) throw error;
-    return failure(where, messageOf(error));
+    return failure(where, error);
   }
   const names = resources.map((resource) => textAt(resource, 'name') ?? '');
   const types = resources.flatMap((resource) => {
@@ -114,8 +116,9 @@ async function readLegacy(client: KubeClient, where: GroupVersion, signal?: Abor
   return { types, failed: [] };
 }
 
-function failure(where: GroupVersion, reason: string): Discovery {
-  return { types: [], failed: [{ what: apiVersionOf(where), reason }] };
+function failure(where: GroupVersion, error: unknown): Discovery {
+  const { what, reason, failed } = skippedForError(apiVersionOf(where), error);
+  return { types: [], failed: [{ what, reason, ...(failed && !storesNothing(where.group) && { failed }) }] };
 }
 
 function texts(parent: unknown, key: string): string[] {
@@ -124,7 +127,7 @@ function texts(parent: unknown, key: string): string[] {
 
 /**
  * Reads a TYPE as kubectl does: a plural, singular, kind or short name, then `.group` or `.version.group`.
- * If several kinds match, the first in `types` is used.
+ * If several kinds match, the first in `types` is used. A kind that mirrors another gives that one.
  */
 export function resolveType(types: readonly ResourceType[], text: string): ResourceType {
   const [name = '', ...rest] = text.toLowerCase().split('.');
@@ -141,7 +144,7 @@ export function resolveType(types: readonly ResourceType[], text: string): Resou
       (inVersion && { ...inVersion, version }) ??
       named.find((type) => type.group.startsWith(group)))
     : named[0];
-  if (found) return found;
+  if (found) return types.find((type) => kindKey(type) === originalKind(found)) ?? found;
   throw new LingerError(
     'bad-input',
     `The server has no resource type "${text}". See the types with: kubectl api-resources`,

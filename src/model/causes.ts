@@ -39,12 +39,23 @@ function groupBy<Member>(members: Iterable<Member>, keyOf: (member: Member) => s
   }));
 }
 
-/** Groups objects whose findings all say the same, so that the first can be shown for all. The order is kept. */
+/**
+ * Groups objects whose findings all say the same, so that the first can be shown for all. The objects of a long chain
+ * need only have the same root causes. The order is kept.
+ */
 export function groupByFindings<Member>(
   objects: Iterable<Member>,
   findingsOf: (object: Member) => readonly Finding[],
 ): Group<Member>[] {
-  return groupBy(objects, (object) => signatureOf(findingsOf(object)));
+  return groupBy(objects, (object) => {
+    const findings = findingsOf(object);
+    return isShortened(findings) ? `chain ${signatureOf(rootCauses(findings))}` : signatureOf(findings);
+  });
+}
+
+/** Whether the middle of a long chain is left out. */
+export function isShortened(findings: readonly Finding[]): boolean {
+  return findings.some(({ leftOut, causes = [] }) => leftOut !== undefined || isShortened(causes));
 }
 
 function signatureOf(findings: readonly Finding[]): string {

@@ -44,6 +44,8 @@ export interface Finding {
   fixes?: Fix[];
   /** The causes of this cause, down to the root cause. */
   causes?: Finding[];
+  /** In a long chain, how many objects between this cause and the one above it are not shown. */
+  leftOut?: number;
 }
 
 export interface Explanation {

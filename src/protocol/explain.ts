@@ -8,7 +8,9 @@ export interface ScanSummary {
   context: string;
   /** Empty for all namespaces. */
   namespace: string;
-  /** False while lists are under way or the connection is lost, so that an empty report proves nothing. */
+  /** The answer in a sentence or two. */
+  verdict: string;
+  /** False while lists are under way, the connection is lost or a read has failed, so that an empty report proves nothing. */
   complete: boolean;
   terminating: number;
   stuck: number;

@@ -34,10 +34,12 @@ export interface SourceStatus {
   namespace: string;
   /** Nothing may be written: a read-only context or a file. */
   readOnly: boolean;
-  /** Every kind in scope has been listed or skipped, so "nothing is stuck" can be said. */
+  /** Every kind in scope has been listed or skipped. */
   synced: boolean;
   progress?: { done: number; total: number };
   staleSince?: number;
+  /** A source's times are by the server's clock, which is this far ahead of this machine's. Missing under a second. */
+  serverAheadMs?: number;
   /** Why it is `failed` or `reconnecting`. */
   error?: { problem: Problem; message: string };
   skipped: Skipped[];

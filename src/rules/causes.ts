@@ -22,6 +22,7 @@ import { hasPassed } from './shared/deadlines.ts';
 import { quote } from './shared/finding-parts.ts';
 import { finalizeNamespaceFix, removeFinalizerFix } from './shared/forcing-fixes.ts';
 import { isInGracePeriod } from './shared/grace.ts';
+import { followChain, oncePerBlockers, shortenChain } from './shared/long-chains.ts';
 import { sampleBlockers } from './shared/sample-blockers.ts';
 
 /** The most objects that one explanation covers. */
@@ -78,7 +79,9 @@ async function explain(
     ref: refOf(object),
     deletion,
     waiting,
-    explainBlockers: (blockers) => explainBlockers(facts, blockers, [...waiting, object], budget - 1),
+    explainBlockers: oncePerBlockers(waiting, (blockers) =>
+      explainBlockers(facts, blockers, [...waiting, object], budget - 1),
+    ),
     explainError: (error) => explainError(context, error),
   };
 
@@ -219,8 +222,11 @@ async function explainBlockers(
   const { chosen, evidence } = await sampleBlockers(facts, blockers, Math.max(0, budget));
   const causes = await Promise.all(
     chosen.map(async (blocker) => {
-      const object = await facts.objectOf(blocker);
-      return object ? explain(facts, object, waiting, Math.floor(budget / chosen.length)) : [];
+      const { passed, end } = await followChain(facts, waiting, blocker);
+      const object = await facts.objectOf(end);
+      if (!object) return [];
+      const found = await explain(facts, object, [...waiting, ...passed], Math.floor(budget / chosen.length));
+      return shortenChain(found, waiting, passed.length);
     }),
   );
   return { evidence, causes: causes.flat() };

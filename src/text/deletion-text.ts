@@ -1,6 +1,6 @@
 // How every front end says how long a deletion has taken.
 import { isStuck, type Deletion } from '../model/objects.ts';
-import { duration } from './format.ts';
+import { count, duration } from './format.ts';
 
 /** Words the time between a moment and now. The tree has its own, which notes when the words change. */
 export interface Durations {
@@ -33,4 +33,9 @@ export function deletionText(
   const state = isStuck(deletion, now, stuckAfterSeconds) ? 'stuck' : 'terminating';
   const grace = gracePeriodText(deletion, now, durations);
   return `${state} for ${durations.since(deletion.requested)}${grace ? `, ${grace}` : ''}`;
+}
+
+/** Stands for the middle of a long chain of deletions that wait for each other. */
+export function leftOutText(objects: number): string {
+  return `${count(objects, 'more object')} in the chain, left out`;
 }

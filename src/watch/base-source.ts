@@ -3,6 +3,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
+import { projectAsNamespace } from '../model/mirrors.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
@@ -147,8 +148,10 @@ export abstract class BaseSource implements WritableSource {
   }
 
   private recordRevision(entry: Revision): void {
-    const object = withoutSecretData(entry.object);
-    const revision = object === entry.object ? entry : { ...entry, object, partial: true };
+    const given = projectAsNamespace(entry.object);
+    const object = withoutSecretData(given);
+    const revision =
+      object === entry.object ? entry : { ...entry, object, partial: entry.partial || object !== given };
     const { uid, namespace = '' } = object.metadata;
     if (revision.event === 'deleted') this.writableIndex.delete(uid);
     else this.writableIndex.set(object);

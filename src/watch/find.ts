@@ -1,6 +1,13 @@
 import { resolveType } from '../kube/discovery.ts';
 import { LingerError } from '../model/errors.ts';
-import { groupOf, kindKey, toRef, type ObjectRef, type ResourceType } from '../model/objects.ts';
+import {
+  groupOf,
+  kindKey,
+  resourceName,
+  toRef,
+  type ObjectRef,
+  type ResourceType,
+} from '../model/objects.ts';
 import type { Source } from './source.ts';
 
 /** A file has no discovery, so short names are known only for the common built-in kinds. */
@@ -34,7 +41,7 @@ export function objectsNamed(
   const types = source.cluster?.types ?? stored.map(guessType);
   let kind: string | undefined;
   try {
-    kind = kindKey(resolveType(types, type));
+    kind = kindKey(source.cluster?.resolve(type) ?? resolveType(types, type));
   } catch (error) {
     if (source.cluster) throw error;
   }
@@ -46,6 +53,13 @@ export function objectsNamed(
     )
     .map(toRef);
   if (latest) return [latest, ...earlier];
+  const resource = types.filter((each) => kindKey(each) === kind).map(resourceName)[0];
+  const unread = source.status.skipped.find(({ what }) => what === resource);
+  if (unread)
+    throw new LingerError(
+      unread.failed ? 'api' : 'forbidden',
+      `Linger cannot tell whether ${source.status.name} has ${type}/${name}: ${unread.what} could not be read. ${unread.reason}`,
+    );
   const where = namespace ? ` in the namespace ${namespace}` : '';
   throw new LingerError(
     'not-found',

@@ -3,6 +3,9 @@ import { ApiError } from '../kube/api.ts';
 import type { GapStart } from '../kube/reflector.ts';
 import type { LingerError } from '../model/errors.ts';
 
+/** After this many 429s in a row, the kind counts as unread. */
+const MAX_THROTTLED = 3;
+
 type Phase =
   /** The watch has not been started. A list of the kind's metadata may be running, or may be done. */
   | { name: 'waiting' }
@@ -13,8 +16,8 @@ type Phase =
   | { name: 'watching' }
   /** The watch could not resume from its last revision, so the kind is being listed again. */
   | { name: 'relisting' }
-  /** The server answered 429, as it does while it fills its cache. That is not a failure. */
-  | { name: 'throttled' }
+  /** The server answered 429, as it does while it fills its cache. That is a failure only if it goes on. */
+  | { name: 'throttled'; times: number }
   | { name: 'retrying'; error: LingerError }
   /** The kind is gone, or the user was never allowed to watch it. Nothing is tried again. */
   | { name: 'stopped'; error: LingerError };
@@ -73,8 +76,10 @@ export function step(state: KindState, event: KindEvent): KindState {
       return enter({ name: 'watching' });
     case 'failed': {
       const { error } = event;
-      const throttled = error instanceof ApiError && error.status === 429 && listedInto !== 'nothing';
-      return enter(throttled ? { name: 'throttled' } : { name: 'retrying', error });
+      const times = state.name === 'throttled' ? state.times + 1 : 1;
+      const goesOn = times > MAX_THROTTLED || isTooManyRequests(errorOf(state));
+      const throttled = isTooManyRequests(error) && listedInto !== 'nothing' && !goesOn;
+      return enter(throttled ? { name: 'throttled', times } : { name: 'retrying', error });
     }
     case 'refused': {
       const { error, fallbackNamespace } = event;
@@ -87,6 +92,10 @@ export function step(state: KindState, event: KindEvent): KindState {
         ? state
         : { ...state, gap: { since: event.now, reason: 'the kind could not be listed' } };
   }
+}
+
+function isTooManyRequests(error: LingerError | undefined): boolean {
+  return error instanceof ApiError && error.status === 429;
 }
 
 export function isUnstarted({ name }: KindState): boolean {

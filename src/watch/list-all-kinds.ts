@@ -1,8 +1,9 @@
 import { NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { Note } from '../model/history.ts';
+import { isMirror } from '../model/mirrors.ts';
 import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import { listKind } from './list-kind.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
 
@@ -55,7 +56,8 @@ export async function listAllKinds(
       metadataOnly: !fullObjects,
       signal,
       timeoutMs: READ_TIMEOUT_MS,
-      onPage: (items) => {
+      onPage: (page) => {
+        const items = page.filter((item) => !isMirror(item) && !index.isTaken(item));
         add(items);
         return options.onPage?.(items, type);
       },
@@ -63,10 +65,10 @@ export async function listAllKinds(
     if (error?.problem === 'cancelled' || error?.problem === 'unauthorized') throw error;
     if (error instanceof NoAnswerError) options.onTimeout?.(resourceName(type), error);
     if (!error) listed.push(type);
-    const failure = refusal ?? error;
     // A CRD can be deleted between discovery and the list.
-    if (failure && failure.problem !== 'not-found')
-      failed.push({ what: resourceName(type), reason: failure.message });
+    const problems = [error, refusal].filter((each) => each && each.problem !== 'not-found');
+    const failure = problems.find((each) => each?.problem !== 'forbidden') ?? problems.at(-1);
+    if (failure) failed.push(skippedForError(resourceName(type), failure));
   }
 
   await Promise.all([

@@ -1,9 +1,11 @@
 import { Timer } from '../async/clock.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { onServerTime } from '../kube/server-clock.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
-import type { Gap, Revision } from '../model/history.ts';
-import { kindKey } from '../model/objects.ts';
+import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
+import { isMirror } from '../model/mirrors.ts';
+import { kindKey, type KubeObject } from '../model/objects.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
@@ -35,6 +37,8 @@ export class LiveSource extends BaseSource {
   private readonly followed = new Map<FollowTarget, (() => void) | undefined>();
   private readonly statusTimer = new Timer(this.clock, () => this.updateStatus());
   private readonly lagTimer = new Timer(this.clock, () => this.checkLags());
+  /** Every time that the source stores or compares is by this clock. Until it has connected, that is this machine's. */
+  private serverClock = this.clock;
   private storage: HistoryStorage | undefined;
   private watcher: Watcher | undefined;
   private stopJournal: (() => void) | undefined;
@@ -70,7 +74,7 @@ export class LiveSource extends BaseSource {
   }
 
   now(): number {
-    return this.clock.now();
+    return this.serverClock.now();
   }
 
   warnings(uid?: string): Finding[] {
@@ -85,6 +89,14 @@ export class LiveSource extends BaseSource {
       this.followed.get(key)?.();
       this.followed.delete(key);
     };
+  }
+
+  override record(entry: HistoryEntry): void {
+    if (entry.type !== 'revision' || !this.belongsToOtherKind(entry.object)) super.record(entry);
+  }
+
+  override indexOnly(object: KubeObject): void {
+    if (!this.belongsToOtherKind(object)) super.indexOnly(object);
   }
 
   override notify(change: SourceChange): void {
@@ -137,12 +149,17 @@ export class LiveSource extends BaseSource {
     this.options.emit('overwrite', { source: this.id, finding });
   }
 
+  private belongsToOtherKind(object: KubeObject): boolean {
+    return isMirror(object) || this.index.isTaken(object);
+  }
+
   private async connect(): Promise<void> {
     const { clock } = this;
     const onRetry = this.recording ? undefined : (error: unknown) => this.fail(error);
     const cluster = await openCluster(this.spec, { clock, signal: this.stopping.signal, onRetry });
     const { context, server } = cluster.client;
     this.cluster = cluster;
+    this.serverClock = onServerTime(clock, cluster.client);
     this.setStatus({
       state: 'loading',
       name: context,
@@ -170,7 +187,7 @@ export class LiveSource extends BaseSource {
   private startWatching(cluster: Cluster): void {
     const onError = (error: unknown): void => this.log(error);
     const watcher = new Watcher(this, cluster, {
-      clock: this.clock,
+      clock: this.serverClock,
       namespace: this.spec.namespace,
       includeBuiltIn: this.recording,
       isBusy: (uid) => this.warningTracker.recent.count(uid) >= BUSY_WRITES,
@@ -207,7 +224,8 @@ export class LiveSource extends BaseSource {
     const status = this.watcher.status();
     if (status.state === 'live') this.watcher.markOverdue();
     const notices = [...(this.storage?.notices() ?? []), ...status.notices, ...this.warningTracker.notices()];
-    this.setStatus({ ...status, notices });
+    const aheadSeconds = Math.trunc((this.now() - this.clock.now()) / 1000);
+    this.setStatus({ ...status, notices, serverAheadMs: aheadSeconds * 1000 || undefined });
   }
 
   private checkLags(): void {

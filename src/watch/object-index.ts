@@ -56,8 +56,19 @@ export class ObjectIndex {
     return this.byUid.size;
   }
 
-  set(object: KubeObject): IndexedObject {
+  /** Whether an object of another API group has this object's UID, and keeps it. Only a built-in kind can take one over. */
+  isTaken({ apiVersion, metadata }: KubeObject): boolean {
+    const holder = this.byUid.get(metadata.uid)?.apiVersion ?? apiVersion;
+    return (
+      holder !== apiVersion && groupOf(holder) !== groupOf(apiVersion) && isCustomGroup(groupOf(apiVersion))
+    );
+  }
+
+  set(object: KubeObject): void {
     const { apiVersion, kind, metadata } = object;
+    if (this.isTaken(object)) return;
+    if ((this.byUid.get(metadata.uid)?.apiVersion ?? apiVersion) !== apiVersion)
+      this.deleteIfOtherKind(object);
     const key = kindKey(object);
     const entry: IndexedObject = {
       apiVersion,
@@ -82,7 +93,6 @@ export class ObjectIndex {
       const latest = getOrCreate(this.writes, manager, () => new Map<string, string>());
       if (time > (latest.get(key) ?? '')) latest.set(key, time);
     }
-    return entry;
   }
 
   delete(uid: string): void {
@@ -152,6 +162,11 @@ export class ObjectIndex {
     return [...(this.writes.get(manager) ?? NONE)].map(([kind, time]) => [kind, timeOf(time) ?? 0]);
   }
 
+  private deleteIfOtherKind(object: KubeObject): void {
+    const holder = this.byUid.get(object.metadata.uid);
+    if (holder && kindKey(holder) !== kindKey(object)) this.delete(holder.uid);
+  }
+
   private setReadiness(kind: string, entry: IndexedObject, object: KubeObject): void {
     const before = this.byUid.get(entry.uid);
     this.forgetReadiness(before);
@@ -181,6 +196,11 @@ export class ObjectIndex {
       if (dependents?.size === 0) this.byOwner.delete(owner.uid);
     }
   }
+}
+
+/** Events do not count: they outlive their namespace by up to an hour, and nothing waits for them. */
+export function holdsObjects(index: ReadonlyObjectIndex): boolean {
+  return index.kinds().some(([kind]) => kind !== 'Event');
 }
 
 /** Takes over what the object's previous entry knew better. */

@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
 import type { Cluster } from '../kube/cluster.ts';
-import { messageOf } from '../model/errors.ts';
 import { resourceName, type ResourceType } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { IdentityCheck } from './identity-check.ts';
 import type { WritableSource } from './source.ts';
 
 /** A schema that could not be read is asked for again at the kind's next write after this long. */
 const RETRY_MS = 5000;
+const NO_SCHEMA = new Error('the server publishes no schema for it');
 
 /** Brings the schema of each custom kind that has objects into the history, and keeps it current. */
 export class SchemaLoader {
@@ -18,7 +18,7 @@ export class SchemaLoader {
   private readonly limit = pLimit(4);
   private readonly loads = new Map<
     string,
-    { type: ResourceType; done: Promise<void>; failure?: { at: number; reason: string } }
+    { type: ResourceType; done: Promise<void>; failure?: { at: number; error: unknown } }
   >();
   private disposed = false;
 
@@ -41,7 +41,7 @@ export class SchemaLoader {
     const done = this.limit(() => this.read(type)).catch((error: unknown) => {
       // Its CRD may have changed or gone since.
       if (this.loads.get(name)?.done !== done) return;
-      this.loads.set(name, { type, done, failure: { at: this.source.now(), reason: messageOf(error) } });
+      this.loads.set(name, { type, done, failure: { at: this.source.now(), error } });
       this.onChange();
     });
     this.loads.set(name, { type, done });
@@ -68,9 +68,13 @@ export class SchemaLoader {
     const served = new Set(this.cluster.types.map(resourceName));
     return [...this.loads]
       .filter(([name]) => served.has(name))
-      .flatMap(([name, { failure }]) =>
-        failure ? { what: `the defaults of ${name}`, reason: failure.reason } : [],
-      );
+      .flatMap(([name, { failure }]) => {
+        const what = `the defaults of ${name}`;
+        if (!failure) return [];
+        return failure.error === NO_SCHEMA
+          ? { what, reason: NO_SCHEMA.message }
+          : skippedForError(what, failure.error);
+      });
   }
 
   /** Resolves once nothing is being read. */
@@ -86,7 +90,7 @@ export class SchemaLoader {
     const schema = this.disposed ? undefined : await this.cluster.schema(type);
     if (schema) await this.identity.confirm();
     if (this.disposed) return;
-    if (!schema) throw new Error('the server publishes no schema for it');
+    if (!schema) throw NO_SCHEMA;
     this.source.record({ type: 'schema', ...schema });
     // Only the defaults are needed here, and a cluster's schemas can add up to hundreds of megabytes.
     this.cluster.forgetSchemas(type.group, type.plural);

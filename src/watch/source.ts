@@ -40,7 +40,7 @@ export interface Source {
   readonly index: ReadonlyObjectIndex;
   /** May be replaced (after a storage failure, say), so do not keep it. */
   readonly history: History;
-  /** The clock, or the time at which the file ends. */
+  /** The server's clock, or the time at which the file ends. */
   now(): number;
   /** Warnings and hints that are not muted, for one object or for all. */
   warnings(uid?: string): Finding[];

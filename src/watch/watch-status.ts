@@ -1,6 +1,6 @@
 import type { LingerError } from '../model/errors.ts';
 import { resourceName } from '../model/objects.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { errorOf } from './kind-state.ts';
 import type { KindWatch } from './kind-watch.ts';
@@ -27,9 +27,8 @@ export function watchStatus(watches: Watch[], synced: boolean, scope: string | u
   const namespace = scope ?? (namespaces.includes('') ? '' : (namespaces[0] ?? ''));
 
   const skipped = watches.flatMap((watch): Skipped | [] => {
-    const reason =
-      outage && watch.state.name === 'retrying' ? undefined : skipReason(watch, synced, namespace);
-    return reason === undefined ? [] : { what: resourceName(watch.type), reason };
+    if (outage && watch.state.name === 'retrying') return [];
+    return skippedFor(watch, synced, namespace) ?? [];
   });
   const base = { namespace, skipped, synced, progress: undefined, staleSince: undefined, error: undefined };
 
@@ -59,15 +58,19 @@ function outageMessage({ problem, message }: LingerError): string {
     : message;
 }
 
-function skipReason(watch: Watch, synced: boolean, namespace: string): string | undefined {
+function skippedFor(watch: Watch, synced: boolean, namespace: string): Skipped | undefined {
   const { state, type } = watch;
+  const what = resourceName(type);
   const error = errorOf(state);
   // A kind whose CRD was just deleted is about to leave the list.
   if (error)
-    return error.problem === 'not-found' && state.listedInto !== 'nothing' ? undefined : error.message;
-  if (synced && hasNotAnswered(watch)) return 'The server has not answered yet.';
+    return error.problem === 'not-found' && state.listedInto !== 'nothing'
+      ? undefined
+      : skippedForError(what, error);
+  if (synced && hasNotAnswered(watch))
+    return { what, reason: 'The server has not answered yet.', failed: true };
   return type.namespaced && state.namespace !== namespace
-    ? `Outside the namespace ${state.namespace}, you may not list them.`
+    ? { what, reason: `Outside the namespace ${state.namespace}, you may not list them.` }
     : undefined;
 }
 

@@ -3,12 +3,14 @@ import type { Cluster } from '../kube/cluster.ts';
 import type { LingerError } from '../model/errors.ts';
 import type { Gap, Revision } from '../model/history.ts';
 import { kindKey, resourceName, timeOf, type ResourceType } from '../model/objects.ts';
+import { skippedAsMissing } from '../model/skipped.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { CoverageReporter } from './coverage-reporter.ts';
 import { FullObjectPolicy, type PolicyOptions } from './full-object-policy.ts';
 import { IdentityCheck } from './identity-check.ts';
 import { errorOf, isGone, isUnstarted } from './kind-state.ts';
 import { KindWatch, type KindWatchOptions } from './kind-watch.ts';
+import { holdsObjects } from './object-index.ts';
 import { Rediscovery } from './rediscovery.ts';
 import { SchemaLoader } from './schema-loader.ts';
 import type { WritableSource } from './source.ts';
@@ -47,6 +49,8 @@ export class Watcher {
   /** The first list of every kind has finished, failed or timed out. */
   private synced = false;
   private unreachableSince: number | undefined;
+  /** The namespace in scope has existed since watching began, so its name is not mistyped. */
+  private sawNamespace = false;
 
   constructor(source: WritableSource, cluster: Cluster, options: WatcherOptions) {
     const { clock, namespace, onChange, onError, onReplaced } = options;
@@ -82,7 +86,14 @@ export class Watcher {
   status(): WatchStatus & Pick<SourceStatus, 'notices'> {
     const status = watchStatus([...this.watches.values()], this.synced, this.options.namespace);
     const skipped = [...this.cluster.undiscovered, ...status.skipped, ...this.schemas.skipped()];
-    return { ...status, skipped, notices: this.policy.notices() };
+    const notices = this.policy.notices();
+    if (this.lacksNamespace()) {
+      const { namespace } = status;
+      if (holdsObjects(this.source.index))
+        notices.push(`The namespace ${namespace} does not exist, but objects are left in it.`);
+      else if (!this.sawNamespace) skipped.unshift(skippedAsMissing(namespace));
+    }
+    return { ...status, skipped, notices };
   }
 
   /** Call when the status is `live`. A gap starts for each kind that has still not been listed. */
@@ -111,6 +122,12 @@ export class Watcher {
   /** Call after `stop`, unless the history has failed. With `distrust`, an open watch counts as broken. */
   saveCoverage(distrust = false): void {
     for (const watch of this.watches.values()) this.coverage.reportEnd(watch, distrust);
+  }
+
+  private lacksNamespace(): boolean {
+    const watch = this.watches.get('Namespace');
+    const isListed = this.synced && watch?.onlyName && watch.state.listedInto !== 'nothing';
+    return Boolean(isListed) && this.source.index.ofKind('Namespace').length === 0;
   }
 
   /** Watches the kinds that are served and in scope, and no others. `changedAt` is given after a new discovery. */
@@ -161,6 +178,10 @@ export class Watcher {
 
   private onRevision(watch: KindWatch, revision: Revision): void {
     this.policy.onRevision(watch, revision);
+    if (watch.onlyName === revision.object.metadata.name) {
+      this.sawNamespace = true;
+      this.options.onChange();
+    }
     if (watch.custom && !revision.partial) void this.schemas.load(watch.type);
     if (API_DEFINITION_KINDS.includes(watch.kind)) this.onApiDefinition(watch.kind === CRD, revision);
     if (this.synced) this.policy.applyBudgetIfDue(watch.kind);

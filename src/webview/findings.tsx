@@ -5,6 +5,7 @@ import { labelOf, type ObjectRef } from '../model/objects.ts';
 import { linkOf, type SourceLink } from '../model/source-links.ts';
 import { findingKey, fixKey } from '../model/timeline-keys.ts';
 import type { FINDING_COMMANDS, Head } from '../protocol/timeline-page.ts';
+import { leftOutText } from '../text/deletion-text.ts';
 import { printable, shellCommand } from '../text/escape.ts';
 import { classes, Icon, ObjectLink } from './controls.tsx';
 import { ask } from './host.ts';
@@ -68,6 +69,7 @@ function FindingView({
   const [open, setOpen] = useState(openAtFirst);
   const { severity, evidence, causes = [], fixes = [] } = finding;
   const isRoot = causes.length === 0;
+  const leftOut = Math.max(0, ...causes.map((cause) => cause.leftOut ?? 0));
   const icon =
     severity === 'cause' ? (isRoot ? 'target' : 'watch') : severity === 'hint' ? 'info' : 'warning';
   const { finalizer, message, object } = finding;
@@ -115,6 +117,11 @@ function FindingView({
             first={index === 0}
           />
         ))}
+        {leftOut > 0 && (
+          <p class="line muted">
+            <Icon name="ellipsis" /> {leftOutText(leftOut)}
+          </p>
+        )}
         <Findings findings={causes} head={head} nested />
       </div>
     </li>

@@ -1,8 +1,10 @@
 // What the view and the status bar say about a source.
 import type { Problem } from '../../model/errors.ts';
+import { failedReads, isMissingNamespace } from '../../model/skipped.ts';
 import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
 import { count } from '../../text/format.ts';
+import { unreadText } from '../../text/scope-text.ts';
 
 /** The values of the context key `linger.state`. Each but `tree` has a welcome view in the manifest. */
 export const VIEW_STATES = [
@@ -60,8 +62,14 @@ export function titleOf({ name, namespace, state, readOnly }: SourceStatus, isFi
 
 /** Shown above the rows. */
 export function messageFor(status: SourceStatus, isFile: boolean): string {
-  const { state, progress, staleSince, error, notices } = status;
+  const { state, progress, staleSince, error, notices, skipped } = status;
   const sentences = [...notices];
+  if (skipped.some(isMissingNamespace))
+    sentences.unshift(
+      `There is no namespace "${status.namespace}" in ${status.name}. Check the name, or pick another.`,
+    );
+  else if (failedReads(skipped).length > 0)
+    sentences.unshift(`This view is incomplete: ${unreadText(skipped)}. See Skipped.`);
   if (staleSince !== undefined || state === 'reconnecting') {
     const since = staleSince === undefined ? '' : ` since ${new Date(staleSince).toLocaleTimeString()}`;
     sentences.unshift(`Reconnecting. What you see may be out of date${since}.`, error?.message ?? '');
@@ -78,7 +86,11 @@ export function statusBarText(status: SourceStatus, counts: TreeCounts | undefin
     return '$(sync~spin) Linger: reconnecting';
   if (counts?.stuck) return `$(error) ${counts.stuck.toLocaleString('en-US')} stuck`;
   if (!status.synced || !counts) return '$(sync~spin) Linger';
-  return status.skipped.length > 0
-    ? `$(eye-closed) 0 stuck, ${status.skipped.length} skipped`
-    : '$(pass) 0 stuck';
+  if (status.skipped.some(isMissingNamespace)) return '$(warning) Linger: no such namespace';
+  const failed = failedReads(status.skipped).length;
+  if (failed > 0) return `$(warning) Linger: ${count(failed, 'read')} failed`;
+  const found =
+    counts.terminating > 0 ? `0 stuck, ${counts.terminating.toLocaleString('en-US')} terminating` : '0 stuck';
+  if (status.skipped.length > 0) return `$(eye-closed) ${found}, ${status.skipped.length} skipped`;
+  return `$(${counts.terminating > 0 ? 'watch' : 'pass'}) ${found}`;
 }

@@ -1,11 +1,13 @@
 import type { Finding } from '../../model/findings.ts';
 import { labelOf, refOf } from '../../model/objects.ts';
+import { leftOutText } from '../../text/deletion-text.ts';
 import { listNames } from '../../text/format.ts';
 import type { ObjectContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
 import { cause, kubectl } from '../shared/finding-parts.ts';
 
 const ID = 'ownership-cycle';
+const MAX_SHOWN = 8;
 
 export const ownershipCycle: Rule = {
   id: ID,
@@ -41,10 +43,13 @@ function check(context: ObjectContext): Finding[] {
       message:
         labels.length === 1 ? `${listNames(labels)} owns itself` : `${listNames(labels)} wait for each other`,
       confidence: foreground.length === members.length ? 'confirmed' : 'likely',
-      evidence: members.map((member, index) => ({
-        text: `${labelOf(member)} waits for ${labelOf(members[index + 1] ?? ref)}`,
-        object: member,
-      })),
+      evidence: [
+        ...members.slice(0, MAX_SHOWN).map((member, index) => ({
+          text: `${labelOf(member)} waits for ${labelOf(members[index + 1] ?? ref)}`,
+          object: member,
+        })),
+        ...(members.length > MAX_SHOWN ? [{ text: leftOutText(members.length - MAX_SHOWN) }] : []),
+      ],
       fixes: [
         dependent
           ? {

@@ -4,6 +4,7 @@ import { LOGS } from '../../explain/log-results.ts';
 import {
   everyFinding,
   groupByFindings,
+  isShortened,
   mergeFinalizers,
   rootCauses,
   type Group,
@@ -11,10 +12,11 @@ import {
 import type { Explanation, Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
 import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
-import { gracePeriodText } from '../../text/deletion-text.ts';
+import { gracePeriodText, leftOutText } from '../../text/deletion-text.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
+import { noneFound, noneStuck } from './empty-rows.ts';
 import { each, fromList, orElse, type Node } from './nodes.ts';
 import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';
 import type { TerminatingObject, TreeSnapshot } from './snapshot.ts';
@@ -27,19 +29,6 @@ export const MAX_EXPANDED_SIBLINGS = 6;
 type Shared = Group<TerminatingObject>;
 
 export function stuckNode(snapshot: TreeSnapshot): Node {
-  const { synced, skipped, staleSince } = snapshot.source.status;
-  const none: Omit<Node, 'key'> = !synced
-    ? { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' }
-    : skipped.length > 0
-      ? {
-          label: 'None in the readable kinds',
-          description: 'see Skipped',
-          icon: 'eye-closed',
-          tone: 'warning',
-        }
-      : staleSince !== undefined
-        ? { label: 'None when last connected', icon: 'dash', tone: 'quiet' }
-        : { label: 'Nothing is stuck', icon: 'pass', tone: 'good' };
   const entries = shareCauses(snapshot);
   const nested = nestedIn(snapshot, entries);
   const rows = each(
@@ -56,7 +45,7 @@ export function stuckNode(snapshot: TreeSnapshot): Node {
     tooltip:
       nested.size > 0 ? 'An object that blocks the deletion of another is listed under that one.' : undefined,
     open: true,
-    children: orElse(rows, none),
+    children: orElse(rows, noneStuck(snapshot)),
   };
 }
 
@@ -70,17 +59,18 @@ export function terminatingNode(snapshot: TreeSnapshot): Node {
     label: `Terminating (${snapshot.terminating.length.toLocaleString('en-US')})`,
     description: 'not stuck yet',
     open: true,
-    children: orElse(rows, { label: 'None', icon: 'dash', tone: 'quiet' }),
+    children: orElse(rows, noneFound(snapshot, 'None')),
   };
 }
 
 /** The stuck objects in their order, with each group that shares its causes in the place of its first object. */
 function shareCauses(snapshot: TreeSnapshot): (TerminatingObject | Shared)[] {
-  // An object that waits for another deletion keeps its own row: the root cause blocks that other object.
-  const heldDirectly = snapshot.stuck.filter(
-    (object) => rootCause(snapshot, object)?.object?.uid === object.uid,
+  // An object that waits for another deletion keeps its own row, unless the chain is too long to show.
+  const groupable = snapshot.stuck.filter(
+    (object) =>
+      isHeldDirectly(snapshot, object) || isShortened(snapshot.causes.of(object.uid)?.findings ?? []),
   );
-  const groups = groupByFindings(heldDirectly, ({ uid }) => snapshot.causes.of(uid)?.findings ?? []).filter(
+  const groups = groupByFindings(groupable, ({ uid }) => snapshot.causes.of(uid)?.findings ?? []).filter(
     ({ members }) => members.length >= MIN_GROUP_SIZE,
   );
   const groupOf = new Map(groups.flatMap((group) => group.members.map((member) => [member, group] as const)));
@@ -116,18 +106,23 @@ function rootCause({ causes }: TreeSnapshot, { uid }: TerminatingObject): Findin
   return rootCauses(causes.of(uid)?.findings ?? [])[0];
 }
 
+function isHeldDirectly(snapshot: TreeSnapshot, object: TerminatingObject): boolean {
+  return rootCause(snapshot, object)?.object?.uid === object.uid;
+}
+
 function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
   const [first, second] = members.slice(0, 2).map((member) => rootCause(snapshot, member)) as [
     Finding,
     Finding,
   ];
   const node = sharedCauseNode(snapshot, first, second, members.length);
-  const removable = first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
+  const isDirect = members.every((member) => isHeldDirectly(snapshot, member));
+  const removable = isDirect && first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
   if (removable && !snapshot.source.status.readOnly) node.flags.push('removeFromMany');
   return {
     ...node,
     key,
-    description: first.finalizer,
+    description: isDirect ? first.finalizer : 'at the end of a chain',
     icon: 'error',
     tone: 'error',
     objects: members.map(toRef),
@@ -222,7 +217,9 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
     waiting(cause) ? cause.object?.uid : undefined,
   );
   const open = groups.size <= MAX_EXPANDED_SIBLINGS;
-  return [...groups].flatMap(([uid, own]): Node[] => {
+  const leftOut = Math.max(0, ...causes.map((cause) => cause.leftOut ?? 0));
+  const gap: Node = { key: 'left-out', label: leftOutText(leftOut), icon: 'ellipsis', tone: 'quiet' };
+  const nodes = [...groups].flatMap(([uid, own]): Node[] => {
     const other = uid === undefined ? undefined : snapshot.source.index.get(uid);
     if (!other) return own.map((cause) => causeNode(snapshot, subject, cause, open));
     const { deletion } = other;
@@ -239,6 +236,7 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
       },
     ];
   });
+  return leftOut > 0 ? [gap, ...nodes] : nodes;
 }
 
 function causeNode(snapshot: TreeSnapshot, subject: ObjectRef, cause: Finding, open: boolean): Node {

@@ -2,7 +2,7 @@
 import type { Finding, Fix } from '../../model/findings.ts';
 import { isForcing } from '../../model/fixes.ts';
 import { labelOf } from '../../model/objects.ts';
-import type { Skipped } from '../../model/skipped.ts';
+import { failedReads, type Skipped } from '../../model/skipped.ts';
 import { linkOf } from '../../model/source-links.ts';
 import type { RowFlag } from '../../protocol/tree.ts';
 import { SOURCE_LINKS } from '../../rules/source-links.ts';
@@ -74,7 +74,7 @@ export function skippedNode(label: string, skipped: Skipped[]): Node {
       .map(({ what }) => what)
       .join(', '),
     icon: 'eye-closed',
-    tone: 'quiet',
+    tone: failedReads(skipped).length > 0 ? 'warning' : 'quiet',
     children: each(
       () => skipped,
       ({ what, reason }) => ({

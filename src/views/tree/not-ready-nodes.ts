@@ -15,7 +15,8 @@ const UNEXPLAINED = `Not explained yet. The view explains up to ${MAX_NOT_READY}
 export function notReadyNode(snapshot: TreeSnapshot): Node {
   const { notReady, source } = snapshot;
   const { state, skipped, notices, staleSince } = source.status;
-  const isComplete = skipped.length + notices.length === 0 && staleSince === undefined;
+  const isComplete =
+    skipped.length + notices.length === 0 && staleSince === undefined && state !== 'reconnecting';
   const none = state === 'loading' ? 'None found so far' : isComplete ? 'None' : 'None in what was read';
   const rows = each(
     () => groupsOf(snapshot),

@@ -2,6 +2,7 @@ import { groupWarnings, withoutListItems } from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
 import { labelOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
+import { noneFound } from './empty-rows.ts';
 import { findingNode } from './finding-nodes.ts';
 import { byName, compare, each, fromList, orElse, type Node } from './nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
@@ -22,7 +23,7 @@ export function warningsNode(snapshot: TreeSnapshot, findings: Finding[]): Node 
     open: true,
     children: orElse(
       fromList(() => [...grouped(snapshot, warnings), ...(hints.length > 0 ? [hintsNode] : [])]),
-      { label: 'No warnings', icon: 'dash', tone: 'quiet' },
+      noneFound(snapshot, 'No warnings'),
     ),
   };
 }
