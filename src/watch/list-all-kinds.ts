@@ -1,8 +1,9 @@
 import { NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import { discover, type Discovery } from '../kube/discovery.ts';
 import type { Note } from '../model/history.ts';
 import { isMirror } from '../model/mirrors.ts';
-import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import { listKind } from './list-kind.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
@@ -49,6 +50,16 @@ export async function listAllKinds(
   const listed: ResourceType[] = [];
   const add = (objects: KubeObject[] = []): void => objects.forEach((object) => index.set(object));
 
+  let rediscovered: Promise<Discovery> | undefined;
+
+  /** A CRD can be deleted between discovery and the list. An API server that is starting answers 404 too. */
+  function isRemoved(type: ResourceType): Promise<boolean> {
+    return (rediscovered ??= discover(cluster.client, signal)).then(
+      (found) => !found.types.some((each) => kindKey(each) === kindKey(type)),
+      () => false,
+    );
+  }
+
   async function list(type: ResourceType): Promise<void> {
     const { error, refusal } = await listKind(cluster.client, type, {
       namespace,
@@ -65,9 +76,9 @@ export async function listAllKinds(
     if (error?.problem === 'cancelled' || error?.problem === 'unauthorized') throw error;
     if (error instanceof NoAnswerError) options.onTimeout?.(resourceName(type), error);
     if (!error) listed.push(type);
-    // A CRD can be deleted between discovery and the list.
-    const problems = [error, refusal].filter((each) => each && each.problem !== 'not-found');
-    const failure = problems.find((each) => each?.problem !== 'forbidden') ?? problems.at(-1);
+    if (error?.problem === 'not-found' && (await isRemoved(type))) return;
+    const problems = [error, refusal].filter((each) => each !== undefined);
+    const failure = problems.find((each) => each.problem !== 'forbidden') ?? problems.at(-1);
     if (failure) failed.push(skippedForError(resourceName(type), failure));
   }
 

@@ -1,11 +1,12 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { COMMANDS } from '../../src/editor/ids.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { useEditor } from '../lab/editor.ts';
+import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { freePorts, scratchFolder } from '../lab/processes.ts';
 import { askStandIn, enginePids, STAND_IN } from './helpers.ts';
 
@@ -148,6 +149,29 @@ describe('as the kubeconfig changes', () => {
     expect(gunzipSync(readFileSync(join(editor.folder, 'admin.linger'))).toString()).toContain('ultramarine');
   });
 
+  test('a read that fails is no all-clear, and neither is a deletion that is not overdue', async () => {
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const lift = proxy.fail('/api/v1/secrets', { status: 500, times: Infinity });
+    write({ server: proxy.server });
+    await editor.row(/^Cannot tell/).waitFor();
+    expect(await view()).toContain('This view is incomplete: secrets could not be read');
+    expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toContain(
+      'Cannot tell whether',
+    );
+    await editor.screenshot('state-read-failed');
+    lift();
+    await editor.row(/^Nothing is stuck.*lab · all namespaces/).waitFor();
+    await editor.screenshot('state-clear-row');
+
+    const spec = { nodeName: 'a', containers: [{ name: 'main', image: 'registry.invalid/main' }] };
+    const pod = await cluster.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web' }, spec });
+    await cluster.delete(pod, { gracePeriodSeconds: 600 });
+    await editor.row(/^None overdue yet/).waitFor();
+    await editor.screenshot('state-not-overdue');
+    await cluster.delete(pod, { gracePeriodSeconds: 0 });
+  });
+
   test("the view follows kubectl's context until one is picked", async () => {
     writeContexts('twin');
     await expect.poll(title).toMatch(/twin/i);
@@ -205,6 +229,17 @@ describe('as the kubeconfig changes', () => {
     await expect.poll(title).toMatch(/limited · team/i);
   });
 
+  test('a mistyped namespace is said not to exist', async () => {
+    await editor.command('Linger: Select Context');
+    await editor.pick('twin');
+    await expect.poll(title).toMatch(/twin/i);
+    await editor.command('Linger: Select Namespace');
+    await editor.pick('Use "shpo"', 'shpo');
+    await editor.row(/^No such namespace/).waitFor();
+    expect(await view()).toContain('There is no namespace "shpo" in twin');
+    await editor.screenshot('state-no-namespace');
+  });
+
   test('a file that is no recording says so, and leaves the cluster on show', async () => {
     writeFileSync(join(editor.folder, 'broken.linger'), 'not a recording');
     await editor.openFile('broken.linger');
@@ -213,6 +248,6 @@ describe('as the kubeconfig changes', () => {
       .getByRole('status')
       .filter({ hasText: /recording/ })
       .waitFor();
-    await expect.poll(title).toMatch(/limited · team/i);
+    await expect.poll(title).toMatch(/twin · shpo/i);
   });
 });

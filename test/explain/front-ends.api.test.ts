@@ -24,7 +24,7 @@ describe('scan and why', () => {
     const { code, json, stderr } = await run(['scan', '-A', '--deep', '-o', 'json']);
     expect({ code, json, stderr }).toEqual({
       code: 0,
-      json: { terminating: [], findings: [], skipped: [] },
+      json: { context: 'lab', namespace: '', terminating: [], findings: [], skipped: [] },
       stderr: '',
     });
   });

@@ -99,14 +99,56 @@ it.each([1, 2, 7])('finds a cycle of %i', async (length) => {
   ]);
 });
 
-it('stays small where everything owns everything, or a chain is very long, and says so', async () => {
+it('stays small where everything owns everything', async () => {
   const names = Array.from({ length: 30 }, (_, n) => `o${n}`);
-  const chain = Array.from({ length: 100 }, (_, n) => waiting(`c${n}`, `c${n - 1}`));
-  const { findingsOf } = track([...names.map((name) => waiting(name, ...names)), ...chain]);
+  const { findingsOf } = track(names.map((name) => waiting(name, ...names)));
   expect(everyFinding(await findingsOf('o9')).length).toBeLessThanOrEqual(60);
-  const long = everyFinding(await findingsOf('c0'));
-  expect(long).toHaveLength(60);
-  expect(long.at(-1).evidence.at(-1).text).toContain('stopped following the chain');
+});
+
+const chainOf = (length, finalizers, kindOf = (_position) => 'Widget') =>
+  Array.from({ length }, (_, n) => {
+    const { metadata } = waiting(`c${n}`, `c${n - 1}`);
+    return { apiVersion: 'a.test/v1', kind: kindOf(n), metadata: { ...metadata, finalizers } };
+  });
+const outline = (findings) => everyFinding(findings).map(({ object, leftOut }) => [object.name, leftOut]);
+
+it.each([
+  ['the garbage collector', chainOf(100, ['foregroundDeletion'])],
+  ['an operator', chainOf(100, ['a.test/x'])],
+  ['operators of five kinds', chainOf(100, ['a.test/x'], (n) => `Kind${n % 5}`)],
+])('shows the start and the end of a long chain that is held by %s', async (_name, chain) => {
+  const findings = await track(chain).findingsOf('c0');
+  expect(outline(findings).filter(([, leftOut]) => leftOut)).toEqual([['c99', 97]]);
+  expect(new Set(outline(findings).map(([name]) => name))).toEqual(new Set(['c0', 'c1', 'c99']));
+});
+
+it('shows all of a chain of ten', async () => {
+  const chain = chainOf(10, ['foregroundDeletion']);
+  expect(outline(await track(chain).findingsOf('c0'))).toEqual(
+    chain.map(({ metadata }) => [metadata.name, undefined]),
+  );
+});
+
+it.each([10, 20])(
+  'does not multiply a chain of %i by the finalizers that wait at each link',
+  async (length) => {
+    const chain = chainOf(length, ['a.test/x', 'a.test/y', 'a.test/z'], (n) => `Kind${n}`);
+    const found = outline(await track(chain).findingsOf('c0'));
+    expect(found.map(([name]) => name)).toContain(`c${length - 1}`);
+    expect(found.length).toBeLessThan(1000);
+  },
+);
+
+it('finds a cycle that is too long to show', async () => {
+  const { findingsOf } = track(Array.from({ length: 100 }, (_, n) => waiting(`o${n}`, `o${(n + 1) % 100}`)));
+  const found = everyFinding(await findingsOf('o0'));
+  expect(found.map(({ rule }) => rule)).toEqual([
+    'blocking-dependent',
+    'blocking-dependent',
+    'ownership-cycle',
+  ]);
+  expect(found[2].message).toContain('and 97 more wait for each other');
+  expect(found[2].evidence).toHaveLength(10);
 });
 
 it('confirms a removal sent to /status that a recording saw', async () => {

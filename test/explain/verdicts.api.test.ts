@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { messageFor, statusBarText, viewState } from '../../src/editor/tree/wording.ts';
 import { everyFinding } from '../../src/model/causes.ts';
 import { refOf } from '../../src/model/objects.ts';
+import { RecordingWriter } from '../../src/store/recording.ts';
 import { TreeSnapshot } from '../../src/views/tree/snapshot.ts';
 import { treeRows } from '../../src/views/tree/tree.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
@@ -32,7 +33,8 @@ async function editorOn({ kubeconfig }, namespace, settings?) {
     const { rows, counts } = treeRows(new TreeSnapshot(opened), { expanded: {}, pages: {} });
     const { status } = opened.source;
     return {
-      state: viewState(status, counts, false),
+      // The notice that history is kept in memory only would always bring up the tree.
+      state: viewState({ ...status, notices: status.notices.slice(1) }, counts, false),
       message: messageFor(status, false),
       statusBar: statusBarText(status, counts),
       stuck: rows[0].children,
@@ -56,6 +58,7 @@ describe('a read that fails', () => {
   it.each([
     ['answers 500', (proxy) => proxy.fail(WIDGETS, { status: 500, times: Infinity })],
     ['answers 429', (proxy) => proxy.fail(WIDGETS, { status: 429, times: Infinity })],
+    ['answers 404', (proxy) => proxy.fail(WIDGETS, { status: 404, times: Infinity })],
     ['hangs', (proxy) => proxy.hang(WIDGETS)],
   ])('is no all-clear when the list of a stuck kind %s', async (_name, breakIt) => {
     const proxy = await proxied();
@@ -80,7 +83,9 @@ describe('a read that fails', () => {
     });
     expect(await editor.summary()).toMatchObject({ verdict, complete: false });
     await expect(
-      Promise.resolve().then(() => editor.engine.find({ source: 's', type: 'widget.blind.test', namespace: 'blind', name: 'w' })),
+      Promise.resolve().then(() =>
+        editor.engine.find({ source: 's', type: 'widget.blind.test', namespace: 'blind', name: 'w' }),
+      ),
     ).rejects.toThrow('cannot tell whether');
   });
 
@@ -107,8 +112,14 @@ describe('a read that fails', () => {
     const excluded = await proxy.run('scan', '-n', 'blind', '--exclude', 'widgets', ...NOW);
     proxy.fail(WIDGETS, { status: 403 });
     for (const result of [excluded, await proxy.run('scan', '-n', 'blind', ...NOW)]) {
-      expect(result).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('widgets.blind.test: ') });
-      expect(lastLine(result)).toBe('Nothing is stuck in what could be read of namespace blind of context lab.');
+      expect(result).toMatchObject({
+        code: 0,
+        stderr: '',
+        stdout: expect.stringContaining('widgets.blind.test: '),
+      });
+      expect(lastLine(result)).toBe(
+        'Nothing is stuck in what could be read of namespace blind of context lab.',
+      );
     }
   });
 
@@ -130,7 +141,9 @@ describe('a read that fails', () => {
     proxy.fail('/customresourcedefinitions/', { status: 500, times: Infinity });
     const { code, stdout } = await why();
     expect(code).toBe(2);
-    expect(stdout).toMatch(/^Widget blind\/live is not terminating, but .* could not be read, so it may have warnings/);
+    expect(stdout).toMatch(
+      /^Widget blind\/live is not terminating, but .* could not be read, so it may have warnings/,
+    );
   });
 
   it.each([
@@ -151,11 +164,17 @@ describe('a read that fails', () => {
     const scan = () => proxy.run('scan', '-o', 'json');
     onTestFinished(async () => {
       await cluster.delete(service);
-      await expect.poll(async () => JSON.stringify((await cluster.request('GET', '/apis')).body)).not.toContain(group);
+      await expect
+        .poll(async () => JSON.stringify((await cluster.request('GET', '/apis')).body))
+        .not.toContain(group);
     });
-    await expect.poll(async () => (await scan()).json.skipped).toEqual([{ what: `${group}/v1beta1`, reason: expect.any(String), failed }]);
+    await expect
+      .poll(async () => (await scan()).json.skipped)
+      .toEqual([{ what: `${group}/v1beta1`, reason: expect.any(String), failed }]);
     expect((await scan()).code).toBe(code);
-    expect((await proxy.run('why', 'thing/a')).stderr).toContain(failed ? `${group}/v1beta1 could not be read` : 'no resource type');
+    expect((await proxy.run('why', 'thing/a')).stderr).toContain(
+      failed ? `${group}/v1beta1 could not be read` : 'no resource type',
+    );
   });
 });
 
@@ -165,7 +184,9 @@ describe('the scope', () => {
     const verdict = 'Nothing is stuck in namespace default of context lab.';
     expect(await proxy.run('scan', '-n', 'default')).toMatchObject({ code: 0, stdout: `${verdict}\n` });
     const editor = await editorOn(proxy, 'default');
-    expect(editor.view().stuck).toMatchObject([{ label: 'Nothing is stuck', description: 'lab · default', tone: 'good' }]);
+    expect(editor.view().stuck).toMatchObject([
+      { label: 'Nothing is stuck', description: 'lab · default', tone: 'good' },
+    ]);
     expect(await editor.summary()).toMatchObject({ verdict, complete: true });
   });
 
@@ -215,27 +236,39 @@ describe('the scope', () => {
     const namespace = await cluster.namespace('forced');
     const left = await make('v1', 'ConfigMap', 'forced', 'left');
     await warn(left, 'Old', 'an old Event');
-    await cluster.put({ ...(await cluster.delete(namespace)), spec: { finalizers: [] } }, { subresource: 'finalize' });
+    await cluster.put(
+      { ...(await cluster.delete(namespace)), spec: { finalizers: [] } },
+      { subresource: 'finalize' },
+    );
     const proxy = await proxied();
-    expect(await proxy.run('scan', '-n', 'forced')).toMatchObject({ code: 1, stdout: expect.stringContaining('namespace-missing') });
+    expect(await proxy.run('scan', '-n', 'forced')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('namespace-missing'),
+    });
     expect((await editorOn(proxy, 'forced')).view()).toMatchObject({
       state: 'tree',
-      message: 'The namespace forced does not exist, but objects are left in it.',
+      message: expect.stringContaining('The namespace forced does not exist, but objects are left in it.'),
     });
     await cluster.delete(left);
     expect(await proxy.run('scan', '-n', 'forced')).toMatchObject({ code: 2, stdout: '' });
   });
 
   it('is in doubt for a user who sees nothing in it, and may not read Namespaces', async () => {
-    await make(`${RBAC}/v1`, 'ClusterRole', undefined, 'pods', { rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['list'] }] });
+    await make(`${RBAC}/v1`, 'ClusterRole', undefined, 'pods', {
+      rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['list'] }],
+    });
     await make(`${RBAC}/v1`, 'ClusterRoleBinding', undefined, 'pods', {
       roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'pods' },
       subjects: [{ kind: 'User', name: 'limited' }],
     });
-    await expect.poll(() => linger(['scan', '-n', 'typo'], { kubeconfig: cluster.limitedKubeconfig })).toMatchObject({
-      code: 0,
-      stdout: expect.stringMatching(/Whether namespace typo exists: [^]*Nothing is stuck in what could be read/),
-    });
+    await expect
+      .poll(() => linger(['scan', '-n', 'typo'], { kubeconfig: cluster.limitedKubeconfig }))
+      .toMatchObject({
+        code: 0,
+        stdout: expect.stringMatching(
+          /Whether namespace typo exists: [^]*Nothing is stuck in what could be read/,
+        ),
+      });
   });
 });
 
@@ -249,7 +282,9 @@ describe.each([
   beforeAll(async () => {
     stage = await scene(id);
     await stage.operator();
-    await cluster.patch(await stage.lease('zebra-5d8f7c6b9-x2x4z_1', 0), { spec: { leaseDurationSeconds: 300 } });
+    await cluster.patch(await stage.lease('zebra-5d8f7c6b9-x2x4z_1', 0), {
+      spec: { leaseDurationSeconds: 300 },
+    });
     object = await stage.stuck();
     const node = await make('v1', 'Node', undefined, id);
     await setStatus(node, { conditions: [{ type: 'Ready', status: 'True' }] });
@@ -264,7 +299,10 @@ describe.each([
     const run = (...args) => linger([...args, '-n', id, ...NOW], { kubeconfig, env });
     const { code, json } = await run('scan', '-o', 'json');
     expect(code).toBe(1);
-    expect(Object.fromEntries(json.terminating.map(({ name, stuck }) => [name, stuck]))).toEqual({ w: true, web: false });
+    expect(Object.fromEntries(json.terminating.map(({ name, stuck }) => [name, stuck]))).toEqual({
+      w: true,
+      web: false,
+    });
     expect(roots(json).sort()).toEqual([...healthy, ...inGrace]);
     const { stdout } = await run('why', 'pod/web');
     expect(stdout).toMatch(/^Pod \S+ has been terminating for \d+ s, grace period ends in [45] min/);
@@ -303,9 +341,13 @@ describe('a kind that mirrors Namespaces', () => {
   let namespace;
   beforeAll(async () => {
     await (await scene('mirrored')).stuck();
-    namespace = await cluster.delete({ apiVersion: 'v1', kind: 'Namespace', name: 'mirrored' });
+    const labelled = await cluster.patch(await cluster.namespace('mirrored'), {
+      metadata: { labels: { a: 'b' } },
+    });
+    namespace = await cluster.delete(labelled);
   });
-  const ofNamespace = (refs) => refs.filter(({ uid }) => uid === namespace.metadata.uid).map(({ kind }) => kind);
+  const ofNamespace = (refs) =>
+    refs.filter(({ uid }) => uid === namespace.metadata.uid).map(({ kind }) => kind);
 
   async function front(options) {
     const started = await startMirrorFront(cluster, options);
@@ -313,28 +355,63 @@ describe('a kind that mirrors Namespaces', () => {
     return started;
   }
 
-  it.each([{ first: 'spaces' }, { first: 'namespaces' }, { first: 'spaces', bare: true }, { first: 'namespaces', bare: true }])(
-    'never takes over a UID, with %j',
-    async (options) => {
-      const { json } = await linger(['scan', '-A', '-o', 'json'], await front(options));
-      expect(ofNamespace(json.terminating)).toEqual(['Namespace']);
-      expect(json.findings).toContainEqual(expect.objectContaining({ rule: 'namespace-content', object: refOf(namespace) }));
+  it.each([
+    { first: 'spaces' },
+    { first: 'namespaces' },
+    { first: 'spaces', bare: true },
+    { first: 'namespaces', bare: true },
+  ])('never takes over a UID, with %j', async (options) => {
+    const { json } = await linger(['scan', '-A', '-o', 'json'], await front(options));
+    expect(ofNamespace(json.terminating)).toEqual(['Namespace']);
+    expect(json.findings).toContainEqual(
+      expect.objectContaining({ rule: 'namespace-content', object: refOf(namespace) }),
+    );
 
-      const mirrors = await front(options);
-      const { source } = await editorOn(mirrors, '');
-      const { metadata } = await cluster.patch(namespace, { metadata: { labels: { turn: `${options.first}${options.bare}` } } });
-      await expect.poll(() => source.index.get(metadata.uid)?.resourceVersion).toBe(metadata.resourceVersion);
-      expect(ofNamespace([...source.index.all()])).toEqual(['Namespace']);
-      expect(source.index.kinds().map(([kind]) => kind)).not.toContain('Space.tenancy.example.com');
-      expect(ofNamespace(source.history.objects({ name: 'mirrored' }))).toEqual(['Namespace']);
-      expect(source.history.latest(metadata.uid).object.kind).toBe('Namespace');
-      expect(mirrors.paths.filter((path) => path.includes('projects'))).toEqual([]);
-    },
-  );
+    const mirrors = await front(options);
+    const { source } = await editorOn(mirrors, '');
+    const { metadata } = await cluster.patch(namespace, {
+      metadata: { labels: { turn: `${options.first}${options.bare}` } },
+    });
+    await expect.poll(() => source.index.get(metadata.uid)?.resourceVersion).toBe(metadata.resourceVersion);
+    expect(ofNamespace([...source.index.all()])).toEqual(['Namespace']);
+    expect(source.index.kinds().map(([kind]) => kind)).not.toContain('Space.tenancy.example.com');
+    expect(ofNamespace(source.history.objects({ name: 'mirrored' }))).toEqual(['Namespace']);
+    expect(source.history.latest(metadata.uid).object.kind).toBe('Namespace');
+    expect(mirrors.paths.filter((path) => path.includes('projects'))).toEqual([]);
+  });
 
-  it.each(['project', 'space'])('gives the answer of the Namespace to why %s/NAME', async (type) => {
-    const { json } = await linger(['why', `${type}/mirrored`, '-o', 'json'], await front({ first: 'namespaces' }));
+  it.each([
+    ['project', false],
+    ['space', false],
+    ['space', true],
+  ])('gives the answer of the Namespace to why %s/NAME (bare: %s)', async (type, bare) => {
+    const { json } = await linger(
+      ['why', `${type}/mirrored`, '-o', 'json'],
+      await front({ first: 'namespaces', bare }),
+    );
     expect(json).toMatchObject({ object: refOf(namespace), findings: [{ rule: 'namespace-content' }] });
+  });
+
+  it('shows as the Namespace in a recording that holds Projects', async () => {
+    const project = { ...namespace, apiVersion: 'project.openshift.io/v1', kind: 'Project' };
+    const path = join(cluster.folder, 'projects.linger');
+    const writer = new RecordingWriter(path, (error) => expect.unreachable(String(error)));
+    writer.start({ context: 'lab', namespace: '', masked: false });
+    for (const object of [project, namespace])
+      writer.write({
+        type: 'revision',
+        event: 'listed',
+        time: Date.now(),
+        object,
+        partial: false,
+        inferred: false,
+      });
+    writer.close(Date.now(), []);
+    const { source } = await open({ kind: 'file', path });
+    expect(ofNamespace([...source.index.all(), ...source.history.objects({ name: 'mirrored' })])).toEqual([
+      'Namespace',
+      'Namespace',
+    ]);
   });
 
   it('is not confused with an object that was given the managedFields of another', async () => {
@@ -353,19 +430,26 @@ it('a chain of 200 owners gives a short answer with its root cause', async () =>
   await operator({ replicas: 0 });
   const chain = [];
   for (let n = 0; n < 200; n++) {
-    const ownerReferences = chain.slice(-1).map((owner) => ({ ...refOf(owner), namespace: undefined, blockOwnerDeletion: true }));
+    const ownerReferences = chain
+      .slice(-1)
+      .map((owner) => ({ ...refOf(owner), namespace: undefined, blockOwnerDeletion: true }));
     chain.push(await widget(`w${n}`, { metadata: { ownerReferences, ...(n < 199 && { finalizers: [] }) } }));
   }
-  for (const object of chain) await cluster.delete(object, { propagationPolicy: object === chain[199] ? 'Background' : 'Foreground' });
+  for (const object of chain)
+    await cluster.delete(object, { propagationPolicy: object === chain[199] ? 'Background' : 'Foreground' });
   const root = 'controller-down: Deployment chain-ops/zebra is scaled to 0';
   const proxy = await proxied();
 
   const text = await proxy.run('scan', '-n', 'chain', ...NOW);
   expect(text.stdout.length).toBeLessThan(60_000);
-  expect(text.stdout).toContain('197 more objects in the chain, left out, between Widget chain/w1 and this one');
+  expect(text.stdout).toContain(
+    '197 more objects in the chain, left out, between Widget chain/w1 and this one',
+  );
   const scan = await proxy.run('scan', '-n', 'chain', '-o', 'json', ...NOW);
   expect(scan.stdout.length).toBeLessThan(200 * 10_000);
-  expect(scan.json.findings.map((finding) => roots({ findings: [finding] }))).toEqual(Array(200).fill([root]));
+  expect(scan.json.findings.map((finding) => roots({ findings: [finding] }))).toEqual(
+    Array(200).fill([root]),
+  );
   const { json } = await proxy.run('why', 'widget.chain.test/w0', '-n', 'chain', '-o', 'json');
   expect(everyFinding(json.findings).map(({ object, leftOut }) => [object.name, leftOut])).toEqual([
     ['w0', undefined],
@@ -376,10 +460,12 @@ it('a chain of 200 owners gives a short answer with its root cause', async () =>
   const editor = await editorOn(proxy, 'chain', { stuckAfterSeconds: 0 });
   await expect.poll(() => chain.map(editor.rootsOf)).toEqual(Array(200).fill([root]));
   const { stuck } = editor.view();
-  expect(stuck.map(({ label }) => label)).toEqual(['190 objects: Deployment chain-ops/zebra is scaled to 0', 'Widget chain/w190']);
+  expect(stuck.map(({ label }) => label)).toEqual([
+    '190 objects: Deployment chain-ops/zebra is scaled to 0',
+    'Widget chain/w190',
+  ]);
   expect(stuck[0].flags).not.toContain('removeFromMany');
   const report = await editor.engine.report({ source: 's', object: refOf(chain[0]) });
   expect(report.length).toBeLessThan(5000);
   expect(report).toMatch(/scaled to 0[^]*197 more objects in the chain/);
-  console.log(text.stdout.length, scan.stdout.length, report.length, text.stdout.slice(0, 4000));
 });

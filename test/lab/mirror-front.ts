@@ -55,7 +55,8 @@ export async function startMirrorFront(plane: ControlPlane, { first, bare }: Mir
     const revive = (key: string, value: Json): Json => {
       if (value?.kind === 'APIGroupDiscoveryList' && pathname === '/apis')
         return { ...value, items: [...value.items, ...MIRRORS.map(discoveryOf)] };
-      if (mirror && value?.kind === 'Namespace') return { ...value, apiVersion: `${mirror.group}/v1`, kind: mirror.kind };
+      if (mirror && value?.kind === 'Namespace')
+        return { ...value, apiVersion: `${mirror.group}/v1`, kind: mirror.kind };
       return mirror && bare && key === 'managedFields' ? undefined : value;
     };
     const lines = createInterface({ input: answer }).on('error', () => response.destroy());

@@ -63,7 +63,12 @@ test.each<[string, KindEvent[], object]>([
   [
     '429 is no failure for a kind that was listed',
     [indexed(), start, failed(busy)],
-    { name: 'throttled', listedInto: 'index' },
+    { name: 'throttled', times: 1, listedInto: 'index' },
+  ],
+  [
+    '429 becomes a failure when it goes on',
+    [indexed(), start, ...Array(5).fill(failed(busy))],
+    { name: 'retrying', error: busy, listedInto: 'index' },
   ],
   ['429 is a failure for one that was not', [start, failed(busy)], { name: 'retrying', error: busy }],
   [

@@ -21,8 +21,8 @@ function statusOf(states, { synced = true, scope = undefined } = {}) {
   return watchStatus(watches, synced, scope);
 }
 
-const skips = (what: string, reason: string) => ({
-  skipped: [{ what, reason: expect.stringContaining(reason) }],
+const skips = (what: string, reason: string, failed?: true) => ({
+  skipped: [{ what, reason: expect.stringContaining(reason), failed }],
 });
 const error = (problem: Problem, text: string = problem) => ({
   error: { problem, message: expect.stringContaining(text) },
@@ -36,14 +36,14 @@ test.each([
   ['a listed kind whose watch is not open yet', [watching, { name: 'starting' }], loading(1)],
   ['a throttled kind', [watching, { name: 'throttled' }], loading(1)],
   ['Events, which are listed last', [watching, { ...starting, kind: 'Event' }], loading(1)],
-  ['a kind that hangs', [watching, starting], skips('b', 'not answered')],
-  ['one kind that fails', [watching, retrying('api')], skips('b', 'api')],
+  ['a kind that hangs', [watching, starting], skips('b', 'not answered', true)],
+  ['one kind that fails', [watching, retrying('api')], skips('b', 'api', true)],
   ['one kind that lost its rights', [watching, retrying('forbidden')], skips('b', 'forbidden')],
   ['a kind that was just deleted', [watching, stopped('not-found')], {}],
   [
     'a kind that was never served',
     [watching, { ...stopped('not-found'), ...unlisted }],
-    skips('b', 'not-found'),
+    skips('b', 'not-found', true),
   ],
   [
     'most kinds fail',

@@ -110,6 +110,7 @@ test.each([
   [{}, 'Nothing is stuck'],
   [{ synced: false }, 'None found so far'],
   [{ staleSince: 1 }, 'None when last connected'],
+  [{ state: 'reconnecting' }, 'None when last connected'],
   [{ skipped: [{ what: 'pods', reason: 'forbidden' }] }, 'None in the readable kinds'],
 ])('with the status %j an empty Stuck says "%s"', async (status, label) => {
   expect(labels((await world([], { status }).tree()).at('/stuck'))).toEqual([label]);
