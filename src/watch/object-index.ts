@@ -67,9 +67,9 @@ export class ObjectIndex {
   set(object: KubeObject): void {
     const { apiVersion, kind, metadata } = object;
     if (this.isTaken(object)) return;
-    if ((this.byUid.get(metadata.uid)?.apiVersion ?? apiVersion) !== apiVersion)
-      this.deleteIfOtherKind(object);
     const key = kindKey(object);
+    const holder = this.byUid.get(metadata.uid);
+    if (holder && kindKey(holder) !== key) this.delete(holder.uid);
     const entry: IndexedObject = {
       apiVersion,
       kind,
@@ -162,11 +162,6 @@ export class ObjectIndex {
     return [...(this.writes.get(manager) ?? NONE)].map(([kind, time]) => [kind, timeOf(time) ?? 0]);
   }
 
-  private deleteIfOtherKind(object: KubeObject): void {
-    const holder = this.byUid.get(object.metadata.uid);
-    if (holder && kindKey(holder) !== kindKey(object)) this.delete(holder.uid);
-  }
-
   private setReadiness(kind: string, entry: IndexedObject, object: KubeObject): void {
     const before = this.byUid.get(entry.uid);
     this.forgetReadiness(before);
@@ -198,7 +193,7 @@ export class ObjectIndex {
   }
 }
 
-/** Events do not count: they outlive their namespace by up to an hour, and nothing waits for them. */
+/** Events do not count: they expire by themselves. */
 export function holdsObjects(index: ReadonlyObjectIndex): boolean {
   return index.kinds().some(([kind]) => kind !== 'Event');
 }

@@ -172,6 +172,36 @@ describe('as the kubeconfig changes', () => {
     await cluster.delete(pod, { gracePeriodSeconds: 0 });
   });
 
+  test('a long chain of owners is one row, and its middle is left out', async () => {
+    writeContexts('admin');
+    const chain = [];
+    for (let n = 0; n < 20; n++) {
+      const ownerReferences = chain.slice(-1).map(({ metadata: { name, uid } }) => ({
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        name,
+        uid,
+        blockOwnerDeletion: true,
+      }));
+      chain.push(
+        await cluster.create({
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          metadata: { name: `c${n}`, ownerReferences },
+        }),
+      );
+    }
+    for (const object of chain) await cluster.delete(object, { propagationPolicy: 'Foreground' });
+    await editor.expand(/^10 objects: /);
+    await editor.expand(/^ConfigMap default\/c0/);
+    await editor.row(/^ConfigMap default\/c0/).click();
+    await editor.webview().getByText('17 more objects in the chain, left out').waitFor();
+    expect((await editor.rowTexts()).filter((text) => text.includes('left out'))).toHaveLength(1);
+    await editor.screenshot('state-chain');
+    await editor.command('View: Close All Editors');
+    for (const object of chain) await cluster.patch(object, { metadata: { finalizers: null } });
+  });
+
   test("the view follows kubectl's context until one is picked", async () => {
     writeContexts('twin');
     await expect.poll(title).toMatch(/twin/i);

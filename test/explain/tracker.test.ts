@@ -105,17 +105,17 @@ it('stays small where everything owns everything', async () => {
   expect(everyFinding(await findingsOf('o9')).length).toBeLessThanOrEqual(60);
 });
 
-const chainOf = (length, finalizers, kindOf = (_position) => 'Widget') =>
+const chainOf = (length, finalizers, kinds = 1) =>
   Array.from({ length }, (_, n) => {
     const { metadata } = waiting(`c${n}`, `c${n - 1}`);
-    return { apiVersion: 'a.test/v1', kind: kindOf(n), metadata: { ...metadata, finalizers } };
+    return { apiVersion: 'a.test/v1', kind: `Kind${n % kinds}`, metadata: { ...metadata, finalizers } };
   });
 const outline = (findings) => everyFinding(findings).map(({ object, leftOut }) => [object.name, leftOut]);
 
 it.each([
   ['the garbage collector', chainOf(100, ['foregroundDeletion'])],
   ['an operator', chainOf(100, ['a.test/x'])],
-  ['operators of five kinds', chainOf(100, ['a.test/x'], (n) => `Kind${n % 5}`)],
+  ['operators of five kinds', chainOf(100, ['a.test/x'], 5)],
 ])('shows the start and the end of a long chain that is held by %s', async (_name, chain) => {
   const findings = await track(chain).findingsOf('c0');
   expect(outline(findings).filter(([, leftOut]) => leftOut)).toEqual([['c99', 97]]);
@@ -132,7 +132,7 @@ it('shows all of a chain of ten', async () => {
 it.each([10, 20])(
   'does not multiply a chain of %i by the finalizers that wait at each link',
   async (length) => {
-    const chain = chainOf(length, ['a.test/x', 'a.test/y', 'a.test/z'], (n) => `Kind${n}`);
+    const chain = chainOf(length, ['a.test/x', 'a.test/y', 'a.test/z'], length);
     const found = outline(await track(chain).findingsOf('c0'));
     expect(found.map(([name]) => name)).toContain(`c${length - 1}`);
     expect(found.length).toBeLessThan(1000);

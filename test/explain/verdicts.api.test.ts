@@ -187,6 +187,7 @@ describe('the scope', () => {
     expect(editor.view().stuck).toMatchObject([
       { label: 'Nothing is stuck', description: 'lab · default', tone: 'good' },
     ]);
+    expect(editor.view().statusBar).toBe('$(pass) 0 stuck in lab · default');
     expect(await editor.summary()).toMatchObject({ verdict, complete: true });
   });
 

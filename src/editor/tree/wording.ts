@@ -3,7 +3,8 @@ import type { Problem } from '../../model/errors.ts';
 import { failedReads, isMissingNamespace } from '../../model/skipped.ts';
 import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
-import { count } from '../../text/format.ts';
+import { escapeUiText } from '../../text/escape.ts';
+import { count, shorten } from '../../text/format.ts';
 import { unreadText } from '../../text/scope-text.ts';
 
 /** The values of the context key `linger.state`. Each but `tree` has a welcome view in the manifest. */
@@ -22,6 +23,8 @@ export const VIEW_STATES = [
   'tree',
 ] as const;
 export type ViewState = (typeof VIEW_STATES)[number];
+
+const MAX_NAME_LENGTH = 40;
 
 const FAILURES: Partial<Record<Problem, ViewState>> = {
   'no-kubeconfig': 'noKubeconfig',
@@ -92,5 +95,8 @@ export function statusBarText(status: SourceStatus, counts: TreeCounts | undefin
   const found =
     counts.terminating > 0 ? `0 stuck, ${counts.terminating.toLocaleString('en-US')} terminating` : '0 stuck';
   if (status.skipped.length > 0) return `$(eye-closed) ${found}, ${status.skipped.length} skipped`;
-  return `$(${counts.terminating > 0 ? 'watch' : 'pass'}) ${found}`;
+  if (counts.terminating > 0) return `$(watch) ${found}`;
+  // The welcome view has fixed text, and the view's title is often cut off, so the scope is named here.
+  const scope = `${shorten(status.name, MAX_NAME_LENGTH)} · ${status.namespace || 'all namespaces'}`;
+  return `$(pass) 0 stuck in ${escapeUiText(scope)}`;
 }

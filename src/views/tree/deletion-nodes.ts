@@ -217,7 +217,7 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
     waiting(cause) ? cause.object?.uid : undefined,
   );
   const open = groups.size <= MAX_EXPANDED_SIBLINGS;
-  const leftOut = Math.max(0, ...causes.map((cause) => cause.leftOut ?? 0));
+  const leftOut = Math.max(0, ...causes.filter(waiting).map((cause) => cause.leftOut ?? 0));
   const gap: Node = { key: 'left-out', label: leftOutText(leftOut), icon: 'ellipsis', tone: 'quiet' };
   const nodes = [...groups].flatMap(([uid, own]): Node[] => {
     const other = uid === undefined ? undefined : snapshot.source.index.get(uid);

@@ -47,7 +47,8 @@ test('stale data, progress and limits are said', () => {
 });
 
 test('the status bar gives no all-clear for a partial or stale view', () => {
-  expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck');
+  expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck in lab · all namespaces');
+  expect(statusBarText(status({ name: '$(error)' }), none)).not.toContain('$(error)');
   for (const more of [{ skipped }, { synced: false }, { staleSince: 1 }, failed('api')])
     expect(statusBarText(status(more), none)).not.toContain('$(pass)');
 });
