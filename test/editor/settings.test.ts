@@ -46,8 +46,8 @@ test('a kubeconfig with the delimiter in its name is no list', () => {
   expect(read({ kubeconfig }).settings.kubeconfig).toBe(kubeconfig);
 });
 
-test('whatever is set, the result is valid', () => {
-  fc.assert(
+test('whatever is set, the result is valid', async () => {
+  await fc.assert(
     fc.property(fc.constantFrom(...Object.keys(DEFAULT_EDITOR_SETTINGS)), fc.jsonValue(), (key, value) => {
       expect(read(read({ [key]: value }).settings).problems).toEqual([]);
     }),

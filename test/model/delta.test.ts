@@ -4,8 +4,8 @@ import { applyDelta, deltaOf } from '../../src/model/delta.ts';
 import { parseJson } from '../../src/model/json.ts';
 import { canonical, jsonText } from './objects.ts';
 
-test('a delta, sent as text, turns any value into any other and leaves the first alone', () => {
-  fc.assert(
+test('a delta, sent as text, turns any value into any other and leaves the first alone', async () => {
+  await fc.assert(
     fc.property(jsonText, jsonText, (a, b) => {
       const [from, to] = [parseJson(`{"v":${a}}`), parseJson(`{"v":${b}}`)];
       const before = canonical(from);

@@ -24,12 +24,12 @@ test('the wait up to now folds', () => {
   expect(idle(axisOf([0, 50], true))).toEqual([[50, HOUR + 50]]);
 });
 
-test('any times give an axis that fills the width, keeps their order and can be read back', () => {
+test('any times give an axis that fills the width, keeps their order and can be read back', async () => {
   const pauses = fc.array(fc.oneof(fc.nat(20), fc.nat(5000), fc.nat(1000 * HOUR)), {
     minLength: 1,
     maxLength: 40,
   });
-  fc.assert(
+  await fc.assert(
     fc.property(pauses, fc.boolean(), fc.integer({ min: 100, max: 3000 }), (steps, live, width) => {
       let time = 1e12;
       const times = steps.map((step) => (time += step));

@@ -29,8 +29,8 @@ const note = (kind, time) => ({
   alarming: false,
 });
 
-test('any sequence of revisions is rebuilt exactly', () => {
-  fc.assert(
+test('any sequence of revisions is rebuilt exactly', async () => {
+  await fc.assert(
     fc.property(
       fc.array(fc.tuple(fc.constantFrom('x', 'y'), jsonText, jsonText), { maxLength: 90, size: 'max' }),
       (steps) => {

@@ -7,9 +7,9 @@ function split(chunks: Buffer[], maxBytes = Infinity) {
   return { lines: chunks.flatMap((chunk) => splitter.push(chunk)), rest: splitter.rest() };
 }
 
-test('any split into chunks gives the same events', () => {
+test('any split into chunks gives the same events', async () => {
   const event = fc.record({ type: fc.constant('ADDED'), object: fc.array(fc.string({ unit: 'binary' })) });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(event), fc.array(fc.nat(), { size: 'medium' }), (events, places) => {
       const lines = events.map((each) => JSON.stringify(each));
       const bytes = Buffer.from(lines.map((line) => `${line}\n`).join(''));

@@ -119,9 +119,9 @@ test('follows changes to other files', () => {
   expect(reported()).toBe(false);
 });
 
-test('a broken file gives findings within its text, and never throws', () => {
+test('a broken file gives findings within its text, and never throws', async () => {
   const offset = fc.nat(SAMPLE.length);
-  fc.assert(
+  await fc.assert(
     fc.property(offset, fc.nat(30), fc.string({ maxLength: 4 }), (start, length, junk) => {
       const text = SAMPLE.slice(0, start) + junk + SAMPLE.slice(start + length);
       const workspace = workspaceOf({ 'a.go': text });

@@ -358,7 +358,7 @@ describe('bad input', () => {
     expect(check(widget(line)).findings).toMatchObject([{ rule: 'yaml-syntax' }]);
   });
 
-  test('a damaged manifest or CRD never throws, and marks stay inside the text', () => {
+  test('a damaged manifest or CRD never throws, and marks stay inside the text', async () => {
     const sample = widget(
       'routes:',
       '- path: /',
@@ -378,7 +378,7 @@ describe('bad input', () => {
         (all, [at, cut, add]) => all.slice(0, at % all.length) + add + all.slice((at % all.length) + cut),
         text,
       );
-    fc.assert(
+    await fc.assert(
       fc.property(edits, fc.nat(sample.length - 30), (changes, offset) => {
         const text = damaged(sample, changes);
         for (const { span } of check(text).findings)
@@ -387,7 +387,7 @@ describe('bad input', () => {
       }),
       { numRuns: 1000 },
     );
-    fc.assert(
+    await fc.assert(
       fc.property(edits, (changes) => {
         const report = check(sample, {
           workspace: workspaceOf({ '/crd.yaml': damaged(WIDGET_CRD, changes) }),

@@ -40,12 +40,12 @@ test('an item may use an anchor from before it', () => {
   expect(read(text).items).toEqual([{ c: { a: 1 } }, { e: 2 }, { f: { e: 2 } }, {}]);
 });
 
-test('the items of a list keep their values and places, in YAML and in JSON', () => {
+test('the items of a list keep their values and places, in YAML and in JSON', async () => {
   const word = fc.constantFrom('a', 'b c', "it's", '[', '"', '# x', 'one\ntwo');
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof({ maxDepth: 3 }, word, fc.array(tie('value')), fc.dictionary(word, tie('value'))),
   }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(value), (values) => {
       const list = { items: [{ marked: 'here' }, ...values], kind: 'List' };
       const yaml = [true, false].map((indentSeq) => stringify(list, { indentSeq }));

@@ -36,8 +36,8 @@ test('the same edit once an hour is no loop', () => {
   expect(fold('a'.repeat(12), 3_600_000)).toBe('a'.repeat(12));
 });
 
-test('folding neither loses nor repeats a row', () => {
-  fc.assert(
+test('folding neither loses nor repeats a row', async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: fc.constantFrom(...'aaaab11e_!xrr'), maxLength: 200, size: 'max' }),
       (text) => {
