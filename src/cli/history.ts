@@ -19,7 +19,10 @@ export function addHistoryCommand(program: Command): void {
   const command = program
     .command('history')
     .description('show the changes, warnings and stuck deletions in a recording or an audit log, offline')
-    .argument('<file>', 'a .linger file, or an audit log (JSON lines, gzip too)')
+    .argument(
+      '<file>',
+      'a .linger file, or an audit log (JSON lines, an array, or an EKS or AKS export; gzip too)',
+    )
     .argument('[TYPE/NAME]', 'only objects with this name, deleted ones too')
     .option('-n, --namespace <name>', 'only this namespace (default: all)')
     .option('--mask', 'mask env values, and what looks like a credential (always on for markdown)')

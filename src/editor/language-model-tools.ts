@@ -3,6 +3,8 @@ import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
+import { isComplete } from '../model/skipped.ts';
+import { printableJson } from '../text/escape.ts';
 import { shorten } from '../text/format.ts';
 import { LANGUAGE_MODEL_TOOLS } from './ids.ts';
 import { redact } from './redact-answer.ts';
@@ -59,8 +61,8 @@ async function invoke(
   await pool.until(source, ({ synced }) => synced, deadline).catch(() => undefined);
   const result = redact(await tool(source, input, abort.signal));
   const status = sources.status(source);
-  const complete = status?.synced === true && status.staleSince === undefined;
-  const text = JSON.stringify({
+  const complete = status !== undefined && isComplete(status);
+  const text = printableJson({
     source: status?.name,
     namespace: status?.namespace || 'all',
     complete,

@@ -3,7 +3,7 @@ import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Skipped } from '../model/skipped.ts';
+import { failedReads, type Skipped } from '../model/skipped.ts';
 import { maskFinding, maskSkipped } from '../text/mask-findings.ts';
 import { maskText } from '../text/mask-text.ts';
 import { FileSource } from '../watch/file-source.ts';
@@ -81,8 +81,8 @@ export async function readHistory(
   }
 }
 
-function isIncomplete({ badLines, status }: FileSource): boolean {
-  return badLines.count > 0 || status.skipped.some((each) => 'failed' in each);
+function isIncomplete({ status }: FileSource): boolean {
+  return failedReads(status.skipped).length > 0;
 }
 
 function findObjects(

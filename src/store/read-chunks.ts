@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
-import { constants, createGunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { LingerError, messageOf } from '../model/errors.ts';
 
@@ -19,7 +19,7 @@ export async function* readChunks(path: string): AsyncGenerator<Chunk> {
   const { input, progress } = await openStream(path);
   let decoder: TextDecoder | undefined;
   try {
-    for await (const chunk of input as AsyncIterable<Buffer>) {
+    for await (const chunk of input) {
       const marked = decoder ? undefined : getBOMEncoding(chunk);
       decoder ??= new TextDecoder(marked ?? 'utf-8');
       const bytes =
@@ -36,7 +36,7 @@ export async function* readChunks(path: string): AsyncGenerator<Chunk> {
 
 async function openStream(
   path: string,
-): Promise<{ input: Readable; progress: () => { done: number; total: number } }> {
+): Promise<{ input: AsyncIterable<Buffer>; progress: () => { done: number; total: number } }> {
   const file = await open(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   try {
     const stats = await file.stat();
@@ -45,14 +45,25 @@ async function openStream(
     const raw = file.createReadStream();
     const progress = (): { done: number; total: number } => ({ done: raw.bytesRead, total: stats.size });
     if (magic?.[0] !== 0x1f || magic[1] !== 0x8b) return { input: raw, progress };
-    // A writer that was killed leaves the last block unfinished. The part that it wrote is still read.
-    const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 64 * 1024 });
-    raw.on('error', (error) => gunzip.destroy(error));
-    gunzip.on('close', () => raw.destroy());
-    return { input: raw.pipe(gunzip), progress };
+    return { input: gunzipped(raw), progress };
   } catch (error) {
     await file.close();
     throw unreadable(path, error);
+  }
+}
+
+/** A file that is cut short gives all the text that it holds, and then the error. */
+async function* gunzipped(raw: Readable): AsyncGenerator<Buffer> {
+  const gunzip = createGunzip({ chunkSize: 64 * 1024 });
+  raw.on('error', (error) => gunzip.destroy(error));
+  // Without the flush, zlib would drop the text of the last block when it finds that the end is missing.
+  raw.on('end', () => gunzip.flush(() => gunzip.end()));
+  gunzip.on('close', () => raw.destroy());
+  try {
+    yield* raw.pipe(gunzip, { end: false }) as AsyncIterable<Buffer>;
+  } catch (error) {
+    if (gunzip.readableLength > 0) yield gunzip.read() as Buffer;
+    throw error;
   }
 }
 

@@ -184,7 +184,7 @@ export function isRecordingHeader(line: unknown): boolean {
 
 interface End {
   time: number;
-  skipped: (Skipped & { failed?: true })[];
+  skipped: Skipped[];
 }
 
 export class RecordingReader implements EntryReader {

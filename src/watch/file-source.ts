@@ -104,11 +104,13 @@ export class FileSource extends BaseSource {
       notices.push(
         `${count(bad, 'line')} could not be read: ${first.map(({ line, reason }) => `line ${line} (${reason})`).join(', ')}${bad > first.length ? ', …' : '.'}`,
       );
+    const reason = 'The file is cut short or damaged there.';
+    const unread = { what: count(bad, 'line'), reason, failed: true } as const;
     this.setStatus({
       state: 'recorded',
       synced: true,
       progress: undefined,
-      skipped: end?.skipped ?? [],
+      skipped: [...(end?.skipped ?? []), ...(bad > 0 ? [unread] : [])],
       notices: [
         ...reader.notices({ isManaged: this.exports.isManaged, hasBadLines: bad > 0 }),
         ...this.exports.notices(),

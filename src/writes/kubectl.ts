@@ -3,7 +3,7 @@ import { FIELD_MANAGER, type KubectlCommand } from '../model/writes.ts';
 import type { GuardedWrite } from './guard.ts';
 
 export interface KubectlTarget {
-  context: string;
+  context?: string;
   /** Only where the user named one. */
   kubeconfig?: string;
   type: ResourceType;

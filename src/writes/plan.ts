@@ -134,10 +134,10 @@ async function dryRun(
 }
 
 function commandFor(target: WriteTarget, request: WriteRequest, object: KubeObject): KubectlCommand {
-  const { context, server } = target.cluster.client;
+  const { server } = target.cluster.client;
   const write = guardedWrite(request, object, target.type);
   // `--raw` drops a path in the server's address, as Rancher and other proxies have.
   const path = new URL(server).pathname.replace(/\/+$/, '') + target.path(write);
-  const { kubeconfig } = target.cluster;
+  const { kubeconfig, kubectlContext: context } = target.cluster;
   return kubectlFor(write, { context, kubeconfig, type: target.type, object: target.ref, path });
 }

@@ -1,10 +1,8 @@
 // A timeline as plain text, for a reader that must not see secrets.
-import { changeOf } from '../../model/change.ts';
+import { maskedRows } from '../../explain/masked-rows.ts';
 import type { ObjectRef } from '../../model/objects.ts';
 import { ownerKey } from '../../model/timeline-keys.ts';
 import type { Item } from '../../protocol/timeline-page.ts';
-import type { History } from '../../store/history.ts';
-import { summarize } from '../../text/change-summary.ts';
 import { printable } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { isSensitiveField, mask } from '../../text/mask.ts';
@@ -40,7 +38,9 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
       return `  ${type}: ${mask(text, hide).join('; ')}`;
     }
     const row = fold ? Number(key.slice(1)) : Number(key);
-    const phrases = type === 'changed' || fold ? maskedPhrases(model.history, row, hide) : item.phrases;
+    const isChange = type === 'changed' || type === 'deleted' || fold !== undefined;
+    const [masked] = isChange ? maskedRows(model.history, model.history.rows([row]), hide) : [];
+    const phrases = masked?.phrases ?? item.phrases;
     return [
       `${inferred === 'before' ? 'at or before ' : ''}${new Date(item.time).toISOString()}`,
       inferred && '[inferred]',
@@ -57,21 +57,4 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
 
 function nameOf({ user, manager, subresource, deduced }: NonNullable<Item['writer']>): string {
   return `${user ?? manager ?? 'writer unknown'}${deduced ? ' (inferred)' : ''}${subresource ? ` via ${subresource}` : ''}`;
-}
-
-/** Describes the change again from masked revisions. A stored phrase may quote part of a subtree, where no field name marks the secret. */
-function maskedPhrases(history: History, row: number, hide: (text: string) => string): string[] {
-  const [before, after] = [history.revisionBefore(row), history.revision(row)].map(
-    (revision) => revision && { ...revision, object: mask(revision.object, hide) },
-  );
-  if (!after) return [];
-  const change = changeOf(before, { ...after, event: 'modified', time: 0, inferred: false });
-  // `mask` does not hide numbers, but a secret such as a PIN can be a number.
-  const fields = change.fields.map((field) => {
-    const hidden = (value: unknown): unknown => (value === undefined ? value : hide(JSON.stringify(value)));
-    return isSensitiveField(field.field)
-      ? { ...field, from: hidden(field.from), to: hidden(field.to) }
-      : field;
-  });
-  return summarize({ ...change, fields }).phrases;
 }
