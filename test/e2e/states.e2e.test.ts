@@ -155,7 +155,7 @@ describe('as the kubeconfig changes', () => {
     const lift = proxy.fail('/api/v1/secrets', { status: 500, times: Infinity });
     write({ server: proxy.server });
     await editor.row(/^Cannot tell/).waitFor();
-    expect(await view()).toContain('This view is incomplete: secrets could not be read');
+    await expect.poll(view).toContain('This view is incomplete: secrets could not be read');
     expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toContain(
       'Cannot tell whether',
     );
@@ -196,6 +196,8 @@ describe('as the kubeconfig changes', () => {
     await editor.expand(/^ConfigMap default\/c0/);
     await editor.row(/^ConfigMap default\/c0/).click();
     await editor.webview().getByText('17 more objects in the chain, left out').waitFor();
+    await editor.row(/^ConfigMap default\/c19/).waitFor();
+    await editor.row(/^The control plane has not/).waitFor();
     expect((await editor.rowTexts()).filter((text) => text.includes('left out'))).toHaveLength(1);
     await editor.screenshot('state-chain');
     await editor.command('View: Close All Editors');
@@ -266,7 +268,7 @@ describe('as the kubeconfig changes', () => {
     await editor.command('Linger: Select Namespace');
     await editor.pick('Use "shpo"', 'shpo');
     await editor.row(/^No such namespace/).waitFor();
-    expect(await view()).toContain('There is no namespace "shpo" in twin');
+    await expect.poll(view).toContain('There is no namespace "shpo" in twin');
     await editor.screenshot('state-no-namespace');
   });
 

@@ -266,6 +266,7 @@ describe('discovery', () => {
     expect(found.failed).toContainEqual({
       what: 'serving.example.com/v1',
       reason: expect.stringContaining('in time'),
+      failed: true,
     });
     expect(found.types.map(resourceName)).toContain('widgets.example.com');
   });
