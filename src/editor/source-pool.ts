@@ -150,7 +150,7 @@ export class SourcePool {
     for (const [id, entry] of this.entries) {
       const { status } = entry;
       if (status.state === 'failed' || status.state === 'connecting') continue;
-      entry.lostAt = status.staleSince ?? Date.now();
+      entry.lostAt = status.staleSince ?? Date.now() + (status.serverAheadMs ?? 0);
       this.update(id, {
         ...status,
         state: 'reconnecting',

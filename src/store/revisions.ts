@@ -10,7 +10,7 @@ import {
   type Writer,
 } from '../model/history.ts';
 import { at } from '../model/json.ts';
-import { kindKey, refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { groupOf, isCustomGroup, kindKey, refOf, type KubeObject, type ObjectRef } from '../model/objects.ts';
 import { marksOf, shapeOf, summarize, withoutQuotedNumbers } from '../text/change-summary.ts';
 import type { Database } from './database.ts';
 import {
@@ -38,6 +38,7 @@ export interface Appended {
 
 interface Head {
   id: number;
+  apiVersion: string;
   head: number | null;
   version: string;
   partial: number;
@@ -78,13 +79,15 @@ export class Revisions {
     this.db.begin();
     const { event, time, partial } = revision;
     const head = this.head(refOf(revision.object), time);
-    if (head.head !== null && isKnown(head, revision))
+    const replacesMirror = isStoredAsMirror(head, revision.object);
+    if (head.head !== null && !replacesMirror && isKnown(head, revision))
       return this.appendKnown(head, revision, onFullObjectStored);
     // An Event that came first may have given an incomplete reference to the object.
-    if (head.head === null && head.rowCount > 0) this.rename(head.id, refOf(revision.object));
+    if (replacesMirror || (head.head === null && head.rowCount > 0))
+      this.rename(head.id, refOf(revision.object));
 
     const previous =
-      head.head === null || head.deleted !== null
+      head.head === null || head.deleted !== null || replacesMirror
         ? undefined
         : this.rebuild(head.id, head.head, head.partial === 1);
     const delta = previous && deltaOf(previous.object, revision.object);
@@ -224,7 +227,7 @@ export class Revisions {
 
   private head(ref: ObjectRef, time: number): Head {
     const found = this.db.get<Head>(
-      'SELECT id, head, version, partial, chain, seen, deleted, rowCount FROM objects WHERE uid = ?',
+      'SELECT id, apiVersion, head, version, partial, chain, seen, deleted, rowCount FROM objects WHERE uid = ?',
       ref.uid,
     );
     if (found) return found;
@@ -232,7 +235,17 @@ export class Revisions {
       'INSERT INTO objects (uid, apiVersion, kind, kindKey, namespace, name, seen) VALUES (?, ?, ?, ?, ?, ?, ?)',
       ...[ref.uid, ref.apiVersion, ref.kind, kindKey(ref), ref.namespace, ref.name, time],
     );
-    return { id, head: null, version: '', partial: 1, chain: 0, seen: time, deleted: null, rowCount: 0 };
+    return {
+      id,
+      apiVersion: ref.apiVersion,
+      head: null,
+      version: '',
+      partial: 1,
+      chain: 0,
+      seen: time,
+      deleted: null,
+      rowCount: 0,
+    };
   }
 
   private rename(id: number, ref: ObjectRef): void {
@@ -267,6 +280,15 @@ export class Revisions {
       row.detail === undefined ? null : JSON.stringify(row.detail),
     ).id;
   }
+}
+
+/** A kind that mirrors a built-in one, as an OpenShift Project does its Namespace, may have been stored under the UID first. */
+function isStoredAsMirror(head: Head, { apiVersion }: KubeObject): boolean {
+  return (
+    head.apiVersion !== apiVersion &&
+    isCustomGroup(groupOf(head.apiVersion)) &&
+    !isCustomGroup(groupOf(apiVersion))
+  );
 }
 
 function isKnown(head: Head, { event, object, time }: Revision): boolean {

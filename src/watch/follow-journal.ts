@@ -22,7 +22,6 @@ export function followJournal(
   const waiting = new Map<string, { entry: JournalEntry; due: number }>();
   /** The intents that have a row. */
   const unfinished = new Set<string>();
-  // The journal's times are this machine's, whatever the source's clock says.
   const timer = new Timer(clock, () => importNewEntries());
 
   const show = ({ id, object, time, text, outcome, backup }: JournalEntry): void => {
@@ -45,7 +44,8 @@ export function followJournal(
       let replaced = false;
       for (const line of reader.readNew()) {
         if (line.outcome === STARTED) {
-          const due = Math.min(line.time, clock.now()) + OUTCOME_WAIT_MS;
+          const age = Math.max(0, (source.cluster?.client ?? clock).now() - line.time);
+          const due = clock.now() + OUTCOME_WAIT_MS - age;
           waiting.set(line.id, { entry: withUnknownOutcome(line), due });
           continue;
         }

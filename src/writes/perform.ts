@@ -28,12 +28,12 @@ export async function performWrite(destination: WriteDestination, plan: WritePla
   let backup: string | undefined;
   let intent: string | undefined;
   let result: WriteResult;
-  let time = Date.now();
+  let time = cluster.client.now();
   try {
     result = await attempt(destination, plan, async (object) => {
       backup = await writeBackup(cluster.id, object, { context, server, before: actionText(request) });
       assertWritable(destination);
-      time = Date.now();
+      time = cluster.client.now();
       // A retry repeats the intent under the same id, with its own backup.
       intent ??= randomUUID();
       const text = startedText(request);

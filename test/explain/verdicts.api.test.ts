@@ -330,6 +330,12 @@ describe.each([
     expect(rows).toHaveLength(2);
     for (const { time } of rows) expectNow(time);
 
+    const args = ['remove-finalizer', 'widget/w', object.metadata.finalizers[0], '-n', id, '--yes'];
+    expect((await linger(args, { kubeconfig: proxy.kubeconfig, env })).code).toBe(0);
+    const written = () => source.rows(object).find(({ type }) => type === 'journal');
+    await expect.poll(written).toBeDefined();
+    expectNow(written().time);
+
     proxy.down();
     await expect.poll(() => source.status.staleSince).toBeDefined();
     expectNow(source.status.staleSince);

@@ -29,6 +29,17 @@ const note = (kind, time) => ({
   alarming: false,
 });
 
+test('a Namespace takes its UID back from a Project that was stored first', () => {
+  const history = open();
+  const as = (apiVersion, kind) => revision({ ...widget(1), apiVersion, kind }, { event: 'listed' });
+  const project = as('project.openshift.io/v1', 'Project');
+  for (const each of [project, as('v1', 'Namespace'), project]) history.revisions.append(each);
+  expect([history.object('uid-a').kind, history.latest('uid-a').object.kind]).toEqual([
+    'Namespace',
+    'Namespace',
+  ]);
+});
+
 test('any sequence of revisions is rebuilt exactly', async () => {
   await fc.assert(
     fc.property(

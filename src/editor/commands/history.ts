@@ -82,7 +82,11 @@ async function pickExtent(
       { label, run: ofObject('object') },
       { label: `${label} and its dependents`, run: ofObject('family') },
       { label: own ? escapeUiText(`Everything in namespace ${own}`) : 'A namespace', run: ofNamespace },
-      { label: 'A time range', description: 'of all objects', run: pickRange },
+      {
+        label: 'A time range',
+        description: 'of all objects',
+        run: () => pickRange(Date.now() + (context.sources.status(source)?.serverAheadMs ?? 0)),
+      },
       { label: 'Everything', run: () => Promise.resolve({}) },
     ],
     { title },
@@ -90,7 +94,7 @@ async function pickExtent(
   return choice?.run();
 }
 
-async function pickRange(): Promise<Extent | undefined> {
+async function pickRange(now: number): Promise<Extent | undefined> {
   const ask = async (prompt: string, initial: number, earliest: number): Promise<number | undefined> => {
     const local = new Date(initial - new Date(initial).getTimezoneOffset() * 60_000);
     const value = local.toISOString().slice(0, 19).replace('T', ' ');
@@ -106,8 +110,8 @@ async function pickRange(): Promise<Extent | undefined> {
     });
     return text === undefined ? undefined : Date.parse(text);
   };
-  const from = await ask('From, in local time', Date.now() - 3_600_000, -Infinity);
-  const to = from === undefined ? undefined : await ask('To, in local time', Date.now() + 1000, from);
+  const from = await ask('From, in local time', now - 3_600_000, -Infinity);
+  const to = from === undefined ? undefined : await ask('To, in local time', now + 2000, from);
   return to === undefined ? undefined : { from, to };
 }
 

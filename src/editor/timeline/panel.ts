@@ -98,7 +98,7 @@ export class TimelinePanel {
       ...head.source,
       state: 'failed',
       readOnly: true,
-      staleSince: Date.now(),
+      staleSince: Date.now() + (head.source.serverAheadMs ?? 0),
     };
     if (JSON.stringify(source) === JSON.stringify(head.source)) return;
     this.head = { ...head, source };
