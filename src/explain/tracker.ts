@@ -17,6 +17,8 @@ import { scopeOfSource } from './scope.ts';
 import { dependencyKey, SKIPPED_KINDS, Trace } from './trace.ts';
 
 const DEBOUNCE_MS = 250;
+/** A busy object can keep touching an explanation without changing it. After this many such passes, changes are collected for longer. */
+const FRUITLESS = { passes: 4, debounceMs: 2000 };
 /** Most deletions are over by then, and never cost a request. */
 const NEW_DELETION_WAIT_MS = 3000;
 /** Changes to objects that are not ready, and have no explanation, are collected for this long. */
@@ -77,6 +79,7 @@ export class CauseTracker {
   /** When the next object will have been not ready for too long, by this machine's clock. */
   private nextOverdueAt = Infinity;
   private lastCpuMs = 0;
+  private fruitlessPasses = 0;
   private notifying = false;
 
   constructor(source: Source) {
@@ -120,7 +123,8 @@ export class CauseTracker {
   }
 
   private onChange(change: SourceChange): void {
-    if (this.affectsCauses(change)) this.requestPass(DEBOUNCE_MS);
+    const isRoutine = change.type === 'object' && this.fruitlessPasses >= FRUITLESS.passes;
+    if (this.affectsCauses(change)) this.requestPass(isRoutine ? FRUITLESS.debounceMs : DEBOUNCE_MS);
     else if (change.type === 'object') this.requestPassWhenOverdue(this.source.index.get(change.uid));
   }
 
@@ -187,6 +191,7 @@ export class CauseTracker {
 
   private async run(): Promise<void> {
     const before = process.cpuUsage();
+    this.fruitlessPasses++;
     await this.explainAll(this.takeDue());
     const { user, system } = process.cpuUsage(before);
     this.lastCpuMs = (user + system) / 1000;
@@ -295,6 +300,7 @@ export class CauseTracker {
     if (isHidden) entry.due = Math.max(entry.due, Date.now() + HIDDEN_RECHECK_MS);
     if (!differs) return;
     entry.explanation = explanation;
+    this.fruitlessPasses = 0;
     this.notifySoon();
   }
 

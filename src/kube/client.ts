@@ -31,6 +31,7 @@ import { ListQueue } from './list-queue.ts';
 import { MetadataReads } from './metadata-reads.ts';
 import { PageSizes } from './page-sizes.ts';
 import { Session } from './session.ts';
+import { collectWhenBusy } from './slices.ts';
 
 const MAX_LIST_RESTARTS = 3;
 /** etcd stores objects of up to 1.5 MB by default. This leaves room for larger settings and for JSON's escapes. */
@@ -176,7 +177,7 @@ class Client implements KubeClient {
       signal: options.signal,
       timeoutMs: (seconds + 5) * 1000,
     });
-    return this.#events(chunks, kindOf(type), options.metadataOnly);
+    return this.#events(collectWhenBusy(chunks), kindOf(type), options.metadataOnly);
   }
 
   async *#events(

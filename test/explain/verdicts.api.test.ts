@@ -330,9 +330,13 @@ describe.each([
     expect(rows).toHaveLength(2);
     for (const { time } of rows) expectNow(time);
 
-    const args = ['remove-finalizer', 'widget/w', object.metadata.finalizers[0], '-n', id, '--yes'];
-    expect((await linger(args, { kubeconfig: proxy.kubeconfig, env })).code).toBe(0);
-    const written = () => source.rows(object).find(({ type }) => type === 'journal');
+    const name = `widget.${object.apiVersion.split('/')[0]}/w`;
+    const args = ['remove-finalizer', name, object.metadata.finalizers[0], '-n', id, '--yes'];
+    expect(await linger(args, { kubeconfig: proxy.kubeconfig, env })).toMatchObject({ code: 0, stderr: '' });
+    const written = () =>
+      [...source.history.allRows({ scope: 'object', object: refOf(object) })].find(
+        ({ type }) => type === 'journal',
+      );
     await expect.poll(written).toBeDefined();
     expectNow(written().time);
 

@@ -4,8 +4,14 @@ import { groupOf, isCustomGroup, refOf, type KubeObject } from '../../model/obje
 import { count, duration } from '../../text/format.ts';
 import type { FieldWrite, RecentWrite } from '../warning-inputs.ts';
 
-export function writesByField(writes: readonly RecentWrite[]): Map<string, FieldWrite[]> {
+/** Several rules ask about the same writes. */
+const grouped = new WeakMap<readonly RecentWrite[], ReadonlyMap<string, FieldWrite[]>>();
+
+export function writesByField(writes: readonly RecentWrite[]): ReadonlyMap<string, FieldWrite[]> {
+  const known = grouped.get(writes);
+  if (known) return known;
   const byField = new Map<string, FieldWrite[]>();
+  grouped.set(writes, byField);
   for (const { time, manager, fields } of writes) {
     for (const { field, from, to, noise } of fields) {
       const earlier = byField.get(field) ?? [];
