@@ -45,6 +45,8 @@ export const UNWATCHED_READ_MS = 20_000;
 const MAX_AGE_MS = 10 * 60_000;
 /** Listing this many objects costs the server about as much as one more request. */
 const OBJECTS_PER_REQUEST = 100;
+/** Up to this many take one round trip, as a list does, and a list of large objects may bring hundreds of MB. */
+const PARALLEL_READS = 12;
 
 type LoadingEntry = Pick<CacheEntry, 'dependencies' | 'expires' | 'needsPolling'>;
 
@@ -61,7 +63,7 @@ export class Reads {
   private readonly batches = new Map<string, { requests: ReadRequest[]; answers: Promise<ReadResult[]> }>();
   /** Kinds that did not answer, so that each further read does not wait again. */
   private readonly timedOut = new Map<string, { until: number; error: unknown }>();
-  private readonly limit = pLimit(12);
+  private readonly limit = pLimit(PARALLEL_READS);
 
   constructor(cluster: Cluster, signal?: AbortSignal) {
     this.cluster = cluster;
@@ -174,7 +176,7 @@ export class Reads {
       : '';
     const sizeKnown = known && [namespace, ''].includes(known.namespace);
     const worthOneList =
-      requests.length >= (sizeKnown ? 3 : 10) &&
+      requests.length > PARALLEL_READS &&
       (!sizeKnown || known.index.ofKind(kindKey(first.type)).length <= requests.length * OBJECTS_PER_REQUEST);
     if (worthOneList) {
       const locationOf = (of: { namespace?: string; name?: string }): string =>

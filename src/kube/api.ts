@@ -60,8 +60,8 @@ export interface WatchOptions {
   namespace?: string;
   metadataOnly: boolean;
   resourceVersion: string;
-  /** Has the server end the watch within 20 s. */
-  brief?: boolean;
+  /** Has the server end the watch sooner than usual. */
+  maxSeconds?: number;
   signal: AbortSignal;
 }
 

@@ -163,8 +163,8 @@ class Client implements KubeClient {
   async watch(type: ResourceType, options: WatchOptions): Promise<AsyncIterable<Iterable<WatchEvent>>> {
     // A watch ends before etcd, which keeps five minutes, can forget its revision.
     // Without HTTP/2's ping, only a watch that fails to end on time shows a dead connection.
-    const brief = options.brief || this.#session.http1;
-    const seconds = Math.round(brief ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
+    const usual = Math.round(this.#session.http1 ? 12 + Math.random() * 6 : 120 + Math.random() * 120);
+    const seconds = Math.min(usual, options.maxSeconds ?? usual);
     const chunks = await this.#session.stream({
       path: resourcePath(type, options.namespace),
       query: {

@@ -7,9 +7,17 @@ const BULK_BYTES = 4096;
 
 /** What the answers so far show of the network between here and the server. */
 export class Link {
-  /** The quickest answer so far. Unlike a ping, it also covers the way behind a local proxy. */
-  roundTripMs: number | undefined;
+  /** The error of the last attempt to connect that failed. */
+  dialError: unknown;
+  /** Unlike a ping, this also covers the way behind a local proxy, and the server's own time. */
+  #quickestAnswerMs = Infinity;
+  #quickestPingMs: number | undefined;
   #bulkAt = -Infinity;
+
+  /** Known only from a ping, so that a server that is slow does not pass for one that is far away. */
+  get roundTripMs(): number | undefined {
+    return this.#quickestPingMs && Math.min(this.#quickestPingMs, this.#quickestAnswerMs);
+  }
 
   /** For how long no large answer has been arriving. */
   get quietMs(): number {
@@ -17,7 +25,11 @@ export class Link {
   }
 
   answered(waitedMs: number): void {
-    this.roundTripMs = Math.min(this.roundTripMs ?? Infinity, waitedMs);
+    this.#quickestAnswerMs = Math.min(this.#quickestAnswerMs, waitedMs);
+  }
+
+  pinged(milliseconds: number): void {
+    this.#quickestPingMs = Math.min(this.#quickestPingMs ?? Infinity, milliseconds);
   }
 
   received(bytes: number): void {
@@ -26,6 +38,6 @@ export class Link {
 
   /** With a local server, gzip costs both sides more time than it saves. */
   gainsFromGzip({ compress, loopback }: Endpoint): boolean {
-    return compress && !(loopback && (this.roundTripMs ?? Infinity) < LOCAL_MS);
+    return compress && !(loopback && this.#quickestAnswerMs < LOCAL_MS);
   }
 }

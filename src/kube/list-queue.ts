@@ -23,9 +23,9 @@ export class ListQueue {
   #waiting: QueuedRequest[] = [];
   readonly #running = new Set<QueuedRequest>();
   readonly #answering = new Set<string>();
-  readonly #link: Pick<Link, 'roundTripMs'>;
+  readonly #link: Pick<Link, 'roundTripMs' | 'dialError'>;
 
-  constructor(link: Pick<Link, 'roundTripMs'>) {
+  constructor(link: Pick<Link, 'roundTripMs' | 'dialError'>) {
     this.#link = link;
   }
 
@@ -47,6 +47,9 @@ export class ListQueue {
       this.#answering.add(api);
       return result;
     } catch (error) {
+      // Otherwise each eight would wait for an attempt of their own, and an outage would take half a minute to show.
+      if (error instanceof Error && error === this.#link.dialError)
+        for (const other of this.#waiting) other.fail(error);
       if (error instanceof NoAnswerError && !this.#answering.has(api)) {
         for (const other of this.#waiting.filter((other) => other.api === api)) other.fail(error);
       }

@@ -114,7 +114,8 @@ class ListWatch implements Reflector {
   #refusalsToRetry = 0;
   #live = false;
   #wasEverLive = false;
-  #wasCut = false;
+  /** Set from a cut until a watch has ended properly. It makes the server end the next watch before it is cut too. */
+  #maxSeconds: number | undefined;
   #watching: AbortController | undefined;
 
   constructor(client: WatchClient, type: ResourceType, options: ReflectOptions, sink: ReflectorSink) {
@@ -200,18 +201,19 @@ class ListWatch implements Reflector {
     }
     if (broken) this.#lateUpTo = newest;
 
-    // Only a watch that the server ends shows that nothing was held back, so it must end before the next cut.
-    const { reopen, lasted, advanced, cut = false } = await this.#watchOnce(this.#wasCut && newest > 0n);
-    this.#wasCut = cut;
+    const requestedAt = this.#clock.now();
+    const { end, lasted, advanced } = await this.#watchOnce();
     this.#brokenAt ??= this.#clock.now();
-    if (reopen) return { name: 'watch' };
-    if (lasted >= HEALTHY_MS && !cut && !advanced && newest > 0n) {
+    if (end === 'switched') return { name: 'watch' };
+    if (end === 'cut') return this.#resumeAfterCut(lasted, advanced);
+    this.#maxSeconds = undefined;
+    if (lasted >= HEALTHY_MS && !advanced && newest > 0n) {
       this.#resourceVersion = String(newest);
       this.#currentAt = askedAt;
     }
-    // A cut ends all watches of a connection at once, so they are reopened over a longer time.
-    if (lasted >= MIN_WATCH_MS)
-      return { name: 'back-off', milliseconds: this.#clock.random() * (cut ? 500 : 100), then: 'watch' };
+    // A proxy may hold back the headers until the watch ends.
+    if (this.#clock.now() - requestedAt >= MIN_WATCH_MS)
+      return { name: 'back-off', milliseconds: this.#clock.random() * 100, then: 'watch' };
     // A server that ends every watch at once must not be asked in a tight loop.
     const milliseconds = this.#backoff.next('ended');
     if (milliseconds > SHORT_BREAK_MS && !advanced) {
@@ -221,22 +223,33 @@ class ListWatch implements Reflector {
     return { name: 'back-off', milliseconds, then: 'watch' };
   }
 
+  /** Load balancers cut watches that are idle. That is an outage only if the next watch does not work either. */
+  #resumeAfterCut(lasted: number, advanced: boolean): State {
+    this.#maxSeconds = Math.min(Math.max(Math.floor(lasted / 2000), 2), 15);
+    this.#refusalsToRetry = STARTUP_REFUSALS;
+    // A proxy that buffers looks idle too, and what it has held back is late.
+    if (!advanced && lasted > SHORT_BREAK_MS) this.#brokenAt = -Infinity;
+    return { name: 'back-off', milliseconds: this.#clock.random() * 500, then: 'watch' };
+  }
+
   /** One watch, until it is ended or cut, or must switch between metadata and full objects. */
-  async #watchOnce(
-    brief: boolean,
-  ): Promise<{ reopen: boolean; lasted: number; advanced: boolean; cut?: boolean }> {
+  async #watchOnce(): Promise<{ end: 'ended' | 'cut' | 'switched'; lasted: number; advanced: boolean }> {
     const watching = (this.#watching = new AbortController());
     const signal = AbortSignal.any([this.#options.signal, watching.signal]);
     const metadataOnly = this.#metadataOnly;
     const resourceVersion = this.#resourceVersion;
     const { namespace } = this.#options;
     let openedAt = Infinity;
+    const progress = (): { lasted: number; advanced: boolean } => ({
+      lasted: this.#clock.now() - openedAt,
+      advanced: resourceVersion !== this.#resourceVersion,
+    });
     try {
       const batches = await this.#client.watch(this.#type, {
         namespace,
         metadataOnly,
         resourceVersion,
-        brief,
+        maxSeconds: this.#maxSeconds,
         signal,
       });
       signal.throwIfAborted();
@@ -246,17 +259,14 @@ class ListWatch implements Reflector {
       if (!this.#live) this.#sink.onLive();
       this.#live = this.#wasEverLive = true;
       await this.#deliver(batches, metadataOnly, signal);
-      const advanced = resourceVersion !== this.#resourceVersion;
-      return { reopen: signal.aborted, lasted: this.#clock.now() - openedAt, advanced };
+      return { end: signal.aborted ? 'switched' : 'ended', ...progress() };
     } catch (error) {
       if (error instanceof SinkError) throw error;
-      if (watching.signal.aborted) return { reopen: true, lasted: 0, advanced: false };
-      // Load balancers cut watches that are idle. It is an outage only if the watch cannot be opened again.
-      const lasted = this.#clock.now() - openedAt;
-      if (problemOf(error) !== 'unreachable' || error instanceof NoAnswerError || lasted < MIN_WATCH_MS)
-        throw error;
-      this.#refusalsToRetry = STARTUP_REFUSALS;
-      return { reopen: false, lasted, advanced: resourceVersion !== this.#resourceVersion, cut: true };
+      if (watching.signal.aborted) return { end: 'switched', ...progress() };
+      const isCut =
+        openedAt < Infinity && problemOf(error) === 'unreachable' && !(error instanceof NoAnswerError);
+      if (!isCut || this.#maxSeconds !== undefined) throw error;
+      return { end: 'cut', ...progress() };
     } finally {
       watching.abort();
       if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#backoff.reset();

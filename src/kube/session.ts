@@ -23,6 +23,8 @@ import { Transport, type RawResponse } from './transport.ts';
 const TIMEOUT_MS = 30_000;
 const MAX_BUSY_RETRIES = 5;
 const MAX_REFUSED_STREAM_RETRIES = 20;
+/** Grows with each attempt, since each may open a connection. */
+const REFUSED_PAUSE_MS = 30;
 const MAX_RETRY_AFTER_MS = 10_000;
 
 /** Sends authenticated requests to the server of one context. */
@@ -158,6 +160,7 @@ export class Session {
         return await this.#send(request, credential, signal);
       } catch (error) {
         if (!causeOf(error).includes('REFUSED_STREAM') || attempt >= MAX_REFUSED_STREAM_RETRIES) throw error;
+        await sleep(attempt * REFUSED_PAUSE_MS, undefined, { signal });
       }
     }
   }
@@ -166,7 +169,7 @@ export class Session {
     signal.throwIfAborted();
     if (!this.#transport || credential.cert !== this.#certificate) {
       this.#transport?.closeWhenIdle();
-      this.#transport = new Transport(this.endpoint, credential);
+      this.#transport = new Transport(this.endpoint, credential, this.link);
       this.#certificate = credential.cert;
     }
     const { method = 'GET', path, query = {} } = request;

@@ -9,6 +9,7 @@ import { abortable } from '../async/clock.ts';
 import { NoAnswerError } from './api.ts';
 import { connectionError, dial, type ClientCertificate } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
+import type { Link } from './link.ts';
 
 export interface RawRequest {
   method: string;
@@ -52,6 +53,7 @@ const READ_WINDOW = 16 << 20;
 export class Transport {
   readonly #endpoint: Endpoint;
   readonly #identity: ClientCertificate;
+  readonly #link: Link;
   readonly #closed = new AbortController();
   readonly #connections = new Set<Connection>();
   readonly #agent = new http.Agent({ keepAlive: true, maxFreeSockets: 8, timeout: 5000 });
@@ -61,7 +63,8 @@ export class Transport {
   #dialing: Promise<void> | undefined;
   #failedAt = -Infinity;
 
-  constructor(endpoint: Endpoint, identity: ClientCertificate) {
+  constructor(endpoint: Endpoint, identity: ClientCertificate, link: Link) {
+    this.#link = link;
     this.#endpoint = endpoint;
     this.#identity = identity;
     this.#agent.createConnection = (_options, done?: (error: Error | null, socket: Duplex) => void) => {
@@ -118,6 +121,7 @@ export class Transport {
     try {
       return await dial(this.#endpoint, this.#identity, this.#closed.signal);
     } catch (error) {
+      this.#link.dialError = error;
       this.#failedAt = performance.now();
       this.#http1 = false;
       throw error;
@@ -140,20 +144,26 @@ export class Transport {
       settings: { enablePush: false, initialWindowSize: forWatches ? WATCH_WINDOW : READ_WINDOW },
       maxSessionMemory: 256,
     });
-    // Requests go out before the server's settings are known, which saves a round trip. It refuses those over its limit.
-    let isAccepted = false;
-    session
-      .once('connect', () =>
-        session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW),
-      )
-      .once('remoteSettings', () => (isAccepted = true))
-      // Each stream reports the error.
-      .on('error', () => undefined)
-      .once('close', () => {
-        if (!isAccepted) this.#failedAt = performance.now();
-      })
-      .unref();
-    this.#keepAlive({ session, socket, forWatches, streams: 0, checkedAt: Date.now(), silent: false });
+    const accepted = new Promise((resolve, reject) => {
+      session.once('remoteSettings', resolve).on('error', reject);
+      session.once('close', () => reject(new Error('the connection was closed')));
+    }).catch((error: unknown) => {
+      this.#failedAt = performance.now();
+      // The streams of other requests report the error themselves.
+      if (forWatches) throw connectionError(this.#endpoint, error);
+    });
+    session.once('connect', () => {
+      session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW);
+      session.ping((error, milliseconds) => error ?? this.#link.pinged(milliseconds));
+    });
+    // A request over the server's limit waits for a stream to end, and a watch takes minutes. So a connection for
+    // watches counts as full until that limit is known. Other requests save the round trip.
+    const streams = forWatches ? MAX_STREAMS : 0;
+    const connection = { session, socket, forWatches, streams, checkedAt: Date.now(), silent: false };
+    this.#keepAlive(connection);
+    if (forWatches) await accepted;
+    connection.streams = 0;
+    session.unref();
   }
 
   #keepAlive(connection: Connection): void {

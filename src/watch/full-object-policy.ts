@@ -46,6 +46,7 @@ export class FullObjectPolicy {
   private readonly sizes = new ObjectSizes();
   private overBudget: string[] = [];
   private objectsAtLastBudget = 0;
+  private grownSinceBudget = 0;
 
   constructor(
     source: WritableSource,
@@ -75,10 +76,12 @@ export class FullObjectPolicy {
   applyBudget(): void {
     const { index, settings } = this.source;
     const counts = new Map(index.kinds());
-    const size = ({ kind }: KindWatch): number => (counts.get(kind) ?? 0) * this.sizes.weight(kind);
+    const size = ({ kind }: KindWatch): number => this.sizes.usage(kind, counts.get(kind) ?? 0);
     const candidates = [...this.watches.values()].filter((watch) => this.isFullByDefault(watch));
     let left = settings.wholeObjectBudget;
+    this.sizes.keepOnly((uid) => index.get(uid) !== undefined);
     this.objectsAtLastBudget = index.size;
+    this.grownSinceBudget = 0;
     this.overBudget = [];
     for (const watch of candidates.sort((a, b) => size(a) - size(b))) {
       const fits = (left -= size(watch)) >= 0 || size(watch) === 0;
@@ -89,19 +92,18 @@ export class FullObjectPolicy {
     this.options.onChange();
   }
 
-  /** Call after a change to an object of `kind`. Applies the budget again once its use has changed by a hundredth. */
-  applyBudgetIfDue(kind: string): void {
+  /** Applies the budget again once its use has changed by a hundredth. */
+  applyBudgetIfDue(): void {
     const { index, settings } = this.source;
-    const change = Math.abs(index.size - this.objectsAtLastBudget) * this.sizes.weight(kind);
+    const change = Math.abs(index.size - this.objectsAtLastBudget) + this.grownSinceBudget;
     if (change > settings.wholeObjectBudget / 100) this.applyBudget();
   }
 
   notices(): string[] {
     const budget = count(this.source.settings.wholeObjectBudget, 'full object');
-    const kinds = this.overBudget.map((kind) => {
-      const weight = this.sizes.weight(kind);
-      return weight > 1 ? `${kind} (large objects, each counted ${weight} times)` : kind;
-    });
+    const kinds = this.overBudget.map((kind) =>
+      this.sizes.hasLarge(kind) ? `${kind} (each object counts once for each 4 KB)` : kind,
+    );
     return kinds.length > 0
       ? [`Past the budget of ${budget}, only metadata is read for ${kinds.join(', ')}.`]
       : [];
@@ -120,7 +122,7 @@ export class FullObjectPolicy {
 
   /** Call after a revision was recorded. If it is metadata but is needed in full, the full object is read. */
   onRevision(watch: KindWatch, { event, object, partial, time }: Revision): void {
-    if (!partial && this.fullKinds.has(watch.kind) && this.sizes.note(watch.kind, object)) this.applyBudget();
+    if (!partial) this.grownSinceBudget += this.sizes.note(watch.kind, object, event);
     if (!partial && this.lastNeededAt.has(watch.kind)) this.lastNeededAt.set(watch.kind, time);
     if (
       partial &&

@@ -42,6 +42,8 @@ export interface KindWatchOptions {
   needsFullObject(watch: KindWatch, object: KubeObject): boolean;
   /** Called with each revision after it was recorded, or found to be out of scope. */
   onRevision(watch: KindWatch, revision: Revision): void;
+  /** Called after all revisions of a list's page. */
+  onPage(): void;
   onState(watch: KindWatch): void;
 }
 
@@ -170,6 +172,7 @@ export class KindWatch implements ReflectorSink {
       if (this.list) this.noteListed(this.list, item);
       this.recordObject('listed', item, metadataOnly, this.list?.gapStart !== undefined);
     }
+    this.options.onPage();
   }
 
   onListEnd(): void {

@@ -72,6 +72,7 @@ export class Watcher {
       fallbackNamespace: namespace === undefined ? cluster.client.namespace : undefined,
       needsFullObject: (watch, object) => this.policy.needsFullObject(watch, object),
       onRevision: (watch, revision) => this.onRevision(watch, revision),
+      onPage: () => this.synced && this.policy.applyBudgetIfDue(),
       onState: (watch) => this.onState(watch),
     };
   }
@@ -184,7 +185,7 @@ export class Watcher {
     }
     if (watch.custom && !revision.partial) void this.schemas.load(watch.type);
     if (API_DEFINITION_KINDS.includes(watch.kind)) this.onApiDefinition(watch.kind === CRD, revision);
-    if (this.synced) this.policy.applyBudgetIfDue(watch.kind);
+    if (this.synced && revision.event !== 'listed') this.policy.applyBudgetIfDue();
     this.coverage.reportAllIfDue(revision.time);
   }
 

@@ -29,7 +29,7 @@ function writeStatus(cluster: BenchCluster, turn: number): Promise<unknown> {
   );
 }
 
-export function flood(cluster: BenchCluster, changes: number): Promise<unknown> {
+function flood(cluster: BenchCluster, changes: number): Promise<unknown> {
   return pLimit(WRITERS).map(Array.from({ length: changes }), (_, turn) => writeStatus(cluster, turn));
 }
 
@@ -46,7 +46,7 @@ export async function churn(cluster: BenchCluster, changes: number): Promise<voi
 }
 
 /** It prints to a file, since a pipe to this busy process would hold it up. */
-export async function startKubectlWatch(cluster: BenchCluster) {
+async function startKubectlWatch(cluster: BenchCluster) {
   const file = join(scratchFolder('kubectl'), 'watch.json');
   const args = [
     `--cache-dir=${join(cluster.folder, 'kubectl-cache')}`,

@@ -93,16 +93,23 @@ test.concurrent.for([
   const { expect, proxy, watch, touch } = await scene(context, { http1 });
   const seen = await watch();
   const written: string[] = [];
+  // The watch after a cut is a short one, which the server ends.
+  const isIdle = ({ time, query }: SeenRequest) =>
+    time < Date.now() - 3000 && Number(query.get('timeoutSeconds')) > 10;
   for (let round = 1; round <= 2; round++) {
-    await expect
-      .poll(() => proxy.seen('watch').some(({ open, time }) => open && time < Date.now() - 3000))
-      .toBe(true);
+    await expect.poll(() => proxy.seen('watch').some((seen) => seen.open && isIdle(seen))).toBe(true);
     proxy[how]();
     written.push(await touch());
     await expect.poll(seen.versions).toEqual(written);
   }
   expect(seen.states).toEqual(['live']);
   expect(seen.lists).toHaveLength(1);
+});
+
+test.concurrent('a front that takes four streams on a connection still gets every watch', async (context) => {
+  const { expect, watch } = await scene(context, { maxStreams: 4 });
+  for (const seen of await Promise.all(Array.from({ length: 60 }, () => watch())))
+    expect(seen.states).toEqual(['live']);
 });
 
 test.concurrent('503 is retried only when it comes with Retry-After', async (context) => {

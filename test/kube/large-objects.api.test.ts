@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/kube/client.ts';
+import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { watching } from '../watch/watching.ts';
@@ -50,9 +51,7 @@ test('a large object counts as many in the budget, and the list of full objects 
   const { proxy, limits } = await front();
   const source = await watching(proxy.kubeconfig, { settings: { wholeObjectBudget: 5000 } });
   expect(source.status.notices).toEqual([
-    expect.stringMatching(
-      /only metadata is read for Blob.example.com \(large objects, each counted \d+ times\)\.$/,
-    ),
+    'Past the budget of 5,000 full objects, only metadata is read for Blob.example.com (each object counts once for each 4 KB).',
   ]);
   expect(limits()).toEqual([500, 16]);
   expect(source.index.ofKind('Blob.example.com')).toHaveLength(BLOBS);
@@ -69,7 +68,20 @@ test('a kind whose server ignores the page size and sends too much is skipped, a
   );
   const source = await watching(proxy.kubeconfig);
   expect(source.status.skipped).toEqual([
-    { what: 'blobs.example.com', reason: expect.stringContaining('more than 256 MB in one answer') },
+    {
+      what: 'blobs.example.com',
+      reason: expect.stringContaining('more than 256 MB in one answer'),
+      failed: true,
+    },
   ]);
   expect(limits()).toEqual([500, 16]);
+});
+
+test('a few stuck objects of a large kind are read one by one', async () => {
+  const { proxy, limits } = await front();
+  for (const index of [10, 11, 12, 13])
+    await cluster.delete({ ...stuck, metadata: { name: `blob-${index}` } });
+  const { json } = await linger(['scan', '-A', '-o', 'json'], proxy);
+  expect(json.terminating).toHaveLength(5);
+  expect(limits()).toEqual([]);
 });

@@ -12,3 +12,15 @@ test.each([
   for (const waitedMs of waits) link.answered(waitedMs);
   expect(link.gainsFromGzip({ compress: true, ...endpoint })).toBe(expected);
 });
+
+test.each([
+  ['a distant server', [150], [170, 155], 150],
+  ['a slow server nearby', [1], [300], 1],
+  ['a ping that this process was too busy to see', [200], [3], 3],
+  ['HTTP/1.1, which has no ping', [], [300], undefined],
+])('the round trip of %s', (_name, pings, waits, expected) => {
+  const link = new Link();
+  for (const milliseconds of pings) link.pinged(milliseconds);
+  for (const waitedMs of waits) link.answered(waitedMs);
+  expect(link.roundTripMs).toBe(expected);
+});

@@ -5,8 +5,8 @@ import { ListQueue } from '../../src/kube/list-queue.ts';
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-function scene(roundTripMs?: number) {
-  const queue = new ListQueue({ roundTripMs });
+function scene(roundTripMs?: number, dialError?: Error) {
+  const queue = new ListQueue({ roundTripMs, dialError });
   const started: (PromiseWithResolvers<void> & { api: string })[] = [];
   const ask = (api: string, signal?: AbortSignal) =>
     queue
@@ -58,6 +58,18 @@ test('when an API times out, its waiting lists fail with it', async () => {
   started[0].reject(new NoAnswerError('server'));
   expect(await results[2]).toBeInstanceOf(NoAnswerError);
   expect(started).toHaveLength(2);
+});
+
+test('when the server cannot be dialled, all waiting lists fail at once', async () => {
+  const refused = new Error('refused');
+  const { started, ask } = scene(undefined, refused);
+  const results = Array.from({ length: 20 }, (_, i) => ask(`g${i}/v1`));
+  await vi.advanceTimersByTimeAsync(0);
+  started[0].reject(new Error('one stream was reset'));
+  await vi.advanceTimersByTimeAsync(0);
+  started[1].reject(refused);
+  expect(await results[19]).toBe(refused);
+  expect(started).toHaveLength(9);
 });
 
 test('a cancelled list leaves the queue', async () => {

@@ -42,8 +42,12 @@ async function play(script: Answer[], { kind = 'Pod', onEvent = () => {} } = {})
         yield { items: [], resourceVersion: String(page) };
       }
     },
-    async watch(_type, { resourceVersion, brief }) {
-      const { events = [], lasts = 0, error } = answer(`watch ${resourceVersion}${brief ? ' briefly' : ''}`);
+    async watch(_type, { resourceVersion, maxSeconds }) {
+      const {
+        events = [],
+        lasts = 0,
+        error,
+      } = answer(`watch ${resourceVersion}${maxSeconds ? ` for ${maxSeconds} s` : ''}`);
       return (async function* () {
         if (events.length > 0) yield events;
         now += lasts;
@@ -92,18 +96,35 @@ test('a quiet kind with no bookmarks moves on only after a whole watch without e
   expect(calls.filter((call) => call.startsWith('watch'))).toEqual([
     'watch 5',
     'watch 5',
-    'watch 5 briefly',
+    'watch 5 for 15 s',
     'watch 9',
   ]);
 });
 
 test.each([
   ['a cut after a minute', [{ lasts: 60_000, error: down }, [5], { lasts: 15_000 }], ['live']],
-  ['a cut at once', [{ error: down }, { lasts: 15_000 }], ['live', 'retrying', 'live']],
+  ['a cut at once', [{ error: down }, { lasts: 2000 }], ['live']],
+  ['two cuts in a row', [{ error: down }, { error: down }, { lasts: 2000 }], ['live', 'retrying', 'live']],
+  [
+    'two cuts with a whole watch between',
+    [{ error: down }, { lasts: 2000 }, { error: down }, { lasts: 2000 }],
+    ['live'],
+  ],
   ['a cut and then no connection', [{ lasts: 5000, error: down }, down], ['live', 'retrying']],
   ['silence', [{ lasts: 20_000, error: new NoAnswerError('server') }], ['live', 'retrying']],
 ])('what is reported for %s', async (_name, answers, states) => {
   expect((await play([[5], ...answers])).seen.states).toEqual(states);
+});
+
+test('what a proxy held back until it cut the watch is late, and the next watch ends before the cut', async () => {
+  const { seen, calls } = await play([
+    [5],
+    { lasts: 10_000, error: down },
+    [6],
+    { events: [event(6), event(7)], lasts: 5000 },
+  ]);
+  expect(calls).toEqual(['list', 'watch 5', 'probe', 'watch 5 for 5 s', 'watch 7']);
+  expect(seen.events.map(({ late }) => late)).toEqual([true, false]);
 });
 
 test('only what happened during a long break is late', async () => {
@@ -111,6 +132,7 @@ test('only what happened during a long break is late', async () => {
     [5],
     down,
     { events: [event(6)], error: down },
+    down,
     down,
     [8],
     { events: [event(8), event(9)] },

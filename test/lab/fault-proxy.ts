@@ -45,6 +45,8 @@ export interface FaultProxyOptions {
   token?: string;
   /** Delays every byte, and each new connection, as the way to a distant cluster does. */
   roundTripMs?: number;
+  /** Default 100. */
+  maxStreams?: number;
 }
 
 type Handler = (response: Http2ServerResponse) => void;
@@ -134,7 +136,10 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
   const identity = { cert: plane.ca, key: readFileSync(plane.caFile.replace(/crt$/, 'key')) };
   const inner = options.http1
     ? https.createServer(identity, serve as never)
-    : createSecureServer({ ...identity, allowHTTP1: true, settings: { maxConcurrentStreams: 100 } }, serve);
+    : createSecureServer(
+        { ...identity, allowHTTP1: true, settings: { maxConcurrentStreams: options.maxStreams ?? 100 } },
+        serve,
+      );
   await once(inner.listen(0, '127.0.0.1'), 'listening');
 
   // Silence has to swallow pings too, so it happens below TLS.

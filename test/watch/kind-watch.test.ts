@@ -19,7 +19,7 @@ function gapAfterRelist(known, listed) {
       coverage: { gapsSinceLastWatch: () => [] },
     },
   };
-  const options = { namespace: '', needsFullObject: () => true, onRevision() {}, onState() {} };
+  const options = { namespace: '', needsFullObject: () => true, onRevision() {}, onPage() {}, onState() {} };
   const watch = new KindWatch(source, TYPE, options);
   for (const [items, gap] of [[known], [listed, { since: NOW - 5000, reason: 'expired' }]]) {
     watch.onListStart(gap);
