@@ -25,11 +25,11 @@ const LOCATION =
 const ENV =
   /(?:^| )(?:(?:envs?|environment)(?: (?:vars?|variables?|list|map|raw|overrides?))?|envvars?|extraenvs?|literals)$/;
 const PASSWORD =
-  /pass ?(?:words?|wd|phrase|code)(?: |$)|(?:^| )(?<!(?:proxy|cgi|wsgi|grpc|by) )(?:pass|pw|pin|(?:db|my|pg|root|admin|user|require|store|key|bind|ssh|smtp)pass|bindpw|rootpw|[a-z]*pwd)$/;
+  /pass ?(?:words?|wd|phrase|code)(?: |$)|(?:^| )(?<!(?:proxy|cgi|wsgi|grpc|by) )(?:pass|(?<= )pass (?!through|thru)[a-z]+|pw|pin|(?:db|my|pg|root|admin|user|require|store|key|bind|ssh|smtp)pass|bindpw|rootpw|[a-z]*pwd)$/;
 const CREDENTIAL = new RegExp(
   '(?:token|secret|credential)s?(?: |$)|(?:^| )(?:creds|psk|jwt|bearer|hmac|kubeconfig|dockerconfigjson|dockercfg)(?: |$)|' +
     '(?:api|access|private|secret|signing|encryption|licen[cs]e|client|auth|ssh|account|master|app) ?keys?(?: |$)|' +
-    '(?:^| )(?:keys?(?: (?:data|json|base|b))?|(?:master)?auths?|authorization|cookies?|salt|dsn|connection ?strings?|pem|pfx|jks|keytab|keystore)$',
+    '(?:^| )(?:keys?(?: (?:data|json|base|b))?|(?:master)?auths?|authorization|cookies?|salt|dsn|(?:connection|auth) ?strings?|pat|pem|pfx|jks|keytab|keystore)$',
 );
 
 const known = new LRUCache<string, NameKind>({ max: 5000 });

@@ -32,6 +32,9 @@ const FORMS = [
   /\b(?:token|key|secret|password) \\{0,7}["']?(?<secret>[\da-f]{20}\w*)/dgi,
   /<[\w:-]{0,30}(?:password|passwd|secret|token|key)>(?<secret>[^<]+)<\//dgi,
   /\blogin \S{1,200}\s{1,20}password +(?<secret>\S+)/dg,
+  /\b(?:insecure-password |stats auth [^\s:]{1,200}:)(?<secret>\S+)/dg,
+  // A password's hash, as in an htpasswd file.
+  /(?<secret>\$(?:2[abxy]|apr1|[56y]|argon2(?:id?|d))\$[\w$./+=,-]{20,})/dg,
   // Tokens whose issuer gives them a prefix.
   /(?<![\w-])(?<secret>eyJ[\w-]{8,}\.[\w.-]+|A[KS]IA[A-Z\d]{16}|SG\.[\w-]{16,}\.[\w-]+|AGE-SECRET-KEY-\w+|sha256~[\w-]{20,}|(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|sa|c)[-_]|xox[a-z]-|xapp-|hv[sbr]\.|[sr]k_(?:live|test)_|sk-(?=[\w-]{0,40}[A-Z\d]{2})|AIza|ya29\.|npm_|pypi-AgE|dckr_pat_|do[opr]_v1_|hf_|shpat_|tskey-)[\w-]{16,})/dg,
 ];
@@ -51,6 +54,11 @@ const LEADS = [
 
 /** How the API server quotes a value that it refuses. */
 const REFUSED_VALUE = /(?<![\w.[\]/-])([\w.[\]/-]{1,300}): (?:Invalid|Unsupported|Duplicate) value: /g;
+/** A name before its value in XML, or in a call such as PHP's `define`. */
+const NAMED_VALUE =
+  /\b(?:name|key)=["']([\w.-]{1,120})["']\s{1,80}value=|<name>([\w.-]{1,120})<\/name>\s{0,80}<value>|\(\s?["']([\w.-]{1,120})["'],\s?(?=["'])/g;
+/** How the journal names a write that restores a field. What follows may quote several of its values. */
+const RESTORED_FIELD = /\b[Rr]estored? (\S{1,300}) of \w{1,64} \S{1,320} to /g;
 /** A line of a file that has only spaces between a name and its value, as for Redis, nginx and Fluent Bit. */
 const DIRECTIVE =
   /^[ \t]{0,40}(?:ENV |\w{0,20}_header )?([\w.-]{1,120})[ \t]{1,40}(?=["']|\S{1,4000}[ \r]{0,8}$)/gm;
@@ -69,7 +77,7 @@ const REST_OF_LINE = /(?:[^\r\n]*\S)?/y;
 /** In `cannot get secret: Secret "db" not found`, a sentence goes on after the colon. */
 const SENTENCE = /(?:[A-Za-z][a-z]{0,14}|(?:[A-Z][a-z]+){2,6}|oauth2|x509|[45]\d\d|RBAC):? [^\s#]/y;
 const ERROR_WORD =
-  /\\?["']?(?:(?:the|an?|no|not|too|must|cannot|could|unable|failed|error|secrets?|password|rpc|context|dial) |(?:invalid|required|missing|empty|expired|unauthorized|forbidden|denied|timeout|unknown|unsupported|duplicate|EOF)(?![^\s"\\:,.]))/iy;
+  /\\?["']?(?:(?:the|an?|no|not|too|must|cannot|could|unable|failed|error|secrets?|password|rpc|context|dial) |(?:invalid|required|missing|empty|expired|unauthorized|forbidden|denied|timeout|unknown|unsupported|duplicate|failed|AccessDenied|EOF)(?![^\s"\\:,.])|(?:YES|NO)\))/iy;
 const BASE64 =
   /-----BEGIN (?:CERTIFICATE|PUBLIC)[A-Z ]{0,20}-----[A-Za-z\d+/=\s\\]*|[A-Za-z\d+/]{32,}={0,2}/g;
 
@@ -113,6 +121,12 @@ function* afterLeads(text: string): Generator<Span> {
       ? valueAt(text, start)
       : undefined;
   });
+  yield* valuesAfter(NAMED_VALUE, text, ([, attribute, element, argument], start) =>
+    isSensitiveName(attribute ?? element ?? argument ?? '') ? valueAt(text, start, /[^<]*/y) : undefined,
+  );
+  yield* valuesAfter(RESTORED_FIELD, text, ([, field = ''], start) =>
+    isSensitiveField(field) ? [start, start + (find(REST_OF_LINE, text, start)?.[0].length ?? 0)] : undefined,
+  );
   yield* valuesAfter(REFUSED_VALUE, text, ([, field = ''], start) =>
     isSensitiveField(field) || /^(?:string)?data\b/i.test(field) ? valueAt(text, start) : undefined,
   );

@@ -132,11 +132,18 @@ function leadOfSecret(word: string, zone: Zone, flags: string[]): string | undef
   return isSensitiveName(inner) ? both : flags.find((flag) => word.startsWith(flag));
 }
 
+/** A template for a Secret often has its `type`, and no `kind`. */
+function isSecretLike(record: JsonRecord): boolean {
+  return (
+    own(record, 'kind') === 'Secret' || /^(?:Opaque$|kubernetes\.io\/)/.test(textAt(record, 'type') ?? '')
+  );
+}
+
 function zoneOfField(record: JsonRecord, key: string, item: unknown, zone: Zone): Zone {
   if (
     zone === 'all' ||
     key === 'stringData' ||
-    (key === 'data' && (zone === 'credential' || own(record, 'kind') === 'Secret'))
+    (key === 'data' && (zone === 'credential' || isSecretLike(record)))
   )
     return 'all';
   const isHarmless = HARMLESS_BESIDE.get(key)?.some((sibling) => Object.hasOwn(record, sibling));

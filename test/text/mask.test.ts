@@ -67,6 +67,14 @@ const SECRETS = [
   { file: '[db]\npassword = two hunter2 words\nurl=a\n' },
   { file: 'db.password=two hunter2 words\nurl=a\n' },
   { file: 'port 6379\nrequirepass hunter2\n<Password>hunter2</Password>' },
+  { DB_PASS_PROD: 'hunter2', GITHUB_PAT: 'hunter2', authString: 'hunter2' },
+  { template: { type: 'Opaque', data: { a: 'hunter2' } } },
+  { template: { type: 'kubernetes.io/basic-auth', data: { a: 'hunter2' } } },
+  { file: '<property name="db.password" value="two hunter2"/><add key="ApiKey" value="hunter2"/>' },
+  { file: '<property>\n  <name>fs.s3a.secret.key</name>\n  <value>two hunter2</value>\n</property>' },
+  { file: "define('DB_PASSWORD', 'two hunter2');" },
+  { file: 'ann:$2y$10$hunter2abcdefghijklmnop\nbob:$apr1$salt$hunter2abcdefghijklmnop\n' },
+  { file: 'global\n  stats auth admin:hunter2\n  user ann insecure-password hunter2\n' },
 ];
 
 const LOOK_ALIKES = [
@@ -104,6 +112,8 @@ const LOOK_ALIKES = [
     monkey: 'a',
     tokenizer: 'bpe',
   },
+  { sslPassThrough: 'on', proxy_pass_header: 'Server', passHostHeader: 'yes', type: 'chart', data: 'a' },
+  { file: '<property name="port" value="80"/><name>secretName</name><value>db</value>' },
   { summary: { pass: 12, fail: 1 }, maxTokens: 4096, lastTokenRefresh: '2030-01-01T00:00:00Z' },
   {
     finalizers: ['external-secrets.io/cleanup', 'a.io/token:v1'],
@@ -235,6 +245,7 @@ test.each([
   'Authorization: SharedKey a:hunter2 and dial app:hunter2@db:5432',
   'ran [--password, hunter2] with PASSWORD=[a]hunter2',
   'wrong password: hunter2 for app',
+  'Did not restore spec.password of Widget shop/a to "". The field is now hunter2, not changeme.',
   'signed with aB3dE5fG7hunter2iJ9kL1mN3oP5qR7sT9uV',
 ])('masks the log text %s', (text) => {
   expect(maskText(text)).not.toContain('hunter2');
@@ -256,6 +267,10 @@ test.each([
   'Basic authentication failed, and the Bearer token is missing',
   'dial tcp external-secrets-webhook.ops.svc:443: connection refused',
   'sync of key=shop/cart waits for Secret: shop/db, and secret: db-creds not found',
+  "Error 1045: Access denied for user 'app'@'10.0.0.1' (using password: YES)",
+  'cannot get API key: AccessDenied',
+  'cannot refresh token: failed',
+  'Restored spec.replicas of Widget shop/a to 0. It holds that value now.',
   'cannot get API key: context deadline exceeded',
   'Ready set to False (SecretSyncedError): secret "db-credentials" not found',
   'cannot delete /subscriptions/0b5e7c1e6f0a4d0c9a532f6f0c1d7e11/resourceGroups/a: locked',
