@@ -10,7 +10,7 @@ import { planWrite } from '../writes/plan.ts';
 import { SHELL } from './findings-text.ts';
 import { settingsFrom, withCluster, withFlags, type Flags } from './options.ts';
 import { EXIT, print, printJson } from './output.ts';
-import { notFound, resolveObject, splitTypeName } from './type-name.ts';
+import { notFoundIn, resolveObject, splitTypeName } from './type-name.ts';
 
 interface RemoveFlags extends Flags {
   dryRun?: boolean;
@@ -35,7 +35,7 @@ async function removeFinalizer(typeName: string, finalizer: string, flags: Remov
   await withCluster(flags, async (cluster, namespace) => {
     const { type, object: wanted } = resolveObject(cluster, named, namespace);
     const object = await cluster.client.get(type, wanted.namespace, wanted.name, { metadataOnly: true });
-    if (!object) throw notFound(cluster, wanted);
+    if (!object) throw await notFoundIn(cluster, wanted);
     const destination = { cluster, settings: settingsFrom(flags) };
     const { allowLive } = flags;
     const plan = await planWrite(destination, {

@@ -27,7 +27,7 @@ export function resolveObject(
   };
 }
 
-export function notFound(cluster: Cluster, object: ObjectRef): LingerError {
+function notFound(cluster: Cluster, object: ObjectRef): LingerError {
   return new LingerError(
     'not-found',
     `There is no ${labelOf(object)} in context "${cluster.client.context}". It may be gone already. Check the name${object.namespace ? ' and the namespace (-n)' : ''}.`,

@@ -208,7 +208,7 @@ describe('the scope', () => {
 
   it('may be a namespace that does not exist, or not yet', async () => {
     const proxy = await proxied();
-    for (const args of [['scan'], ['why', 'cm/a']])
+    for (const args of [['scan'], ['why', 'cm/a'], ['remove-finalizer', 'cm/a', 'a.test/x', '--yes']])
       expect(await proxy.run(...args, '-n', 'shpo')).toMatchObject({
         code: 2,
         stdout: '',
@@ -323,7 +323,8 @@ describe.each([
     });
 
     const brief = await make('v1', 'Pod', id, 'brief', { spec: { ...POD_SPEC, nodeName: 'gone' } });
-    await cluster.delete(brief, { gracePeriodSeconds: 7 });
+    // The first explanation comes after 3 s, and must be seen before the grace period ends.
+    await cluster.delete(brief, { gracePeriodSeconds: 15 });
     await expect.poll(() => rootsOf(brief)).toEqual(inGrace);
     await expect.poll(() => rootsOf(brief)).toEqual(['node-unreachable: Node gone no longer exists']);
     const rows = [...source.history.allRows({ scope: 'object', object: refOf(brief) })];
