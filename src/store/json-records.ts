@@ -13,6 +13,8 @@ export interface FileRecord {
   isListItem?: boolean;
   /** The line itself, if it is not JSON. */
   text?: string;
+  /** The file ends inside this line. */
+  isUnended?: boolean;
 }
 
 export interface RecordSplitter {
@@ -50,7 +52,7 @@ export class JsonLines implements RecordSplitter {
 
   end(): Iterable<FileRecord> {
     const rest = this.splitter.rest();
-    return this.parse(rest === '' ? [] : [rest]);
+    return Array.from(this.parse(rest === '' ? [] : [rest]), (record) => ({ ...record, isUnended: true }));
   }
 
   private *parse(lines: (string | undefined)[]): Generator<FileRecord> {

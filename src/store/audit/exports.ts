@@ -1,7 +1,7 @@
 // Finds the audit events in what a cloud provider's tools export. docs/audit-logs.md lists the shapes.
 import { at, isList, isRecord, numberAt, textAt, type JsonRecord } from '../../model/json.ts';
 import { count } from '../../text/format.ts';
-import { parseLine, type FileRecord } from '../json-records.ts';
+import { CUT_SHORT, parseLine, type FileRecord } from '../json-records.ts';
 
 /** Where an export keeps its list: an EventList, CloudWatch Logs (three ways), and Azure Event Hubs. */
 export const LIST_KEYS = ['items', 'events', 'logEvents', 'results', 'records'];
@@ -137,14 +137,15 @@ export class ExportUnwrapper {
 
   /** A log group or a workspace also holds the plain logs of the control plane. A message that starts like JSON must be whole. */
   private *fromMessage(message: unknown, place: FileRecord): Generator<FileRecord, void, undefined> {
-    const { line, size } = place;
+    const { line, size, isUnended } = place;
     const isJson = typeof message === 'string' && message.trimStart().startsWith('{');
     const { value, fault } = isJson ? parseLine(message, line) : { value: message, fault: undefined };
     if (fault !== undefined) yield { line, size, fault: 'its message is cut short, or is not JSON' };
     else if (isAuditEvent(value)) {
       this.isManaged = true;
       yield { line, size, value };
-    } else this.otherMessages++;
+    } else if (isUnended && !isJson) yield { line, size, fault: CUT_SHORT };
+    else this.otherMessages++;
   }
 
   private fromTableRow(row: JsonRecord, place: FileRecord): FileRecord {

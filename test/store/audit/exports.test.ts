@@ -17,6 +17,16 @@ test.each(Object.keys(SHAPES))('%s, cut short, has a bad line and what came befo
   expect(story(source).length).toBeLessThan(30);
 });
 
+test.each(['', 'kube-apiserver-au', 'kube-apiserver-audit-1 '])(
+  'an export that is cut after a timestamp and "%s" is cut short',
+  async (rest) => {
+    const source = await openFile(
+      [...LINES, rest].map((line) => `2026-01-01T00:00:00.000Z ${line}`).join('\n'),
+    );
+    expect([story(source), reasonsOf(source)]).toEqual([STORY, ['the file is cut short']]);
+  },
+);
+
 test('an array that lacks only its last bracket is cut short', async () => {
   const source = await openFile(`[\n${LINES.join(',\n')}`);
   expect(story(source)).toEqual(STORY);
