@@ -8,7 +8,9 @@ import { labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { escapeMarkdown, printable, printableJson } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
+import { unreadText } from '../text/scope-text.ts';
 import { deletionSections, exitCodeFor, terminatingJson } from './deletions-report.ts';
+import { setExitCode } from './exit-code.ts';
 import { findingLines, rulesHint } from './findings-text.ts';
 import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
@@ -36,19 +38,21 @@ export function addHistoryCommand(program: Command): void {
       warnAboutNames(flags);
       const { readHistory } = await import('../explain/read-history.ts');
       const settings = settingsFrom(flags);
+      const namespace = flags.allNamespaces ? '' : (flags.namespace ?? '');
       const history = await readHistory(file, {
         object: typeName === undefined ? undefined : splitTypeName(typeName),
-        namespace: flags.allNamespaces ? '' : (flags.namespace ?? ''),
+        namespace,
         settings,
         mask: flags.mask === true || flags.output === 'markdown',
         onProgress: (percent) =>
           process.stderr.isTTY &&
           process.stderr.write(percent === undefined ? '\r\x1b[K' : `\rReading… ${percent}%`),
       });
-      const code = exitCodeFor(history.terminating, history.findings);
-      process.exitCode = code === EXIT.ok && (history.unseen > 0 || history.incomplete) ? EXIT.failed : code;
+      const hasFindings = exitCodeFor(history.terminating, history.findings) === EXIT.findings;
       print(history.notices, process.stderr);
-      const text = lines(history, typeName !== undefined, settings);
+      setExitCode(hasFindings, history.skipped);
+      if (!hasFindings && history.unseen > 0) process.exitCode = EXIT.failed;
+      const text = lines(history, typeName !== undefined, namespace, settings);
       if (flags.output === 'json') await stream(asJson(history));
       else await stream(flags.output === 'markdown' ? asMarkdown(file, history, text) : asText(text));
       await history.close();
@@ -119,7 +123,12 @@ function* asMarkdown(file: string, { notices }: FileHistory, lines: Iterable<str
   for (const line of lines) yield line === '' ? '\n' : `    ${printable(line)}\n`;
 }
 
-function* lines(history: FileHistory, oneObject: boolean, settings: Settings): Generator<string> {
+function* lines(
+  history: FileHistory,
+  oneObject: boolean,
+  namespace: string,
+  settings: Settings,
+): Generator<string> {
   const { findings, terminating, gaps, skipped } = history;
   let [changes, quiet] = [0, 0];
   /** For each object, its latest run of writes to the same fields, or of requests with the same outcome. */
@@ -165,9 +174,9 @@ function* lines(history: FileHistory, oneObject: boolean, settings: Settings): G
   const warnings = findings.filter(({ severity }) => severity === 'warning').length;
   yield* [
     '',
-    `${count(changes, 'change')}, ${count(warnings, 'warning')}${deletions}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
+    `${count(changes, 'change')}, ${count(warnings, 'warning')}${deletions}${namespace && ` in namespace ${namespace}`}${quiet > 0 ? `; the first state of ${count(quiet, 'object')} is not shown` : ''}.`,
   ];
-  if (history.incomplete) yield 'The file is incomplete, so there may be more.';
+  if (history.incomplete) yield `There may be more: ${unreadText(skipped)}.`;
 }
 
 /** Each write of a run has its own values, but each refusal says the same. */

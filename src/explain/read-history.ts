@@ -60,6 +60,11 @@ export async function readHistory(
         : !namespace || namespace === (ref?.kind === 'Namespace' ? ref.name : ref?.namespace);
     const gaps = subjects.flatMap((subject) => source.history.coverage.gaps(subject));
     const { notices, ...deletions } = await unfinishedDeletions(source, selected);
+    const [firstRow] = namespace ? source.history.allRows({ scope: 'namespace', namespace }) : [];
+    if (namespace && !firstRow)
+      notices.push(
+        `${source.status.name} has nothing in the namespace ${namespace}. Check the name, or leave out -n.`,
+      );
     const history: FileHistory = {
       *rows() {
         for (const subject of subjects) yield* source.history.allRows(subject);

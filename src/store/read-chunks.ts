@@ -1,5 +1,5 @@
+import type { ReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { LingerError, messageOf } from '../model/errors.ts';
@@ -53,7 +53,7 @@ async function openStream(
 }
 
 /** A file that is cut short gives all the text that it holds, and then the error. */
-async function* gunzipped(raw: Readable): AsyncGenerator<Buffer> {
+async function* gunzipped(raw: ReadStream): AsyncGenerator<Buffer> {
   const gunzip = createGunzip({ chunkSize: 64 * 1024 });
   raw.on('error', (error) => gunzip.destroy(error));
   // Without the flush, zlib would drop the text of the last block when it finds that the end is missing.
@@ -65,6 +65,9 @@ async function* gunzipped(raw: Readable): AsyncGenerator<Buffer> {
     if (gunzip.readableLength > 0) yield gunzip.read() as Buffer;
     throw error;
   }
+  // zlib takes a zero after a member for padding, and stops with no error. A crash leaves zeros in place of lost writes.
+  if (gunzip.bytesWritten < raw.bytesRead)
+    throw Object.assign(new Error('zeros in place of compressed data'), { code: 'Z_DATA_ERROR' });
 }
 
 function unreadable(path: string, cause: unknown): LingerError {

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { HistoryEntry } from '../model/history.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { ExportUnwrapper, LIST_KEYS } from '../store/audit/exports.ts';
 import { EventOrder } from '../store/audit/order.ts';
@@ -104,13 +105,18 @@ export class FileSource extends BaseSource {
       notices.push(
         `${count(bad, 'line')} could not be read: ${first.map(({ line, reason }) => `line ${line} (${reason})`).join(', ')}${bad > first.length ? ', …' : '.'}`,
       );
-    const reason = 'The file is cut short or damaged there.';
-    const unread = { what: count(bad, 'line'), reason, failed: true } as const;
+    const unread = first
+      .slice(0, 1)
+      .map(({ line, reason }): Skipped => ({
+        what: 'Part of the file',
+        reason: `The first fault is at line ${line} (${reason}).`,
+        failed: true,
+      }));
     this.setStatus({
       state: 'recorded',
       synced: true,
       progress: undefined,
-      skipped: [...(end?.skipped ?? []), ...(bad > 0 ? [unread] : [])],
+      skipped: [...(end?.skipped ?? []), ...unread],
       notices: [
         ...reader.notices({ isManaged: this.exports.isManaged, hasBadLines: bad > 0 }),
         ...this.exports.notices(),

@@ -1,10 +1,11 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { readHistory } from '../../src/explain/read-history.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { privateFolder } from '../../src/store/home.ts';
+import { readChunks } from '../../src/store/read-chunks.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
 import { linger } from '../lab/cli.ts';
 import { revision, widget } from '../model/objects.ts';
@@ -60,7 +61,7 @@ test('a file cut in the middle of a write holds all before it, and says that it 
   expect(versions(result)).toEqual(['1', '2', '3']);
   expect(result).toMatchObject({
     code: 2,
-    json: { incomplete: true, skipped: [{ what: 'The rest of the file' }] },
+    json: { incomplete: true, skipped: [{ what: 'The rest of the file' }, { what: 'Part of the file' }] },
   });
   expect(result.stderr).toMatch(/cut short.*: 3 entries could be read, up to 1970-01-01T00:00:03/);
 });
@@ -78,9 +79,8 @@ test('a recording that is cut at any byte never passes for a complete one', asyn
     await read.close?.();
     return read.problem ?? (read.incomplete ? 'incomplete' : 'complete');
   };
-  // The last bytes of a gzip member hold no text.
   for (const [bytes, cuts] of [
-    [zipped, [...everyFew(zipped.length - 10), ...near(sizes)]],
+    [zipped, [...everyFew(zipped.length), ...near(sizes), zipped.length - 1]],
     [plain, [...near(lineEnds), plain.length - 1]],
   ]) {
     for (const cut of cuts)
@@ -94,17 +94,72 @@ test('a cut file is named as the reason when an object is not in it, and under t
   truncateSync(file, sizes[1]);
   const [all, one] = await Promise.all([linger(['history', file]), linger(['history', file, 'widget/b'])]);
   expect([all.code, one.code]).toEqual([2, 2]);
-  expect(all.stdout).toMatch(/2 changes, 0 warnings.\nThe file is incomplete/);
+  expect(all.stdout).toMatch(/2 changes, 0 warnings.\nThere may be more: the rest of the file could not/);
   expect(one.stderr).toMatch(/has no widget\/b[^]*cut short/);
 });
 
 test.for([
-  ['could not be read', { failed: true }, 2],
-  ['was forbidden or excluded', {}, 0],
-])('a kind that %s while recording', async ([, more, code]) => {
+  [
+    'could not be read',
+    { failed: true },
+    2,
+    'linger: The answer is incomplete: pods could not be read. Why\n',
+  ],
+  ['was forbidden or excluded', {}, 0, ''],
+])('a kind that %s while recording', async ([, more, code, stderr]) => {
   const skipped = [{ what: 'pods', reason: 'Why', ...more }];
   const lines = recording().lines.with(-1, JSON.stringify({ type: 'end', time: 6000, skipped }));
-  expect(await history(lines.join('\n'))).toMatchObject({ code, json: { skipped } });
+  expect(await history(lines.join('\n'))).toMatchObject({ code, stderr, json: { skipped } });
+});
+
+test('the summary names the namespace, and one that is not in the file is no silent all-clear', async () => {
+  const { file } = recording();
+  const [known, typo] = await Promise.all(
+    ['shop', 'shpo'].map((name) => linger(['history', file, '-n', name])),
+  );
+  expect(known).toMatchObject({
+    stderr: '',
+    stdout: expect.stringContaining('5 changes, 0 warnings in namespace shop.'),
+  });
+  expect(typo).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('has nothing in the namespace shpo'),
+  });
+});
+
+test.for([100, 20_000])(
+  'a gzip stream of %i lines that is cut gives all the text that it holds, then the damage',
+  async (length) => {
+    const zipped = gzipSync(Array.from({ length }, (_, index) => Math.sin(index)).join('\n'));
+    const file = newFile();
+    for (const cut of [zipped.length >> 1, zipped.length - 9, zipped.length - 1, zipped.length]) {
+      writeFileSync(file, zipped.subarray(0, cut));
+      const chunks = await Array.fromAsync(readChunks(file));
+      const held = gunzipSync(zipped.subarray(0, cut), { finishFlush: constants.Z_SYNC_FLUSH });
+      expect(Buffer.concat(chunks.map(({ bytes }) => bytes)).toString()).toBe(held.toString());
+      expect(chunks.at(-1).damage).toBe(cut < zipped.length ? 'unexpected end of file' : undefined);
+    }
+  },
+);
+
+test('a gzipped audit log that stops between two lines is incomplete', async () => {
+  const [first, second] = [event('create', widget(1)), event('update', widget(2))].map(
+    (each) => `${JSON.stringify(each)}\n`,
+  );
+  const [whole, ...broken] = await Promise.all(
+    [
+      [gzipSync(first), gzipSync(second)],
+      [gzipSync(first, { finishFlush: constants.Z_SYNC_FLUSH })],
+      // A crash can leave zeros where a write was lost.
+      [gzipSync(first), Buffer.alloc(512), gzipSync(second)],
+    ].map((parts) => history(Buffer.concat(parts))),
+  );
+  expect([whole.code, versions(whole), whole.json.skipped]).toEqual([0, ['1', '2'], []]);
+  for (const result of broken) {
+    expect([result.code, versions(result)]).toEqual([2, ['1']]);
+    expect(result.json.skipped).toMatchObject([{ what: 'Part of the file', failed: true }]);
+    expect(result.stderr).toContain('damaged after line 1');
+  }
 });
 
 test('an audit log with a cut last line fails, unless something was found before the cut', async () => {
@@ -285,7 +340,12 @@ test.for([
   ['not overdue yet', endingAt(30, own), [], { code: 0, stuck: [false] }],
   ['overdue by --stuck-after', endingAt(30, own), ['--stuck-after', '10'], { code: 1, stuck: [true] }],
   ['finished', endingAt(120, own, revision(widget(3), { event: 'deleted' })), [], { code: 0, stuck: [] }],
-  ['in another namespace', endingAt(120, own), ['-n', 'other'], { code: 0, stuck: [] }],
+  [
+    'in another namespace',
+    endingAt(120, own),
+    ['-n', 'other'],
+    { code: 0, stuck: [], says: 'has nothing in' },
+  ],
   [
     'maybe finished in a gap',
     endingAt(120, own, gap(10)),
