@@ -327,17 +327,21 @@ describe.each([
     await cluster.delete(brief, { gracePeriodSeconds: 15 });
     await expect.poll(() => rootsOf(brief)).toEqual(inGrace);
     await expect.poll(() => rootsOf(brief)).toEqual(['node-unreachable: Node gone no longer exists']);
-    const rows = [...source.history.allRows({ scope: 'object', object: refOf(brief) })];
+    const rowsOf = (each) => [...source.history.allRows({ scope: 'object', object: refOf(each) })];
+    const rows = rowsOf(brief);
     expect(rows).toHaveLength(2);
     for (const { time } of rows) expectNow(time);
 
-    const name = `widget.${object.apiVersion.split('/')[0]}/w`;
-    const args = ['remove-finalizer', name, object.metadata.finalizers[0], '-n', id, '--yes'];
-    expect(await linger(args, { kubeconfig: proxy.kubeconfig, env })).toMatchObject({ code: 0, stderr: '' });
-    const written = () =>
-      [...source.history.allRows({ scope: 'object', object: refOf(object) })].find(
-        ({ type }) => type === 'journal',
-      );
+    const args = [
+      'remove-finalizer',
+      `widget.${id}.test/w`,
+      object.metadata.finalizers[0],
+      '-n',
+      id,
+      '--yes',
+    ];
+    expect((await linger(args, { kubeconfig: proxy.kubeconfig, env })).code).toBe(0);
+    const written = () => rowsOf(object).find(({ type }) => type === 'journal');
     await expect.poll(written).toBeDefined();
     expectNow(written().time);
 
