@@ -1,5 +1,6 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { constants, gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { readHistory } from '../../src/explain/read-history.ts';
@@ -134,7 +135,8 @@ test.for([100, 20_000])(
     const file = newFile();
     for (const cut of [zipped.length >> 1, zipped.length - 9, zipped.length - 1, zipped.length]) {
       writeFileSync(file, zipped.subarray(0, cut));
-      const chunks = await Array.fromAsync(readChunks(file));
+      // The reader is slow, so zlib finds the cut while text is still waiting to be read.
+      const chunks = await Array.fromAsync(readChunks(file), (chunk) => setTimeout(10, chunk));
       const held = gunzipSync(zipped.subarray(0, cut), { finishFlush: constants.Z_SYNC_FLUSH });
       expect(Buffer.concat(chunks.map(({ bytes }) => bytes)).toString()).toBe(held.toString());
       expect(chunks.at(-1).damage).toBe(cut < zipped.length ? 'unexpected end of file' : undefined);
