@@ -105,13 +105,11 @@ export class FileSource extends BaseSource {
       notices.push(
         `${count(bad, 'line')} could not be read: ${first.map(({ line, reason }) => `line ${line} (${reason})`).join(', ')}${bad > first.length ? ', …' : '.'}`,
       );
-    const unread = first
-      .slice(0, 1)
-      .map(({ line, reason }): Skipped => ({
-        what: 'Part of the file',
-        reason: `The first fault is at line ${line} (${reason}).`,
-        failed: true,
-      }));
+    const unread = first.slice(0, 1).map(({ line, reason }): Skipped => ({
+      what: 'Part of the file',
+      reason: `The first fault is at line ${line} (${reason}).`,
+      failed: true,
+    }));
     this.setStatus({
       state: 'recorded',
       synced: true,
