@@ -133,7 +133,12 @@ test.for([100, 20_000])(
   async (length) => {
     const zipped = gzipSync(Array.from({ length }, (_, index) => Math.sin(index)).join('\n'));
     const file = newFile();
-    for (const cut of [zipped.length >> 1, zipped.length - 9, zipped.length - 1, zipped.length]) {
+    for (const cut of [
+      Math.min(zipped.length >> 1, 66_000),
+      zipped.length - 9,
+      zipped.length - 1,
+      zipped.length,
+    ]) {
       writeFileSync(file, zipped.subarray(0, cut));
       // The reader is slow, so zlib finds the cut while text is still waiting to be read.
       const chunks = await Array.fromAsync(readChunks(file), (chunk) => setTimeout(10, chunk));
