@@ -2,13 +2,14 @@ import type { Cluster } from '../kube/cluster.ts';
 import { byObject } from '../model/causes.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
-import { resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import { isCustomGroup, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { failedReads } from '../model/skipped.ts';
 import { raiseAllAtRisk } from '../rules/warnings/default-at-risk.ts';
 import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { holdsObjects } from '../watch/object-index.ts';
 import { checkObjects } from './object-warnings.ts';
+import { readAhead } from './read-ahead.ts';
 import { scopeOfCluster, type ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
 
@@ -29,10 +30,13 @@ export async function listScope(
   const { reads } = scope;
   const trace = new Trace();
   const found: Finding[] = [];
+  const startReads = readAhead(scope);
   const onPage = async (objects: KubeObject[], type: ResourceType): Promise<void> => {
+    startReads(objects, type);
     found.push(...(await checkObjects(scope, { type, objects, partial: !deep }, trace)));
   };
-  const types = cluster.listable(settings);
+  // Custom kinds go first, since what is stuck among them takes the most reads to explain.
+  const types = cluster.listable(settings).sort((a, b) => Number(isCustomGroup(b.group)) - Number(isCustomGroup(a.group)));
   const namespaces = types.find((type) => resourceName(type) === 'namespaces');
   const fallback = cluster.client.namespace;
   const onTimeout = reads.markTimedOut.bind(reads);
