@@ -36,7 +36,9 @@ export async function listScope(
     found.push(...(await checkObjects(scope, { type, objects, partial: !deep }, trace)));
   };
   // Custom kinds go first, since what is stuck among them takes the most reads to explain.
-  const types = cluster.listable(settings).sort((a, b) => Number(isCustomGroup(b.group)) - Number(isCustomGroup(a.group)));
+  const types = cluster
+    .listable(settings)
+    .sort((a, b) => Number(isCustomGroup(b.group)) - Number(isCustomGroup(a.group)));
   const namespaces = types.find((type) => resourceName(type) === 'namespaces');
   const fallback = cluster.client.namespace;
   const onTimeout = reads.markTimedOut.bind(reads);

@@ -1,5 +1,11 @@
 // On a distant cluster each read costs a round trip, so a scan starts those for the causes while it is still listing.
-import { isCustomGroup, kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import {
+  isCustomGroup,
+  kindKey,
+  resourceName,
+  type KubeObject,
+  type ResourceType,
+} from '../model/objects.ts';
 import { KIND } from '../rules/cause-context.ts';
 import { leaderLeases } from '../rules/controller/leases.ts';
 import { readRbac } from '../rules/controller/rbac.ts';
@@ -9,26 +15,32 @@ import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
 
-/** The reads for more objects are better shared, which is possible only once all are known. */
-const MAX_OBJECTS = 10;
+/** More objects or CRDs than this are better read with one list, once all are known. */
+const MAX_SEPARATE_READS = 9;
 
 /** Returns a function to call with each page. `scope.reads` keeps the answers, and the failures, for the rules. */
 export function readAhead(scope: ExplainScope): (page: KubeObject[], type: ResourceType) => void {
   const facts = new PassFacts(new ExplainPass(scope), new Trace());
-  let left = MAX_OBJECTS;
+  const seenByKind = new Map<string, number>();
   return (page, type) => {
-    if (!isCustomGroup(type.group)) return;
-    for (const { metadata } of page) {
-      if (!metadata.deletionTimestamp || left-- <= 0) continue;
-      const { namespace = '', name } = metadata;
-      void Promise.allSettled([
-        facts.get(kindKey(type), namespace, name),
-        facts.getMetadata(KIND.crd, '', resourceName(type)),
-        namespace ? facts.getMetadata('Namespace', '', namespace) : undefined,
-        readRbac(facts, namespace),
-        leaderLeases(facts, namespace),
-        webhooksOf(facts),
-      ]);
-    }
+    const kind = kindKey(type);
+    const terminating = isCustomGroup(type.group)
+      ? page.filter(({ metadata }) => metadata.deletionTimestamp)
+      : [];
+    if (terminating.length === 0) return;
+    const seen = (seenByKind.get(kind) ?? 0) + terminating.length;
+    seenByKind.set(kind, seen);
+    const objects = seen <= MAX_SEPARATE_READS ? terminating : [];
+    const isAmongFirstKinds = seenByKind.size <= MAX_SEPARATE_READS;
+    void Promise.allSettled([
+      readRbac(facts, ''),
+      leaderLeases(facts, ''),
+      webhooksOf(facts),
+      isAmongFirstKinds ? facts.getMetadata(KIND.crd, '', resourceName(type)) : undefined,
+      ...objects.flatMap(({ metadata: { namespace = '', name } }) => [
+        facts.get(kind, namespace, name),
+        namespace && isAmongFirstKinds ? facts.getMetadata('Namespace', '', namespace) : undefined,
+      ]),
+    ]);
   };
 }

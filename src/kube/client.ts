@@ -151,7 +151,7 @@ class Client implements KubeClient {
         }),
       );
     try {
-      const { body } = await this.#lists.run(apiVersionOf(type), token !== undefined, signal, () =>
+      const { body } = await this.#lists.run(apiVersionOf(type), !cached, signal, () =>
         readsMetadata(type, options) ? this.#metadata.read(type, 'list', request) : request(),
       );
       return body;

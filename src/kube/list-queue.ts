@@ -29,14 +29,14 @@ export class ListQueue {
     this.#link = link;
   }
 
-  /** The next page of a list goes first, so that the list's snapshot does not expire in the queue. */
+  /** An urgent request goes first: a next page, whose snapshot may expire, or a read that waits behind a list of all kinds. */
   async run<T>(
     api: string,
-    isNextPage: boolean,
+    isUrgent: boolean,
     signal: AbortSignal | undefined,
     request: () => Promise<T>,
   ): Promise<T> {
-    const queued = await this.#wait(api, isNextPage, signal);
+    const queued = await this.#wait(api, isUrgent, signal);
     const timer = setTimeout(() => {
       queued.overdue = true;
       this.#answering.delete(api);
@@ -61,7 +61,7 @@ export class ListQueue {
     }
   }
 
-  #wait(api: string, isNextPage: boolean, signal: AbortSignal | undefined): Promise<QueuedRequest> {
+  #wait(api: string, isUrgent: boolean, signal: AbortSignal | undefined): Promise<QueuedRequest> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       // A derived signal avoids adding hundreds of listeners to the caller's signal.
@@ -85,7 +85,7 @@ export class ListQueue {
         },
       };
       own.addEventListener('abort', cancel);
-      this.#waiting = isNextPage ? [queued, ...this.#waiting] : [...this.#waiting, queued];
+      this.#waiting = isUrgent ? [queued, ...this.#waiting] : [...this.#waiting, queued];
       this.#advance();
     });
   }

@@ -207,8 +207,12 @@ export class Transport {
     const explain = (error: unknown): Error =>
       silent() ? new NoAnswerError(this.#endpoint.server) : connectionError(this.#endpoint, error);
     const answer = await new Promise<IncomingHttpHeaders>((resolve, reject) => {
-      stream.once('response', resolve).on('error', (error) => reject(explain(error)));
-      stream.once('close', () => reject(explain(new Error('the connection was closed'))));
+      const onClose = (): void => reject(explain(new Error('the connection was closed')));
+      stream.once('close', onClose).on('error', (error) => reject(explain(error)));
+      stream.once('response', (received) => {
+        stream.off('close', onClose);
+        resolve(received);
+      });
     });
     const chunks = readBody(stream, explain, () => !stream.rstCode);
     return {

@@ -93,10 +93,16 @@ export function apiVersionOf(type: Pick<ResourceType, 'group' | 'version'>): str
   return type.group ? `${type.group}/${type.version}` : type.version;
 }
 
+/** Objects come a kind at a time, and a map must hash each new string again. */
+let last = { apiVersion: '', kind: '', key: '' };
+
 /** Names a kind across versions: `Pod`, `Widget.example.com`. */
 export function kindKey(of: { kind: string } & ({ apiVersion: string } | { group: string })): string {
-  const group = 'apiVersion' in of ? groupOf(of.apiVersion) : of.group;
-  return group ? `${of.kind}.${group}` : of.kind;
+  if (!('apiVersion' in of)) return of.group ? `${of.kind}.${of.group}` : of.kind;
+  const { apiVersion, kind } = of;
+  if (apiVersion !== last.apiVersion || kind !== last.kind)
+    last = { apiVersion, kind, key: kindKey({ kind, group: groupOf(apiVersion) }) };
+  return last.key;
 }
 
 /** The name that kubectl takes: `pods`, `widgets.example.com`. */

@@ -92,10 +92,12 @@ export function isOverdue(
 
 /** Whether a controller has written conditions or a phase. The metadata of the object is enough to tell. */
 export function reportsReadiness(object: KubeObject): boolean {
-  const hasField = (key: string): boolean =>
-    (at(object.status, key) !== undefined && !hasDefaultStatus(object)) ||
-    (object.metadata.managedFields ?? []).some(({ fieldsV1 }) => at(fieldsV1, 'f:status', `f:${key}`));
-  return READINESS_FIELDS.some(hasField);
+  const has = (status: unknown, prefix: string): boolean =>
+    status !== undefined && READINESS_FIELDS.some((key) => at(status, prefix + key) !== undefined);
+  return (
+    (has(object.status, '') && !hasDefaultStatus(object)) ||
+    (object.metadata.managedFields ?? []).some(({ fieldsV1 }) => has(fieldsV1?.['f:status'], 'f:'))
+  );
 }
 
 /** Whether the status is the default that a CRD gives until a controller writes one, as those of Flux and the Gateway API do. */

@@ -15,10 +15,14 @@ import type {
 } from './warning-inputs.ts';
 
 const CHECKS = RULES.flatMap(({ warnings }) => warnings ?? []);
+/** These run on every object of a cluster. */
+const OBJECT_CHECKS = CHECKS.flatMap(({ object }) => object ?? []);
 
 /** The warnings and hints that one revision shows by itself. */
 export function objectWarnings(input: ObjectInput): Finding[] {
-  return CHECKS.flatMap(({ object }) => object?.(input) ?? []);
+  const found: Finding[] = [];
+  for (const check of OBJECT_CHECKS) found.push(...check(input));
+  return found;
 }
 
 /** The warnings that only the change from one revision to the next shows. */

@@ -17,16 +17,6 @@ function requestsInSequence(requests: SeenRequest[], roundTripMs: number): numbe
       ([{ endedAt = Infinity }]) => endedAt + 0.9 * roundTripMs <= request.time,
     );
     depths.set(request, 1 + Math.max(0, ...before.map(([, depth]) => depth)));
-    if (process.env.WATERFALL)
-      console.error(
-        depths.get(request),
-        request.time - requests[0].time,
-        request.endedAt - request.time,
-        request.method,
-        request.path,
-        request.query.get('limit'),
-        request.query.has('continue'),
-      );
   }
   return Math.max(...depths.values());
 }
@@ -65,10 +55,6 @@ export async function benchDistant(): Promise<void> {
       `\`linger scan -A\` at ${ROUND_TRIP_MS} ms`,
       `${seconds(scan)}; ${(scan / table).toFixed(2)}× and ${(scan / kubectl).toFixed(2)}× those`,
     );
-    if (process.env.WATERFALL) {
-      await linger(proxy.kubeconfig, 'scan', '-A');
-      requestsInSequence(proxy.requests, ROUND_TRIP_MS);
-    }
 
     for (const object of STUCK_OBJECTS) {
       proxy.requests.length = 0;

@@ -71,6 +71,22 @@ it('sleeps through changes that no explanation rests on, and announces only a di
   expect(await findingsOf('owner')).toMatchObject([{ message: 'Waiting on 2 dependents' }]);
 });
 
+it('waits longer for changes that keep leaving the answer as it is, until one does not', async () => {
+  const { put, findingsOf } = track([waiting('owner'), waiting('child', 'owner')]);
+  await findingsOf('owner');
+  const waitAfter = async (object) => {
+    await vi.advanceTimersByTimeAsync(60_000);
+    const start = Date.now();
+    put(object);
+    await vi.advanceTimersToNextTimerAsync();
+    return Date.now() - start;
+  };
+  const waits = [];
+  for (const name of [...Array(5).fill('child'), 'second', 'child'])
+    waits.push(await waitAfter(waiting(name, 'owner')));
+  expect(waits).toEqual([250, 250, 250, 250, 2000, 2000, 250]);
+});
+
 it.each([
   ['needed every kind', waiting('a'), 1],
   ['did not', thing('a', { deletionTimestamp: DELETED }), 0],

@@ -149,6 +149,27 @@ describe.concurrent('a slow link', () => {
     expect((await Promise.all(answers))[1].body).toBe('ok');
   });
 
+  test('scan reads for the causes while it is still listing, and only if something is terminating', async (context) => {
+    const { expect, namespace, widget, proxy } = await scene(context);
+    const rbacReads = () => proxy.seen('list', '/clusterrolebindings');
+    expect((await linger(['scan', '-n', namespace], proxy)).code).toBe(0);
+    expect(rbacReads()).toEqual([]);
+
+    await cluster.delete(widget);
+    const held = Promise.withResolvers();
+    proxy.answer('/podtemplates', (response) => held.resolve(response));
+    const scan = linger(['scan', '-n', namespace, '-o', 'json'], proxy);
+    const response = await held.promise;
+    await expect.poll(rbacReads).toHaveLength(1);
+    response.end('{"items":[]}');
+    const { skipped, terminating } = (await scan).json;
+    expect([skipped.filter(({ failed }) => failed), terminating.length, rbacReads().length]).toEqual([
+      [],
+      1,
+      1,
+    ]);
+  });
+
   test('a tunnel on loopback is asked for gzip', async (context) => {
     const { expect, proxy, client } = await scene(context, { roundTripMs: 50 });
     await discover(client);

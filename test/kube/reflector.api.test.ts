@@ -269,6 +269,7 @@ test('after a restart of the API server, each write is an event or inside a gap'
   await cluster.namespace('later');
   await cluster.stopApiServer();
   const stoppedAt = Date.now();
+  await expect.poll(seen.state).toBe('retrying');
   await cluster.startApiServer();
   await write(3);
   await expect.poll(() => seen.lists.length > 1 && seen.lists.at(-1)!.complete).toBe(true);
