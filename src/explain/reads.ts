@@ -6,6 +6,7 @@ import { ANY_REVISION, NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { problemOf } from '../model/errors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { KindSchema } from '../model/schema.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import { READ_TIMEOUT_MS, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { dependencyKey, type Trace } from './trace.ts';
@@ -96,6 +97,10 @@ export class Reads {
     );
     if (answer.failure) trace.skip(answer.failure);
     return answer;
+  }
+
+  schema(type: ResourceType): Promise<KindSchema | undefined> {
+    return this.limit(() => this.cluster.schema(type));
   }
 
   /** Loads a value once, and again only after a dependency has changed or the value has expired. */

@@ -96,7 +96,7 @@ export async function readSchema(
   what: string,
   trace: Trace,
 ): Promise<KindSchema | undefined> {
-  return reads?.cluster.schema(type).catch((error: unknown) => {
+  return reads?.schema(type).catch((error: unknown) => {
     trace.skip(skippedForError(what, error));
     return undefined;
   });

@@ -25,9 +25,13 @@ export async function capture(cluster: BenchCluster) {
 async function startReplay({ object, cert, key }: Awaited<ReturnType<typeof capture>>, objects: number) {
   const perKind = objects / KINDS;
   const spec = JSON.stringify(object.spec);
+  const managedFields = Array.from({ length: KINDS }, (_, kind) =>
+    object.metadata.managedFields.map((entry) => ({ ...entry, apiVersion: typeAt(kind).apiVersion })),
+  );
   const metadataAt = (index: number, version: number) =>
     JSON.stringify({
       ...object.metadata,
+      managedFields: managedFields[index % KINDS],
       name: `thing-${index}`,
       uid: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
       resourceVersion: String(version),

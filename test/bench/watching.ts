@@ -162,10 +162,12 @@ export async function benchGuest(cluster: BenchCluster): Promise<void> {
     `${proxy.seen('list').length} list pages, at most ${mostLists} at once, ${unpaged} unpaged; ${watches} watches on ${proxy.connections} connections`,
   );
 
-  await sleep(5000);
+  // The explanations follow the lists, after a pause of up to 10 s.
+  await sleep(15_000);
   const requests = proxy.requests.length;
   await sleep(30_000);
-  report('Requests in 30 idle seconds', String(proxy.requests.length - requests));
+  const idle = proxy.requests.slice(requests).map(({ kind, path }) => `${kind} ${path.split('/').at(-1)}`);
+  report('Requests in 30 idle seconds', [idle.length, ...new Set(idle)].join(', '));
 
   async function outage(what: string, end: () => Promise<unknown>): Promise<void> {
     const lists = proxy.seen('list').length;
