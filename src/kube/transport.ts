@@ -153,6 +153,7 @@ export class Transport {
       if (forWatches) throw connectionError(this.#endpoint, error);
     });
     session.once('connect', () => {
+      if (session.destroyed) return;
       session.setLocalWindowSize(forWatches ? WATCH_WINDOW * MAX_STREAMS : READ_WINDOW);
       session.ping((error, milliseconds) => error ?? this.#link.pinged(milliseconds));
     });
