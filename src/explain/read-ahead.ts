@@ -15,8 +15,9 @@ import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
 
-/** More objects or CRDs than this are better read with one list, once all are known. */
-const MAX_SEPARATE_READS = 9;
+/** More objects of a kind, or the CRDs of more kinds, are better read with one list once all are known. */
+const MAX_OBJECTS = 12;
+const MAX_KINDS = 3;
 
 /** Returns a function to call with each page. `scope.reads` keeps the answers, and the failures, for the rules. */
 export function readAhead(scope: ExplainScope): (page: KubeObject[], type: ResourceType) => void {
@@ -30,8 +31,8 @@ export function readAhead(scope: ExplainScope): (page: KubeObject[], type: Resou
     if (terminating.length === 0) return;
     const seen = (seenByKind.get(kind) ?? 0) + terminating.length;
     seenByKind.set(kind, seen);
-    const objects = seen <= MAX_SEPARATE_READS ? terminating : [];
-    const isAmongFirstKinds = seenByKind.size <= MAX_SEPARATE_READS;
+    const objects = seen <= MAX_OBJECTS ? terminating : [];
+    const isAmongFirstKinds = seenByKind.size <= MAX_KINDS;
     void Promise.allSettled([
       readRbac(facts, ''),
       leaderLeases(facts, ''),

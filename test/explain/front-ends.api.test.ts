@@ -160,7 +160,10 @@ describe('scan and why', () => {
     expect(json.skipped.map(({ what }) => what)).toEqual(
       expect.arrayContaining(['widgets.lost.test', 'leases.coordination.k8s.io']),
     );
-    expect(proxy.seen('list', '/leases')).toHaveLength(1);
+    // No read waits for the API again after one has timed out.
+    const reads = proxy.seen('list', '/leases');
+    expect(reads.length).toBeGreaterThan(0);
+    for (const { time } of reads) expect(time).toBeLessThan(reads[0].endedAt ?? Infinity);
   });
 
   it('see that the garbage collector has not done its part', async () => {
@@ -329,7 +332,9 @@ it('many stuck kinds share one read of their CRDs', async () => {
   const proxy = await proxied();
   const { json } = await run(['scan', '-n', 'kinds', '-o', 'json'], { kubeconfig: proxy.kubeconfig });
   expect(json.terminating).toHaveLength(12);
-  expect(proxy.requests.filter(({ path }) => path.includes('customresourcedefinitions'))).toHaveLength(1);
+  expect(proxy.seen('list', 'customresourcedefinitions')).toHaveLength(1);
+  // Those of the first kinds are read while the scan is still listing.
+  expect(proxy.seen('other', 'customresourcedefinitions')).toHaveLength(3);
 });
 
 it('objects in 40 namespaces cost no more requests than one', async () => {

@@ -131,7 +131,9 @@ test('a status that is written all the time does not make a phase young, until t
       resourceVersion: `${1000 - secondsAgo}`,
       managedFields: [statusEntry('manager', secondsAgo)],
     };
-    return (NOW - index.set(reporting([], { metadata, status: { phase } })).notReady.since) / 1000;
+    const object = reporting([], { metadata, status: { phase } });
+    index.set(object);
+    return (NOW - index.get(object.metadata.uid).notReady.since) / 1000;
   };
   expect([sinceAfter('Failed', 600), sinceAfter('Failed', 10), sinceAfter('Pending', 5)]).toEqual([
     600, 600, 5,
