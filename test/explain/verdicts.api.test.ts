@@ -377,7 +377,9 @@ describe('a kind that mirrors Namespaces', () => {
     { first: 'spaces', bare: true },
     { first: 'namespaces', bare: true },
   ])('never takes over a UID, with %j', async (options) => {
-    const { json } = await linger(['scan', '-A', '-o', 'json'], await front(options));
+    const scanned = await front(options);
+    const { json } = await linger(['scan', '-A', '-o', 'json'], scanned);
+    expect(scanned.paths).toContain('/apis/tenancy.example.com/v1/spaces');
     expect(ofNamespace(json.terminating)).toEqual(['Namespace']);
     expect(json.findings).toContainEqual(
       expect.objectContaining({ rule: 'namespace-content', object: refOf(namespace) }),

@@ -14,6 +14,7 @@ const MIRRORS = [
   { group: 'project.openshift.io', kind: 'Project', resource: 'projects' },
   { group: 'tenancy.example.com', kind: 'Space', resource: 'spaces' },
 ];
+const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 
 export interface MirrorOptions {
   /** The list of this resource is answered before that of the other. */
@@ -34,6 +35,12 @@ export async function startMirrorFront(plane: ControlPlane, { first, bare }: Mir
   async function serve(request, response): Promise<void> {
     const { pathname, searchParams } = new URL(request.url, 'https://127.0.0.1');
     paths.push(pathname);
+    const discovered = MIRRORS.find(({ group }) => pathname === `/apis/${group}/v1`);
+    if (discovered) {
+      response.writeHead(200, { 'content-type': 'application/json' });
+      response.end(JSON.stringify(resourceListOf(discovered)));
+      return;
+    }
     const prefixOf = ({ group, resource }) => `/apis/${group}/v1/${resource}`;
     const mirror = MIRRORS.find((each) => pathname.startsWith(prefixOf(each)));
     const listed = searchParams.has('limit') && /\/(spaces|namespaces)$/.exec(pathname)?.[1];
@@ -55,6 +62,8 @@ export async function startMirrorFront(plane: ControlPlane, { first, bare }: Mir
     const revive = (key: string, value: Json): Json => {
       if (value?.kind === 'APIGroupDiscoveryList' && pathname === '/apis')
         return { ...value, items: [...value.items, ...MIRRORS.map(discoveryOf)] };
+      if (value?.kind === 'APIGroupList')
+        return { ...value, groups: [...value.groups, ...MIRRORS.map(groupOf)] };
       if (mirror && value?.kind === 'Namespace')
         return { ...value, apiVersion: `${mirror.group}/v1`, kind: mirror.kind };
       return mirror && bare && key === 'managedFields' ? undefined : value;
@@ -80,7 +89,18 @@ export async function startMirrorFront(plane: ControlPlane, { first, bare }: Mir
 }
 
 function discoveryOf({ group, kind, resource }: (typeof MIRRORS)[number]): Json {
-  const verbs = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
-  const resources = [{ resource, responseKind: { group, version: 'v1', kind }, scope: 'Cluster', verbs }];
+  const responseKind = { group, version: 'v1', kind };
+  const resources = [{ resource, responseKind, scope: 'Cluster', verbs: VERBS }];
   return { metadata: { name: group }, versions: [{ version: 'v1', freshness: 'Current', resources }] };
+}
+
+// A server without aggregated discovery, such as 1.25, lists its groups and is then asked for each.
+function groupOf({ group }: (typeof MIRRORS)[number]): Json {
+  const version = { groupVersion: `${group}/v1`, version: 'v1' };
+  return { name: group, versions: [version], preferredVersion: version };
+}
+
+function resourceListOf({ group, kind, resource }: (typeof MIRRORS)[number]): Json {
+  const resources = [{ name: resource, singularName: '', namespaced: false, kind, verbs: VERBS }];
+  return { kind: 'APIResourceList', groupVersion: `${group}/v1`, resources };
 }
