@@ -6,7 +6,13 @@ import { createHide } from '../explain/create-hide.ts';
 import { evidenceFor } from '../explain/evidence.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
-import type { AuditedRequest, HistoryEntry, Row, Subject } from '../model/history.ts';
+import {
+  isRevision,
+  type AuditedRequest,
+  type HistoryEntry,
+  type Row,
+  type Subject,
+} from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
@@ -65,7 +71,12 @@ export async function exportHistory(
   let changes = 0;
   try {
     try {
-      writer.start({ context: status.name, namespace: status.namespace, masked: request.mask });
+      writer.start({
+        context: status.name,
+        namespace: status.namespace,
+        masked: request.mask,
+        run: status.run,
+      });
       // Each object's last revision before the range, which its first change in the range is compared with.
       const earlier = new Map<string, Row>();
       const writeEarlier = (row: Row | undefined): void => {
@@ -118,7 +129,7 @@ export async function exportHistory(
 function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {
   const { id, type, object, time, writer, alarming, inferred } = row;
   const detail = withRequest ? history.detail(id) : undefined;
-  if (type === 'event' || type === 'journal' || type === 'request') {
+  if (!isRevision(type)) {
     return {
       type: 'note',
       kind: type,

@@ -10,6 +10,7 @@ import { EXIT, print } from './output.ts';
 import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
 import { addRulesCommand } from './rules.ts';
+import { addRunCommand } from './run.ts';
 import { addScanCommand } from './scan.ts';
 import { addWhyCommand } from './why.ts';
 
@@ -38,6 +39,7 @@ allowServiceAccount();
 addScanCommand(program);
 addWhyCommand(program);
 addRecordCommand(program);
+addRunCommand(program);
 addHistoryCommand(program);
 addLintCommand(program);
 addRemoveFinalizerCommand(program);

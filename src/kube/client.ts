@@ -50,6 +50,23 @@ export function connect(options: ConnectOptions): KubeClient {
   return new Client(options);
 }
 
+/** A session for the same options, with the name and the namespace of its context. It contacts nothing yet. */
+export function openSession(options: ConnectOptions): {
+  session: Session;
+  context: string;
+  namespace: string;
+} {
+  const select = (context?: string): SelectedContext =>
+    withImpersonation(selectContext(options.kubeconfig, context), options);
+  const selection = select(options.context);
+  const { context, namespace } = selection;
+  return {
+    session: new Session(selection, () => select(context), options.requestTimeout),
+    context,
+    namespace,
+  };
+}
+
 class Client implements KubeClient {
   readonly context: string;
   readonly server: string;
@@ -61,13 +78,11 @@ class Client implements KubeClient {
   readonly #metadata = new MetadataReads();
 
   constructor(options: ConnectOptions) {
-    const select = (context?: string): SelectedContext =>
-      withImpersonation(selectContext(options.kubeconfig, context), options);
-    const selection = select(options.context);
-    this.#session = new Session(selection, () => select(selection.context), options.requestTimeout);
-    this.#lists = new ListQueue(this.#session.link);
-    this.context = selection.context;
-    this.namespace = selection.namespace;
+    const { session, context, namespace } = openSession(options);
+    this.#session = session;
+    this.#lists = new ListQueue(session.link);
+    this.context = context;
+    this.namespace = namespace;
     this.server = this.#session.endpoint.server;
     this.fingerprint = this.#session.endpoint.fingerprint;
   }

@@ -22,9 +22,10 @@ export async function dial(
   endpoint: Endpoint,
   identity: ClientCertificate,
   closed: AbortSignal,
+  protocols: string[] = ['h2', 'http/1.1'],
 ): Promise<Socket> {
   try {
-    return await dialOnce(endpoint, identity, closed);
+    return await dialOnce(endpoint, identity, closed, protocols);
   } catch (error) {
     if (!(error instanceof UnknownAuthority)) throw connectionError(endpoint, error);
     await loadSystemRoots(closed).catch(() => {
@@ -33,7 +34,7 @@ export async function dial(
         `The TLS certificate of ${error.message} is not trusted, and the system's certificate store could not be read. Name the authority's file in NODE_EXTRA_CA_CERTS, or in the kubeconfig's certificate-authority.`,
       );
     });
-    return dial(endpoint, identity, closed);
+    return dial(endpoint, identity, closed, protocols);
   }
 }
 
@@ -41,6 +42,7 @@ async function dialOnce(
   endpoint: Endpoint,
   identity: ClientCertificate,
   closed: AbortSignal,
+  protocols: string[],
 ): Promise<Socket> {
   const { url, proxy, serverName } = endpoint;
   const deadline = AbortSignal.timeout(DIAL_MS);
@@ -60,7 +62,7 @@ async function dialOnce(
       // Go trusts any certificate in the bundle, not only a self-signed one.
       allowPartialTrustChain: true,
       rejectUnauthorized: !endpoint.insecure,
-      ALPNProtocols: ['h2', 'http/1.1'],
+      ALPNProtocols: protocols,
     });
   } catch (error) {
     tcp.destroy();

@@ -124,3 +124,10 @@ export function isAbsent(error: unknown, plural: string, name: string): boolean 
   const aboutKind = textAt(error.body, 'message')?.startsWith('the server could not find') ?? false;
   return textAt(error.body, 'details', 'name') === name && !aboutNamespace && !aboutKind;
 }
+
+/** The texts in an answer's `Warning` headers, which Node joins with commas. */
+export function warningsIn(header = ''): string[] {
+  return [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, text = '']) =>
+    Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString(),
+  );
+}

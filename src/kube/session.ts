@@ -8,6 +8,7 @@ import {
   isSecretPath,
   redactSecretResponse,
   redactSecretError,
+  warningsIn,
 } from './responses.ts';
 import { ApiError, type ApiRequest, type ApiResponse } from './api.ts';
 import { readBody } from './body.ts';
@@ -18,7 +19,8 @@ import type { Credential } from './exec-plugin.ts';
 import type { SelectedContext } from './kubeconfig.ts';
 import { Link } from './link.ts';
 import { ServerClock } from './server-clock.ts';
-import { Transport, type RawResponse } from './transport.ts';
+import { Transport, type RawRequest, type RawResponse } from './transport.ts';
+import { sendUpgrade, type UpgradeAnswer } from './upgrade.ts';
 
 const TIMEOUT_MS = 30_000;
 const MAX_BUSY_RETRIES = 5;
@@ -88,6 +90,28 @@ export class Session {
     })();
   }
 
+  /** Whether the context acts as another user. */
+  get impersonates(): boolean {
+    return Object.keys(this.#credentials.impersonation).length > 0;
+  }
+
+  /** Sends another client's request with these credentials. Any answer is returned as it is, and there is no deadline. */
+  async forward(request: RawRequest): Promise<RawResponse> {
+    const credential = await abortable(this.#credentials.get(), request.signal);
+    const response = await this.#sendUntilTaken(request, credential);
+    if (response.status < 400) this.#credentials.accepted(credential);
+    const next = response.status === 401 && (await this.#credentials.refused(credential));
+    if (!next) return response;
+    await readBody(response);
+    return this.#sendUntilTaken(request, next);
+  }
+
+  /** The same for a request that asks to switch protocols, which needs an HTTP/1.1 connection of its own. */
+  async forwardUpgrade(request: RawRequest): Promise<UpgradeAnswer> {
+    const credential = await abortable(this.#credentials.get(), request.signal);
+    return sendUpgrade(this.endpoint, credential, this.#authenticated(request, credential));
+  }
+
   close(): void {
     this.#closed.abort();
     this.#transport?.close();
@@ -106,14 +130,11 @@ export class Session {
         this.link.received(size);
         call.setDeadline(timeoutMs, this.link);
       });
-      const warnings = [...(response.headers.warning ?? '').matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
       return {
         status: response.status,
         body: isSecretPath(request.path) ? redactSecretResponse(body) : body,
         bytes,
-        warnings: warnings.map(([, text = '']) =>
-          Buffer.from(text.replace(/\\(.)/g, '$1'), 'latin1').toString(),
-        ),
+        warnings: warningsIn(response.headers.warning),
       };
     } catch (error) {
       throw call.fail(error);
@@ -129,7 +150,7 @@ export class Session {
     for (let renewed = false; ; renewed = true) {
       call.setDeadline(timeoutMs, this.link);
       const sentAt = Date.now();
-      const response = await this.#sendUntilTaken(request, credential, call.signal);
+      const response = await this.#sendUntilTaken(this.#toRaw(request, call.signal), credential);
       const { status, headers } = response;
       this.link.answered(response.waitedMs);
       this.clock.observe(headers.date, sentAt, Date.now());
@@ -152,28 +173,40 @@ export class Session {
   }
 
   /** A server that closes a connection, with GOAWAY or after a 401, refuses the requests that it has not started. */
-  async #sendUntilTaken(
-    request: ApiRequest,
-    credential: Credential,
-    signal: AbortSignal,
-  ): Promise<RawResponse> {
+  async #sendUntilTaken(request: RawRequest, credential: Credential): Promise<RawResponse> {
     for (let attempt = 0; ; attempt++) {
       try {
-        return await this.#send(request, credential, signal);
+        return await this.#send(request, credential);
       } catch (error) {
         if (!causeOf(error).includes('REFUSED_STREAM') || attempt >= MAX_REFUSED_STREAM_RETRIES) throw error;
-        await sleep(attempt * REFUSED_PAUSE_MS, undefined, { signal });
+        await sleep(attempt * REFUSED_PAUSE_MS, undefined, { signal: request.signal });
       }
     }
   }
 
-  #send(request: ApiRequest, credential: Credential, signal: AbortSignal): Promise<RawResponse> {
-    signal.throwIfAborted();
+  #send(request: RawRequest, credential: Credential): Promise<RawResponse> {
+    request.signal.throwIfAborted();
     if (!this.#transport || credential.cert !== this.#certificate) {
       this.#transport?.closeWhenIdle();
       this.#transport = new Transport(this.endpoint, credential, this.link);
       this.#certificate = credential.cert;
     }
+    return this.#transport.send(this.#authenticated(request, credential));
+  }
+
+  #authenticated(request: RawRequest, { authorization }: Credential): RawRequest {
+    return {
+      ...request,
+      path: this.endpoint.url.pathname.replace(/\/+$/, '') + request.path,
+      headers: {
+        ...request.headers,
+        ...this.#credentials.impersonation,
+        ...(authorization && { authorization }),
+      },
+    };
+  }
+
+  #toRaw(request: ApiRequest, signal: AbortSignal): RawRequest {
     const { method = 'GET', path, query = {} } = request;
     const watch = query.watch !== undefined;
     const search = new URLSearchParams(
@@ -181,19 +214,16 @@ export class Session {
     ).toString();
     const body = request.body === undefined ? undefined : JSON.stringify(request.body);
     const headers = {
-      ...this.#credentials.impersonation,
       'user-agent': `linger/${manifest.version}`,
       accept: isSecretPath(path) ? acceptForSecret(request) : (request.accept ?? 'application/json'),
-      ...(credential.authorization && { authorization: credential.authorization }),
       ...(this.link.gainsFromGzip(this.endpoint) && !watch && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': request.contentType ?? 'application/json',
         'content-length': Buffer.byteLength(body),
       }),
     };
-    const prefix = this.endpoint.url.pathname.replace(/\/+$/, '');
-    const target = prefix + path + (search && (path.includes('?') ? '&' : '?') + search);
-    return this.#transport.send({ method, path: target, headers, body, watch, signal });
+    const target = path + (search && (path.includes('?') ? '&' : '?') + search);
+    return { method, path: target, headers, body, watch, signal };
   }
 }
 

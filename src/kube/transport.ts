@@ -16,7 +16,7 @@ export interface RawRequest {
   /** With the query. */
   path: string;
   headers: OutgoingHttpHeaders;
-  body?: string;
+  body?: string | Buffer;
   watch: boolean;
   signal: AbortSignal;
 }

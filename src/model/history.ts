@@ -20,7 +20,7 @@ export interface Writer {
   user?: string;
 }
 
-/** What an audit log says about the request behind a revision or a note. */
+/** What an audit log, or the proxy of `linger run`, says about the request behind a revision or a note. */
 export interface AuditedRequest {
   verb: string;
   writer: Writer;
@@ -32,6 +32,24 @@ export interface AuditedRequest {
   unseen?: boolean;
   /** On a note: the request failed. */
   refusal?: RefusedAnswer;
+  /** Only from the proxy, whose `sent` is the body before the server pruned it and filled in defaults. */
+  proxied?: ProxiedExchange;
+}
+
+export interface ProxiedExchange {
+  /** The version in the request's path. The history may hold the object in another. */
+  apiVersion: string;
+  /** Of the request's body, without parameters. Empty if it has none. */
+  contentType: string;
+  code: number;
+  /** The answer's `Warning` headers. */
+  warnings: string[];
+}
+
+/** A body that was sent to another version of the API cannot be compared with the stored object, so it is left out. */
+export function comparableWith(object: { apiVersion: string }, request: AuditedRequest): AuditedRequest {
+  const { apiVersion = object.apiVersion } = request.proxied ?? {};
+  return apiVersion === object.apiVersion ? request : { ...request, sent: undefined };
 }
 
 export interface RefusedAnswer {
@@ -53,17 +71,22 @@ export interface Revision {
   request?: AuditedRequest;
 }
 
+export const NOTE_KINDS = ['event', 'journal', 'request', 'log', 'fault'] as const;
+
 /** Something that happened to an object without being a revision of it. */
 export interface Note {
-  /** A Kubernetes Event, a write by Linger, or an audited request that was refused or whose result is not in the log. */
-  kind: 'event' | 'journal' | 'request';
+  /**
+   * A Kubernetes Event, a write by Linger, or a request that made no revision or whose result is not known.
+   * Under `linger run`, also a line of the command's output, or a fault that Linger injected.
+   */
+  kind: (typeof NOTE_KINDS)[number];
   /** Unique for the object, so that a note is stored once. */
   key: string;
   object: ObjectRef;
   time: number;
   text: string;
   writer: Writer;
-  /** A Warning Event or a refusal. */
+  /** A Warning Event, a refusal, or an error in a log. */
   alarming: boolean;
   /** Shown when the row is opened. */
   detail?: unknown;
@@ -133,6 +156,6 @@ export type Subject =
   | { scope: 'namespace'; namespace: string };
 
 /** Whether a row of this type is a state of the object, which can be compared with another. */
-export function isRevision(type: string): boolean {
+export function isRevision(type: string): type is Exclude<Row['type'], Note['kind']> {
   return type === 'listed' || type === 'created' || type === 'changed' || type === 'deleted';
 }

@@ -2,6 +2,7 @@ import type { Problem } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
+import type { RunInfo } from '../model/run.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { Method } from './method.ts';
@@ -38,6 +39,8 @@ export interface SourceStatus {
   synced: boolean;
   /** It is the output of kubectl, which shows one moment and no changes. */
   isDump?: true;
+  /** It has what a command sent under `linger run`. */
+  run?: RunInfo;
   progress?: { done: number; total: number };
   staleSince?: number;
   /** A source's times are by the server's clock, which is this far ahead of this machine's. Missing under a second. */

@@ -25,7 +25,7 @@ export interface WriteInput {
   schema: KindSchema | undefined;
 }
 
-/** A successful request from an audit log, and the object that the server stored. */
+/** A successful request from an audit log or `linger run`, and the object that the server stored. */
 export interface RequestInput {
   request: AuditedRequest;
   /** The revision just before the request, if the log has that full object. */
@@ -74,7 +74,7 @@ export interface SlowRepeatsInput {
 /** One client's request for one object got the same refusal `count` times, with no success in between. */
 export interface RefusalsInput {
   ref: ObjectRef;
-  request: Pick<AuditedRequest, 'verb' | 'writer'>;
+  request: Pick<AuditedRequest, 'verb' | 'writer' | 'proxied'>;
   refusal: RefusedAnswer;
   count: number;
   /** From the first refusal to the last. */

@@ -4,9 +4,10 @@ import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import { applyDelta, deltaOf } from '../model/delta.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
-import type { HistoryEntry } from '../model/history.ts';
+import { NOTE_KINDS, type AuditedRequest, type HistoryEntry } from '../model/history.ts';
 import { at, isRecord } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
+import type { RunInfo } from '../model/run.ts';
 import type { Schema } from '../model/schema.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { printableJson } from '../text/escape.ts';
@@ -16,13 +17,14 @@ import type { History } from './history.ts';
 import { REF_SCHEMA } from './ref-schema.ts';
 
 const FORMAT = 'linger-recording';
-const RECORDING_VERSION = 1;
+const LATEST_VERSION = 2;
 
 export interface Header {
   context: string;
   /** Empty for all. */
   namespace: string;
   masked: boolean;
+  run?: RunInfo;
 }
 
 const FLUSH_MS = 250;
@@ -53,8 +55,9 @@ export class RecordingWriter {
     throw new LingerError('refused', `${path} already exists. Choose another name, or remove it first.`);
   }
 
+  /** Version 2 only adds what `linger run` records, so other files stay readable for an older Linger. */
   start(header: Header): void {
-    this.line({ format: FORMAT, version: RECORDING_VERSION, ...header });
+    this.line({ format: FORMAT, version: header.run ? 2 : 1, ...header });
   }
 
   /** A revision with a `before` is written as its difference from that, which must be the last one written. */
@@ -127,11 +130,21 @@ export const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
 );
 
 const HeaderLine = v.object({
-  version: v.literal(RECORDING_VERSION),
+  version: v.picklist([1, LATEST_VERSION]),
   context: v.string(),
   namespace: v.string(),
   masked: flag,
+  run: v.optional(v.object({ command: v.string(), envtest: v.optional(v.boolean()) })),
 });
+const proxied = v.optional(
+  v.object({
+    apiVersion: v.string(),
+    contentType: v.string(),
+    code: v.number(),
+    warnings: v.array(v.string()),
+  }),
+);
+const RequestShape = v.object({ verb: v.string(), writer, sent: v.optional(v.unknown()), proxied });
 const Line = v.variant('type', [
   v.object({
     type: v.literal('revision'),
@@ -139,7 +152,7 @@ const Line = v.variant('type', [
     time,
     partial: flag,
     inferred: flag,
-    request: v.optional(v.object({ verb: v.string(), writer, sent: v.optional(v.unknown()) })),
+    request: v.optional(RequestShape),
     object: v.optional(v.unknown()),
     uid: text,
     base: text,
@@ -147,7 +160,7 @@ const Line = v.variant('type', [
   }),
   v.object({
     type: v.literal('note'),
-    kind: v.picklist(['event', 'journal', 'request']),
+    kind: v.picklist(NOTE_KINDS),
     key: v.string(),
     object: REF_SCHEMA,
     time,
@@ -178,6 +191,11 @@ const Line = v.variant('type', [
   }),
 ]);
 
+/** The request in the `detail` of a row. A recording can hold anything there. */
+export function requestIn(detail: unknown): AuditedRequest | undefined {
+  return v.is(RequestShape, detail) ? detail : undefined;
+}
+
 export function isRecordingHeader(line: unknown): boolean {
   return isRecord(line) && line.format === FORMAT;
 }
@@ -197,9 +215,9 @@ export class RecordingReader implements EntryReader {
 
   constructor(history: History, header: unknown) {
     const version = at(header, 'version');
-    if (typeof version === 'number' && version > RECORDING_VERSION) {
+    if (typeof version === 'number' && version > LATEST_VERSION) {
       throw new Error(
-        `it has recording format ${version}, and this Linger reads up to format ${RECORDING_VERSION}. Update Linger to open it`,
+        `it has recording format ${version}, and this Linger reads up to format ${LATEST_VERSION}. Update Linger to open it`,
       );
     }
     this.header = parseShape(HeaderLine, header);

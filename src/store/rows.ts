@@ -14,6 +14,8 @@ export const ROW_TYPES = [
   'event',
   'journal',
   'request',
+  'log',
+  'fault',
 ] as const satisfies Row['type'][];
 
 export const FLAG = { inferred: 1, partial: 2, deduced: 4, alarming: 8, keyframe: 16 } as const;

@@ -253,7 +253,9 @@ export class FileSource extends BaseSource {
 
   private startRecording(header: unknown): void {
     try {
-      this.reader = new RecordingReader(this.history, header);
+      const reader = new RecordingReader(this.history, header);
+      this.reader = reader;
+      this.setStatus({ run: reader.header.run });
     } catch (error) {
       throw this.refusal(messageOf(error));
     }

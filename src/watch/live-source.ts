@@ -19,9 +19,11 @@ import { Watcher } from './watcher.ts';
 export interface LiveOptions extends SourceOptions {
   /** For `linger record`: built-in kinds are read in full, the history is temporary, and connecting is tried once. */
   recording?: boolean;
+  /** Keeps trying to connect, even while `recording`. */
+  keepsTrying?: boolean;
 }
 
-type ClusterSpec = Extract<SourceSpec, { kind: 'cluster' }>;
+export type ClusterSpec = Extract<SourceSpec, { kind: 'cluster' }>;
 
 /** An object with this many writes in a minute is read in full. */
 const BUSY_WRITES = 5;
@@ -31,6 +33,7 @@ const MIN_LAG_CHECK_MS = 1000;
 /** A cluster that is being watched. It joins the connection, the history's storage and the watcher together. */
 export class LiveSource extends BaseSource {
   status: SourceStatus;
+  protected watcher: Watcher | undefined;
   private readonly spec: ClusterSpec;
   private readonly recording: boolean;
   /** For each target, the function that stops the current watcher from following it. */
@@ -40,7 +43,6 @@ export class LiveSource extends BaseSource {
   /** Every time that the source stores or compares is by this clock. Until it has connected, that is this machine's. */
   private serverClock = this.clock;
   private storage: HistoryStorage | undefined;
-  private watcher: Watcher | undefined;
   private stopJournal: (() => void) | undefined;
 
   constructor(spec: ClusterSpec, options: LiveOptions) {
@@ -57,7 +59,7 @@ export class LiveSource extends BaseSource {
       skipped: [],
       notices: [],
     };
-    this.connect().catch((error: unknown) => this.fail(error));
+    this.connect(!this.recording || options.keepsTrying === true).catch((error: unknown) => this.fail(error));
   }
 
   /** Waits a short time for the writes that are in flight. Records and returns the gaps that are still open then. */
@@ -153,9 +155,9 @@ export class LiveSource extends BaseSource {
     return isMirror(object) || this.index.isTaken(object);
   }
 
-  private async connect(): Promise<void> {
+  private async connect(keepsTrying: boolean): Promise<void> {
     const { clock } = this;
-    const onRetry = this.recording ? undefined : (error: unknown) => this.fail(error);
+    const onRetry = keepsTrying ? (error: unknown) => this.fail(error) : undefined;
     const cluster = await openCluster(this.spec, { clock, signal: this.stopping.signal, onRetry });
     const { context, server } = cluster.client;
     this.cluster = cluster;

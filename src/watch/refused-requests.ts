@@ -5,10 +5,11 @@ import { kindKey, type ObjectRef } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
 import { refusalWarnings } from '../rules/warnings.ts';
 import type { History } from '../store/history.ts';
+import { requestIn } from '../store/recording.ts';
 import { shapeOf, withoutQuotedNumbers } from '../text/change-summary.ts';
 import type { ActiveFinding, ActiveFindings } from './active-findings.ts';
 
-type Request = Pick<AuditedRequest, 'verb' | 'writer'>;
+type Request = Pick<AuditedRequest, 'verb' | 'writer' | 'proxied'>;
 
 /** The same refusal of the same request, again and again. */
 interface Streak {
@@ -59,7 +60,7 @@ export class RefusedRequests {
     const answer = at(detail, 'refusal');
     const [reason = '', message = ''] = [textAt(answer, 'reason'), textAt(answer, 'message')];
     const refusal = { code: numberAt(answer, 'code') ?? 0, reason, message };
-    const request = { verb: textAt(detail, 'verb') ?? '', writer };
+    const request = { verb: textAt(detail, 'verb') ?? '', writer, proxied: requestIn(detail)?.proxied };
     // Under `go test`, a test of validation has the controller's name, and can get one message for many bad objects.
     const mayBeTest = writer.manager?.endsWith('.test') && refusal.code !== 409;
     const body = mayBeTest ? shapeOf([JSON.stringify(at(detail, 'sent') ?? null)]) : 0;

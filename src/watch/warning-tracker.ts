@@ -1,7 +1,7 @@
 import type { Change } from '../model/change.ts';
 import { compareConfidence } from '../model/confidence.ts';
 import type { Finding } from '../model/findings.ts';
-import type { Note } from '../model/history.ts';
+import { comparableWith, type Note } from '../model/history.ts';
 import { at, same, textAt } from '../model/json.ts';
 import { refOf, type KubeObject, type TypeName } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
@@ -18,6 +18,7 @@ import {
 } from '../rules/warnings.ts';
 import { OverwrittenFields } from '../rules/warnings/default-at-risk.ts';
 import type { History } from '../store/history.ts';
+import { requestIn } from '../store/recording.ts';
 import { ActiveFindings, findingKey } from './active-findings.ts';
 import { GenerationLags } from './generation-lags.ts';
 import { KnownSchemas } from './known-schemas.ts';
@@ -67,7 +68,8 @@ export class WarningTracker {
     if (Object.keys(schema.schema).length > 0) for (const uid of uids) this.checkLatest(uid, now);
   }
 
-  observe(change: Change, row: number): void {
+  observe(given: Change, row: number): void {
+    const change = given.request ? { ...given, request: comparableWith(given.object, given.request) } : given;
     const { object, before, event, time, request, partial } = change;
     const { uid, generation } = object.metadata;
     if (before) {
@@ -101,7 +103,7 @@ export class WarningTracker {
     if (kind === 'event') this.releases.eventArrived(ref.uid, time);
     if (kind !== 'request') return;
     if (note.alarming) return this.refusals.refused(note, row);
-    const request = { verb: textAt(detail, 'verb') ?? '', writer, sent: at(detail, 'sent') };
+    const request = comparableWith(ref, requestIn(detail) ?? { verb: '', writer });
     this.refusals.succeeded(ref, request, time);
     // The writer of a request that changed nothing may have expected a change.
     const latest = at(detail, 'unchanged') === true ? this.history.latest(ref.uid) : undefined;

@@ -84,6 +84,11 @@ export class Watcher {
     );
   }
 
+  /** Undefined for a kind that is out of scope, or not known yet. */
+  watchOf(kind: string): KindWatch | undefined {
+    return this.watches.get(kind);
+  }
+
   status(): WatchStatus & Pick<SourceStatus, 'notices'> {
     const status = watchStatus([...this.watches.values()], this.synced, this.options.namespace);
     const skipped = [...this.cluster.undiscovered, ...status.skipped, ...this.schemas.skipped()];

@@ -16,6 +16,8 @@ const LOOKS: Record<Item['type'], [icon: string, label: string]> = {
   event: ['bell', 'Event'],
   journal: ['tools', 'Write by Linger'],
   request: ['arrow-right', 'Request'],
+  log: ['output', 'Log line'],
+  fault: ['beaker', 'Injected fault'],
   past: ['history', 'Inferred'],
   gap: ['debug-disconnect', 'Gap'],
   fold: ['chevron-right', 'Repeats'],

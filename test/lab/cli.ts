@@ -11,6 +11,8 @@ export interface LingerOptions {
   kubeconfig?: string;
   env?: NodeJS.ProcessEnv;
   input?: string;
+  /** Leaves stdin open, for the test to write to. */
+  interactive?: boolean;
   cwd?: string;
 }
 
@@ -34,7 +36,8 @@ export function spawnLinger(args: string[], options: LingerOptions = {}) {
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin.on('error', () => {});
+  if (!options.interactive) child.stdin.end(options.input);
 
   const exited = new Promise<LingerResult>((done, fail) => {
     child.on('error', fail).on('close', (code, signal) => {

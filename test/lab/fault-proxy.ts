@@ -1,13 +1,14 @@
 // A proxy between the product and a real API server, which counts what passes and breaks it on demand.
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
 import https from 'node:https';
 import net, { type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { kubeconfigText, type ControlPlane } from './control-plane.ts';
 import { linkWithDelay } from './distance.ts';
+import { waitFor } from './processes.ts';
 
 export interface SeenRequest {
   method: string;
@@ -57,6 +58,7 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
   const requests: SeenRequest[] = [];
   const rules = new Set<{ match: Match; times: number; handle: Handler }>();
   const watches = new Map<SeenRequest, Http2ServerResponse>();
+  const upstreamWatches = new WeakMap<SeenRequest, IncomingMessage>();
   const links = new Map<Socket, Socket>();
   const agent = new https.Agent({ keepAlive: true });
   let cutting: { match: Match; done: () => void } | undefined;
@@ -90,6 +92,7 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
         if (seen.kind !== 'watch') return void answer.pipe(response);
         if (request.httpVersionMajor === 1) (response as unknown as { flushHeaders(): void }).flushHeaders();
         watches.set(seen, response);
+        upstreamWatches.set(seen, answer);
         answer.on('end', () => response.end());
         answer.on('data', (chunk: Buffer) => {
           if (!watches.has(seen)) return;
@@ -237,6 +240,14 @@ export async function startFaultProxy(plane: ControlPlane, options: FaultProxyOp
       for (const [seen, response] of watches) {
         if (matches(match, seen) && watches.delete(seen)) response.destroy(new Error('Idle for too long.'));
       }
+    },
+
+    /** Keeps the events of a watch back, once it is open. Returns a function that delivers them. */
+    async holdWatch(match: Match): Promise<() => void> {
+      const find = () => [...watches.keys()].find((seen) => matches(match, seen));
+      const events = upstreamWatches.get(await waitFor('the watch', find));
+      events.pause();
+      return () => void events.resume();
     },
 
     /** Never answers matching requests. Returns a function that lifts the rule. */

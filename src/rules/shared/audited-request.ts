@@ -1,4 +1,4 @@
-// What an audited request asked for. The log has its body, but not its content type.
+// What a request asked for. An audit log has its body, but only the proxy of `linger run` has its content type.
 import { listKey } from '../../model/diff.ts';
 import type { Evidence } from '../../model/findings.ts';
 import type { AuditedRequest } from '../../model/history.ts';
@@ -8,24 +8,27 @@ import type { RefusalsInput } from '../warning-inputs.ts';
 import { quote } from './finding-parts.ts';
 import { isZero } from './zero-defaults.ts';
 
-/** A merge patch with `apiVersion` and `kind` is treated as an apply, for which the rules assume less. */
-export function styleOf({ verb, sent }: AuditedRequest): 'full-object' | 'json' | 'apply' | 'merge' {
+/** In an audit log, a merge patch with `apiVersion` and `kind` is treated as an apply, for which the rules assume less. */
+export function styleOf({ verb, sent, proxied }: AuditedRequest): 'full-object' | 'json' | 'apply' | 'merge' {
   if (verb !== 'patch') return 'full-object';
   if (isList(sent)) return 'json';
+  if (proxied) return proxied.contentType.includes('apply') ? 'apply' : 'merge';
   return textAt(sent, 'apiVersion') && textAt(sent, 'kind') ? 'apply' : 'merge';
 }
 
-/** People and operators use the Python and Node.js clients under the same name. Only an operator has a ServiceAccount. */
+/** People and operators use the Python and Node.js clients under the same name. An operator has a ServiceAccount, or is under `linger run`. */
 export function isOperatorOnClientLibrary({
   writer: { manager = '', user = '' },
-}: Pick<AuditedRequest, 'writer'>): boolean {
-  return /^(openapi-generator|node-fetch)/i.test(manager) && user.startsWith('system:serviceaccount:');
+  proxied,
+}: Pick<AuditedRequest, 'writer' | 'proxied'>): boolean {
+  const isOperator = proxied !== undefined || user.startsWith('system:serviceaccount:');
+  return isOperator && /^(openapi-generator|node-fetch)/i.test(manager);
 }
 
-export function requestEvidence({ verb, writer }: AuditedRequest, what: string): Evidence {
+export function requestEvidence({ verb, writer, proxied }: AuditedRequest, what: string): Evidence {
   const target = writer.subresource ? ` of /${writer.subresource}` : '';
   return {
-    text: `The audit log has the ${verb}${target}${writer.user ? ` by ${writer.user}` : ''}: ${what}.`,
+    text: `${proxied ? 'Linger forwarded' : 'The audit log has'} the ${verb}${target}${writer.user ? ` by ${writer.user}` : ''}: ${what}.`,
   };
 }
 

@@ -5,7 +5,7 @@ import { groupOf, isCustomGroup, LAST_APPLIED, refOf, type KubeObject } from '..
 import { fieldOwners, isController, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { Rule } from '../rule.ts';
-import { requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
+import { isOperatorOnClientLibrary, requestEvidence, styleOf, valueFor } from '../shared/audited-request.ts';
 import { jsonPatched, mergePatched } from '../shared/patches.ts';
 import { byManager } from '../shared/repeated-writes.ts';
 import { isZero, POINTER_FIX, zerosWithDefaults, type ZeroField } from '../shared/zero-defaults.ts';
@@ -23,7 +23,7 @@ export const defaultOverwrite: Rule = {
   explanation: [
     'A field had its zero value (`false`, `0`, `""` or `[]`), and a write changed it to the default of the CRD. Go\'s `omitempty` left the zero value out of an Update, so the API server filled in the default.',
     "Linger reports this when the same write also changed the finalizers, when the rest of the write changed only metadata, or when the writer is the object's controller. It does not report writes by people, by deploy tools or by server-side apply.",
-    'Without a recording, `why` and `scan --deep` find it when the `last-applied-configuration` annotation has the zero value and the object has the default. That is a warning if a controller owns the field, or if nobody has written it since the apply, which points to a mutating webhook. It is a hint if an unknown client owns the field. Only an audit log can confirm it.',
+    'Without a recording, `why` and `scan --deep` find it when the `last-applied-configuration` annotation has the zero value and the object has the default. That is a warning if a controller owns the field, or if nobody has written it since the apply, which points to a mutating webhook. It is a hint if an unknown client owns the field. Only `linger run` or an audit log can confirm it.',
   ],
   fix: 'Make the Go field a pointer, and add finalizers with a patch. In the editor, "Restore Value" sets the zero value again, until the next such write.',
   warnings: { object: checkLastApplied, write: checkWrite, request: checkRequest, needsSchema: true },
@@ -32,7 +32,7 @@ export const defaultOverwrite: Rule = {
 /** A person who sets the default on purpose causes the same change, so this looks at who wrote and what else changed. */
 function checkWrite({ change, schema }: WriteInput): Finding[] {
   const { before, object, writer } = change;
-  // If the audit log has the request body, `checkRequest` decides without guessing.
+  // If the request's body is known, `checkRequest` decides without guessing.
   if (!schema || !change.bothFull || change.request?.sent !== undefined) return [];
   const resets = zerosWithDefaults(schema.schema, before, object).filter((zero) =>
     same(zero.now, zero.default),
@@ -158,7 +158,9 @@ function checkRequest(facts: RequestInput): Finding[] {
   if (before.metadata.annotations?.[LAST_APPLIED] !== object.metadata.annotations?.[LAST_APPLIED]) return [];
   const changedFinalizers = !same(before.metadata.finalizers ?? [], object.metadata.finalizers ?? []);
   // Some deploy tools, such as Flux, are also controllers, and manage the finalizers of their own kinds.
-  if (isDeployTool(manager) && !(changedFinalizers && manager.endsWith('controller'))) return [];
+  const actsAsController =
+    isOperatorOnClientLibrary(request) || (changedFinalizers && manager.endsWith('controller'));
+  if (isDeployTool(manager) && !actsAsController) return [];
   // If generation rose by more than 1, the log is missing a write, which may have set the value.
   if ((object.metadata.generation ?? 0) > (before.metadata.generation ?? 0) + 1) return [];
 
@@ -187,7 +189,7 @@ function checkRequest(facts: RequestInput): Finding[] {
       requestEvidence(request, `its body leaves the field out, and the response has ${showValue(reset.now)}`),
     ]),
   );
-  return omitted.length > 0 || style !== 'full-object'
+  return omitted.length > 0 || style !== 'full-object' || request.proxied
     ? found
     : checkUpdate(facts, change, resets, changedFinalizers);
 }

@@ -16,7 +16,7 @@ export const fieldPruned: Rule = {
   summary: 'A field was sent, but the API server did not store it.',
   explanation: [
     'A write to a custom resource succeeded, but a field in it was not stored. The API server drops the fields that the schema of the CRD does not declare. Usually the Go type is newer than the installed CRD, or the name is misspelt. A mutating webhook can also drop a field.',
-    'Only an audit log at the level RequestResponse shows this, and only for patches: the body of a create or an update is pruned before it is logged. Linger does not report nulls, empty values, `false` or `0`. It also does not report a status that was sent to the object, or a spec that was sent to `/status`.',
+    '`linger run` shows this for every write. An audit log at the level RequestResponse shows it only for patches: the body of a create or an update is pruned before it is logged. Linger does not report nulls, empty values, `false` or `0`. It also does not report a status that was sent to the object, or a spec that was sent to `/status`.',
   ],
   fix: 'Check the spelling, or generate the CRD again and apply it. Helm does not upgrade the CRDs in `crds/`.',
   warnings: { request: check },

@@ -22,7 +22,7 @@ export const statusErased: Rule = {
   explanation: [
     "A controller's write dropped a condition, or an entry of another list in the status, that a different controller had added. Usually the writer built the list from scratch, or sent a merge patch, which replaces a whole list.",
     "It is a warning if the write left only the writer's own entries in the list. Otherwise it is a hint, because a controller may remove one entry on purpose. It is also a hint for the first status that the writer writes, which may be a hand-over, if the writer is a person, or if the two names look like parts of one product.",
-    'Linger does not report a writer that removes its own entry, or two writers with the same field manager name. If a write only removes an entry, only an audit log names its writer.',
+    'Linger does not report a writer that removes its own entry, or two writers with the same field manager name. If a write only removes an entry, only `linger run` or an audit log names its writer.',
   ],
   fix: 'Change only your own entries: use `meta.SetStatusCondition` on the list that you read, with an optimistic lock, or use server-side apply on a list with `+listType=map`.',
   warnings: { slowRepeats: check },

@@ -20,7 +20,7 @@ export const statusSentToObject: Rule = {
   lasts: 'until-fixed',
   summary: 'A status was sent to the object, which ignores it.',
   explanation: [
-    'When a CRD has the status subresource, an Update or a Patch of the object ignores the status, but still succeeds. Only an audit log at the level RequestResponse shows this.',
+    'When a CRD has the status subresource, an Update or a Patch of the object ignores the status, but still succeeds. Only `linger run` or an audit log at the level RequestResponse shows this.',
     'It is a warning if the write changed nothing, so that the status was its only purpose. It is a hint if the write changed something else, and the client has never written to `/status`.',
     'Linger does not report a create, a write by a person or a deploy tool, empty values, or a status that is stored within the next 10 seconds.',
   ],

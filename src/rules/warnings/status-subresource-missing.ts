@@ -13,7 +13,7 @@ export const statusSubresourceMissing: Rule = {
   lasts: 'until-fixed',
   summary: 'A write to /status failed, because the CRD has no status subresource.',
   explanation: [
-    'A write to `/status` got 404, the same answer as for an object that is gone. A controller that ignores NotFound then fails silently. Only an audit log shows this.',
+    'A write to `/status` got 404, the same answer as for an object that is gone. A controller that ignores NotFound then fails silently. Only `linger run` or an audit log shows this.',
     'The finding is `confirmed` if the log has the CRD. Otherwise it is `likely`, and needs a later write that shows that the object still existed, or a client that keeps getting the 404.',
   ],
   fix: 'Add `+kubebuilder:subresource:status` to the Go type, then generate the CRD again and apply it.',

@@ -21,7 +21,7 @@ export const writesRefused: Rule = {
   lasts: 'while-repeating',
   summary: 'The API server keeps refusing the writes of a client.',
   explanation: [
-    `One client's write to one object got the same 400, 403, 409, 422 or 500 ten times in a row. Five times are enough if they took 10 seconds or more, except for conflicts. The finding quotes the server, and names the usual mistake: a finalizer added to a terminating object, a create that carries a resourceVersion, or a stale copy. Only an audit log shows this.`,
+    `One client's write to one object got the same 400, 403, 409, 422 or 500 ten times in a row. Five times are enough if they took 10 seconds or more, except for conflicts. The finding quotes the server, and names the usual mistake: a finalizer added to a terminating object, a create that carries a resourceVersion, or a stale copy. Only \`linger run\` or an audit log shows this.`,
     'If the object is terminating and the client is the controller of a finalizer, this is a cause of the stuck deletion.',
     'Linger does not report a write that succeeds within a minute after all, a create of an object that already exists or in a terminating namespace, or a write by a person or by Kubernetes itself.',
   ],

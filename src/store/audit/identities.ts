@@ -19,7 +19,7 @@ interface IdentityRow extends ObjectRef {
   deleted: number | null;
 }
 
-const PLACEHOLDER_UID_PREFIX = 'unknown-';
+export const PLACEHOLDER_UID_PREFIX = 'unknown-';
 const SELECT = 'SELECT apiVersion, kind, namespace, name, uid, head, version, deleted FROM objects';
 
 export function hasRealUid({ ref }: Identity): boolean {

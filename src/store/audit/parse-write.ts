@@ -19,13 +19,17 @@ export function isEventResource({ group, plural }: Resource): boolean {
   return plural === 'events' && (group === '' || group === 'events.k8s.io');
 }
 
+/** Whether a write to this can change a stored object. */
+export function storesObjects(group: string, subresource: string): boolean {
+  return SUBRESOURCES.test(subresource) && !UNSTORED_GROUPS.test(group);
+}
+
 /** Returns no writes for a read, a dry run, a heartbeat, or a stage before the last. */
 export function writesOf(event: AuditEvent, kinds: Kinds): AuditedWrite[] {
   const { verb, objectRef: ref, responseStatus: status, responseObject: response } = event;
   if (!ref?.resource || !VERBS.test(verb) || !/^(ResponseComplete|Panic)$/.test(event.stage)) return [];
   const query = queryOf(event);
-  if (!SUBRESOURCES.test(ref.subresource) || UNSTORED_GROUPS.test(ref.apiGroup) || isDryRun(event, query))
-    return [];
+  if (!storesObjects(ref.apiGroup, ref.subresource) || isDryRun(event, query)) return [];
   const resource = { group: ref.apiGroup, plural: ref.resource };
   if (isHeartbeat(event)) return [];
   checkDepth([event.requestObject, response]);

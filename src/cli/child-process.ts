@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { spawn } from 'cross-spawn';
+import { LingerError, messageOf } from '../model/errors.ts';
+import type { RunEnvironment } from '../model/run.ts';
+
+type Stream = 'stdout' | 'stderr';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+/** A terminal sends these to every process in the foreground. */
+const FROM_KEYBOARD: readonly string[] = ['SIGINT', 'SIGQUIT'];
+/** `make` ends at a signal while its operator is still stopping, but a daemon that it left may keep the pipes for ever. */
+const OUTPUT_QUIET_MS = 2000;
+const MAX_OUTPUT_WAIT_MS = 30_000;
+
+/** Runs a command with this process's stdin, output and signals. Resolves with its exit code, as a shell gives it. */
+export async function runChild(
+  [program = '', ...args]: string[],
+  environment: RunEnvironment,
+  onOutput: (stream: Stream, chunk: Buffer) => void,
+): Promise<number> {
+  const env = Object.fromEntries(
+    Object.entries({ ...process.env, ...environment }).filter(
+      (pair): pair is [string, string] => pair[1] !== null,
+    ),
+  );
+  // Each signal must arrive once: a second SIGINT makes controller-runtime exit without stopping its controllers.
+  // Away from a terminal, a process group of its own lets a signal reach the operator behind `make` and `go run`.
+  const hasOwnGroup = process.platform !== 'win32' && !process.stdin.isTTY;
+  const child = spawn(program, args, { env, stdio: ['inherit', 'pipe', 'pipe'], detached: hasOwnGroup });
+  const forward = (signal: NodeJS.Signals): void => {
+    if (!hasOwnGroup && !FROM_KEYBOARD.includes(signal)) child.kill(signal);
+    try {
+      if (hasOwnGroup && child.pid) process.kill(-child.pid, signal);
+    } catch {
+      // Every process of the group has ended.
+    }
+  };
+  // The listeners stay, so that an impatient second Ctrl-C does not cut the recording short.
+  for (const signal of SIGNALS) process.on(signal, forward);
+
+  let printedAt = 0;
+  const passOn = (stream: Stream, from: Readable): void => {
+    from.pipe(process[stream], { end: false });
+    from.on('data', (chunk: Buffer) => {
+      printedAt = Date.now();
+      onOutput(stream, chunk);
+    });
+  };
+  passOn('stdout', child.stdout);
+  passOn('stderr', child.stderr);
+
+  const closed = new AbortController();
+  child.once('close', () => closed.abort());
+  const [code, signal] = (await once(child, 'exit').catch((error: unknown) => {
+    throw new LingerError(
+      'bad-input',
+      `Cannot start "${program}" (${messageOf(error)}). Check its name and PATH.`,
+    );
+  })) as [number | null, NodeJS.Signals | null];
+
+  const exitedAt = (printedAt = Date.now());
+  const isBusy = (): boolean =>
+    process.stdout.writableNeedDrain ||
+    Date.now() < Math.min(printedAt + OUTPUT_QUIET_MS, exitedAt + MAX_OUTPUT_WAIT_MS);
+  while (!closed.signal.aborted && isBusy()) await sleep(100, undefined, closed).catch(() => undefined);
+  child.stdout.destroy();
+  child.stderr.destroy();
+  return code ?? 128 + (signal ? constants.signals[signal] : 0);
+}

@@ -1,0 +1,225 @@
+// What `linger run` keeps of each write, and what it concludes.
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { linger } from '../lab/cli.ts';
+import { crd, useCluster } from '../lab/cluster.ts';
+import { startFaultProxy } from '../lab/fault-proxy.ts';
+import { OPERATOR, startPuppet } from './puppet.ts';
+
+const cluster = useCluster({ audit: false });
+const WIDGET = { apiVersion: 'example.com/v1', kind: 'Widget' };
+const FINALIZER = 'example.com/cleanup';
+const STATUS = { ...OPERATOR, subresource: 'status' };
+const SPEC = {
+  type: 'object',
+  properties: { preload: { type: 'boolean', default: true }, size: { type: 'integer' } },
+};
+
+beforeAll(() => cluster.installCrd({ kind: 'Widget', spec: SPEC }));
+
+const widget = (name, metadata = {}, spec = {}) =>
+  cluster.create({ ...WIDGET, metadata: { name, ...metadata }, spec }, { manager: 'kubectl-create' });
+const withFinalizer = (object) => ({ ...object, metadata: { ...object.metadata, finalizers: [FINALIZER] } });
+const summary = ({ type, detail, inferred }) =>
+  [type, detail?.verb, detail?.proxied?.code, detail?.unseen && 'unseen', inferred && 'inferred']
+    .filter(Boolean)
+    .join(' ');
+
+test('each write is beside the revision that it made, among the writes of others', async () => {
+  const run = await startPuppet(cluster);
+  const created = await run.api.create(
+    { ...WIDGET, metadata: { generateName: 'life-' }, spec: {} },
+    OPERATOR,
+  );
+  await run.api.put(withFinalizer(created), OPERATOR);
+  await cluster.patch(created, { spec: { size: 2 } }, { manager: 'kubectl-patch' });
+  await run.api.patch(created, { status: { phase: 'Ready' } }, STATUS);
+  await run.api.patch(created, { status: { phase: 'Ready' } }, STATUS);
+  await expect(run.api.put(created, OPERATOR)).rejects.toMatchObject({ status: 409 });
+  await run.api.patch(created, { spec: { size: 3 } }, { ...OPERATOR, query: { dryRun: 'All' } });
+  await run.api.delete(created, OPERATOR);
+  await run.api.patch(created, [{ op: 'remove', path: '/metadata/finalizers/0' }], OPERATOR);
+
+  const { code, stderr, rows } = await run.end();
+  const life = rows(created.metadata.name);
+  expect(life.map(summary)).toEqual([
+    'created create 201',
+    'changed update 200',
+    'changed',
+    'changed patch 200',
+    'request patch 200',
+    'request update 409',
+    'changed delete 200',
+    'deleted patch 200',
+  ]);
+  expect(life[0].detail.sent.spec).toEqual({});
+  expect(life[4].text).toBe('patch of /status changed nothing');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('No warning in 7 writes to 1 object of lab.')]);
+});
+
+test.for([
+  ['a change', (object) => cluster.patch(object, { spec: { size: 5 } })],
+  ['a removal', (object) => cluster.patch(object, { metadata: { labels: null } })],
+  ['a deletion', (object) => cluster.delete(object)],
+])('a write that changes nothing is not taken for %s that the watch brings late', async ([, change]) => {
+  const front = await startFaultProxy(cluster);
+  onTestFinished(() => front.stop());
+  const run = await startPuppet(cluster, [], { kubeconfig: front.kubeconfig });
+  const name = `late-${crypto.randomUUID()}`;
+  const object = await widget(name, { labels: { a: 'b' }, finalizers: [FINALIZER] });
+  await run.api.patch(object, { status: { phase: 'Ready' } }, STATUS);
+  await run.waitForStderr('Recording');
+
+  const resume = await front.holdWatch('/widgets');
+  await change(object);
+  await run.api.patch(object, { status: { phase: 'Ready' } }, STATUS);
+  await run.api.patch(object, { spec: { size: 9 } }, OPERATOR);
+  resume();
+  const { rows } = await run.end();
+  expect(rows(name).slice(-3).map(summary)).toEqual(['changed', 'request patch 200', 'changed patch 200']);
+  expect(rows(name).at(-2).detail.unchanged).toBe(true);
+});
+
+test('an update that leaves out a false, and one with an unknown field, are confirmed as they happen', async () => {
+  const [omitted, unknown, meant] = await Promise.all(
+    ['omitted', 'unknown', 'meant'].map((name) => widget(name, {}, { preload: name === 'unknown' })),
+  );
+  const run = await startPuppet(cluster);
+  await run.api.put({ ...omitted, spec: { size: 4 } }, OPERATOR);
+  await run.api.put({ ...unknown, spec: { colour: 'red' } }, OPERATOR);
+  await run.api.put({ ...withFinalizer(meant), spec: { preload: true } }, OPERATOR);
+  await run.waitForStderr(/warning: Widget default\/omitted: .*\[confirmed, default-overwrite\]/);
+  await run.waitForStderr(/warning: Widget default\/unknown: spec.colour .*\[confirmed, field-pruned\]/);
+
+  const { code, stderr, rows } = await run.end();
+  expect([code, stderr]).toEqual([1, expect.stringContaining('2 warnings in 3 writes to 3 objects')]);
+  expect(stderr).not.toMatch(/meant|audit log/);
+  expect(rows('unknown').at(-1).detail.proxied.warnings).toEqual(['unknown field "spec.colour"']);
+  const { findings } = (await linger(['history', run.file, '-o', 'json'])).json;
+  expect(
+    findings
+      .filter(({ severity }) => severity === 'warning')
+      .map(({ rule, confidence }) => [rule, confidence]),
+  ).toEqual([
+    ['default-overwrite', 'confirmed'],
+    ['field-pruned', 'confirmed'],
+  ]);
+});
+
+test('a server-side apply in YAML is kept as it was sent', async () => {
+  const object = await widget('applied');
+  const run = await startPuppet(cluster);
+  const body = 'apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: applied}\nspec: {size: 7}\n';
+  const path = `${await cluster.pathOf(object)}?fieldManager=applier`;
+  await run.api.request('PATCH', path, { body, contentType: 'application/apply-patch+yaml' });
+  const { rows } = await run.end();
+  expect(rows('applied').at(-1)).toMatchObject({ type: 'changed', detail: { sent: { spec: { size: 7 } } } });
+});
+
+test('faults of other clients, and those that the run has mended, do not fail it', async () => {
+  const [mended, other] = await Promise.all([widget('mended'), widget('other')]);
+  for (const object of [mended, other]) await cluster.put(withFinalizer(object), STATUS);
+  const run = await startPuppet(cluster);
+  await run.api.patch(mended, { metadata: { finalizers: [FINALIZER] } }, OPERATOR);
+  const { code, stderr, source } = await run.end();
+  expect(source.warnings(other.metadata.uid)).toMatchObject([{ rule: 'finalizer-sent-to-status' }]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('No warning')]);
+});
+
+test('a CRD that the command installs is watched before its first object is written', async () => {
+  const run = await startPuppet(cluster);
+  const type = await run.api.installCrd({ kind: 'Fresh', spec: SPEC });
+  const created = await run.api.create(
+    { ...type, metadata: { name: 'first' }, spec: { preload: false } },
+    OPERATOR,
+  );
+  await run.api.put({ ...withFinalizer(created), spec: {} }, OPERATOR);
+  const { rows, source } = await run.end();
+  expect(rows('first').map(summary)).toEqual(['created create 201', 'changed update 200']);
+  expect(source.warnings(created.metadata.uid)).toMatchObject([
+    { rule: 'default-overwrite', confidence: 'confirmed' },
+  ]);
+});
+
+test('a body for another version of the API is not compared with the stored object', async () => {
+  const definition = crd({ kind: 'Twin', version: 'v2' });
+  definition.spec.versions.push({ ...definition.spec.versions[0], name: 'v1', storage: false });
+  definition.spec.versions[0].schema = crd({ kind: 'Twin', spec: SPEC }).spec.versions[0].schema;
+  [definition.spec.versions[0].storage, definition.spec.versions[1].storage] = [false, true];
+  await cluster.installCrd(definition);
+  const run = await startPuppet(cluster);
+  const old = {
+    apiVersion: 'example.com/v1',
+    kind: 'Twin',
+    metadata: { name: 'twin' },
+    spec: { onlyInV1: 1 },
+  };
+  await run.api.create(old, OPERATOR);
+  const { code, rows } = await run.end();
+  expect(rows('twin')).toMatchObject([{ object: { apiVersion: 'example.com/v2' }, detail: { sent: old } }]);
+  expect(code).toBe(0);
+});
+
+test('protobuf passes as it is, and is shown by its stored result', async () => {
+  const run = await startPuppet(cluster);
+  const create = () => run.api.kubectl(['create', 'namespace', 'binary']);
+  expect([(await create()).code, (await create()).stderr]).toEqual([
+    0,
+    expect.stringContaining('already exists'),
+  ]);
+  const { rows } = await run.end();
+  expect(rows('binary').map(summary)).toEqual(['created create 201', 'request create 409']);
+  expect(rows('binary')[0].detail.sent).toBeUndefined();
+  expect(rows('binary')[1].text).toContain('(409 AlreadyExists): namespaces "binary" already exists');
+  expect(rows('binary')[0].detail.proxied.contentType).toMatch(/protobuf/);
+});
+
+test('of Secrets and tokens, only metadata is kept', async () => {
+  await cluster.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'robot' } });
+  const run = await startPuppet(cluster);
+  const [plain, encoded] = ['hunter2hunter2', btoa('hunter2hunter2')];
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'login' },
+    stringData: { password: plain },
+  };
+  await run.api.kubectl(['apply', '-f', '-'], { input: JSON.stringify(secret) });
+  expect((await run.api.patch(secret, { data: { again: encoded } }, OPERATOR)).data.again).toBe(encoded);
+  await expect(run.api.patch(secret, { data: { [`bad ${plain}`]: encoded } })).rejects.toThrow(plain);
+  await run.api.kubectl(['create', 'secret', 'generic', 'second', `--from-literal=password=${plain}`]);
+  const { stdout: token } = await run.api.kubectl(['create', 'token', 'robot']);
+  expect(token).toMatch(/^ey/);
+
+  const { rows, stderr } = await run.end();
+  expect(rows('login').map(summary)).toEqual([
+    'created create 201',
+    'changed patch 200',
+    'request patch 422',
+  ]);
+  const everything = gunzipSync(readFileSync(run.file)).toString() + stderr;
+  for (const hidden of [plain, encoded, token.trim(), cluster.token, run.endpoint.token])
+    expect(everything).not.toContain(hidden);
+});
+
+test('a write that no watch covers is kept, and said to be unchecked', async () => {
+  await cluster.namespace('scope');
+  const object = await widget('outside');
+  const run = await startPuppet(cluster, ['-n', 'scope']);
+  await run.api.patch(object, { spec: { size: 1 } }, OPERATOR);
+  const { rows, stderr } = await run.end();
+  expect(rows('outside')).toMatchObject([
+    { text: 'patch accepted', detail: { sent: { spec: { size: 1 } } } },
+  ]);
+  expect(stderr).toContain('No watch showed the result of 1 write');
+});
+
+test('a create that keeps being refused is a warning, although there is no object', async () => {
+  const run = await startPuppet(cluster);
+  const invalid = { ...WIDGET, metadata: { name: 'never' }, spec: { size: 'large' } };
+  for (let turn = 0; turn < 10; turn++)
+    await expect(run.api.create(invalid, OPERATOR)).rejects.toThrow('422');
+  const { code, stderr } = await run.end();
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/Widget default\/never\n.*writes-refused/)]);
+});
