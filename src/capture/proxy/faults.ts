@@ -73,7 +73,10 @@ function isCandidate({ method, path, headers }: ClientRequest, { subresource }: 
 }
 
 /** The server's own wording, which some clients match. */
-export function conflictAnswer({ resource, name }: WriteTarget): Answer {
+export function conflictAnswer({ headers }: ClientRequest, { resource, name }: WriteTarget): Answer {
+  // No patch that kopf sends can get a 409. After one, kopf drops the write and waits for the object to change.
+  if (headers['user-agent']?.startsWith('kopf/'))
+    return statusAnswer(500, 'InternalError', `Internal error occurred: try again (${INJECTED})`);
   const message = `Operation cannot be fulfilled on ${resourceName(resource)} "${name}": the object has been modified; please apply your changes to the latest version and try again (${INJECTED})`;
   return statusAnswer(409, 'Conflict', message, { name, group: resource.group, kind: resource.plural });
 }

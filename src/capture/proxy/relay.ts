@@ -93,7 +93,7 @@ export class Relay implements Handlers {
     let fault: InjectedFault | undefined;
     try {
       fault = await this.faults.choose(request, target);
-      answer = fault?.fault === 'conflict' ? conflictAnswer(target) : await this.exchange(request);
+      answer = fault?.fault === 'conflict' ? conflictAnswer(request, target) : await this.exchange(request);
       if (fault?.fault === 'lost-reply') response.destroy();
       else sendAnswer(response, answer);
     } finally {

@@ -48,7 +48,7 @@ export function requestNote(write: ProxiedWrite, object: ObjectRef, changedNothi
 }
 
 export function faultNote(write: ProxiedWrite, object: ObjectRef, injected: InjectedFault): HistoryEntry {
-  const { key, time, request } = write;
+  const { key, time, request, refusal } = write;
   const finalizers = `finalizer ${listNames(injected.finalizers)}`;
   const what = {
     'finalizer-added': `the write that adds ${finalizers}`,
@@ -62,8 +62,8 @@ export function faultNote(write: ProxiedWrite, object: ObjectRef, injected: Inje
     object,
     time,
     text:
-      injected.fault === 'conflict'
-        ? `injected fault: 409 Conflict for ${what}`
+      injected.fault === 'conflict' && refusal
+        ? `injected fault: ${refusal.code} ${refusal.reason} for ${what}`
         : `injected fault: no reply to ${what}, which was stored`,
     writer: request.writer,
     alarming: false,
