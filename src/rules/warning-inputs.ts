@@ -28,7 +28,7 @@ export interface WriteInput {
 /** A successful request from an audit log or `linger run`, and the object that the server stored. */
 export interface RequestInput {
   request: AuditedRequest;
-  /** The revision just before the request, if the log has that full object. */
+  /** The revision just before the request, if that full object is known. */
   before: KubeObject | undefined;
   object: KubeObject;
   /** Only the metadata of `object` is known. */

@@ -30,7 +30,7 @@ export function writeWarnings(input: WriteInput): Finding[] {
   return CHECKS.flatMap(({ write }) => write?.(input) ?? []);
 }
 
-/** The warnings that only an audit log shows, because it has both what was sent and what was stored. */
+/** The warnings that only `linger run` or an audit log shows, because they need both what was sent and what was stored. */
 export function requestWarnings(input: RequestInput): Finding[] {
   const { verb, sent } = input.request;
   if (sent === undefined || verb.startsWith('delete')) return [];

@@ -6,6 +6,7 @@ import { eventNote } from '../../src/text/event-note.ts';
 import { WarningTracker } from '../../src/watch/warning-tracker.ts';
 import { open } from '../store/audit/log.ts';
 import { event, NOW, withFields } from './builders.ts';
+import { PROXIED } from './writes.ts';
 
 /** A revision, `seconds` after `NOW`. With `manager`, it is from an audit log. */
 export const seen = (seconds, object, event = 'modified', manager = undefined) => ({
@@ -20,6 +21,18 @@ export const reported = (seconds, object, [type, reason, message], fields = {}) 
   ...eventNote(event(object, type, reason, message, 0, fields), NOW + seconds * 1000),
   key: `${seconds} ${reason}`,
   object: refOf(object),
+});
+
+/** A refusal that the proxy of `linger run` passed on. */
+export const refusedThroughProxy = (seconds, object, writer, [code, reason, message]) => ({
+  kind: 'request',
+  key: String(seconds),
+  object: refOf(object),
+  time: NOW + seconds * 1000,
+  text: message,
+  writer,
+  alarming: true,
+  detail: { verb: 'update', writer, refusal: { code, reason, message }, proxied: { ...PROXIED, code } },
 });
 
 /** The findings of a recording, or with `liveAt` those that a live view has that many seconds after `NOW`. */

@@ -39,12 +39,25 @@ export const onWrite =
   () =>
     writeWarnings({ change: change(before, object, { writer, ...more }), schema: SCHEMA });
 
-/** A request from an audit log. By default it is a patch of the object by `manager`. */
+/** What the proxy of `linger run` adds to a request. */
+export const PROXIED = {
+  apiVersion: `${GROUP}/v1`,
+  contentType: 'application/json',
+  code: 200,
+  warnings: [],
+};
+
+/** A request from an audit log, or with `proxied` from `linger run`. By default it is a patch of the object by `manager`. */
 export const onRequest =
-  (before, sent, object, { verb = 'patch', manager = 'manager', subresource = undefined, ...more } = {}) =>
+  (
+    before,
+    sent,
+    object,
+    { verb = 'patch', manager = 'manager', subresource = undefined, proxied = undefined, ...more } = {},
+  ) =>
   () =>
     requestWarnings({
-      request: { verb, sent, writer: { manager, subresource } },
+      request: { verb, sent, writer: { manager, subresource }, proxied },
       before,
       object,
       partial: false,

@@ -21,6 +21,14 @@ export function isGenericManager(manager: string): boolean {
   );
 }
 
+/** One controller has another name in each version, and in each way to run it locally. */
+export function isSameProgram(a: string, b: string): boolean {
+  return (
+    a.replace(/\d/g, '') === b.replace(/\d/g, '') ||
+    ([a, b].some(isLocalProcess) && [a, b].every(isGenericManager))
+  );
+}
+
 /**
  * Whether the finalizer belongs to another product than the kind. That is so for each finalizer on a built-in kind.
  * An operator framework has its own domain in the finalizers of all operators that are built with it.

@@ -53,9 +53,7 @@ function check({ request, before, object, partial, schema }: RequestInput): Find
     confidence: 'confirmed',
     evidence: [
       requestEvidence(request, 'its body sets the field, and the response does not have it'),
-      {
-        text: "The server drops the fields that a CRD's schema does not declare. A mutating webhook can drop one too.",
-      },
+      { text: reasonFor(path, request) },
     ],
     object: refOf(object),
     field,
@@ -67,6 +65,14 @@ function check({ request, before, object, partial, schema }: RequestInput): Find
       },
     ],
   }));
+}
+
+/** The server names each field that the schema lacks in a `Warning` header, unless the client has switched that off. */
+function reasonFor(path: Path, { proxied }: RequestInput['request']): string {
+  const warning = `unknown field "${fieldName(path)}"`;
+  return proxied?.warnings.includes(warning)
+    ? `The CRD's schema does not declare it: the server answered with the warning ${warning}.`
+    : "The server drops the fields that a CRD's schema does not declare. A mutating webhook can drop one too.";
 }
 
 function* missing(sent: unknown, stored: unknown, path: Path): Generator<Path> {

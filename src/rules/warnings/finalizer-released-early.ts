@@ -3,10 +3,12 @@ import type { Finding } from '../../model/findings.ts';
 import { numberAt, textAt } from '../../model/json.ts';
 import { deletionOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { fieldOwners, finalizerOwners, mayBeController } from '../../model/ownership.ts';
+import { INJECTED } from '../../model/run.ts';
 import { isGenericManager } from '../controller/managers.ts';
 import { containsName, domainOf, mentionsProduct } from '../controller/names.ts';
 import { saysConflict, saysDeletion, saysOperationFailed, saysWait } from '../controller/wording.ts';
 import type { Rule } from '../rule.ts';
+import { isOperatorOnClientLibrary } from '../shared/audited-request.ts';
 import { quote, quoteCondition } from '../shared/finding-parts.ts';
 import type { ReleaseInput } from '../warning-inputs.ts';
 
@@ -22,7 +24,7 @@ export const finalizerReleasedEarly: Rule = {
   explanation: [
     'The controller reported that its cleanup failed, in a Warning Event or a condition, and its finalizer went within a second. What the cleanup should have deleted may still exist.',
     'A retry that succeeds at once and says nothing looks the same. So this is a warning only if the controller says that it gives up, or if its only report is one Event about an error that a retry does not cure, such as a denied permission. Otherwise it is a hint.',
-    'Linger does not report a controller that repeated the failure, since that one retries. It also does not report a removal by a person, if an audit log names one.',
+    'Linger does not report a controller that repeated the failure, since that one retries. It also does not report a removal by a person, if `linger run` or an audit log names one. Under `linger run` it does not report a cut connection, which may be an injected fault.',
   ],
   fix: 'Return the error of the cleanup, and keep the finalizer until the cleanup has succeeded. Check what was left behind.',
   warnings: { release: check, savesHints: true },
@@ -38,6 +40,9 @@ const GIVE_UP_MS = 10_000;
 const LASTING_ERROR =
   /forbidden|denied|unauthori[sz]ed|not authorized|not permitted|not ?empty|protect(ed|ion)|\b40[13]\b/i;
 const ALREADY_GONE = /not ?found|does not exist|no such (?!host)|already (deleted|gone|removed)/i;
+/** How Go, Python and Java report the connection that `--fault lost-reply` cuts. */
+const LOST_REPLY =
+  /\bEOF\b|connection (reset|aborted|was closed)|(server|remote) ?disconnected|stream (error|was reset)/i;
 
 /** What a controller said during the deletion. */
 interface Statement {
@@ -53,11 +58,12 @@ interface Statement {
 function check(input: ReleaseInput): Finding[] {
   const { before, object, time, writer, request } = input.change;
   const released = input.released.filter((name) => !KUBERNETES_FINALIZER.test(name));
-  if (released.length === 0 || (request && !mayBeController(writer.manager ?? ''))) return [];
+  const isByPerson = request && !mayBeController(writer.manager ?? '') && !isOperatorOnClientLibrary(request);
+  if (released.length === 0 || isByPerson) return [];
   const statements = [...eventStatements(input), ...conditionStatements(before)];
   return released.flatMap((finalizer): Finding[] => {
     const own = statements.filter((statement) => isAbout(statement, finalizer, before));
-    const failures = own.filter(isFailedCleanup);
+    const failures = own.filter((each) => isFailedCleanup(each) && !(request?.proxied && quotesFault(each)));
     const [last] = failures;
     if (!last) return [];
     const givesUp = GIVES_UP.test(last.text) && time - last.time <= GIVE_UP_MS;
@@ -136,6 +142,11 @@ function conditionStatements(object: KubeObject): Statement[] {
 function isFailedCleanup({ isAlarm, text }: Statement): boolean {
   const isHarmless = saysWait(text) || saysConflict(text) || ALREADY_GONE.test(text);
   return isAlarm && saysDeletion(text) && saysOperationFailed(text) && !isHarmless;
+}
+
+/** A controller that gives up because of an injected fault is at fault itself. */
+function quotesFault({ text }: Statement): boolean {
+  return (text.includes(INJECTED) || LOST_REPLY.test(text)) && !GIVES_UP.test(text);
 }
 
 /** Whether the statement names the finalizer, or its reporter fits this finalizer and no other. */

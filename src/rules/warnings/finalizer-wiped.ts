@@ -2,8 +2,10 @@ import type { Finding } from '../../model/findings.ts';
 import { refOf } from '../../model/objects.ts';
 import { finalizerOwners, isDeployTool, mayBeController } from '../../model/ownership.ts';
 import { listNames } from '../../text/format.ts';
+import { isFromOtherProduct, isSameProgram } from '../controller/managers.ts';
 import { domainOf, isSameProduct } from '../controller/names.ts';
 import type { Rule } from '../rule.ts';
+import { requestEvidence } from '../shared/audited-request.ts';
 import {
   byManager,
   finalizerField,
@@ -26,7 +28,7 @@ export const finalizerWiped: Rule = {
   summary: 'A write by another client dropped a finalizer.',
   explanation: [
     'A client that does not own the finalizer dropped it from an object that is not being deleted. Usually the client replaced the object, or patched the whole list of finalizers. When the object is deleted, the cleanup of that finalizer will be skipped.',
-    'On a terminating object that it watches, Linger reports one write that drops the finalizers of different controllers together, since a controller removes only its own. Usually a controller or a person emptied the whole list.',
+    'On a terminating object that it watches, Linger reports one write that drops the finalizers of different controllers together, since a controller removes only its own. Usually a controller or a person emptied the whole list. Under `linger run`, which sees that write, it is `confirmed`.',
     'Linger does not report an owner that removes its own finalizer. If a write changes nothing else, Kubernetes does not record its writer, so one such write appears only on the timeline.',
     `A finalizer that is dropped and put back ${MIN_ROUNDS} times, with pauses of up to 30 minutes, is a fight. That finding stays although the finalizer is back. If nothing records who drops it, it is \`possible\`, and the owner must have put it back at once each time.`,
   ],
@@ -55,6 +57,9 @@ function checkLiveObject({ change: { before, object, event, writer, request } }:
     if (object.metadata.finalizers?.includes(finalizer)) return [];
     const owners = finalizerOwners(before.metadata, finalizer).map((entry) => entry.manager ?? '');
     if (owners.includes(manager)) return [];
+    // An operator that added the finalizer as "manager" in a Pod removes it as "main" under `go run`.
+    const mayBeOwner = owners.some((owner) => isSameProgram(owner, manager));
+    if (mayBeOwner && !isFromOtherProduct({ object, finalizer })) return [];
     // A finalizer that came with the manifest, or from a webhook, may be removed by its controller.
     if (owners.length === 0 ? !isDeployTool(manager) : reportsStatus && owners.every(isDeployTool)) return [];
     return [
@@ -62,7 +67,7 @@ function checkLiveObject({ change: { before, object, event, writer, request } }:
         rule: ID,
         severity: 'warning',
         message: `finalizer ${finalizer} was dropped by a write from "${manager}"`,
-        confidence: owners.length === 0 ? 'possible' : request ? 'confirmed' : 'likely',
+        confidence: owners.length === 0 || mayBeOwner ? 'possible' : request ? 'confirmed' : 'likely',
         evidence: [
           {
             text:
@@ -141,9 +146,10 @@ function checkTerminatingObject({
   change: { before, object, event, inferred, request, writer },
 }: WriteInput): Finding[] {
   // Only a watch shows every write, and so that no other write removed one of them.
-  if (inferred || request || event === 'listed' || !before.metadata.deletionTimestamp) return [];
-  const [held, left] =
-    event === 'deleted' ? [object.metadata, []] : [before.metadata, object.metadata.finalizers ?? []];
+  const isWatched = !request || request.proxied !== undefined;
+  if (inferred || !isWatched || event === 'listed' || !before.metadata.deletionTimestamp) return [];
+  const held = (event === 'deleted' && !request ? object : before).metadata;
+  const left = event === 'deleted' ? [] : (object.metadata.finalizers ?? []);
   const dropped = [...new Set(held.finalizers)].filter((name) => !left.includes(name));
   const owned = dropped.flatMap((finalizer) => {
     const manager = finalizerOwners(before.metadata, finalizer)[0]?.manager;
@@ -159,8 +165,9 @@ function checkTerminatingObject({
       rule: ID,
       severity: 'warning',
       message: `finalizers ${listNames(dropped)} were dropped by one write${writer.manager ? ` from "${writer.manager}"` : ''}`,
-      confidence: 'likely',
+      confidence: request ? 'confirmed' : 'likely',
       evidence: [
+        ...(request ? [requestEvidence(request, 'it removed them together')] : []),
         ...owned.map(({ finalizer, manager }) => ({ text: `"${manager}" had added ${finalizer}.` })),
         {
           text: 'A controller removes only its own finalizer, so the cleanup of the others was probably skipped.',
@@ -168,6 +175,7 @@ function checkTerminatingObject({
       ],
       object: refOf(object),
       field: 'metadata.finalizers',
+      ...(request && { manager: writer.manager }),
       fixes: [
         {
           text: 'Check what those cleanups should have deleted. Remove a finalizer with a patch of that one entry, and do not replace the list.',

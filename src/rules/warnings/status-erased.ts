@@ -4,7 +4,7 @@ import { at, fieldName, isList, isRecord, listAt, textAt, type Path } from '../.
 import type { KubeObject } from '../../model/objects.ts';
 import { fieldOwners, mayBeController } from '../../model/ownership.ts';
 import { listNames } from '../../text/format.ts';
-import { isGenericManager, isLocalProcess } from '../controller/managers.ts';
+import { isSameProgram } from '../controller/managers.ts';
 import { distinctiveWords } from '../controller/names.ts';
 import type { Rule } from '../rule.ts';
 import { isBuiltInWriter, repeatFinding } from '../shared/repeated-writes.ts';
@@ -130,14 +130,6 @@ function hasItemClaims(fieldsV1: unknown, path: Path): boolean {
 function writesStatus({ metadata }: KubeObject, manager: string): boolean {
   return (metadata.managedFields ?? []).some(
     (entry) => entry.manager === manager && at(entry.fieldsV1, 'f:status'),
-  );
-}
-
-/** One controller has another name in each version, and in each way to run it locally. */
-function isSameProgram(a: string, b: string): boolean {
-  return (
-    a.replace(/\d/g, '') === b.replace(/\d/g, '') ||
-    ([a, b].some(isLocalProcess) && [a, b].every(isGenericManager))
   );
 }
 

@@ -67,7 +67,7 @@ function check({ request, before, object, partial, schema }: RequestInput): Find
         {
           text: hasSubresource
             ? 'The CRD has the status subresource, so a write to the object ignores the status.'
-            : 'The CRD is not in the log. If it has no status subresource, its schema lacks these fields.',
+            : 'Linger has not seen the CRD. If it has no status subresource, its schema lacks these fields.',
         },
       ],
       object: refOf(object),

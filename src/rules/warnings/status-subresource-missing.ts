@@ -14,7 +14,7 @@ export const statusSubresourceMissing: Rule = {
   summary: 'A write to /status failed, because the CRD has no status subresource.',
   explanation: [
     'A write to `/status` got 404, the same answer as for an object that is gone. A controller that ignores NotFound then fails silently. Only `linger run` or an audit log shows this.',
-    'The finding is `confirmed` if the log has the CRD. Otherwise it is `likely`, and needs a later write that shows that the object still existed, or a client that keeps getting the 404.',
+    'The finding is `confirmed` if Linger has seen the CRD. Otherwise it is `likely`, and needs a later write that shows that the object still existed, or a client that keeps getting the 404.',
   ],
   fix: 'Add `+kubebuilder:subresource:status` to the Go type, then generate the CRD again and apply it.',
   warnings: { refusals: check },
@@ -29,7 +29,7 @@ function check(input: RefusalsInput): Finding[] {
   if (!schema && (!object || hadStatusWrite || !(outlived || keepsFailing(input)))) return [];
   const proof = outlived
     ? 'A later write shows that the object still existed.'
-    : 'No write in the log deleted the object.';
+    : 'Linger saw no deletion of the object.';
   return [
     {
       rule: ID,

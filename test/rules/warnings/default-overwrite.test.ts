@@ -1,7 +1,7 @@
 import { LAST_APPLIED } from '../../../src/model/objects.ts';
 import { entry, FINALIZER } from '../builders.ts';
 import { offersWrites, ruleTable } from '../table.ts';
-import { bare, onObject, onRequest, onWrite } from '../writes.ts';
+import { bare, onObject, onRequest, onWrite, PROXIED } from '../writes.ts';
 
 const off = bare({ spec: { preload: false } });
 const on = (metadata = {}, spec = {}) => bare({ metadata, spec: { preload: true, ...spec } });
@@ -21,6 +21,8 @@ const appliedOnly = (manifest = {}) =>
     managedFields: [APPLIER],
   });
 const reset = (confidence, field = 'spec.preload') => ({ confidence, field });
+const updatedThroughProxy = (spec) =>
+  onRequest(off, { ...withFinalizer, spec }, withFinalizer, { verb: 'update', proxied: PROXIED });
 
 ruleTable('default-overwrite', {
   finds: [
@@ -69,6 +71,7 @@ ruleTable('default-overwrite', {
       onRequest(off, withFinalizer, withFinalizer, { verb: 'update', schema: undefined }),
       reset('possible'),
     ],
+    ['an Update through the proxy that leaves the field out', updatedThroughProxy({}), reset('confirmed')],
   ],
   ignores: [
     ...['kubectl-edit', 'helm', 'argocd-controller', 'some-script'].map((manager) => [
@@ -88,5 +91,6 @@ ruleTable('default-overwrite', {
     ['an annotation that was copied from another kind', onObject(appliedOnly({ kind: 'Gadget' }))],
     ['a person who changed the applied value', onObject(applied('kubectl-patch'))],
     ['an audited patch that sets the value', onRequest(off, { spec: { preload: true } }, on())],
+    ['an Update through the proxy that sets the default on purpose', updatedThroughProxy({ preload: true })],
   ],
 });

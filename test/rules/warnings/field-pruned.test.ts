@@ -1,8 +1,10 @@
-import { ruleTable } from '../table.ts';
-import { bare, onRequest } from '../writes.ts';
+import { mentions, ruleTable } from '../table.ts';
+import { bare, onRequest, PROXIED } from '../writes.ts';
 
 const stored = bare({ spec: { size: 1, ports: [{ name: 'a' }] } });
 const patched = (sent, options = {}) => onRequest(stored, sent, stored, options);
+const updated = (spec, warnings = []) =>
+  patched({ ...stored, spec }, { verb: 'update', proxied: { ...PROXIED, warnings } });
 
 ruleTable('field-pruned', {
   finds: [
@@ -26,6 +28,16 @@ ruleTable('field-pruned', {
       patched({ status: { phase: 'Ready' } }, { subresource: 'status' }),
       { field: 'status' },
     ],
+    [
+      'a field of an Update through the proxy',
+      updated({ ports: [{ name: 'a', nodePort: 1 }] }, ['unknown field "spec.ports[0].nodePort"']),
+      { confidence: 'confirmed', evidence: mentions('answered with the warning') },
+    ],
+    [
+      'the same with no warning, which may be a webhook',
+      updated({ colour: 'red' }),
+      { evidence: mentions('webhook') },
+    ],
   ],
   ignores: [
     ['a field that was stored', patched({ spec: { size: 1 } })],
@@ -38,6 +50,10 @@ ruleTable('field-pruned', {
     [
       'an object of which only the metadata is known',
       patched({ spec: { colour: 'red' } }, { partial: true }),
+    ],
+    [
+      'an Update through the proxy, before the defaults are filled in',
+      updated({ ports: null, tls: { since: null } }),
     ],
   ],
 });

@@ -1,3 +1,5 @@
+import { conflictAnswer } from '../../../src/capture/proxy/faults.ts';
+import { INJECTED } from '../../../src/model/run.ts';
 import {
   conditions,
   deleted,
@@ -11,6 +13,7 @@ import {
 } from '../builders.ts';
 import { onHistory, reported, seen } from '../replay.ts';
 import { mentions, ruleTable } from '../table.ts';
+import { PROXIED } from '../writes.ts';
 
 const DENIED = ['Warning', 'CleanupFailed', 'cannot delete the record: access denied'];
 const TIMEOUT = ['Warning', 'CleanupFailed', 'cannot delete the record: timed out'];
@@ -40,6 +43,15 @@ const releasedBeside = (component) =>
     says(1, DENIED, from(component)),
     seen(1.1, withFields(dying, heldBy([OTHER], 'archiver'))),
   ]);
+/** The operator reports a failure, and its next write through the proxy removes the finalizer. */
+const throughProxy = (message, manager = 'main') =>
+  after(says(1, ['Warning', 'CleanupFailed', message]), {
+    ...gone(1.1),
+    request: { verb: 'patch', writer: { manager }, proxied: PROXIED },
+  });
+const CONFLICT = JSON.parse(
+  conflictAnswer({ headers: {} }, { resource: { group: 'acme.test', plural: 'widgets' }, name: 'w' }).body,
+);
 const WARNING = { severity: 'warning', confidence: 'likely', finalizer: FINALIZER };
 const HINT = { severity: 'hint', confidence: 'possible' };
 
@@ -59,6 +71,12 @@ ruleTable('finalizer-released-early', {
     ['the finalizer of the reporter, among two', releasedBeside('acme-operator'), WARNING],
     ['as a hint, an error that a quick retry may have cured', after(says(1, TIMEOUT), gone(1.1)), HINT],
     ['as a hint, a failure in a condition', after(seen(5, denied), gone(5.1, undefined, denied)), HINT],
+    [
+      'an operator on the Python client, through the proxy',
+      throughProxy(DENIED[2], 'OpenAPI-Generator'),
+      WARNING,
+    ],
+    ['a controller that gives up at a lost reply', throughProxy('cleanup failed: EOF, giving up'), WARNING],
   ],
   ignores: [
     ['a failure, and a silent retry that succeeds', after(says(1, DENIED), gone(3))],
@@ -93,5 +111,14 @@ ruleTable('finalizer-released-early', {
     ['a failure from before the deletion', after(says(-0.5, DENIED), gone(0.1))],
     ['another component', after(says(1, DENIED, from('velero')), gone(1.1))],
     ["the failure of another finalizer's controller", releasedBeside('archiver')],
+    ['kubectl through the proxy', throughProxy(DENIED[2], 'kubectl')],
+    ['an injected conflict', throughProxy(`cannot remove the finalizer: ${CONFLICT.message}`)],
+    ['the error that kopf gets in its place', throughProxy(`cannot remove the finalizer: 500 (${INJECTED})`)],
+    [
+      'a lost reply',
+      throughProxy(
+        'cannot remove the finalizer: Patch "https://127.0.0.1:4/apis/acme.test/v1/widgets/protected": EOF',
+      ),
+    ],
   ],
 });

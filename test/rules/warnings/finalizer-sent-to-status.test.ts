@@ -14,7 +14,7 @@ import {
 } from '../builders.ts';
 import { forbidden, why } from '../memory-facts.ts';
 import { ruleTable } from '../table.ts';
-import { bare, onObject, onRequest, onWrite } from '../writes.ts';
+import { bare, onObject, onRequest, onWrite, PROXIED } from '../writes.ts';
 
 const claiming = (fieldsV1, metadata = {}) =>
   bare({ metadata: { ...metadata, managedFields: [statusEntry('manager', 30, fieldsV1)] } });
@@ -26,6 +26,14 @@ const stillThere = {
   message: `finalizer ${FINALIZER} is still there: "manager" sent its removal to /status`,
 };
 const neverStored = { message: `finalizer ${FINALIZER} was never stored: "manager" sent it to /status` };
+/** Only its content type tells this merge patch from an apply. */
+const emptiedThroughProxy = (contentType) =>
+  onRequest(
+    widget(),
+    { apiVersion: PROXIED.apiVersion, kind: 'Widget', metadata: { finalizers: [] } },
+    widget(),
+    { manager: 'main', subresource: 'status', proxied: { ...PROXIED, contentType } },
+  );
 
 ruleTable('finalizer-sent-to-status', {
   finds: [
@@ -60,6 +68,11 @@ ruleTable('finalizer-sent-to-status', {
       stillThere,
     ],
     [
+      'a merge patch through the proxy that removes one',
+      emptiedThroughProxy('application/merge-patch+json'),
+      { confidence: 'confirmed', field: 'metadata.finalizers' },
+    ],
+    [
       'the cause of a stuck deletion',
       why(deleted(unowned), [operator()]),
       { severity: 'cause', confidence: 'likely', manager: 'manager' },
@@ -82,6 +95,10 @@ ruleTable('finalizer-sent-to-status', {
     ],
   ],
   ignores: [
+    [
+      'an apply through the proxy, which removes only what its manager owns',
+      emptiedThroughProxy('application/apply-patch+yaml'),
+    ],
     [
       'a status entry that lists a finalizer that the object has',
       onObject(claiming(ownsFinalizers(FINALIZER), { finalizers: [FINALIZER] })),

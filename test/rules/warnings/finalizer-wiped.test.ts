@@ -11,7 +11,7 @@ import {
 } from '../builders.ts';
 import { onHistory, seen, times } from '../replay.ts';
 import { ruleTable } from '../table.ts';
-import { bare, onWrite } from '../writes.ts';
+import { bare, onWrite, PROXIED } from '../writes.ts';
 
 const REPLACE = { manager: 'kubectl-replace' };
 const unowned = bare({ metadata: { finalizers: [FINALIZER] } });
@@ -24,6 +24,12 @@ const heldByTwo = (second, manager = 'archiver') =>
   });
 const two = heldByTwo('archive.test/keep');
 const vanishes = (object, more = {}) => onWrite(object, object, {}, { event: 'deleted', ...more });
+/** The proxy has the object as the last write left it. */
+const emptiedThroughProxy = (object, writer = { manager: 'main' }) =>
+  onWrite(object, deleted(bare()), writer, {
+    event: 'deleted',
+    request: { verb: 'update', writer, proxied: PROXIED },
+  });
 
 /** The finalizer goes every 10 minutes, and is back after `absent` seconds. The findings are those of a live view. */
 const rounds = (count, manager, absent = 0.1) =>
@@ -69,6 +75,16 @@ ruleTable('finalizer-wiped', {
       },
     ],
     ['the same with no known writer', rounds(3, undefined), { confidence: 'possible', finalizer: FINALIZER }],
+    [
+      'the last write through the proxy, which drops the finalizers of two controllers',
+      emptiedThroughProxy(two),
+      { confidence: 'confirmed', manager: 'main' },
+    ],
+    [
+      'less surely, a local process that may be the owner under another name',
+      onWrite(widget(heldBy(['archive.test/keep'], 'manager')), bare(), { manager: 'main' }),
+      { confidence: 'possible' },
+    ],
   ],
   ignores: [
     ['two rounds', rounds(2, undefined)],
@@ -93,5 +109,11 @@ ruleTable('finalizer-wiped', {
         manager: 'manager',
       }),
     ],
+    ['the last finalizer, removed through the proxy', emptiedThroughProxy(stuck())],
+    [
+      'two finalizers of one controller, removed through the proxy',
+      emptiedThroughProxy(heldByTwo('acme.test/dns')),
+    ],
+    ['the owner of the finalizer under go run', onWrite(widget(), bare(), { manager: 'main' })],
   ],
 });

@@ -2,7 +2,7 @@ import { definition, event, widget } from '../../store/audit/log.ts';
 import { statusEntry } from '../builders.ts';
 import { onAuditLog } from '../replay.ts';
 import { mentions, ruleTable } from '../table.ts';
-import { bare, onRequest } from '../writes.ts';
+import { bare, onRequest, PROXIED } from '../writes.ts';
 
 const READY = { phase: 'Ready' };
 const empty = bare();
@@ -48,6 +48,11 @@ ruleTable('status-sent-to-object', {
       { severity: 'hint' },
     ],
     ['once, a status that is stored only much later', storedAfter(11), { resourceVersion: '1' }],
+    [
+      'an operator on the Python client, through the proxy',
+      updated(empty, READY, { manager: 'OpenAPI-Generator', proxied: PROXIED }),
+      { confidence: 'confirmed', evidence: mentions('Linger forwarded') },
+    ],
   ],
   ignores: [
     ['a status that goes to /status next', storedAfter(2)],
@@ -68,5 +73,10 @@ ruleTable('status-sent-to-object', {
     ['a create', onRequest(undefined, bare({ status: READY }), empty, { verb: 'create' })],
     ['a manifest that has a status', updated(empty, READY, { manager: 'kubectl-replace' })],
     ['a built-in kind', updated({ ...empty, apiVersion: 'apps/v1' }, READY)],
+    ['kubectl through the proxy', updated(empty, READY, { manager: 'kubectl', proxied: PROXIED })],
+    [
+      'an Update through the proxy that lacks the defaults of the status',
+      updated(reportedBy('manager', { ...READY, ready: true }), READY, { proxied: PROXIED }),
+    ],
   ],
 });

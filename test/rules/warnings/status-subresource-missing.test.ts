@@ -1,6 +1,6 @@
 import { definition, event, status, widget } from '../../store/audit/log.ts';
 import { statusEntry } from '../builders.ts';
-import { onAuditLog, times } from '../replay.ts';
+import { onAuditLog, onHistory, refusedThroughProxy, seen, times } from '../replay.ts';
 import { mentions, ruleTable } from '../table.ts';
 
 const created = [0, event('create', widget(1))];
@@ -13,6 +13,18 @@ const deleted = (seconds) => [
   seconds,
   event('delete', status(200, '', { name: 'a', kind: 'widgets', uid: 'uid-a' })),
 ];
+const throughProxy = (event) =>
+  onHistory([
+    seen(0, widget(1), 'listed'),
+    seen(0.5, widget(1), event),
+    times(10, (turn) =>
+      refusedThroughProxy(1 + turn, widget(1), { manager: 'main', subresource: 'status' }, [
+        404,
+        'NotFound',
+        'not found',
+      ]),
+    ),
+  ]);
 
 ruleTable('status-subresource-missing', {
   finds: [
@@ -30,6 +42,11 @@ ruleTable('status-subresource-missing', {
       'once, a client that keeps getting it',
       onAuditLog(created, ...retries, notFound(3)),
       { confidence: 'likely', evidence: mentions('11 times') },
+    ],
+    [
+      'a client of the proxy that keeps getting it',
+      throughProxy('modified'),
+      { confidence: 'likely', evidence: mentions('Linger forwarded') },
     ],
   ],
   ignores: [
@@ -49,5 +66,6 @@ ruleTable('status-subresource-missing', {
       'a namespace that is gone',
       onAuditLog([0, definition(false)], created, notFound(1, { message: 'namespaces "shop" not found' })),
     ],
+    ['retries through the proxy after the object is gone', throughProxy('deleted')],
   ],
 });

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { event, status, widget } from '../../store/audit/log.ts';
 import { FINALIZER, heldBy, operator, stuck } from '../builders.ts';
 import { why } from '../memory-facts.ts';
-import { onAuditLog, times } from '../replay.ts';
+import { onAuditLog, onHistory, refusedThroughProxy, seen, times } from '../replay.ts';
 import { mentions, ruleTable } from '../table.ts';
 
 const CONFLICT = [
@@ -39,6 +39,11 @@ const createdInTest = (sizeAt) =>
       refusal(INVALID, { ...CREATE, userAgent: 'v1.test/v0.0.0', requestObject: widget(sizeAt(turn)) }),
     ]),
   );
+const throughProxy = (manager, fields = {}) =>
+  onHistory([
+    seen(0, stuck(), 'listed'),
+    times(10, (turn) => ({ ...refusedThroughProxy(turn, stuck(), { manager }, CONFLICT), ...fields })),
+  ]);
 const says = (text) => ({ message: expect.stringContaining(text) });
 
 const warning = {
@@ -122,6 +127,11 @@ ruleTable('writes-refused', {
       { finalizer: FINALIZER, confidence: 'likely' },
       { finalizer: OTHER, confidence: 'possible' },
     ],
+    [
+      'an operator on the Python client, through the proxy',
+      throughProxy('OpenAPI-Generator'),
+      { confidence: 'confirmed', evidence: mentions('Linger forwarded') },
+    ],
   ],
   ignores: [
     ['nine conflicts, however slow', refused(9, CONFLICT, {}, 60)],
@@ -190,5 +200,7 @@ ruleTable('writes-refused', {
       whyAfter({ resourceVersion: '0' }),
       'controller-silent',
     ],
+    ['kubectl through the proxy', throughProxy('kubectl')],
+    ['injected conflicts', throughProxy('main', { kind: 'fault', alarming: false })],
   ],
 });
