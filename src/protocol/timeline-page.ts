@@ -20,6 +20,8 @@ export interface Head {
   finalizers: { name: string; facts: [label: string, text: string][] }[];
   explanation?: Explanation;
   warnings: Finding[];
+  /** The row whose details show at first. In the recording of a run, that is the first write with a warning. */
+  opensAt?: number;
   /** Other objects that had or have this name. */
   sameName: { object: ObjectRef; later: boolean }[];
   /** Limits on what is shown. */
@@ -29,7 +31,7 @@ export interface Head {
 export interface Filter {
   /** A mask of categories; 0 matches every row. */
   categories: number;
-  /** Only rows with a finding, Warning Events and refusals. */
+  /** Only rows with a finding, Warning Events, refusals and logged errors. */
   flagged: boolean;
   search: string;
   /** The keys of the folds that are open. */
@@ -59,7 +61,7 @@ export interface Item {
   alarming?: boolean;
   /** Inside an open fold. */
   nested?: boolean;
-  fold?: { size: number; open: boolean };
+  fold?: { size: number; open: boolean; of: Item['type'] };
 }
 
 export interface ListPage {
@@ -108,6 +110,8 @@ export interface ActivityBar {
   row: number;
   rows: number;
   flagged: boolean;
+  /** One of the rows is a fault that Linger injected. */
+  injected: boolean;
 }
 
 export interface Chart {
@@ -134,14 +138,27 @@ export interface FieldDiff {
   absent?: 'from' | 'to';
 }
 
+/** What an audit log or `linger run` has of a request. The texts are YAML. */
+export interface RequestDetail {
+  verb: string;
+  sent?: string;
+  stored?: string;
+  /** Where the result differs from what was sent. Missing if the two cannot be compared. */
+  differences?: FieldDiff[];
+  /** The answer of the server, if it refused. */
+  refusal?: string;
+  /** Of the answer. Only `linger run` sees its `Warning` headers. */
+  code?: number;
+  warnings: string[];
+}
+
 export interface Detail {
   item: Item;
   /** Set for a revision, which can be compared with another. */
   resourceVersion?: string;
   findings: Finding[];
   changes: FieldDiff[];
-  /** What an audit log has of the request, and where the result differs from it. */
-  request?: { verb: string; sent?: string; stored?: string; differences: FieldDiff[] };
+  request?: RequestDetail;
   /** The object as it was first seen, or the Event, as YAML. */
   body?: string;
   notes: string[];

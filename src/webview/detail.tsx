@@ -1,9 +1,9 @@
 // The pane that a row opens.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { Detail, DiffBlock, FieldDiff, Head } from '../protocol/timeline-page.ts';
+import type { Detail, DiffBlock, FieldDiff, Head, RequestDetail } from '../protocol/timeline-page.ts';
 import { printable } from '../text/escape.ts';
-import { Banner, classes, IconButton, ObjectLink } from './controls.tsx';
+import { Banner, classes, Icon, IconButton, ObjectLink } from './controls.tsx';
 import { Findings } from './findings.tsx';
 import { ask } from './host.ts';
 import { looksOf, WriterName } from './line.tsx';
@@ -67,50 +67,70 @@ function Body({ detail, head }: { detail: Detail; head: Head }): VNode {
         </span>
         {item.writer && <WriterName writer={item.writer} />}
         {item.writer?.user && item.writer.manager && <span>as {printable(item.writer.manager)}</span>}
-        {request && <span>{printable(request.verb)}</span>}
+        {request && (
+          <span>
+            {printable(request.verb)}
+            {request.code !== undefined && `, answered ${request.code}`}
+          </span>
+        )}
         {detail.resourceVersion && <span>resourceVersion {printable(detail.resourceVersion)}</span>}
         {item.object && head.subject.scope !== 'object' && <ObjectLink object={item.object} />}
       </div>
       {changes.length === 0 && item.phrases.map((phrase) => <p key={phrase}>{printable(phrase)}</p>)}
       {detail.notes.map((note) => (
         <p key={note} class="muted">
-          {note}
+          {printable(note)}
         </p>
       ))}
       <Diffs diffs={changes} labels={['−', '+']} />
       <Findings findings={detail.findings} head={head} open />
-      {request?.sent !== undefined && <Sent detail={detail} request={request} />}
+      {request && <Exchange row={Number(item.key)} request={request} />}
       {detail.body !== undefined && <pre>{lines(detail.body)}</pre>}
     </div>
   );
 }
 
-function Sent({ detail, request }: { detail: Detail; request: NonNullable<Detail['request']> }): VNode {
+function Exchange({ row, request }: { row: number; request: RequestDetail }): VNode {
+  const { sent, stored, refusal, differences, warnings } = request;
+  const compare = differences && (
+    <button class="link" onClick={() => ask({ type: 'compare', row, base: 'sent' })}>
+      Compare
+    </button>
+  );
   return (
     <>
-      {request.differences.length > 0 && <h3>Not stored as it was sent</h3>}
-      <Diffs diffs={request.differences} labels={['sent', 'stored']} absent="(absent)" />
+      {warnings.map((warning) => (
+        <p key={warning} class="server-warning">
+          <Icon name="warning" /> Warning from the server: {printable(warning)}
+        </p>
+      ))}
+      {differences?.[0] && <h3>Not stored as it was sent</h3>}
+      <Diffs diffs={differences ?? []} labels={['sent', 'stored']} absent="(absent)" />
       <div class="beside">
-        <section>
-          <h3>Sent</h3>
-          <pre>{lines(request.sent ?? '')}</pre>
-        </section>
-        {request.stored !== undefined && (
-          <section>
-            <h3>
-              Stored{' '}
-              <button
-                class="link"
-                onClick={() => ask({ type: 'compare', row: Number(detail.item.key), base: 'sent' })}
-              >
-                Compare
-              </button>
-            </h3>
-            <pre>{lines(request.stored)}</pre>
-          </section>
-        )}
+        <Yaml title="Sent" text={sent} />
+        <Yaml title="Stored" text={stored} action={compare} />
+        <Yaml title="Answer" text={refusal} />
       </div>
     </>
+  );
+}
+
+function Yaml({
+  title,
+  text,
+  action,
+}: {
+  title: string;
+  text: string | undefined;
+  action?: VNode;
+}): VNode | null {
+  return text === undefined ? null : (
+    <section>
+      <h3>
+        {title} {action}
+      </h3>
+      <pre>{lines(text)}</pre>
+    </section>
   );
 }
 

@@ -162,12 +162,13 @@ export function ActivityLane({ activity, axis, onPick }: Drawing & { activity: A
         <span>activity</span>
       </div>
       <div class="track">
-        {activity.map(({ time, row, rows, flagged }) => {
-          const title = `${count(rows, 'row')}${flagged ? ' with a problem' : ''} at ${fullTime(time)}`;
+        {activity.map(({ time, row, rows, flagged, injected }) => {
+          const news = flagged ? ' with a problem' : injected ? ' with an injected fault' : '';
+          const title = `${count(rows, 'row')}${news} at ${fullTime(time)}`;
           return (
             <button
               key={row}
-              class={classes('pulse', flagged && 'flagged')}
+              class={classes('pulse', flagged ? 'flagged' : injected && 'injected')}
               style={{
                 left: percent(positionOf(axis, time)),
                 '--share': String(Math.log1p(rows) / Math.log1p(maxRows)),

@@ -29,6 +29,7 @@ export function looksOf({ type, alarming, fold }: Item): [icon: string, label: s
   if (fold?.open) return ['chevron-down', 'Repeats'];
   if (alarming && type === 'event') return ['bell-dot', 'Warning Event'];
   if (alarming && type === 'request') return ['circle-slash', 'Refused request'];
+  if (alarming && type === 'log') return ['error', 'Logged error'];
   return LOOKS[type];
 }
 
@@ -50,6 +51,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
   const { type, time, inferred, object, fold } = item;
   const [icon, label] = looksOf(item);
   const isFindingLine = type === 'finding' || type === 'fix';
+  const isLog = (fold?.of ?? type) === 'log';
   const phrases = item.phrases.map(printable);
   return (
     <div
@@ -99,7 +101,11 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         </span>
       )}
       <span class="writer" role="gridcell">
-        {item.writer && <WriterName writer={item.writer} />}
+        {isLog ? (
+          <span class="muted">{item.alarming ? 'error log' : 'log'}</span>
+        ) : (
+          item.writer && <WriterName writer={item.writer} />
+        )}
       </span>
       <span class="phrases" role="gridcell" title={phrases.join('\n')}>
         {inferred && <span class="tag aside">inferred</span>}
@@ -110,9 +116,15 @@ export function Line({ item, index, offset, showObject, current, selected, marke
             {fold.size.toLocaleString('en-US')} × in {duration((item.until ?? time) - time)}
           </span>
         )}
-        {phrases.map((phrase, position) => (
-          <Phrase key={position} text={phrase} plain={isFindingLine || item.type === 'event'} />
-        ))}
+        {phrases.map((phrase, position) =>
+          isLog || isFindingLine || type === 'event' ? (
+            <span key={position} class={classes('phrase', isLog && 'logged')}>
+              {phrase}
+            </span>
+          ) : (
+            <Phrase key={position} text={phrase} />
+          ),
+        )}
       </span>
     </div>
   );
@@ -145,8 +157,7 @@ export function WriterName({ writer: { manager, subresource, user, deduced } }: 
   );
 }
 
-function Phrase({ text, plain }: { text: string; plain: boolean }): VNode {
-  if (plain) return <span class="phrase">{text}</span>;
+function Phrase({ text }: { text: string }): VNode {
   const tone = text.startsWith('+ ')
     ? 'added'
     : /^[-−] /.test(text)

@@ -59,6 +59,9 @@ function Page(): VNode {
 function Timeline({ head, opened }: { head: Head; opened: number }): VNode {
   const list = useList(opened);
   const [zoom, setZoom] = useSaved('zoom');
+  useLayoutEffect(() => {
+    if (head.opensAt !== undefined && list.index === undefined) list.reveal(head.opensAt);
+  }, []);
   return (
     <>
       <Header head={head} zoom={zoom} />

@@ -31,6 +31,7 @@ export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNo
           <button
             key={category}
             class="chip"
+            title={category === 'events' ? 'Events, requests that changed nothing, and log lines' : undefined}
             aria-pressed={(filter.categories & categoryBit(category)) !== 0}
             onClick={() => setFilter({ categories: filter.categories ^ categoryBit(category) })}
           >
@@ -39,7 +40,7 @@ export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNo
         ))}
         <button
           class="chip"
-          title="Findings, Warning Events and refused requests"
+          title="Findings, Warning Events, refused requests and logged errors"
           aria-pressed={filter.flagged}
           onClick={() => setFilter({ flagged: !filter.flagged })}
         >

@@ -1,9 +1,8 @@
 // What opening a row shows, and the texts for the diff editor.
 import { changeOf } from '../../model/change.ts';
-import { diff } from '../../model/diff.ts';
 import { LingerError } from '../../model/errors.ts';
 import { isRevision } from '../../model/history.ts';
-import { at, isRecord, textAt } from '../../model/json.ts';
+import { at } from '../../model/json.ts';
 import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
 import type { Comparison, Detail } from '../../protocol/timeline-page.ts';
 import type { Sides } from '../../protocol/timeline.ts';
@@ -11,13 +10,10 @@ import type { History } from '../../store/history.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import { count, shorten } from '../../text/format.ts';
 import { toYaml } from '../../text/yaml.ts';
-import { fieldDiff } from './field-diff.ts';
+import { fieldDiff, MAX_FIELDS } from './field-diff.ts';
 import type { Lines } from './lines.ts';
-
-const MAX_FIELDS = 200;
-const MAX_VALUE_LENGTH = 20_000;
-/** The server sets these whatever was sent. */
-const SERVER_FIELDS = /^metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp)\b/;
+import { readable, show } from './readable.ts';
+import { requestDetail } from './request-detail.ts';
 
 export function detailOf(lines: Lines, key: string): Detail {
   const { history, unstored } = lines.model;
@@ -29,7 +25,7 @@ export function detailOf(lines: Lines, key: string): Detail {
   const made = unstored.get(row);
   if (fold)
     detail.notes.push(
-      `${count(fold.size, 'write')} that repeat. This is the latest. Expand the row to see them all.`,
+      `${count(fold.size, fold.of === 'log' ? 'line' : 'write')} that repeat. This is the latest. Expand the row to see them all.`,
     );
   else if (made?.type === 'past')
     detail.notes.push(`Linger inferred this, and did not see it happen. ${made.row.basis}`);
@@ -39,7 +35,10 @@ export function detailOf(lines: Lines, key: string): Detail {
     );
   else if (!isRevision(type)) {
     const extra = history.detail(row);
-    if (extra !== undefined) detail.body = show(extra);
+    const stored = at(extra, 'unchanged') === true ? history.revisionBefore(row) : undefined;
+    if (type === 'request' || type === 'fault')
+      Object.assign(detail, requestDetail(extra, found.item, stored));
+    if (extra !== undefined && !detail.request) detail.body = show(extra);
   } else {
     const revision = history.revision(row);
     if (!revision) throw missing();
@@ -52,12 +51,8 @@ export function detailOf(lines: Lines, key: string): Detail {
     });
     detail.resourceVersion = revision.object.metadata.resourceVersion;
     detail.changes = fields.slice(0, MAX_FIELDS).map(fieldDiff);
-    detail.request = requestOf(history.detail(row), revision);
+    Object.assign(detail, requestDetail(history.detail(row), found.item, revision));
     if (!before && detail.request?.stored === undefined) detail.body = show(readable(revision.object));
-    if (detail.request?.stored !== undefined && detail.request.verb !== 'patch')
-      detail.notes.push(
-        'The API server logs the full object after it has applied defaults, so “Sent” includes the defaults.',
-      );
     if (inferred)
       detail.notes.push(
         'Linger found this change in a list, and did not see it happen. It may be the result of several writes.',
@@ -69,29 +64,9 @@ export function detailOf(lines: Lines, key: string): Detail {
   return detail;
 }
 
-function requestOf(audited: unknown, { object, partial }: StoredRevision): Detail['request'] {
-  const verb = textAt(audited, 'verb');
-  const sent = at(audited, 'sent');
-  if (verb === undefined) return undefined;
-  if (sent === undefined || verb.startsWith('delete'))
-    return { verb, sent: sent === undefined ? undefined : show(sent), differences: [] };
-  // A patch leaves out what it does not change, and says null for what it removes. A JSON Patch is no object at all.
-  const differences = (isRecord(sent) && !partial ? diff(sent, object) : []).filter(
-    ({ field, from, to }) =>
-      !SERVER_FIELDS.test(field) &&
-      (from ?? undefined) !== to &&
-      (verb !== 'patch' || (from !== undefined && !field.includes('$'))),
-  );
-  return {
-    verb,
-    sent: show(readable(sent)),
-    stored: show(readable(object)),
-    differences: differences.slice(0, MAX_FIELDS).map(fieldDiff),
-  };
-}
-
 export function compare(history: History, { row, base }: Comparison): Sides {
-  const revision = history.revision(row);
+  // A write that changed nothing has no revision of its own.
+  const revision = history.revision(row) ?? (base === 'sent' ? history.revisionBefore(row) : undefined);
   const other = typeof base === 'number' ? history.revision(base) : history.revisionBefore(row);
   if (!revision || (typeof base === 'number' && !other)) throw missing();
   const label = labelOf(refOf(revision.object));
@@ -128,19 +103,6 @@ function side(
   const managedFields = at(value, 'metadata', 'managedFields');
   const ownership = managedFields === undefined ? '' : `---\n${toYaml({ metadata: { managedFields } })}`;
   return { name: `${name}.yaml`, text: toYaml(readable(value)) + ownership };
-}
-
-/** Leaves out managedFields, which are long. The diff editor shows them. */
-function readable(value: unknown): unknown {
-  if (!isRecord(value) || !isRecord(value.metadata)) return value;
-  return {
-    ...value,
-    metadata: Object.fromEntries(Object.entries(value.metadata).filter(([key]) => key !== 'managedFields')),
-  };
-}
-
-function show(value: unknown): string {
-  return shorten(toYaml(value).trimEnd(), MAX_VALUE_LENGTH);
 }
 
 function missing(): LingerError {

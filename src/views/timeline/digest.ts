@@ -1,5 +1,6 @@
 // A timeline as plain text, for a reader that must not see secrets.
 import { maskedRows } from '../../explain/masked-rows.ts';
+import { NOTE_KINDS } from '../../model/history.ts';
 import type { ObjectRef } from '../../model/objects.ts';
 import { ownerKey } from '../../model/timeline-keys.ts';
 import type { Item } from '../../protocol/timeline-page.ts';
@@ -41,12 +42,13 @@ export function digestOf(source: Source, object: ObjectRef, limit = 60): string[
     const isChange = type === 'changed' || type === 'deleted' || fold !== undefined;
     const [masked] = isChange ? maskedRows(model.history, model.history.rows([row]), hide) : [];
     const phrases = masked?.phrases ?? item.phrases;
+    const note = NOTE_KINDS.find((kind) => kind === (fold?.of ?? type));
     return [
       `${inferred === 'before' ? 'at or before ' : ''}${new Date(item.time).toISOString()}`,
       inferred && '[inferred]',
-      ['event', 'journal', 'request'].includes(type) && `[${item.alarming ? 'warning ' : ''}${type}]`,
+      note && `[${item.alarming ? (note === 'log' ? 'error ' : 'warning ') : ''}${note}]`,
       writer && `${nameOf(writer)}:`,
-      fold && `${count(fold.size, 'write')} like`,
+      fold && `${count(fold.size, note === 'log' ? 'line' : 'write')} like`,
       mask(phrases, hide).join('; '),
     ]
       .filter(Boolean)

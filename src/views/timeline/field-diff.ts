@@ -5,6 +5,8 @@ import type { DiffBlock, FieldDiff } from '../../protocol/timeline-page.ts';
 import { count, shorten } from '../../text/format.ts';
 import { toYaml } from '../../text/yaml.ts';
 
+/** How many fields of one row get a diff. */
+export const MAX_FIELDS = 200;
 const CONTEXT_LINES = 3;
 /** The diff's cost grows with the square of the number of changed lines. Past this many, it gives up. */
 const MAX_CHANGED_LINES = 200;

@@ -36,6 +36,7 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
     }),
     explanation: explanation && { ...explanation, findings: mergeFinalizers(explanation.findings) },
     warnings: warnings.slice(0, MAX_WARNINGS),
+    opensAt: source.status.run && source.status.state === 'recorded' ? firstWarningRow(model) : undefined,
     sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
@@ -46,6 +47,10 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
         : []),
     ],
   };
+}
+
+function firstWarningRow({ summaries, findings }: TimelineModel): number | undefined {
+  return summaries.find(({ id }) => findings.get(id)?.some(({ severity }) => severity === 'warning'))?.id;
 }
 
 function subjectObject({ subject, history }: TimelineModel): ObjectRef | undefined {

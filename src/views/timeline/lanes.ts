@@ -80,10 +80,13 @@ export function activityOf(
   summaries.forEach((summary) => {
     if (summary.type === 'gap') return;
     if (!bar || summary.time > until) {
-      activity.push((bar = { time: summary.time, row: summary.id, rows: 0, flagged: false }));
+      activity.push(
+        (bar = { time: summary.time, row: summary.id, rows: 0, flagged: false, injected: false }),
+      );
       until = timeAt(axis, positionOf(axis, summary.time) + BAR_PIXELS / width);
     }
     bar.rows++;
+    if (summary.type === 'fault' && !bar.flagged) Object.assign(bar, { injected: true, row: summary.id });
     if (!bar.flagged && isFlagged(summary)) Object.assign(bar, { flagged: true, row: summary.id });
   });
   return activity;

@@ -158,7 +158,7 @@ export class Lines {
         type: 'fold',
         time: line.first.time,
         until: line.members.at(-1)?.time,
-        fold: { size: line.members.length, open: expanded.includes(key) },
+        fold: { size: line.members.length, open: expanded.includes(key), of: line.first.type },
       };
     });
   }
@@ -196,8 +196,9 @@ function itemOf({ id, type, time, object, writer, phrases, inferred, alarming }:
     type,
     time,
     object,
-    // Seeing an object for the first time is not a write, so it must not say "writer unknown".
-    writer: type === 'listed' ? undefined : writer,
+    // A first sight of an object and a log line are no writes, so they must not say "writer unknown".
+    writer:
+      type === 'listed' || type === 'log' ? undefined : type === 'fault' ? { manager: 'linger' } : writer,
     phrases: brief(phrases),
     inferred: inferred && type !== 'listed' ? 'before' : undefined,
     alarming,
