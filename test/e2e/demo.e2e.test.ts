@@ -52,7 +52,7 @@ async function startDemo({ expect, onTestFinished }, args, env = {}) {
 
 // Each demo mostly waits for its scenes, so the two run side by side.
 test.concurrent(
-  'the printed address and password show stuck objects, and Ctrl-C leaves nothing',
+  'the printed address and password show stuck objects and what was sent, and Ctrl-C leaves nothing',
   { timeout: 400_000 },
   async ({ expect, onTestFinished }) => {
     const { output, stop } = await startDemo({ expect, onTestFinished }, ['--browser']);
@@ -67,6 +67,17 @@ test.concurrent(
     const editor = workbenchOf(page);
     await editor.openView();
     for (const name of ['shop', 'nightly-report', 'invoices', 'web-0']) await editor.row(name).waitFor();
+
+    await editor.webview().getByRole('link', { name: 'make-run.linger' }).click();
+    await editor.webview().getByRole('link', { name: 'default/banner' }).click();
+    const side = (name) =>
+      editor
+        .webview()
+        .locator('.beside section')
+        .filter({ hasText: new RegExp(`^${name}`) })
+        .innerText();
+    expect(await side('Stored')).toContain('preload: true');
+    expect(await side('Sent')).toMatch(/^(?!.*preload).*moduleUri/s);
 
     const { code, started } = await stop('SIGINT');
     expect(code).toBe(0);

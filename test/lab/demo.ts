@@ -7,7 +7,7 @@ import { cliPath } from './cli.ts';
 import { createProfile, installLinger, startCodeServer } from './code-server.ts';
 import { startControlPlane } from './control-plane.ts';
 import { openDesktop } from './desktop.ts';
-import { openStage, playAllScenes, WORKSPACE } from './operator/scenes.ts';
+import { openStage, playAllScenes, recordLocalRun, WORKSPACE } from './operator/scenes.ts';
 import { cleanUp, scratchFolder } from './processes.ts';
 
 async function main(): Promise<void> {
@@ -34,7 +34,8 @@ async function main(): Promise<void> {
   });
 
   console.log('Starting the sample operator, and getting things stuck…');
-  const scenes = playAllScenes(openStage(plane));
+  const stage = openStage(plane);
+  const scenes = recordLocalRun(stage, workspace).then(() => playAllScenes(stage));
   const desktop = values.browser ? undefined : findDesktop();
   if (desktop) {
     await scenes;

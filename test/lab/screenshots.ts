@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { startControlPlane } from './control-plane.ts';
-import { openStage, playAllScenes, WORKSPACE } from './operator/scenes.ts';
+import { openStage, playAllScenes, recordLocalRun, WORKSPACE } from './operator/scenes.ts';
 import { cleanUp, scratchFolder } from './processes.ts';
 import { startEditor } from './start-editor.ts';
 
@@ -26,6 +26,14 @@ async function shoot(name: string): Promise<void> {
 }
 
 try {
+  await editor.resize(1280, 800);
+  await recordLocalRun(stage, folder);
+  await editor.openFile('make-run.linger');
+  await panel().getByRole('link', { name: 'default/banner' }).click();
+  await panel().getByText('Not stored as it was sent').waitFor();
+  await shoot('sent');
+  await editor.command('View: Close All Editors');
+
   await editor.resize(1380, 720);
   // Watching first, so that the timelines are seen rather than inferred.
   await editor.openView();

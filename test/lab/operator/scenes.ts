@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { crd, type Json, type Target } from '../api.ts';
+import { linger } from '../cli.ts';
 import { waitFor } from '../processes.ts';
 import { ensureNode, isReady, POD } from './kubelet.ts';
 import { ensureOperator, type Reconciler } from './operator.ts';
@@ -45,6 +46,9 @@ export const CAST = {
 
 const definitionOf = ({ apiVersion, kind }: Target): Json => crd({ kind, group: apiVersion.split('/')[0] });
 
+const webComponentCrd = (): Json =>
+  parse(readFileSync(join(WORKSPACE, 'config/crd/webcomponents.yaml'), 'utf8'));
+
 async function manage(stage: Stage, definition: Json, reconcile: Reconciler): Promise<void> {
   await (await ensureOperator(stage)).manage(definition, reconcile);
 }
@@ -84,10 +88,24 @@ export async function replayPreloadFlip(stage: Stage): Promise<void> {
 
 /** The Update that adds a finalizer turns `preload` to true. Only a watcher sees that, so it recurs. */
 export async function preloadFlip(stage: Stage): Promise<void> {
-  const definition = parse(readFileSync(join(WORKSPACE, 'config/crd/webcomponents.yaml'), 'utf8'));
-  await manage(stage, definition, reconcileWebComponent);
+  await manage(stage, webComponentCrd(), reconcileWebComponent);
   await replayPreloadFlip(stage);
   stage.recur(30, () => replayPreloadFlip(stage));
+}
+
+/** Writes `make-run.linger` into a folder. Play it before `preloadFlip`, whose operator would take the object. */
+export async function recordLocalRun(stage: Stage, folder: string): Promise<void> {
+  await stage.api.installCrd(webComponentCrd());
+  const command = [process.execPath, join(import.meta.dirname, 'make-run.ts')];
+  const { code, stderr } = await linger(
+    ['run', '-n', 'default', '--out', 'make-run.linger', '--', ...command],
+    {
+      kubeconfig: stage.plane.kubeconfig,
+      cwd: folder,
+      env: { LINGER_HOME: join(stage.plane.folder, 'linger') },
+    },
+  );
+  if (code !== 1 || !stderr.includes('default-overwrite')) throw new Error(`linger run failed:\n${stderr}`);
 }
 
 /** CronTab default/nightly-report keeps the second of its two finalizers for ever. */
