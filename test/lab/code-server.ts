@@ -85,7 +85,7 @@ export async function installLinger(profile: Profile): Promise<void> {
 export interface CodeServer {
   url: string;
   password: string;
-  exited: Promise<void>;
+  exited: Promise<unknown>;
   stop(): Promise<void>;
 }
 

@@ -15,7 +15,8 @@ export interface Output {
 
 export interface Daemon {
   pid: number;
-  exited: Promise<void>;
+  /** Gives the exit code, or null if a signal ended it. */
+  exited: Promise<number | null>;
   /** Throws, with the end of the log, if the program is no longer running. */
   assertRunning(): void;
   /** Ends the program and whatever it started. */
@@ -75,10 +76,10 @@ export function startDaemon(
   const { pid } = child;
   if (pid === undefined) throw new Error(`Could not start ${command}. \`npm test\` installs it.`);
   const end = adopt(pid);
-  const exited = new Promise<void>((resolve) => {
-    child.once('exit', () => {
+  const exited = new Promise<number | null>((resolve) => {
+    child.once('exit', (code) => {
       end();
-      resolve();
+      resolve(code);
     });
   });
   return {

@@ -20,7 +20,7 @@ export async function startProvider() {
       provider.outages--;
       return response.writeHead(503).end('try again');
     }
-    if (provider.cleanup === 'done') provider.holds.delete(name);
+    if (provider.cleanup === 'done' && !provider.holds.delete(name)) return response.writeHead(404).end();
     response.statusCode = STATUS[provider.cleanup];
     response.end(provider.cleanup === 'failing' ? PROVIDER_ERROR : '');
   });

@@ -1,13 +1,13 @@
 // Runs one real operator on a namespace of its own.
-import { readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Json } from '../lab/api.ts';
-import { linger } from '../lab/cli.ts';
+import { cliPath, linger } from '../lab/cli.ts';
 import { ensureNode, isReady, POD } from '../lab/operator/kubelet.ts';
 import type { Stage } from '../lab/operator/stage.ts';
-import { scratchFolder, startDaemon, waitFor } from '../lab/processes.ts';
+import { adopt, scratchFolder, startDaemon, waitFor } from '../lab/processes.ts';
 import { deploy, installCrd, kubeletLogs } from './install.ts';
-import type { Operator } from './operators.ts';
+import { GO, type Operator } from './operators.ts';
 import { startProvider } from './provider.ts';
 
 /** The finalizer of another controller, for which the tests write. */
@@ -18,13 +18,15 @@ export interface RunOptions {
   namespace: string;
   /** The flags that switch on bugs, or choose a log format. */
   flags?: string[];
-  /** Runs it as `go run` does: under the name `main`, as the admin, and with nothing installed but the CRD. */
+  /** Runs it as the admin, with nothing installed but the CRD. The Go operator is named `main`, as under `go run`. */
   local?: boolean;
+  /** Starts it under `linger run`, with these flags. */
+  lingerRun?: string[];
 }
 
 export async function runOperator(stage: Stage, operator: Operator, options: RunOptions) {
   const { api, plane } = stage;
-  const { namespace, flags = [], local } = options;
+  const { namespace, flags = [], local, lingerRun } = options;
   const type = await installCrd(stage, operator);
   const installed = local ? undefined : await deploy(stage, operator);
   for (const name of [namespace, operator.namespace]) await api.namespace(name);
@@ -32,15 +34,21 @@ export async function runOperator(stage: Stage, operator: Operator, options: Run
   await api.delete({ ...LEASE, namespace: operator.namespace });
 
   const folder = scratchFolder('operator');
-  const [program, ...args] = operator.command();
-  if (local) symlinkSync(program, join(folder, 'main'));
+  const command = [...operator.command(), ...flags];
+  if (local && operator === GO) symlinkSync(command[0], (command[0] = join(folder, 'main')));
+  const [recording, pidFile] = [join(folder, 'run.linger'), join(folder, 'pid')];
+  if (lingerRun) {
+    const savePid = ['sh', '-c', 'echo $$ > "$0"; exec "$@"', pidFile];
+    command.unshift(process.execPath, cliPath, 'run', '--out', recording, ...lingerRun, '--', ...savePid);
+  }
   const provider = await startProvider();
   const log = join(folder, 'log');
-  const daemon = startDaemon(local ? join(folder, 'main') : program, [...args, ...flags], {
+  const daemon = startDaemon(command[0], command.slice(1), {
     log,
     // Nothing else is inherited, so that no variable can name another cluster or a proxy.
     env: {
       PATH: process.env.PATH,
+      LINGER_HOME: process.env.LINGER_HOME,
       KUBECONFIG: installed?.kubeconfig ?? plane.kubeconfig,
       HOSTNAME: installed?.pod.metadata.name ?? 'laptop',
       WATCH_NAMESPACE: namespace,
@@ -60,6 +68,10 @@ export async function runOperator(stage: Stage, operator: Operator, options: Run
   /** Like `waitFor`, but fails with the operator's log if it ends. */
   const until = <T>(what: string, probe: () => T | Promise<T>) =>
     waitFor(what, () => (daemon.assertRunning(), probe()), 100_000);
+
+  // Linger gives its command a process group of its own, which would outlive a killed Linger.
+  const readPid = (): number | false => existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8'));
+  const endCommand = lingerRun && adopt(await until('Linger to start the operator', readPid));
 
   const reconciled = (object: Json): Promise<Json> =>
     until('the operator to reconcile', async () => {
@@ -115,8 +127,16 @@ export async function runOperator(stage: Stage, operator: Operator, options: Run
 
     gone: (object: Json) => until('the object to go', async () => !(await api.find(object))),
 
+    /** Stops the operator as Ctrl-C does. Returns the exit code of `linger run`, and the file that it wrote. */
+    async interrupt(): Promise<{ code: number | null; recording: string }> {
+      await daemon.stop('SIGINT');
+      return { code: await daemon.exited, recording };
+    },
+
     async stop(): Promise<void> {
-      await daemon.stop();
+      endCommand?.();
+      // Linger then ends by itself, and removes its kubeconfig.
+      await (lingerRun ? daemon.exited : daemon.stop());
       provider.stop();
     },
   };

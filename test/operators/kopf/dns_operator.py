@@ -32,7 +32,8 @@ def configure(settings, **_):
 async def call_provider(method, namespace, name):
     """Returns whether the provider has finished. It answers 202 while it is still working."""
     async with aiohttp.request(method, f"{os.environ['PROVIDER_URL']}/{namespace}/{name}") as response:
-        if not response.ok:
+        # A cleanup may run twice, and then finds nothing to delete.
+        if not response.ok and (method, response.status) != ("DELETE", 404):
             raise RuntimeError(f"{response.status} {response.reason}: {await response.text()}")
         return response.status != 202
 

@@ -19,6 +19,7 @@ type Bugs struct {
 	CounterInStatus    bool
 	FinalizerInCleanup bool
 	IgnoreCleanupError bool
+	CleanupOnlyOnce    bool
 	CreateWithVersion  bool
 	RecreateProxy      bool
 	EnvFromMap         bool
@@ -40,6 +41,7 @@ func (b *Bugs) BindFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&b.CounterInStatus, "counter-in-status", false, "Count the reconciles in the message of the condition.")
 	flags.BoolVar(&b.FinalizerInCleanup, "finalizer-in-cleanup", false, "Add a second finalizer when the cleanup starts.")
 	flags.BoolVar(&b.IgnoreCleanupError, "ignore-cleanup-error", false, "Remove the finalizer although the provider failed.")
+	flags.BoolVar(&b.CleanupOnlyOnce, "cleanup-only-once", false, "Take backups that are already gone for an error, so that the cleanup cannot run twice.")
 	flags.BoolVar(&b.CreateWithVersion, "create-with-version", false, "Give each new child the resourceVersion of the Database.")
 	flags.BoolVar(&b.RecreateProxy, "recreate-proxy", false, "Delete the proxy and create it again, instead of updating it.")
 	flags.BoolVar(&b.EnvFromMap, "env-from-map", false, "Build the env of the proxy in the order of a map.")

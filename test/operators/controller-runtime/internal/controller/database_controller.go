@@ -3,6 +3,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -140,6 +141,9 @@ func (r *DatabaseReconciler) finalize(ctx context.Context, db *dbv1.Database) (c
 		}
 	}
 	done, err := r.Provider.call(ctx, http.MethodDelete, db)
+	if errors.Is(err, errNoBackups) && !r.Bugs.CleanupOnlyOnce {
+		done, err = true, nil
+	}
 	if err != nil && r.Features.Events {
 		r.Recorder.Eventf(db, nil, corev1.EventTypeWarning, "CleanupFailed", "Delete", "Cannot delete the backups: %v", err)
 	}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 
 // Provider is the URL of the service that keeps the backups.
 type Provider string
+
+var errNoBackups = errors.New("404 Not Found: no such backups")
 
 // call reports whether the provider has finished. It answers 202 while it is still working.
 func (p Provider) call(ctx context.Context, method string, object client.Object) (bool, error) {
@@ -23,6 +26,9 @@ func (p Provider) call(ctx context.Context, method string, object client.Object)
 		return false, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return false, errNoBackups
+	}
 	if response.StatusCode >= http.StatusBadRequest {
 		reason, _ := io.ReadAll(response.Body)
 		return false, fmt.Errorf("%s: %s", response.Status, reason)

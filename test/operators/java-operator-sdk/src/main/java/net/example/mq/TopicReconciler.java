@@ -64,7 +64,9 @@ class TopicReconciler implements Reconciler<Topic>, Cleaner<Topic> {
             .version(HttpClient.Version.HTTP_1_1)
             .method(method, HttpRequest.BodyPublishers.noBody());
     var response = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
-    if (response.statusCode() >= 400) {
+    // A cleanup may run twice, and then finds nothing to delete.
+    var isGone = method.equals("DELETE") && response.statusCode() == 404;
+    if (response.statusCode() >= 400 && !isGone) {
       throw new IOException(response.statusCode() + ": " + response.body());
     }
     return response.statusCode() != 202;
