@@ -1,6 +1,7 @@
-import type { Gap, HistoryEntry } from '../model/history.ts';
-import { messageOf } from '../model/errors.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isExcludedKind } from '../kube/cluster.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Gap, HistoryEntry } from '../model/history.ts';
 import { kindKey, resourceName, type ResourceType } from '../model/objects.ts';
 import type { RunInfo } from '../model/run.ts';
 import { Kinds } from '../store/audit/kinds.ts';
@@ -41,7 +42,7 @@ export class ProxiedSource extends LiveSource {
     const { resource, namespace, name } = target;
     await this.untilWatched(target);
     const type = this.typeOf(target);
-    if (type && isExcludedKind(type, this.settings)) return () => undefined;
+    if (this.stopping.signal.aborted || (type && isExcludedKind(type, this.settings))) return () => undefined;
     if (type) this.kinds.learn(resource, type.kind);
     const kind = this.kinds.of(resource);
     const sent: SentWrite = { kind: kindKey({ group: resource.group, kind }), namespace, name };
@@ -106,8 +107,8 @@ export class ProxiedSource extends LiveSource {
   private async until(isDone: () => boolean, maxMs: number): Promise<boolean> {
     const deadline = this.clock.now() + maxMs;
     while (!isDone()) {
-      if (this.clock.now() >= deadline) return false;
-      await this.clock.sleep(POLL_MS, this.stopping.signal);
+      if (this.clock.now() >= deadline || this.stopping.signal.aborted) return false;
+      await sleep(POLL_MS);
     }
     return true;
   }

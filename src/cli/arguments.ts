@@ -27,15 +27,26 @@ export function readCommandLine(program: Command, words: readonly string[]): Com
   const leading = position < 0 ? tokens : tokens.slice(0, position);
   const command = program.commands.find((each) => each.name() === tokens[position]?.words[0]);
   if (!command) return { leading, rest: tokens.slice(leading.length) };
-  // A word such as -Av is several tokens, so their number does not tell where the name is.
-  const at = words.findIndex((_word, last) =>
-    tokenize(words.slice(0, last + 1), anyOption).some(({ isFlag }) => !isFlag),
-  );
+  const at = firstPlainWord(words, anyOption);
   return {
     command,
     leading: tokenize(words.slice(0, at), command.options),
-    rest: tokenize(words.slice(at + 1), command.options),
+    rest: tokenize(withDoubleDash(command, words.slice(at + 1)), command.options),
   };
+}
+
+/** A word such as -Av is several tokens, so their number does not tell the position. */
+function firstPlainWord(words: readonly string[], options: readonly Option[]): number {
+  return words.findIndex((_word, last) =>
+    tokenize(words.slice(0, last + 1), options).some(({ isFlag }) => !isFlag),
+  );
+}
+
+/** In `linger run go test -v`, the flag belongs to `go test`. */
+function withDoubleDash(command: Command, words: string[]): string[] {
+  const at =
+    command.registeredArguments[0]?.name() === 'command' ? firstPlainWord(words, command.options) : -1;
+  return at < 0 || words[at - 1] === '--' ? words : words.toSpliced(at, 0, '--');
 }
 
 function wordsOf(tokens: Token[]): string[] {

@@ -41,6 +41,11 @@ export async function runChild(
   // The listeners stay, so that an impatient second Ctrl-C does not cut the recording short.
   for (const signal of SIGNALS) process.on(signal, forward);
 
+  // Linger may have to exit first, as when the reader of its output has gone.
+  const terminate = (): void => forward('SIGTERM');
+  process.once('exit', terminate);
+  child.once('exit', () => process.off('exit', terminate));
+
   let printedAt = 0;
   const passOn = (stream: Stream, from: Readable): void => {
     from.pipe(process[stream], { end: false });

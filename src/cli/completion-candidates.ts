@@ -63,5 +63,7 @@ function valuesOf(slot: Option | Argument, kubeconfig: string | undefined): Cand
   if (name === 'namespace') return loadKubeconfig(kubeconfig).contexts.map(({ namespace }) => [namespace]);
   if (name === 'ID' || name === 'mute')
     return RULES.filter((rule) => name === 'ID' || isMutable(rule)).map(({ id, summary }) => [id, summary]);
-  return /<(file|path|glob)/i.test(slot instanceof Argument ? `<${name}>` : slot.flags) ? 'files' : [];
+  return /<(file|path|glob|command)/i.test(slot instanceof Argument ? `<${name}>` : slot.flags)
+    ? 'files'
+    : [];
 }

@@ -56,7 +56,10 @@ export async function runCommand(words: string[], flags: RunFlags): Promise<void
       ? undefined
       : new RunRecordings(flags.out, flags.mask === true, ({ message }) => fail(message));
   // An error that nothing catches ends the process at once.
-  process.once('exit', () => run.dispose());
+  process.once('exit', () => {
+    run.dispose();
+    recordings?.close();
+  });
 
   try {
     const code = await runChild(words, await run.start(), (stream, chunk) => run.output(stream, chunk));

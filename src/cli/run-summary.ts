@@ -70,15 +70,11 @@ export async function summarizeRun(
 
 async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<RunSummary> {
   const { history, status, settings } = source;
-  if (!status.synced && status.state !== 'recorded') {
+  const { writes, objects, faults, unwatched } = history.countRunRows();
+  if (status.state === 'failed' || (!status.synced && writes > 0)) {
     const reason = status.error?.message ?? 'The command ended before Linger had listed the cluster.';
-    const wrote = history.countRunRows().writes > 0;
-    if (wrote || status.error)
-      return {
-        lines: [styled('caution', `linger: The writes to ${status.name} were not checked. ${reason}`)],
-        hasFindings: false,
-        isIncomplete: true,
-      };
+    const line = styled('caution', `linger: The writes to ${status.name} were not checked. ${reason}`);
+    return { lines: [line], hasFindings: false, isIncomplete: true };
   }
   const found = runFindings(source);
   const { warning: warnings = [], hint: hints = [] } = Object.groupBy(found, ({ severity }) => severity);
@@ -86,7 +82,6 @@ async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<R
     isTouched(source, object),
   );
   const stuck = terminating.filter((each) => each.stuck).length;
-  const { writes, objects, faults, unwatched } = history.countRunRows();
   const hasFindings = warnings.length > 0 || stuck > 0;
   const failed = failedReads(status.skipped);
   const isIncomplete = unseen > 0 || failed.length > 0;
@@ -104,7 +99,12 @@ async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<R
   const shown = verbose ? [...warnings, ...hints] : warnings;
   return {
     lines: [
-      ['linger: ', styled(hasFindings ? 'bad' : isIncomplete ? 'caution' : 'good', verdict), scope],
+      writes + faults === 0 && !hasFindings
+        ? styled(
+            'caution',
+            `linger: The command sent no write to ${status.name}, so there was none to check.`,
+          )
+        : ['linger: ', styled(hasFindings ? 'bad' : isIncomplete ? 'caution' : 'good', verdict), scope],
       ...(shown.length > 0 ? ['', ...findingLines(shown)] : []),
       ...(terminating.length > 0
         ? [

@@ -10,6 +10,7 @@ import { benchFirstAnswer, warmUp } from './first-answer.ts';
 import { benchLanguage } from './language.ts';
 import { report } from './measure.ts';
 import { benchReplay, capture } from './replay.ts';
+import { benchRun } from './run.ts';
 import { benchTimeline } from './timeline.ts';
 import { benchGuest, benchWatching } from './watching.ts';
 
@@ -25,6 +26,7 @@ const PARTS = [
   'language',
   'audit',
   'dump',
+  'run',
 ];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 const wanted = (...names: string[]): boolean => names.some((name) => parts.includes(name));
@@ -58,5 +60,6 @@ if (wanted('timeline')) await benchTimeline();
 if (wanted('language')) report('YAML hints', JSON.stringify(await benchLanguage()));
 if (wanted('audit')) report('Audit log', JSON.stringify(await benchAudit()));
 if (wanted('dump')) await benchDump();
+if (wanted('run')) await benchRun();
 await cleanUp();
 process.exit();

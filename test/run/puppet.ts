@@ -1,8 +1,6 @@
 // `linger run` around a command that only waits, so that the test can send the operator's requests and print its log.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { parse } from 'yaml';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { FileSource } from '../../src/watch/file-source.ts';
@@ -10,18 +8,12 @@ import { apiOf } from '../lab/api.ts';
 import { spawnLinger, type LingerOptions } from '../lab/cli.ts';
 import type { ControlPlane } from '../lab/control-plane.ts';
 import { waitFor } from '../lab/processes.ts';
+import { endpointIn } from './endpoint.ts';
 
 export const OPERATOR = { manager: 'widget-operator' };
 const COMMAND = ['sh', '-c', 'echo "$KUBECONFIG"; cat >&2'];
 
 export const newRecording = (): string => join(privateFolder('recordings'), `${crypto.randomUUID()}.linger`);
-
-/** The server, authority and token of a kubeconfig that `linger run` wrote. */
-export function endpointIn(kubeconfig: string) {
-  const { clusters, users } = parse(readFileSync(kubeconfig, 'utf8'));
-  const { server, 'certificate-authority-data': ca } = clusters[0].cluster;
-  return { server, ca: Buffer.from(ca, 'base64').toString(), token: users[0].user.token };
-}
 
 /** A recording, with the rows of one name and their details. */
 export async function openRecording(file: string) {

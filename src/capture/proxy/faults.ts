@@ -11,7 +11,7 @@ type Send = (request: ClientRequest) => Promise<Answer>;
 const AS_METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 const MAX_REMEMBERED = 100_000;
 
-/** Chooses the writes that get a fault: for each object, the first to add a finalizer, to remove one, and to its status. */
+/** Gives a fault to three writes of each object: the first that adds a finalizer, that removes one, and to its status. */
 export class Faults {
   injected = 0;
   private readonly faults: Fault[];
@@ -25,7 +25,24 @@ export class Faults {
     this.send = send;
   }
 
-  async choose(request: ClientRequest, target: WriteTarget): Promise<InjectedFault | undefined> {
+  /** Sends a write, or answers it with a conflict. With the fault `lost-reply`, the client must not get the answer. */
+  async write(
+    request: ClientRequest,
+    target: WriteTarget,
+  ): Promise<{ answer: Answer; fault?: InjectedFault }> {
+    const { uid = '', fault } = (await this.choose(request, target)) ?? {};
+    const answer = fault?.fault === 'conflict' ? conflictAnswer(target) : await this.send(request);
+    // Another write may have come since the dry run.
+    if (!fault || (fault.fault === 'lost-reply' && answer.status >= 300)) return { answer };
+    this.used.set(`${uid} ${fault.change}`, this.faults.indexOf(fault.fault) + 1);
+    this.injected++;
+    return { answer, fault };
+  }
+
+  private async choose(
+    request: ClientRequest,
+    target: WriteTarget,
+  ): Promise<{ uid: string; fault: InjectedFault } | undefined> {
     if (this.faults.length === 0 || !isCandidate(request, target)) return undefined;
     const { method, path, headers } = request;
     const objectPath = path.replace(target.subresource ? /\/status\/?(\?.*)?$/s : /\?.*/s, '');
@@ -44,10 +61,7 @@ export class Faults {
     const finalizers = removed.length > 0 ? removed : itemsNotIn(result.finalizers, current.finalizers);
     const change = isStatus ? 'status' : removed.length > 0 ? 'finalizer-removed' : 'finalizer-added';
     const fault = isStatus || finalizers.length > 0 ? next(change) : undefined;
-    if (!fault) return undefined;
-    this.used.set(`${current.uid} ${change}`, this.faults.indexOf(fault) + 1);
-    this.injected++;
-    return { fault, change, finalizers };
+    return fault && { uid: current.uid, fault: { fault, change, finalizers } };
   }
 
   private async metadata(request: ClientRequest): Promise<{ uid: string; finalizers: string[] } | undefined> {
@@ -73,7 +87,7 @@ function isCandidate({ method, path, headers }: ClientRequest, { subresource }: 
 }
 
 /** The server's own wording, which some clients match. */
-export function conflictAnswer({ resource, name }: WriteTarget): Answer {
+function conflictAnswer({ resource, name }: WriteTarget): Answer {
   const message = `Operation cannot be fulfilled on ${resourceName(resource)} "${name}": the object has been modified; please apply your changes to the latest version and try again (${INJECTED})`;
   return statusAnswer(409, 'Conflict', message, { name, group: resource.group, kind: resource.plural });
 }

@@ -14,7 +14,7 @@ import {
   statusAnswer,
   type Answer,
 } from './answers.ts';
-import { conflictAnswer, Faults } from './faults.ts';
+import { Faults } from './faults.ts';
 import type { Handlers } from './server.ts';
 import { writeTargetOf, type ClientRequest, type WriteTarget } from './write-request.ts';
 
@@ -92,8 +92,7 @@ export class Relay implements Handlers {
     let answer: Answer | undefined;
     let fault: InjectedFault | undefined;
     try {
-      fault = await this.faults.choose(request, target);
-      answer = fault?.fault === 'conflict' ? conflictAnswer(target) : await this.exchange(request);
+      ({ answer, fault } = await this.faults.write(request, target));
       if (fault?.fault === 'lost-reply') response.destroy();
       else sendAnswer(response, answer);
     } finally {

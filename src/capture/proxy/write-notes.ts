@@ -49,7 +49,7 @@ export function requestNote(write: ProxiedWrite, object: ObjectRef, changedNothi
 
 export function faultNote(write: ProxiedWrite, object: ObjectRef, injected: InjectedFault): HistoryEntry {
   const { key, time, request } = write;
-  const finalizers = `finalizer ${listNames(injected.finalizers)}`;
+  const finalizers = `finalizer${injected.finalizers.length > 1 ? 's' : ''} ${listNames(injected.finalizers)}`;
   const what = {
     'finalizer-added': `the write that adds ${finalizers}`,
     'finalizer-removed': `the write that removes ${finalizers}`,
