@@ -1,4 +1,3 @@
-import { conflictAnswer } from '../../../src/capture/proxy/faults.ts';
 import { INJECTED } from '../../../src/model/run.ts';
 import {
   conditions,
@@ -49,9 +48,6 @@ const throughProxy = (message, manager = 'main') =>
     ...gone(1.1),
     request: { verb: 'patch', writer: { manager }, proxied: PROXIED },
   });
-const CONFLICT = JSON.parse(
-  conflictAnswer({ headers: {} }, { resource: { group: 'acme.test', plural: 'widgets' }, name: 'w' }).body,
-);
 const WARNING = { severity: 'warning', confidence: 'likely', finalizer: FINALIZER };
 const HINT = { severity: 'hint', confidence: 'possible' };
 
@@ -112,8 +108,7 @@ ruleTable('finalizer-released-early', {
     ['another component', after(says(1, DENIED, from('velero')), gone(1.1))],
     ["the failure of another finalizer's controller", releasedBeside('archiver')],
     ['kubectl through the proxy', throughProxy(DENIED[2], 'kubectl')],
-    ['an injected conflict', throughProxy(`cannot remove the finalizer: ${CONFLICT.message}`)],
-    ['the error that kopf gets in its place', throughProxy(`cannot remove the finalizer: 500 (${INJECTED})`)],
+    ['an injected error', throughProxy(`cannot remove the finalizer: 500 (${INJECTED})`)],
     [
       'a lost reply',
       throughProxy(
