@@ -11,6 +11,7 @@ import {
   preloadFlip,
   replayPreloadFlip,
 } from '../lab/operator/scenes.ts';
+import { OPERATOR, startPuppet } from '../run/puppet.ts';
 import { SHAPES } from '../store/audit/shapes.ts';
 import { enginePids } from './helpers.ts';
 
@@ -274,4 +275,53 @@ test('an EKS export opens, and a GKE export says what it lacks', async () => {
     .getByText(/Cloud Logging export.*linger record/)
     .waitFor();
   await editor.screenshot('recording-gke');
+});
+
+test('the recording of a run shows what was sent, the answers, log lines and injected faults', async () => {
+  const spec = { type: 'object', properties: { size: { type: 'integer' } } };
+  const type = await cluster.installCrd({ kind: 'Gadget', spec });
+  const run = await startPuppet(cluster, ['-n', 'default', '--fault', 'conflict']);
+  const gadget = await run.api.create({ ...type, metadata: { name: 'lamp' }, spec: { size: 1 } }, OPERATOR);
+  const log = (level, msg) =>
+    run.log(JSON.stringify({ level, msg, controllerKind: 'Gadget', namespace: 'default', name: 'lamp' }));
+  const hold = () => run.api.patch(gadget, { metadata: { finalizers: ['example.com/cleanup'] } }, OPERATOR);
+  await expect(hold()).rejects.toThrow('409');
+  await run.api.put({ ...(await hold()), spec: { size: 2, colour: 'red' } }, OPERATOR);
+  await hold();
+  await expect(run.api.patch(gadget, { spec: { size: 'large' } }, OPERATOR)).rejects.toThrow('422');
+  log('info', 'deleted <b>nothing</b> → yet');
+  for (const _ of [1, 2, 3]) log('error', 'the quota is used up');
+  await run.end();
+
+  await editor.command('View: Close All Editors');
+  await editor.openPath(run.file);
+  await page().getByRole('link', { name: 'default/lamp' }).click();
+  const side = (name) =>
+    detail()
+      .locator('.beside section')
+      .filter({ hasText: new RegExp(`^${name}`) });
+  await detail().getByText('Warning from the server: unknown field "spec.colour"').waitFor();
+  await side('Sent').getByText('colour: red').waitFor();
+  expect(await side('Stored').innerText()).not.toContain('colour');
+  expect(await detail().innerText()).toMatch(/^(?!.*includes the defaults).*update, answered 200/s);
+  await editor.screenshot('timeline-run-sent');
+
+  await row('changed nothing').click();
+  await detail().getByText('patch, answered 200').waitFor();
+  await side('Stored').getByText('size: 2').waitFor();
+  await row('refused (422').click();
+  await side('Answer').getByText('reason: Invalid').waitFor();
+  await side('Sent').getByText('size: large').waitFor();
+  await editor.screenshot('timeline-run-refused');
+
+  await editor.setTheme('light');
+  await button(/with an injected fault/).click();
+  await detail().getByText('Linger refused this write of widget-operator itself').waitFor();
+  await row('injected fault').getByText('linger', { exact: true }).waitFor();
+  await row('deleted <b>nothing</b> → yet').waitFor();
+  await editor.screenshot('timeline-run-fault');
+  await button('problems').click();
+  await row('injected fault').waitFor({ state: 'hidden' });
+  await row('the quota is used up').filter({ hasText: '3 ×' }).waitFor();
+  expect(await row('nothing').count()).toBe(0);
 });

@@ -244,6 +244,52 @@ describe('a row', () => {
     expect(request.differences.map(({ field }) => field)).toEqual(fields);
     expect(request.stored).toContain('preload: true');
   });
+
+  const proxied = { apiVersion: 'example.com/v1', contentType: 'application/json', code: 200, warnings: [] };
+  const stored = widget('b', { spec: { preload: true } });
+  const secret = { ...widget('b'), apiVersion: 'v1', kind: 'Secret' };
+  const sent = widget('b', { spec: {} });
+  const protobuf = { ...proxied, contentType: 'application/vnd.kubernetes.protobuf' };
+
+  test.for([
+    ['an audit log', stored, { sent }, ['includes the defaults'], ['spec.preload']],
+    ['the proxy', stored, { sent, proxied }, [], ['spec.preload']],
+    [
+      'another version',
+      stored,
+      { sent, proxied: { ...proxied, apiVersion: 'example.com/v2' } },
+      ['not compared'],
+    ],
+    ['a Scale', stored, { sent: { kind: 'Scale', spec: { replicas: 1 } }, proxied }, []],
+    [
+      'protobuf',
+      stored,
+      { proxied: protobuf },
+      ['as protobuf, which Linger does not decode, so it is shown by its stored result'],
+    ],
+    ['a Secret', secret, { proxied: protobuf }, ['only the metadata of a Secret']],
+  ])('of an update says what its body can show: %s', async ([, object, fields, notes, differences]) => {
+    const s = stage();
+    const row = s.write(object, { request: { verb: 'update', writer: {}, ...fields } });
+    await s.open(object);
+    const detail = await s.detail(row);
+    expect(detail.notes).toEqual(notes.map((note) => expect.stringContaining(note)));
+    expect(detail.request.differences?.map(({ field }) => field)).toEqual(differences);
+  });
+
+  test('of a write that changed nothing compares its body with the revision before it', async () => {
+    const s = stage();
+    s.write(stored);
+    const detail = { verb: 'update', writer: {}, sent, proxied, unchanged: true };
+    s.note(stored, 'update changed nothing', { kind: 'request', detail });
+    s.write(widget('b', { spec: { preload: false } }));
+    await s.open(stored);
+    const { key } = (await s.list()).items.find(({ type }) => type === 'request');
+    expect((await s.detail(key)).request.differences).toMatchObject([
+      { field: 'spec.preload', absent: 'from' },
+    ]);
+    expect((await s.compare(Number(key), 'sent')).right.text).toContain('preload: true');
+  });
 });
 
 test('a view follows its subject until it is closed, and survives a replaced history', async () => {
@@ -279,5 +325,26 @@ test('a digest is plain lines with no secret in them', async () => {
     expect.stringMatching(/^2026-03-01T10:00:00.020Z writer unknown: spec.password.*spec.size set to 3/),
     '  finding: field-fight spec.password',
     expect.stringContaining('[event]'),
+  ]);
+});
+
+test('a fault is the doing of Linger, and only a logged error is a problem', async () => {
+  const s = stage();
+  s.write(a, { event: 'added' });
+  const detail = { fault: 'conflict', change: 'finalizer-removed' };
+  s.note(a, 'injected fault: 409', { kind: 'fault', writer: { manager: 'main' }, detail });
+  s.note(a, 'Reconciling', { kind: 'log' });
+  for (const key of ['1', '2', '3']) s.note(a, 'quota exceeded', { kind: 'log', key, alarming: true });
+  await s.open(a);
+  const shown = async (query) => (await s.list(query)).items.map(({ phrases }) => phrases[0]);
+  expect(await shown({ flagged: true })).toEqual(['quota exceeded']);
+  expect(await shown({ categories: categoryBit('finalizers') })).toEqual(['injected fault: 409']);
+  expect(await shown({ categories: categoryBit('events') })).toEqual(['Reconciling', 'quota exceeded']);
+  expect(await shown({ search: 'reconcil' })).toEqual(['Reconciling']);
+  const digest = await s.api.historyDigest({ source: 'lab', object: refOf(a) });
+  expect(digest.slice(1).map((line) => line.replace(/^\S+ /, ''))).toEqual([
+    '[fault] linger: injected fault: 409',
+    '[log] Reconciling',
+    '[error log] 3 lines like quota exceeded',
   ]);
 });
