@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemClock } from '../async/clock.ts';
 import { openSession } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
@@ -11,6 +12,7 @@ import { isReadOnly, type Settings } from '../model/settings.ts';
 import { maskText } from '../text/mask-text.ts';
 import type { SourceOptions } from '../watch/base-source.ts';
 import type { WritableSource } from '../watch/source.ts';
+import { CommandLog } from './command-log.ts';
 import { ProxiedSource } from './proxied-source.ts';
 import { proxyEnvironment } from './proxy/child-environment.ts';
 import { Relay } from './proxy/relay.ts';
@@ -51,6 +53,7 @@ export class Run {
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
   private readonly upstream: Upstream | LingerError;
   private readonly relay: Relay;
+  private readonly log = new CommandLog(this.sources, systemClock, (problem) => this.report(problem));
   private folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
@@ -84,13 +87,17 @@ export class Run {
   }
 
   /** Takes what the command printed, as it arrives. */
-  output(_stream: 'stdout' | 'stderr', _chunk: Buffer): void {}
+  output(stream: 'stdout' | 'stderr', chunk: Buffer): void {
+    this.log.push(stream, chunk);
+  }
 
   /** Call when the command has ended. Returns the gaps that its recordings end with. The sources stay open. */
   async finish(): Promise<Gap[]> {
     this.server?.close();
     try {
-      return (await Promise.all(this.sources.map((source) => source.finishRecording()))).flat();
+      const gaps = await Promise.all(this.sources.map((source) => source.finishRecording()));
+      this.log.finish();
+      return gaps.flat();
     } finally {
       this.dispose();
     }
@@ -100,6 +107,7 @@ export class Run {
   dispose(): void {
     this.server?.close();
     this.relay.close();
+    this.log.stop();
     if (!(this.upstream instanceof LingerError)) this.upstream.session.close();
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });
   }

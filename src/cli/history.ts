@@ -8,7 +8,7 @@ import { isRevision, type Gap, type Row } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import { escapeMarkdown, printable, printableJson } from '../text/escape.ts';
-import { count, duration } from '../text/format.ts';
+import { count, duration, shorten } from '../text/format.ts';
 import { unreadText } from '../text/scope-text.ts';
 import { deletionSections, exitCodeFor, terminatingJson } from './deletions-report.ts';
 import { setExitCode } from './exit-code.ts';
@@ -169,24 +169,26 @@ function* lines(
   const folded = (run?: { row: Row; length: number }): string[] => {
     const hidden = run ? run.length - shownOfRun(run.row) : 0;
     if (!run || hidden <= 0) return [];
-    const more =
-      run.row.type === 'request'
-        ? count(hidden, 'more time')
-        : `${count(hidden, 'more write')} to the same fields`;
-    return [`${iso(run.row.time)}  ${labelOf(run.row.object)}  … ${more}`];
+    const more = !isRevision(run.row.type)
+      ? count(hidden, 'more time')
+      : `${count(hidden, 'more write')} to the same fields`;
+    const quoted = run.row.type === 'log' ? `: ${shorten(run.row.phrases.join('; '), 60)}` : '';
+    return [`${iso(run.row.time)}  ${labelOf(run.row.object)}  … ${more}${quoted}`];
   };
   for (const row of history.rows()) {
     if (row.type === 'listed' && !oneObject && !row.inferred && row.writer.user === undefined) {
       quiet++;
       continue;
     }
-    changes++;
-    const run = runs.get(row.object.uid);
+    changes += Number(row.type !== 'log');
+    // An operator logs several lines in turn, between its writes. Each is a run of its own, which nothing ends.
+    const key = row.type === 'log' ? `${row.object.uid} ${row.shape}` : row.object.uid;
+    const run = runs.get(key);
     const length = row.shape !== 0 && run?.row.shape === row.shape ? run.length + 1 : 1;
     if (length === 1) yield* folded(run);
-    runs.delete(row.object.uid);
-    const isFolded = row.type === 'request' || !(oneObject || diffOf);
-    if (row.shape !== 0 && isFolded) runs.set(row.object.uid, { row, length });
+    runs.delete(key);
+    const isFolded = !isRevision(row.type) || !(oneObject || diffOf);
+    if (row.shape !== 0 && isFolded) runs.set(key, { row, length });
     if (length <= shownOfRun(row))
       yield `${iso(row.time)}  ${labelOf(row.object)}  ${writerOf(row)}  ${row.phrases.join('; ')}${row.inferred ? '  (inferred)' : ''}`;
     yield* diffLines(diffOf?.(row));
@@ -222,12 +224,14 @@ function diffLines(diff: RowDiff | undefined): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
-/** Each write of a run has its own values, but each refusal says the same. */
+/** Each write of a run has its own values, but each refusal says the same. A log line may follow each of a few writes. */
 function shownOfRun({ type }: Row): number {
-  return type === 'request' ? 1 : 10;
+  return isRevision(type) ? 10 : type === 'log' ? 3 : 1;
 }
 
-function writerOf({ type, writer: { manager, subresource, user } }: Row): string {
+function writerOf({ type, alarming, writer: { manager, subresource, user } }: Row): string {
+  if (type === 'log') return alarming ? '[log · error]' : '[log]';
+  if (type === 'fault') return '[linger run]';
   const known = [manager, subresource, user].filter((part) => part !== undefined).join(' · ');
   return `[${type === 'event' ? `Event${known && ` · ${known}`}` : known || 'writer unknown'}]`;
 }

@@ -3,6 +3,7 @@ import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { failedReads, type Skipped } from '../model/skipped.ts';
+import { rowsWithLogInOrder } from '../store/run-rows.ts';
 import { maskFinding, maskSkipped } from '../text/mask-findings.ts';
 import { maskText } from '../text/mask-text.ts';
 import type { FileSource } from '../watch/file-source.ts';
@@ -59,7 +60,10 @@ export async function readHistory(
       );
     const history: FileHistory = {
       *rows() {
-        for (const subject of subjects) yield* source.history.allRows(subject);
+        for (const subject of subjects)
+          yield* source.status.run
+            ? rowsWithLogInOrder(source.history, subject)
+            : source.history.allRows(subject);
       },
       diffOf: (row) => diffOfRow(source.history, row),
       gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],

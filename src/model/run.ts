@@ -19,6 +19,12 @@ export interface InjectedFault {
   finalizers: string[];
 }
 
+/** The `detail` of a `log` note. */
+export interface LogDetail {
+  /** The line says that the object is being reconciled, and does not only name it. */
+  isSubject: boolean;
+}
+
 /** In the message of each answer that Linger makes up, so that a log line or an Event that quotes it can be recognised. */
 export const INJECTED = 'injected by linger run';
 

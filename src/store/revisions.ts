@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { errorPattern } from '../model/causes.ts';
 import { changeOf, compareVersions, type Change } from '../model/change.ts';
 import { applyDelta, deltaOf } from '../model/delta.ts';
 import {
@@ -136,16 +137,13 @@ export class Revisions {
     if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return undefined;
     const categories =
       note.kind === 'journal' ? categoryBit('finalizers') | categoryBit('deletion') : categoryBit('events');
-    const isFruitless = note.kind === 'request' && (note.alarming || at(note.detail, 'unchanged') === true);
     const row = this.insert(id, {
       ...note,
       type: note.kind,
       flags: note.alarming ? FLAG.alarming : 0,
       phrases: [note.text],
       categories,
-      shape: isFruitless
-        ? shapeOf([note.writer.user ?? '', note.writer.manager ?? '', withoutQuotedNumbers(note.text)])
-        : 0,
+      shape: shapeOfNote(note),
       marks: [],
     });
     this.db.run('UPDATE objects SET rowCount = rowCount + 1 WHERE id = ?', id);
@@ -280,6 +278,13 @@ export class Revisions {
       row.detail === undefined ? null : JSON.stringify(row.detail),
     ).id;
   }
+}
+
+/** Only log lines, and requests that achieved nothing, fold. */
+function shapeOfNote({ kind, text, writer, alarming, detail }: Note): number {
+  if (kind === 'log') return shapeOf([kind, String(alarming), errorPattern(text, undefined)]);
+  const isFruitless = kind === 'request' && (alarming || at(detail, 'unchanged') === true);
+  return isFruitless ? shapeOf([writer.user ?? '', writer.manager ?? '', withoutQuotedNumbers(text)]) : 0;
 }
 
 /** A kind that mirrors a built-in one, as an OpenShift Project does its Namespace, may have been stored under the UID first. */

@@ -3,7 +3,7 @@ import { at, textAt, type JsonRecord } from '../model/json.ts';
 import { groupOf, type ObjectRef } from '../model/objects.ts';
 import { printable } from './escape.ts';
 import { shorten } from './format.ts';
-import { parseRecord, type LogRecord } from './log-records.ts';
+import { parseRecord, type LogRecord, type ParsedRecord } from './log-records.ts';
 import { maskText } from './mask-text.ts';
 
 /** A record about an object. Its text is masked and bounded, so it may be kept and shown. */
@@ -31,18 +31,42 @@ export function linesAbout(records: readonly LogRecord[], ref: ObjectRef, since:
   for (const record of records.toReversed()) {
     if (record.time < since || found.length === MAX_LINES) break;
     if (!record.lines.some((line) => line.includes(ref.name) || line.includes(ref.uid))) continue;
-    const { fields, text, isError } = parseRecord(record);
-    const [first = ''] = record.lines;
-    const whole = `${first}\n${text}`;
-    if (!(isSubject(fields, ref) ?? isNamedIn(whole, ref))) continue;
+    const parsed = parseRecord(record);
+    const { fields, text, isError } = parsed;
+    const whole = searchedText(record, parsed);
+    if (!mentionOf(fields, whole, ref)) continue;
     found.push({
       time: record.time,
-      text: shorten(printable(maskText(text)), MAX_TEXT_LENGTH),
+      text: safeText(text),
       isError,
       namesKind: whole.includes(ref.uid) || hasKind(`${Object.keys(fields).join(' ')} ${whole}`, ref),
     });
   }
   return found.reverse();
+}
+
+/** The part of a record in which an object's name counts. Stack frames are left out. */
+export function searchedText({ lines: [first = ''] }: LogRecord, { text }: ParsedRecord): string {
+  return `${first}\n${text}`;
+}
+
+export function safeText(text: string): string {
+  return shorten(printable(maskText(text)), MAX_TEXT_LENGTH);
+}
+
+/** `subject` if the record says that the object is being reconciled, and `named` if its text only names it. */
+export function mentionOf(fields: JsonRecord, text: string, ref: ObjectRef): 'subject' | 'named' | undefined {
+  const subject = isSubject(fields, ref) ?? startsWithObject(text, ref);
+  if (subject) return 'subject';
+  return subject === undefined && isNamedIn(text, ref) ? 'named' : undefined;
+}
+
+/** Whether the text gives the kind of what it names. A kind that is only a word of the message may be another object's. */
+export function givesKind(text: string, { kind, namespace, name }: ObjectRef): boolean {
+  const path = `(${escapeName(namespace)}/)?${escapeName(name)}(?![\\w-])`;
+  const follows = String.raw`reconciler|controller|":|(\.[a-z0-9.]+)?[ /=:(\\"']{1,4}${path}`;
+  const stem = `${stemOf(kind)}(y|i?e?s)?`;
+  return new RegExp(`kind"?[:=] ?"?${stem}\\b|(?<![a-z])${stem}(${follows})`, 'i').test(text);
 }
 
 /** Whether the fields say that this object is the one being reconciled. Undefined if they name no object. */
@@ -76,16 +100,20 @@ function isSubject(fields: JsonRecord, ref: ObjectRef): boolean | undefined {
   return name === ref.name && (namespace ?? '') === ref.namespace;
 }
 
+/** The Java Operator SDK and kopf start with the object. What they name later is something else, unless by its UID. */
+function startsWithObject(text: string, ref: ObjectRef): boolean | undefined {
+  const java = /ResourceID\{name='([^']*)', namespace='?([^'}]*)/.exec(text);
+  const kopf = /kopf\.objects +\[\w+ *\] \[([^\]]+)\]/.exec(text);
+  const isFirst = java
+    ? java[1] === ref.name && java[2] === (ref.namespace || 'null')
+    : kopf?.[1] === (ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name);
+  return isFirst || ((java ?? kopf) && !text.includes(ref.uid) ? false : undefined);
+}
+
 function isNamedIn(text: string, ref: ObjectRef): boolean {
   if (text.includes(ref.uid)) return true;
-  const [name, namespace] = [ref.name, ref.namespace].map((each) => each.replace(/[^\w-]/g, '\\$&'));
+  const [name, namespace] = [ref.name, ref.namespace].map(escapeName);
   const end = String.raw`(?![\w-]|[./:]\w)`;
-  // The Java Operator SDK and kopf start with the object. What they name later is something else.
-  const java = /ResourceID\{name='([^']*)', namespace='?([^'}]*)/.exec(text);
-  if (java) return java[1] === ref.name && java[2] === (ref.namespace || 'null');
-  const kopf = /kopf\.objects +\[\w+ *\] \[([^\]]+)\]/.exec(text);
-  if (kopf) return kopf[1] === (ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name);
-
   const kind = `${stemOf(ref.kind)}(?:y|i?e?s)?`;
   if (!ref.namespace)
     return new RegExp(String.raw`\b${kind}(\.[a-z0-9.]+)?[ /=:(\\"']{1,4}${name}${end}`, 'i').test(text);
@@ -111,4 +139,8 @@ function hasKind(text: string, { kind, name }: ObjectRef): boolean {
 /** What the singular and the plural share. */
 function stemOf(kind: string): string {
   return kind.replace(/\W|y$/g, '');
+}
+
+function escapeName(name: string): string {
+  return name.replace(/[^\w-]/g, '\\$&');
 }

@@ -1,8 +1,8 @@
-// Splits a container's log into records, and reads the formats of zap, klog, logfmt, kopf and logback.
+// Splits a log into records, and reads the formats of zap, klog, logfmt, kopf and logback.
 import { isRecord, textAt, type JsonRecord } from '../model/json.ts';
 
 export interface LogRecord {
-  /** When the kubelet got its first line. */
+  /** When the kubelet, or `linger run`, got its first line. */
   time: number;
   /** Its first line, and the lines of a stack trace that follow it. */
   lines: string[];
@@ -29,6 +29,9 @@ const EXCEPTION = /^(?:Caused by: )?((?:\w+\.)*\w*(?:Error|Exception)\b.*|(?:\w+
 const PAIR = /(?<=^|\s)"?([\w.-]+)"?=("(?:[^"\\]|\\.)*"|<\n[^]*?\n ?>|\{[^{}]*\}|\S*)/g;
 const FAILED = /\b(err(or)?|fail\w*|unable|cannot|can't|could ?n[o']t|exception)\b/i;
 const TOLERATED = /\b(ignoring|will ignore|skipping|continuing|already (gone|deleted|removed))\b/i;
+const TEST_INDENT = /^[ •]+(\w+\.go:\d+: )?(?=\{"|\d{4}[-/]\d\d[-/]|[IWEF]\d{4} |(time|ts|level)=)/;
+const TIMESTAMP = /^\[?(\d{4}[-/]\d\d[-/]\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)/;
+const TIME_KEYS = ['ts', 'time', 'timestamp', '@timestamp'];
 const ERROR_KEYS = ['error', 'err', 'panic', 'exception', 'exc_info', 'stack_trace'];
 
 export function withoutColours(text: string): string {
@@ -41,14 +44,39 @@ export function splitLog(log: string): LogRecord[] {
   for (const stamped of withoutColours(log).split(/\r?\n/)) {
     const space = stamped.indexOf(' ');
     const time = space > 0 ? Date.parse(stamped.slice(0, space)) : NaN;
-    const line = stamped.slice(space + 1, space + MAX_LINE_LENGTH);
-    if (Number.isNaN(time) || line.trim() === '') continue;
-    const last = records.at(-1);
-    if (!last || !continues(last, line, time)) records.push({ time, lines: [line] });
-    // The root cause is at the end of a stack trace, so a long one loses its middle.
-    else if (last.lines.push(line) > MAX_RECORD_LINES) last.lines.splice(MAX_RECORD_LINES / 2, 1);
+    const started = Number.isNaN(time) ? undefined : addLine(records.at(-1), stamped.slice(space + 1), time);
+    if (started) records.push(started);
   }
   return records;
+}
+
+/** Adds a line to the last record, or returns the new record that it starts. */
+export function addLine(last: LogRecord | undefined, text: string, time: number): LogRecord | undefined {
+  const line = text.slice(0, MAX_LINE_LENGTH);
+  if (line.trim() === '') return undefined;
+  if (!last || !continues(last, line, time)) return { time, lines: [line] };
+  // The root cause is at the end of a stack trace, so a long one loses its middle.
+  if (last.lines.push(line) > MAX_RECORD_LINES) last.lines.splice(MAX_RECORD_LINES / 2, 1);
+  return undefined;
+}
+
+/** Ginkgo and `t.Log` indent a record, which would make it look like part of a stack trace. */
+export function withoutTestIndent(line: string): string {
+  return line.replace(TEST_INDENT, '');
+}
+
+/** The time that a record gives itself. One without a zone is taken as local time, and klog's as in the year of `time`. */
+export function ownTime({ time, lines: [first = ''] }: LogRecord, fields: JsonRecord): number | undefined {
+  // After a header, such a field is one of the message's own.
+  const field = /^(\{|\w+=)/.test(first) && TIME_KEYS.map((key) => fields[key]).find(Boolean);
+  // zap counts in seconds, and pino in milliseconds.
+  if (typeof field === 'number') return Math.round(field < 1e11 ? field * 1000 : field);
+  const text =
+    typeof field === 'string'
+      ? field
+      : first.replace(/^[IWEF](\d\d)(\d\d) /, `${new Date(time).getFullYear()}-$1-$2 `);
+  const [, date = '', clock = ''] = TIMESTAMP.exec(text) ?? [];
+  return Date.parse(`${date.replaceAll('/', '-')}T${clock.replace(',', '.')}`) || undefined;
 }
 
 function continues({ time, lines: [first = ''] }: LogRecord, line: string, lineTime: number): boolean {

@@ -21,28 +21,28 @@ export interface Fold {
 
 /** Fewer writes than this are easier to read as separate rows. */
 const LOOP_LENGTH = 10;
-/** Requests that were refused, or changed nothing, say the same each time. So they fold as soon as this many repeat. */
+/** Log lines, and requests that were refused or changed nothing, say the same each time. So they fold as soon as this many repeat. */
 const MIN_FOLD_ROWS = 3;
 /** A slow heartbeat is a loop too, but the same edit made again tomorrow is not. */
 const MAX_PAUSE_MS = 10 * 60_000;
 
 /**
  * `summaries` are in time order. A fold holds repeats on one object and takes the place of its first row.
- * Any other change of that object ends it, as does a gap; Events and other objects do not.
- * Requests with the same outcome have a fold of their own.
+ * Any other change of that object ends it, as does a gap; Events, log lines and other objects do not.
+ * Requests with the same outcome, and log lines with the same words, have a fold of their own.
  */
 export function foldLoops(summaries: readonly RowSummary[]): (RowSummary | Fold)[] {
   const runs = runsOf(summaries);
-  // For each object: its fold of changes under the key 0, and its folds of requests under their shape.
+  // For each object: its fold of changes under the key 0, and its other folds under their shape.
   const open = new Map<number, Map<number, Fold>>();
   const folds = summaries.map((summary, index): Fold | undefined => {
     if (summary.type === 'gap') open.clear();
-    const isRequest = summary.type === 'request';
-    if ((runs[index]?.length ?? 0) < (isRequest ? MIN_FOLD_ROWS : LOOP_LENGTH)) {
-      if (summary.type !== 'event') open.delete(summary.object);
+    const isNote = summary.type === 'request' || summary.type === 'log';
+    if ((runs[index]?.length ?? 0) < (isNote ? MIN_FOLD_ROWS : LOOP_LENGTH)) {
+      if (summary.type !== 'event' && summary.type !== 'log') open.delete(summary.object);
       return undefined;
     }
-    const key = isRequest ? summary.shape : 0;
+    const key = isNote ? summary.shape : 0;
     const ofObject = open.get(summary.object) ?? new Map<number, Fold>();
     let fold = ofObject.get(key);
     if (!fold || summary.time - (fold.members.at(-1)?.time ?? 0) > MAX_PAUSE_MS)

@@ -2,13 +2,15 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { foldLoops } from '../../../src/views/timeline/fold.ts';
 
-/** A letter is a shape on one object, a digit a shape on another; `e` is an Event, `_` a gap, `!` a row with no shape, `r` and `s` refused requests. */
+/** A letter is a shape on one object, a digit a shape on another; `e` is an Event, `_` a gap, `!` a row with no shape, `r` and `s` refused requests, `l` and `m` log lines. */
 const summariesOf = (text, pause = 10) =>
   [...text].map((char, id) => ({
     id,
     time: id * pause,
     object: char === '_' ? 0 : /\d/.test(char) ? 2 : 1,
-    type: { e: 'event', _: 'gap', '!': 'deleted', r: 'request', s: 'request' }[char] ?? 'changed',
+    type:
+      { e: 'event', _: 'gap', '!': 'deleted', r: 'request', s: 'request', l: 'log', m: 'log' }[char] ??
+      'changed',
     shape: 'e_!'.includes(char) ? 0 : char.charCodeAt(0),
   }));
 const fold = (text, pause) =>
@@ -27,6 +29,8 @@ test.each([
   ['two refusals stay apart', 'xrr', 'xrr'],
   ['each refusal has its own fold, apart from the writes', 'ars'.repeat(10), '[10][10][10]'],
   ['a change ends a fold of refusals', 'rrrxrrr', '[3]x[3]'],
+  ['each log line has its own fold, apart from the writes', 'alm'.repeat(10), '[10][10][10]'],
+  ['a single log line does not cut a loop', `${'a'.repeat(10)}l${'a'.repeat(10)}`, '[20]l'],
   ['two objects loop side by side', 'a1'.repeat(20), '[20][20]'],
 ])('%s', (_name, text, expected) => {
   expect(fold(text)).toBe(expected);
