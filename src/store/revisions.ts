@@ -135,14 +135,12 @@ export class Revisions {
     this.db.begin();
     const { id } = this.head(note.object, note.time);
     if (this.db.get('SELECT 1 FROM rows WHERE object = ? AND key = ?', id, note.key)) return undefined;
-    const categories =
-      note.kind === 'journal' ? categoryBit('finalizers') | categoryBit('deletion') : categoryBit('events');
     const row = this.insert(id, {
       ...note,
       type: note.kind,
       flags: note.alarming ? FLAG.alarming : 0,
       phrases: [note.text],
-      categories,
+      categories: categoriesOfNote(note),
       shape: shapeOfNote(note),
       marks: [],
     });
@@ -278,6 +276,12 @@ export class Revisions {
       row.detail === undefined ? null : JSON.stringify(row.detail),
     ).id;
   }
+}
+
+function categoriesOfNote({ kind, detail }: Note): number {
+  if (kind === 'journal') return categoryBit('finalizers') | categoryBit('deletion');
+  if (kind === 'fault') return categoryBit(at(detail, 'change') === 'status' ? 'status' : 'finalizers');
+  return categoryBit('events');
 }
 
 /** Only log lines, and requests that achieved nothing, fold. */

@@ -25,7 +25,7 @@ export function DetailPane({ list, itemKey, head }: { list: ListState; itemKey: 
   const shown = typeof detail === 'object' ? detail : undefined;
   return (
     <aside
-      class="detail"
+      class={classes('detail', head.source.run && 'wide')}
       aria-label="Details of the row"
       onKeyDown={({ key }) => key === 'Escape' && close()}
     >
@@ -57,6 +57,8 @@ function Comparing({ list, detail: { item } }: { list: ListState; detail: Detail
 
 function Body({ detail, head }: { detail: Detail; head: Head }): VNode {
   const { item, request, changes } = detail;
+  const exchange = request && <Exchange row={Number(item.key)} request={request} />;
+  const differs = request?.differences?.[0] !== undefined;
   return (
     <div class="detail-body" tabIndex={0}>
       <div class="facts">
@@ -82,9 +84,11 @@ function Body({ detail, head }: { detail: Detail; head: Head }): VNode {
           {printable(note)}
         </p>
       ))}
+      {differs && exchange}
+      {differs && changes.length > 0 && <h3>Changed</h3>}
       <Diffs diffs={changes} labels={['−', '+']} />
       <Findings findings={detail.findings} head={head} open />
-      {request && <Exchange row={Number(item.key)} request={request} />}
+      {!differs && exchange}
       {detail.body !== undefined && <pre>{lines(detail.body)}</pre>}
     </div>
   );

@@ -316,7 +316,7 @@ test('the recording of a run shows what was sent, the answers, log lines and inj
 
   await editor.setTheme('light');
   await button(/with an injected fault/).click();
-  await detail().getByText('Linger refused this write of widget-operator itself').waitFor();
+  await detail().getByText('Linger itself refused this write by widget-operator').waitFor();
   await row('injected fault').getByText('linger', { exact: true }).waitFor();
   await row('deleted <b>nothing</b> → yet').waitFor();
   await editor.screenshot('timeline-run-fault');

@@ -5,6 +5,7 @@ import { openStage } from '../lab/operator/stage.ts';
 import { openRecording } from '../run/puppet.ts';
 import { installCrd } from './install.ts';
 import { GO, JAVA, KOPF, OPERATORS } from './operators.ts';
+import { PROVIDER_ERROR } from './provider.ts';
 import { OTHER, runOperator } from './run.ts';
 
 const cluster = useCluster({ controllerManager: true, audit: false });
@@ -35,9 +36,9 @@ async function start(operator, flags = [], lingerFlags = [], options = { local: 
   return {
     ...run,
     /** Creates an object that the operator may never finish with. */
-    submit: () =>
+    submit: (spec = operator.spec) =>
       cluster.create(
-        { ...type, metadata: { name: 'orders', namespace }, spec: operator.spec },
+        { ...type, metadata: { name: 'orders', namespace }, spec },
         { manager: 'kubectl-create' },
       ),
     /** Waits for a warning to be printed while the operator runs. */
@@ -130,11 +131,10 @@ describe('removing one of several finalizers by replacing', () => {
     await expectConfirmed(run, 'finalizer-wiped', { finalizer: OTHER.finalizer });
   });
 
-  test('with createOrReplace is refused', async () => {
-    const run = await start(JAVA, ['--create-or-replace'], ['--stuck-after', '1s']);
-    await run.deleteWith('done', await run.addOtherFinalizer(await run.create()));
-    await run.until('retries', () => run.provider.deleteCalls > 5);
-    await run.end();
+  test('with createOrReplace is refused, when Linger too has only the rights of the ServiceAccount', async () => {
+    const run = await start(JAVA, ['--create-or-replace'], [], { local: false });
+    await cluster.delete(await run.addOtherFinalizer(await run.create()));
+    await expectConfirmed(run, 'writes-refused', { message: expect.stringContaining('RBAC does not allow it') });
   });
 });
 
@@ -144,16 +144,49 @@ test.for([
   ['--create-with-version', 'writes-refused', 'the new object has a resourceVersion'],
 ])('%s is a confirmed %s', async ([flags, rule, message]) => {
   const run = await start(GO, flags.split(' '));
-  await run.submit();
+  await run.submit({ preload: true });
   await expectConfirmed(run, rule, { message: expect.stringContaining(message) });
 });
 
-test('a write that the role lacks is confirmed with only the rights of the ServiceAccount', async () => {
-  const run = await start(GO, ['--status-with-patch'], [], { local: false });
-  await run.submit();
-  await expectConfirmed(run, 'writes-refused', {
-    message: expect.stringContaining('RBAC does not allow it'),
+describe('a cleanup that cannot run twice', () => {
+  test('passes with no fault', async () => {
+    const run = await start(GO, ['--cleanup-only-once']);
+    const object = await run.create();
+    await cluster.delete(object);
+    await run.gone(object);
+    expect(await run.end()).toMatchObject({ code: 0, findings: [] });
   });
+
+  test('hangs after a conflict, and that is reported', async () => {
+    const run = await start(GO, ['--cleanup-only-once'], ['--fault', 'conflict']);
+    await cluster.delete(await run.create());
+    await run.until('retries', () => run.provider.deleteCalls > 3);
+    const { code, summary } = await run.end();
+    expect([code, summary]).toEqual([1, expect.stringContaining('no such backups')]);
+  });
+});
+
+test.for([
+  { operator: GO, format: 'console' },
+  { operator: GO, format: 'json' },
+  { operator: GO, format: 'klog' },
+  { operator: KOPF, format: 'full' },
+  { operator: KOPF, format: 'json' },
+  { operator: JAVA, format: 'logback' },
+])('the $format log of $operator.folder is on its object, and has the cause', async ({ operator, format }) => {
+  const run = await start(operator, operator === JAVA ? [] : [`--log-format=${format}`], ['--stuck-after', '0s']);
+  const [object] = await Promise.all([run.create(), run.create('orders-2')]);
+  await run.deleteWith('failing', object);
+  const { code, summary, rows, rowsOf } = await run.end();
+  expect([code, summary]).toEqual([cleanExitOf(operator) || 1, expect.stringContaining('cleanup-failing')]);
+  expect(summary).toContain(PROVIDER_ERROR);
+
+  const logged = (of) => of.filter(({ type }) => type === 'log');
+  const quoting = (of) => logged(of).filter(({ text }) => text.includes(PROVIDER_ERROR));
+  expect(quoting(rows)[0]).toMatchObject({ alarming: true });
+  const healthy = rowsOf(object.kind, 'orders-2');
+  expect(logged(healthy)).toContainEqual(expect.objectContaining({ alarming: false }));
+  expect([quoting(healthy), logged(rowsOf('Pod'))]).toEqual([[], []]);
 });
 
 test('built-in kinds are written as protobuf, and a loop of such writes is found', async () => {

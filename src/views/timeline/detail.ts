@@ -38,7 +38,7 @@ export function detailOf(lines: Lines, key: string): Detail {
     const stored = at(extra, 'unchanged') === true ? history.revisionBefore(row) : undefined;
     if (type === 'request' || type === 'fault')
       Object.assign(detail, requestDetail(extra, found.item, stored));
-    if (extra !== undefined && !detail.request) detail.body = show(extra);
+    if (extra !== undefined && !detail.request && type !== 'log') detail.body = show(extra);
   } else {
     const revision = history.revision(row);
     if (!revision) throw missing();

@@ -65,8 +65,8 @@ function faultNote(
   fault: string | undefined,
 ): string {
   return fault === 'conflict'
-    ? `Linger refused this write of ${manager} itself, because of --fault conflict. The API server would have stored it.`
-    : `The API server stored this write of ${manager}. Linger then cut the connection, because of --fault lost-reply.`;
+    ? `Linger itself refused this write by ${manager}, to test its retry. The API server would have stored it.`
+    : `The API server stored this write by ${manager}. Linger itself then cut the connection, to test its retry.`;
 }
 
 /** Why the body is missing, or is not what it seems. */
