@@ -26,11 +26,10 @@ export function mentionsIn(
 ): Mention[] {
   const words = [...new Set(text.match(WORD))].slice(0, MAX_WORDS);
   const all = sources.flatMap((source) => {
-    const { history, status } = source;
-    const at = time + (status.serverAheadMs ?? 0);
+    const at = time + (source.cluster ? source.now() - Date.now() : 0);
     // The objects of an API server that has stopped were never deleted.
     if (source.now() < at - slackMs) return [];
-    return objectsAmong(history, words, at - slackMs, at + slackMs).flatMap((object) => {
+    return objectsAmong(source.history, words, at - slackMs, at + slackMs).flatMap((object) => {
       const mention = mentionOf(fields, text, object);
       return mention ? { source, object, time: at, isSubject: mention === 'subject' } : [];
     });

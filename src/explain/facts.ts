@@ -210,6 +210,18 @@ export class PassFacts implements ClusterFacts {
     return result.lines;
   }
 
+  async run(object: ObjectRef): ReturnType<ClusterFacts['run']> {
+    const rows = this.pass.scope.known?.run;
+    if (!rows) return undefined;
+    const kind = kindKey(object);
+    this.trace.dependOn(object.uid, dependencyKey(kind));
+    return {
+      ...(await this.once(`run writes ${kind}`, () => Promise.resolve(rows.writesTo(kind)))),
+      ...(await this.once(`run record ${object.uid}`, () => Promise.resolve(rows.recordOf(object.uid)))),
+      lostReplies: await this.once('lost replies', () => Promise.resolve(rows.lostReplies())),
+    };
+  }
+
   async mayWrite(
     account: ServiceAccount,
     type: ResourceType,

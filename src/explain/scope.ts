@@ -6,6 +6,7 @@ import type { KindSchema } from '../model/schema.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { RowOutline } from '../store/history.ts';
+import { runRowsOf } from '../store/run-rows.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
@@ -72,6 +73,7 @@ export function scopeOfSource(
       namespace,
       failed: dump?.faults ?? skipped,
       dump,
+      run: source.status.run && runRowsOf(history),
       synced: synced && reads !== undefined,
       latest: (uid) => history.latest(uid),
       events: (uid) => {

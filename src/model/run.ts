@@ -25,6 +25,30 @@ export interface LogDetail {
   isSubject: boolean;
 }
 
+/** What the command did with one kind. kubectl and Helm, which it may run too, are left out. */
+export interface RunWrites {
+  /** Those that it added, or removed from a terminating object. */
+  finalizers: string[];
+  writesStatus: boolean;
+}
+
+/** What happened to one object in a run. Each list has the last few, oldest first. */
+export interface RunRecord {
+  lines: (LogDetail & { time: number; text: string; isError: boolean })[];
+  faults: (InjectedFault & { time: number })[];
+  /** When the API server last refused a write of the command, other than to a subresource. */
+  refusedAt: number | undefined;
+}
+
+/** The rows of a run, as the rules ask for them. */
+export interface RunRows {
+  /** `kind` is a `kindKey`. */
+  writesTo(kind: string): RunWrites;
+  recordOf(uid: string): RunRecord;
+  /** When a reply was cut, for any object. */
+  lostReplies(): number[];
+}
+
 /** In the message of each answer that Linger makes up, so that a log line or an Event that quotes it can be recognised. */
 export const INJECTED = 'injected by linger run';
 

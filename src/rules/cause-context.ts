@@ -4,6 +4,7 @@ import type { Note } from '../model/history.ts';
 import type { Deletion, KubeObject, ObjectRef, OwnerReference, ResourceType } from '../model/objects.ts';
 import type { ServiceAccount } from '../model/rbac.ts';
 import type { NotReady } from '../model/readiness.ts';
+import type { RunRecord, RunWrites } from '../model/run.ts';
 import type { KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Skipped } from '../model/skipped.ts';
@@ -42,6 +43,11 @@ export interface Peers {
   reporting: number;
   /** For each kind, the time of a field manager's latest write. */
   lastWrites(manager: string): [string, number][];
+}
+
+export interface RunFacts extends RunWrites, RunRecord {
+  /** When a reply was cut, for any object: an operator logs the error of a write to a child under its owner. */
+  lostReplies: number[];
 }
 
 /** The API server's answer to a dry run that it refused. */
@@ -89,6 +95,8 @@ export interface ClusterFacts {
    * deletion. Undefined if the log was not read: it is read only when a user asks why.
    */
   logLines(pod: KubeObject, object: KubeObject): Promise<LogLine[] | undefined>;
+  /** What the command of `linger run` did with an object and its kind. Undefined outside a run. */
+  run(object: ObjectRef): Promise<RunFacts | undefined>;
   /** Whether the server lets an account update or patch an object or its status; undefined when it cannot be asked. */
   mayWrite(
     account: ServiceAccount,

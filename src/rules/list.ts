@@ -4,6 +4,7 @@ import { apiServiceUnavailable } from './causes/apiservice-unavailable.ts';
 import { blockingDependent } from './causes/blocking-dependent.ts';
 import { cleanupFailing } from './causes/cleanup-failing.ts';
 import { cleanupInProgress } from './causes/cleanup-in-progress.ts';
+import { cleanupNotRepeatable } from './causes/cleanup-not-repeatable.ts';
 import { cleanupPending } from './causes/cleanup-pending.ts';
 import { controllerDown } from './causes/controller-down.ts';
 import { controllerForbidden } from './causes/controller-forbidden.ts';
@@ -104,6 +105,7 @@ export const RULES: readonly Rule[] = [
   controllerDown,
   controllerForbidden,
   finalizerSentToStatus,
+  cleanupNotRepeatable,
   cleanupFailing,
   controllerMissing,
   cleanupInProgress,

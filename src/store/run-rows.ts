@@ -1,8 +1,92 @@
 // The queries that only the history of a `linger run` needs.
-import type { Row, Subject } from '../model/history.ts';
+import * as v from 'valibot';
+import type { Note, Row, Subject } from '../model/history.ts';
+import { at, parseJson } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
+import { mayBeController } from '../model/ownership.ts';
+import { FAULTS, type RunRecord, type RunRows, type RunWrites } from '../model/run.ts';
 import type { History } from './history.ts';
-import { ROW_TYPES } from './rows.ts';
+import { decodeMarks, FLAG, ROW_TYPES } from './rows.ts';
+
+const MAX_NOTES = 50;
+/** A recording can hold anything in a `detail`. */
+const FaultShape = v.object({
+  fault: v.picklist(FAULTS),
+  change: v.picklist(['finalizer-added', 'finalizer-removed', 'status']),
+  finalizers: v.array(v.string()),
+});
+
+export function runRowsOf(history: History): RunRows {
+  return {
+    writesTo: (kind) => writesTo(history, kind),
+    recordOf: (uid) => recordOf(history, uid),
+    lostReplies: () =>
+      history.db
+        .all<{ time: number }>(
+          `SELECT time FROM rows WHERE type = ? AND detail ->> 'fault' = 'lost-reply'`,
+          ROW_TYPES.indexOf('fault'),
+        )
+        .map(({ time }) => time),
+  };
+}
+
+function writesTo({ db }: History, kind: string): RunWrites {
+  const writes = db
+    .all<{ manager: string | null; subresource: string | null; marks: string | null; isTerminating: number }>(
+      `SELECT DISTINCT r.manager, r.subresource, r.marks,
+         r.marks LIKE '%finalizer:%' AND EXISTS (
+           SELECT 1 FROM rows WHERE object = o.id AND id < r.id AND marks LIKE '%"terminating"%') AS isTerminating
+       FROM objects o JOIN rows r ON r.object = o.id
+       WHERE o.kindKey = ? AND r.detail IS NOT NULL AND r.type IN (?, ?, ?)`,
+      kind,
+      ...(['changed', 'deleted', 'request'] as const).map((type) => ROW_TYPES.indexOf(type)),
+    )
+    .filter(({ manager }) => mayBeController(manager ?? ''));
+  const finalizers = writes.flatMap(({ marks, isTerminating }) => {
+    const changed = decodeMarks(marks).filter(([lane]) => lane.startsWith('finalizer:'));
+    // Any other removal may have wiped the finalizer of another controller.
+    const isRelease = isTerminating && changed.length === 1;
+    return changed.flatMap(([lane, value]) =>
+      value !== null || isRelease ? lane.replace('finalizer:', '') : [],
+    );
+  });
+  return {
+    finalizers: [...new Set(finalizers)],
+    writesStatus: writes.some(({ subresource }) => subresource === 'status'),
+  };
+}
+
+function recordOf({ db }: History, uid: string): RunRecord {
+  const last = (kind: Note['kind']): Pick<Note, 'time' | 'text' | 'alarming' | 'detail'>[] =>
+    db
+      .all<{ time: number; phrases: string; flags: number; detail: string | null }>(
+        `SELECT time, phrases, flags, detail FROM rows
+         WHERE object = (SELECT id FROM objects WHERE uid = ?) AND type = ? ORDER BY id DESC LIMIT ?`,
+        ...[uid, ROW_TYPES.indexOf(kind), MAX_NOTES],
+      )
+      .map(({ time, phrases, flags, detail }) => ({
+        time,
+        text: phrases,
+        alarming: (flags & FLAG.alarming) !== 0,
+        detail: detail && parseJson(detail),
+      }))
+      .reverse()
+      .sort((a, b) => a.time - b.time);
+  return {
+    lines: last('log').map(({ time, text, alarming, detail }) => ({
+      time,
+      text,
+      isError: alarming,
+      isSubject: at(detail, 'isSubject') === true,
+    })),
+    faults: last('fault').flatMap(({ time, detail }) =>
+      v.is(FaultShape, detail) ? { ...detail, time } : [],
+    ),
+    refusedAt: last('request').findLast(
+      ({ alarming, detail }) => alarming && !at(detail, 'writer', 'subresource'),
+    )?.time,
+  };
+}
 
 /**
  * The objects that existed at some time from `from` to `to`, and have their UID, or their name and namespace, among

@@ -5,6 +5,7 @@ import { LingerError } from '../model/errors.ts';
 import type { Note } from '../model/history.ts';
 import { isMirror } from '../model/mirrors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
+import type { RunRows } from '../model/run.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { Dump } from './dump.ts';
 import { listKind } from './list-kind.ts';
@@ -28,6 +29,8 @@ export interface KnownObjects {
   latest?(uid: string): { object: KubeObject; partial: boolean } | undefined;
   events?(uid: string): Pick<Note, 'time' | 'detail' | 'writer'>[];
   revisions?(uid: string): { object: KubeObject; time: number }[];
+  /** Set under `linger run`, and for a recording of it. */
+  run?: RunRows;
 }
 
 export interface ListAllOptions {

@@ -172,3 +172,12 @@ export const loggedError = (error, secondsAgo = 30) =>
     }),
     secondsAgo,
   );
+
+/** A line that the command of `linger run` printed while it reconciled the object. */
+export const printed = (text, secondsAgo = 30, fields = {}) => ({
+  time: NOW - secondsAgo * 1000,
+  text,
+  isError: true,
+  isSubject: true,
+  ...fields,
+});

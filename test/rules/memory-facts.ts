@@ -3,7 +3,7 @@ import { deletionOf, kindKey, refOf, timeOf } from '../../src/model/objects.ts';
 import { reportsReadiness } from '../../src/model/readiness.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import type { Skipped } from '../../src/model/skipped.ts';
-import type { ClusterFacts } from '../../src/rules/cause-context.ts';
+import type { ClusterFacts, RunFacts } from '../../src/rules/cause-context.ts';
 import { causesOf } from '../../src/rules/causes.ts';
 import { summaryOf } from '../../src/rules/shared/in-use.ts';
 import { eventNote } from '../../src/text/event-note.ts';
@@ -21,6 +21,8 @@ interface Options {
   mayWrite?: boolean;
   /** The log of each Pod, by its name, in lines that `logged` makes. The log of any other Pod is not read. */
   logs?: Record<string, string[]>;
+  /** What the command of `linger run` did. */
+  run?: Partial<RunFacts>;
   warnings?: object[];
   /** The history of the object that is explained. */
   revisions?: { object: object; time: number }[];
@@ -107,6 +109,15 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
         linesAbout(splitLog(log.join('\n')), refOf(object), deletionOf(object.metadata)?.requested ?? 0)
       );
     },
+    run: async () =>
+      options.run && {
+        finalizers: [],
+        writesStatus: false,
+        lines: [],
+        faults: [],
+        lostReplies: [],
+        ...options.run,
+      },
     mayWrite: async () => options.mayWrite,
     dryRunRemoval: async () => options.dryRun && { fields: [], ...options.dryRun },
     warnings: () => options.warnings ?? [],

@@ -34,19 +34,26 @@ export const cleanupFailing: Rule = {
 /** A controller that has reported a further step this long after an error has got past the error. */
 const OVERCOME_MS = 60_000;
 
-async function check(context: FinalizerContext): Promise<Finding[]> {
-  const { facts, finalizer } = context;
+/** The failures that the controller has not got past, the most certain first. */
+export async function failuresOf(
+  context: FinalizerContext,
+): Promise<(Signal & { confidence: Confidence })[]> {
   const [controller, signals] = await Promise.all([controllerOf(context), signalsOf(context)]);
   // What a controller said before the deletion is not the cause if it has gone down since.
   const onlyCurrent = controller.state === 'down' || isBuiltInFinalizer(context);
   const isUnderWay = signals.some(
     (signal) => isOwn(signal) && signal.current && signal.meaning === 'ongoing',
   );
-  const failures = signals
+  return signals
     .filter((signal) => signal.from !== 'other' && isFailure(signal) && !isOvercome(signal, signals))
     .filter((signal) => (signal.current || !onlyCurrent) && !(isUnderWay && isSymptom(signal)))
     .map((signal) => ({ ...signal, confidence: confidenceIn(signal, controller) }))
     .sort((a, b) => compareConfidence(a.confidence, b.confidence));
+}
+
+async function check(context: FinalizerContext): Promise<Finding[]> {
+  const { facts, finalizer } = context;
+  const [controller, failures] = await Promise.all([controllerOf(context), failuresOf(context)]);
   const [first] = failures;
   if (!first) return [];
 

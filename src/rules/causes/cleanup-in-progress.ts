@@ -1,5 +1,6 @@
 import type { Finding } from '../../model/findings.ts';
 import type { FinalizerContext } from '../cause-context.ts';
+import { isIdentified } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import { ongoingSignals, recentStep } from '../controller/progress.ts';
 import type { Rule } from '../rule.ts';
@@ -24,13 +25,14 @@ export const cleanupInProgress: Rule = {
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const step = await recentStep(context);
   if (!step) return [];
-  const { workload, confidence, evidence } = await controllerOf(context);
+  const controller = await controllerOf(context);
+  const { evidence } = controller;
   const statements = (await ongoingSignals(context)).map((signal) => signal.evidence);
   return [
     cause(context, {
       rule: ID,
       message: `Cleanup for ${context.finalizer} is making progress`,
-      confidence: workload && confidence !== 'possible' ? 'likely' : 'possible',
+      confidence: isIdentified(controller) ? 'likely' : 'possible',
       evidence: [...new Set([step, ...statements.slice(0, 3)]), ...evidence.filter((each) => each.object)],
       fixes: [{ text: 'Wait. If you remove the finalizer now, the cleanup stays unfinished' }],
     }),

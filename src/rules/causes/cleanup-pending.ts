@@ -1,6 +1,7 @@
 import type { Finding } from '../../model/findings.ts';
 import { shorten } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
+import { isIdentified } from '../controller/controller.ts';
 import { controllerOf } from '../controller/identify.ts';
 import { ongoingSignals, recentStep } from '../controller/progress.ts';
 import { quoteSignals, signalsOf } from '../controller/signals.ts';
@@ -29,7 +30,8 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   const ongoing = await ongoingSignals(context);
   const [first] = ongoing;
   if (!first || (await recentStep(context))) return [];
-  const { workload, confidence, evidence } = await controllerOf(context);
+  const controller = await controllerOf(context);
+  const { workload, evidence } = controller;
   const rest = (await signalsOf(context)).filter(
     (signal) => !ongoing.includes(signal) && signal.meaning !== 'other',
   );
@@ -42,7 +44,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
     cause(context, {
       rule: ID,
       message: `Cleanup for ${finalizer} has not finished${reason}`,
-      confidence: workload && confidence !== 'possible' ? 'likely' : 'possible',
+      confidence: isIdentified(controller) ? 'likely' : 'possible',
       evidence: [
         ...quoteSignals(ongoing),
         { text: 'Linger cannot tell whether the cleanup moves on: it saw no recent step' },

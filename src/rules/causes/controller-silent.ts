@@ -36,7 +36,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer, catalogEntry, object } = context;
   // A controller may keep its finalizer on a Pod until the kubelet has stopped the Pod.
   if (awaitsKubelet(object)) return [];
-  const { state, confidence, workload, evidence } = await controllerOf(context);
+  const { state, confidence, workload, isCommand, evidence } = await controllerOf(context);
 
   const builtIn = isBuiltInFinalizer(context);
   const fixes: Fix[] = [
@@ -57,9 +57,11 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
       rule: ID,
       message: builtIn
         ? `The control plane has not removed ${finalizer}`
-        : state === 'running'
-          ? running
-          : `No controller has removed ${finalizer}`,
+        : isCommand && confidence !== 'possible'
+          ? `The operator under linger run has not removed ${finalizer}`
+          : state === 'running' && !isCommand
+            ? running
+            : `No controller has removed ${finalizer}`,
       confidence: state === 'running' ? lessSureOf(confidence, 'likely') : 'possible',
       evidence: [
         builtIn

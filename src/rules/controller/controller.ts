@@ -9,9 +9,16 @@ export interface Controller {
   confidence: Confidence;
   evidence: Evidence[];
   workload?: KubeObject;
+  /** It is the command of `linger run`, so it has no workload, and its log is that command's output. */
+  isCommand?: true;
   outage?: Outage;
   /** For a controller that is only `possible`: running workloads whose log would settle it by naming the object. */
   logsToSearch?: { workload: KubeObject; doubted: boolean }[];
 }
 
 export const UNKNOWN_CONTROLLER: Controller = { state: 'unknown', confidence: 'possible', evidence: [] };
+
+/** Whether Linger knows which program the controller is. */
+export function isIdentified({ workload, isCommand, confidence }: Controller): boolean {
+  return (workload ?? isCommand) !== undefined && confidence !== 'possible';
+}

@@ -7,7 +7,8 @@ import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, latestWrite, type Write } from './activity.ts';
 import { searchFor, startSearchReads } from './candidates.ts';
 import { chooseController } from './choose.ts';
-import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
+import { commandAsController } from './command.ts';
+import { isIdentified, UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { describeLease, isRenewed } from './leases.ts';
 import { canReadLogs, quoteLog, searchLogs } from './logs.ts';
 import { queryFor } from './query.ts';
@@ -32,11 +33,15 @@ async function identify(context: ControllerContext): Promise<Controller> {
   if (isBuiltInFinalizer(context))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN_CONTROLLER : controlPlane(facts);
 
+  const command = await commandAsController(context);
+  if (command?.hasWritten) return command.controller;
   const [found, otherWrite] = await Promise.all([
     search(context),
     lastWriteToAnyObject(context),
     startSearchReads(facts, kindKey(ref)),
   ]);
+  // The command may only watch a kind whose controller runs in the cluster.
+  if (command && !(found.state === 'running' && isIdentified(found))) return command.controller;
   return withWrite(
     context,
     context.foreseen ? found : await withLog(context, found),

@@ -8,9 +8,10 @@ import { controllerDown } from '../causes/controller-down.ts';
 import { controllerMissing } from '../causes/controller-missing.ts';
 import { eventsOf } from '../shared/events.ts';
 import { kubectl, timestamp } from '../shared/finding-parts.ts';
+import { isInjected } from '../shared/injected.ts';
 import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { controllerOf } from './identify.ts';
-import { quoteLog, searchLogs } from './logs.ts';
+import { logOf, quoteLog } from './logs.ts';
 import { isPolicyReport } from './reports.ts';
 import { logFixes } from './workloads.ts';
 
@@ -38,7 +39,8 @@ export async function liveReport(context: LiveContext): Promise<LiveReport> {
     isCustomGroup(groupOf(ref.apiVersion)) ? controllerOf(context) : UNKNOWN_CONTROLLER,
   ]);
   const workload = controller.state === 'running' ? controller.workload : undefined;
-  const [match] = await searchLogs(context, workload ? [workload] : []);
+  const match = controller.state === 'running' ? await logOf(context, controller) : undefined;
+  const isFromFault = isInjected(await facts.run(ref), notReady.condition?.message ?? '');
   const event = events.find(({ warning, reason }) => warning && !isPolicyReport(reason));
   const isEventCurrent =
     event && event.time >= Math.max(notReady.since - 60_000, facts.now - CURRENT_EVENT_MS);
@@ -59,6 +61,9 @@ export async function liveReport(context: LiveContext): Promise<LiveReport> {
   const logged = kindKey(ref) === 'Pod' ? object : workload;
   return {
     evidence: [
+      ...(isFromFault
+        ? [{ text: 'Its condition only reports a fault that Linger injected, and has not changed since' }]
+        : []),
       ...(event ? [{ text: `At ${timestamp(event.time)}, ${event.text}` }] : []),
       ...(match ? [quoteLog(match.pod, match.error ?? match.line)] : []),
       ...describeController(controller),
@@ -73,8 +78,8 @@ export async function liveReport(context: LiveContext): Promise<LiveReport> {
 }
 
 /** A controller that is down or missing has a finding of its own. */
-function describeController({ state, confidence, workload, evidence }: Controller): Evidence[] {
-  if (state === 'unknown') return evidence;
+function describeController({ state, confidence, workload, isCommand, evidence }: Controller): Evidence[] {
+  if (state === 'unknown' || isCommand) return evidence;
   if (state !== 'running') return [];
   if (!workload)
     return [

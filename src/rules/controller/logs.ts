@@ -1,4 +1,4 @@
-// What the logs of a controller's Pods say about the object.
+// What the logs of a controller's Pods, or the output of the command of `linger run`, say about the object.
 import type { Evidence } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, labelOf, refOf, type KubeObject } from '../../model/objects.ts';
@@ -6,13 +6,15 @@ import { isPodReady } from '../../model/pods.ts';
 import type { LogLine } from '../../text/log-lines.ts';
 import { waitingSince, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
 import { quote, timestamp } from '../shared/finding-parts.ts';
+import { isInjected } from '../shared/injected.ts';
+import type { Controller } from './controller.ts';
 import { holderOf, leaderLeases } from './leases.ts';
 import { MIN_CONFLICTS, saysConflict, saysDeletion, saysRequest, saysSuccess, saysWait } from './wording.ts';
 import { podsOf } from './workloads.ts';
 
 export interface LogMatch {
-  workload: KubeObject;
-  pod: KubeObject;
+  /** Missing for the output of a command. */
+  pod?: KubeObject;
   /** The last line that names the object. */
   line: LogLine;
   /** All such lines, oldest first. */
@@ -21,13 +23,34 @@ export interface LogMatch {
   error?: LogLine & { count: number };
 }
 
+type WorkloadMatch = LogMatch & { workload: KubeObject };
+
 const MAX_PODS_PER_WORKLOAD = 3;
 /** An attempt that began this long ago, and has logged no error, did not fail. */
 const ATTEMPT_MS = 2 * 60_000;
 
 /** One match for each workload whose log names the object since its deletion, or since it stopped being ready. */
-export async function searchLogs(context: ControllerContext, workloads: KubeObject[]): Promise<LogMatch[]> {
+export async function searchLogs(
+  context: ControllerContext,
+  workloads: KubeObject[],
+): Promise<WorkloadMatch[]> {
   return (await Promise.all(workloads.map((workload) => searchWorkload(context, workload)))).flat();
+}
+
+/** What the log of a controller says, wherever that runs. */
+export async function logOf(
+  context: ControllerContext,
+  { workload, isCommand }: Controller,
+): Promise<LogMatch | undefined> {
+  if (workload) return (await searchWorkload(context, workload))[0];
+  const run = isCommand && (await context.facts.run(context.ref));
+  if (!run) return undefined;
+  const since = context.deletion ? waitingSince(context) : waitingSince(context) - ATTEMPT_MS;
+  // Stopping the command cancels the reconcile that is under way.
+  const lines = run.lines
+    .filter(({ text, time }) => !isInjected(run, text, time) && !text.endsWith('context canceled'))
+    .map((line) => ({ ...line, namesKind: true }));
+  return matchIn(relevantLines(lines, since), context.facts.now);
 }
 
 /** Whether `searchLogs` can read all the Pods that it chooses, so that no match means that the workload is silent. */
@@ -40,33 +63,37 @@ export async function canReadLogs(
   return logs.length > 0 && !logs.includes(undefined);
 }
 
-export function quoteLog(pod: KubeObject, { time, text }: LogLine): Evidence {
+export function quoteLog(pod: KubeObject | undefined, { time, text }: LogLine): Evidence {
+  if (!pod) return { text: `The command logged at ${timestamp(time)}: ${quote(text)}` };
   const object = refOf(pod);
   return { text: `${labelOf(object)} logged at ${timestamp(time)}: ${quote(text)}`, object };
 }
 
-async function searchWorkload(context: ControllerContext, workload: KubeObject): Promise<LogMatch[]> {
+async function searchWorkload(context: ControllerContext, workload: KubeObject): Promise<WorkloadMatch[]> {
   const { facts, object } = context;
   // The error that made an object not ready may be logged just before the status is written.
   const since = waitingSince(context) - ATTEMPT_MS;
   const logs = await Promise.all(
     (await podsToRead(facts, workload)).map(async (pod) => ({
       pod,
-      lines: await withoutNamesakes(
-        context,
-        ((await facts.logLines(pod, object)) ?? []).filter(
-          ({ isError, text, time }) => time >= since && (isError || !saysRequest(text)),
-        ),
-      ),
+      lines: await withoutNamesakes(context, relevantLines((await facts.logLines(pod, object)) ?? [], since)),
     })),
   );
   // After a change of leader, only the Pod that handled the object last knows how it is now.
   const lastTime = ({ lines }: (typeof logs)[number]): number => lines.at(-1)?.time ?? 0;
   const [latest] = logs.sort((a, b) => lastTime(b) - lastTime(a));
-  const line = latest?.lines.at(-1);
-  if (!latest || !line) return [];
-  const error = standingError(latest.lines, facts.now);
-  return [{ workload, ...latest, line, ...(error && { error }) }];
+  const match = latest && matchIn(latest.lines, facts.now);
+  return match ? [{ workload, pod: latest.pod, ...match }] : [];
+}
+
+function relevantLines(lines: LogLine[], since: number): LogLine[] {
+  return lines.filter(({ isError, text, time }) => time >= since && (isError || !saysRequest(text)));
+}
+
+function matchIn(lines: LogLine[], now: number): LogMatch | undefined {
+  const line = lines.at(-1);
+  const error = standingError(lines, now);
+  return line && { lines, line, ...(error && { error }) };
 }
 
 /** The leader comes first, then the ready Pods. A Pod with no Node has no log. */

@@ -52,7 +52,8 @@ export async function recentStep(context: FinalizerContext): Promise<Evidence | 
     .map(({ time = 0, evidence }) => ({ time, evidence }))
     .sort((a, b) => b.time - a.time);
   if (!step || !isRecent(facts, step.time)) return undefined;
-  if ((await controllerOf(context)).workload) return step.evidence;
+  const { workload, isCommand } = await controllerOf(context);
+  if (workload ?? isCommand) return step.evidence;
   return hasPassed(facts, step.time + UNSEEN_CONTROLLER_MS) ? undefined : step.evidence;
 }
 

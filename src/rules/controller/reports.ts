@@ -7,6 +7,7 @@ import { fieldOwners } from '../../model/ownership.ts';
 import type { ObjectContext } from '../cause-context.ts';
 import { eventsOf, type ObjectEvent } from '../shared/events.ts';
 import { quote, quoteCondition } from '../shared/finding-parts.ts';
+import { isInjected } from '../shared/injected.ts';
 import type { Reporter } from './reporters.ts';
 import { saysConflict, saysDeletion, saysError, saysFailure, saysOngoing, saysWait } from './wording.ts';
 
@@ -36,7 +37,10 @@ export async function reportsOf(context: ObjectContext): Promise<Report[]> {
   // The control plane writes the status of these kinds, and other rules read it.
   const hasOwnRules = /^(Pod|Node|Namespace|CustomResourceDefinition)$/.test(ref.kind);
   const status = hasOwnRules ? [] : [...conditionReports(object), ...fieldReports(object)];
-  return [...events, ...status].filter(({ reason }) => !isPolicyReport(reason));
+  const run = await context.facts.run(ref);
+  return [...events, ...status.filter(({ message }) => !isInjected(run, message))].filter(
+    ({ reason }) => !isPolicyReport(reason),
+  );
 }
 
 export function isPolicyReport(reason: string): boolean {

@@ -4,7 +4,7 @@ import { lookupFinalizer } from '../catalog.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import { lastWriteToObject } from './activity.ts';
 import { controllerOf, isBuiltInFinalizer } from './identify.ts';
-import { quoteLog, searchLogs, type LogMatch } from './logs.ts';
+import { logOf, quoteLog, type LogMatch } from './logs.ts';
 import { containsName, distinctiveWords } from './names.ts';
 import { FIT, fitOf } from './reporters.ts';
 import { reportsOf, type Report } from './reports.ts';
@@ -56,7 +56,7 @@ export function quoteSignals(signals: Signal[]): Evidence[] {
 
 async function readSignals(context: FinalizerContext): Promise<Signal[]> {
   const { facts, object, ref, finalizer, deletion } = context;
-  const [reports, { workload }] = await Promise.all([reportsOf(context), controllerOf(context)]);
+  const [reports, controller] = await Promise.all([reportsOf(context), controllerOf(context)]);
   const rivals = [...new Set(object.metadata.finalizers)]
     .filter((name) => name !== finalizer)
     .map((name) => ({
@@ -69,7 +69,7 @@ async function readSignals(context: FinalizerContext): Promise<Signal[]> {
 
   const signals = reports.map((report): Signal => {
     const { reason, message, time, reporter } = report;
-    const fit = fitOf(context, reporter, workload);
+    const fit = fitOf(context, reporter, controller.workload);
     // The workload is known only for this finalizer, so the comparison leaves it out.
     const lead = (rival: FinalizerContext): number => fitOf(rival, reporter) - fitOf(context, reporter);
     const able = rivals.filter((rival) => fitOf(rival, reporter) >= Math.min(fit, FIT.kind));
@@ -81,14 +81,10 @@ async function readSignals(context: FinalizerContext): Promise<Signal[]> {
       (saysDeletion(`${reason} ${message}`) && (rewritten || saysDeletion(reason)));
     return { ...report, current, from: isOutranked ? 'other' : originOf(context, able, report, fit) };
   });
-  const logged = (await searchLogs(context, workload ? [workload] : []))
-    .map(logReport)
-    .map((report): Signal => ({
-      ...report,
-      current: true,
-      from: originOf(context, rivals, report, FIT.name),
-    }));
-  return [...signals, ...logged];
+  const match = await logOf(context, controller);
+  if (!match) return signals;
+  const logged = logReport(match);
+  return [...signals, { ...logged, current: true, from: originOf(context, rivals, logged, FIT.name) }];
 }
 
 /** `rivals` are the other finalizers whose controller fits the reporter as well. */
