@@ -65,6 +65,7 @@ export async function startProxyServer(handlers: Handlers): Promise<ProxyServer>
   };
 }
 
+/** Python 3.13 refuses a key usage without an authority's flag, and rustls refuses a server that has that flag. */
 function createCertificate(): ReturnType<typeof generate> {
   return generate([{ name: 'commonName', value: 'linger run' }], {
     keyType: 'ec',
@@ -72,7 +73,6 @@ function createCertificate(): ReturnType<typeof generate> {
     notBeforeDate: new Date(Date.now() - DAY_MS),
     notAfterDate: new Date(Date.now() + 365 * DAY_MS),
     extensions: [
-      { name: 'keyUsage', digitalSignature: true, keyCertSign: true, critical: true },
       { name: 'extKeyUsage', serverAuth: true },
       { name: 'subjectAltName', altNames: [{ type: 7, ip: HOST }] },
     ],
