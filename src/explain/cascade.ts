@@ -2,6 +2,7 @@
 import {
   kindKey,
   resourceName,
+  type KubeObject,
   type ObjectRef,
   type OwnerReference,
   type ResourceType,
@@ -19,8 +20,8 @@ export interface CascadeRoot {
 export interface CascadeFacts {
   index: ReadonlyObjectIndex;
   types: readonly ResourceType[];
-  /** Whether an owner that is not in the index keeps its dependents. Undefined if it could not be read. */
-  keepsDependents(owner: OwnerReference, namespace: string): Promise<boolean | undefined>;
+  /** The object with the name of an owner that is not in the index. Null if there is none, undefined if it could not be read. */
+  readOwner(owner: OwnerReference, namespace: string): Promise<KubeObject | null | undefined>;
 }
 
 interface Reason {
@@ -38,7 +39,7 @@ export interface Cascade {
 }
 
 /** An owner in foreground deletion still exists, but no longer keeps its dependents. */
-export function isDeletingDependents(terminating: boolean, finalizers: readonly string[] = []): boolean {
+function isDeletingDependents(terminating: boolean, finalizers: readonly string[] = []): boolean {
   return terminating && finalizers.includes('foregroundDeletion');
 }
 
@@ -61,8 +62,11 @@ export async function cascadeOf(roots: readonly CascadeRoot[], facts: CascadeFac
     const goes = going.get(owner.uid);
     if (goes) return goes.finalizers.includes('orphan');
     const known = index.get(owner.uid);
-    if (!known) return facts.keepsDependents(owner, dependent.namespace);
-    return !isDeletingDependents(known.deletion !== undefined, known.finalizers);
+    if (known) return !isDeletingDependents(known.deletion !== undefined, known.finalizers);
+    const found = await facts.readOwner(owner, dependent.namespace);
+    if (found === undefined) return undefined;
+    if (found?.metadata.uid !== owner.uid) return false;
+    return !isDeletingDependents(found.metadata.deletionTimestamp !== undefined, found.metadata.finalizers);
   }
 
   // A Map's iterator also visits the entries that are added on the way.

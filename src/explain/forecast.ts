@@ -9,7 +9,6 @@ import {
   refOf,
   resourceName,
   type KubeObject,
-  type OwnerReference,
 } from '../model/objects.ts';
 import { failedReads, type Skipped } from '../model/skipped.ts';
 import { KIND, type ClusterFacts } from '../rules/cause-context.ts';
@@ -21,7 +20,7 @@ import { summaryOf } from '../rules/shared/in-use.ts';
 import { listNames } from '../text/format.ts';
 import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
 import { summarizeCascade } from './cascade-summary.ts';
-import { cascadeOf, isDeletingDependents } from './cascade.ts';
+import { cascadeOf } from './cascade.ts';
 import { foldWithCommands } from './collect-commands.ts';
 import type { DeletionRequest } from './deletion-request.ts';
 import { withUsableFixes } from './explain-object.ts';
@@ -50,7 +49,8 @@ export async function forecast(given: ExplainScope, request: DeletionRequest): P
     {
       index: known.index,
       types,
-      keepsDependents: (owner, namespace) => keepsDependents(facts, owner, namespace),
+      readOwner: async (owner, namespace) =>
+        facts.typeOf(kindKey(owner)) && facts.getMetadata(kindKey(owner), namespace, owner.name),
     },
   );
   const set = new DeletionSet(
@@ -181,15 +181,4 @@ function unlistedKinds({ reads, settings }: ExplainScope, known: KnownObjects, s
   return [...known.failed, ...(reads?.cluster.excluded(settings, known.namespace) ?? [])].filter(
     ({ what }) => !irrelevant.includes(what),
   );
-}
-
-async function keepsDependents(
-  facts: ClusterFacts,
-  owner: OwnerReference,
-  namespace: string,
-): Promise<boolean | undefined> {
-  const found = await facts.getMetadata(kindKey(owner), namespace, owner.name);
-  if (found === undefined || !facts.typeOf(kindKey(owner))) return undefined;
-  if (found?.metadata.uid !== owner.uid) return false;
-  return !isDeletingDependents(found.metadata.deletionTimestamp !== undefined, found.metadata.finalizers);
 }

@@ -1,10 +1,10 @@
 // What is deleted together with the object of a write, and whether that can destroy data.
 import { CONTAINER_KINDS, summarizeCascade } from '../explain/cascade-summary.ts';
-import { cascadeOf, isDeletingDependents, type CascadeFacts, type CascadeRoot } from '../explain/cascade.ts';
+import { cascadeOf, type CascadeFacts, type CascadeRoot } from '../explain/cascade.ts';
 import { typeOf } from '../kube/discovery.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { problemOf } from '../model/errors.ts';
-import { kindKey, resourceName, type OwnerReference } from '../model/objects.ts';
+import { kindKey, resourceName, type KubeObject, type OwnerReference } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
 import type { Dependents, WritePlan } from '../model/writes.ts';
 import { listAllKinds, READ_TIMEOUT_MS } from '../watch/list-all-kinds.ts';
@@ -79,7 +79,7 @@ async function predict(
   const [first = '', ...others] = new Set(roots.map(({ object }) => object.namespace));
   const { index, skipped } = await objectsIn(destination, others.length > 0 ? '' : first, signal);
   const { types } = cluster;
-  const cascade = await cascadeOf(roots, { index, types, keepsDependents: ownerReader(cluster, signal) });
+  const cascade = await cascadeOf(roots, { index, types, readOwner: ownerReader(cluster, signal) });
   return summarizeCascade(cascade, skipped, types, settings);
 }
 
@@ -114,16 +114,14 @@ async function objectsIn(
 }
 
 /** Reads each owner once. */
-function ownerReader(cluster: Cluster, signal?: AbortSignal): CascadeFacts['keepsDependents'] {
-  const answers = new Map<string, Promise<boolean | undefined>>();
-  async function read(owner: OwnerReference, namespace: string): Promise<boolean | undefined> {
+function ownerReader(cluster: Cluster, signal?: AbortSignal): CascadeFacts['readOwner'] {
+  const answers = new Map<string, Promise<KubeObject | null | undefined>>();
+  async function read(owner: OwnerReference, namespace: string): Promise<KubeObject | null | undefined> {
     const type = typeOf(cluster.types, owner);
     if (!type) return undefined;
     try {
       const options = { metadataOnly: true, signal, timeoutMs: READ_TIMEOUT_MS };
-      const found = await cluster.client.get(type, type.namespaced ? namespace : '', owner.name, options);
-      if (found?.metadata.uid !== owner.uid) return false;
-      return !isDeletingDependents(found.metadata.deletionTimestamp !== undefined, found.metadata.finalizers);
+      return (await cluster.client.get(type, type.namespaced ? namespace : '', owner.name, options)) ?? null;
     } catch (error) {
       if (problemOf(error) === 'cancelled') throw error;
       return undefined;

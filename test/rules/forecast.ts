@@ -17,7 +17,7 @@ export async function foreseeIn(roots, others = [], options = {}) {
   const summaries = roots.map(summaryOf);
   const { deleted } = await cascadeOf(
     summaries.map((object) => ({ object, finalizers: object.finalizers, begins: true })),
-    { index: ObjectIndex.of(objects), types, keepsDependents: async () => true },
+    { index: ObjectIndex.of(objects), types, readOwner: async ({ uid }) => ({ metadata: { uid } }) },
   );
   const set = new DeletionSet(
     summaries,
