@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 import { POD_SPEC } from '../explain/stage.ts';
 import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
-import { ensureNode } from '../lab/operator/kubelet.ts';
+import { ensureNode, POD } from '../lab/operator/kubelet.ts';
 import { now, openStage } from '../lab/operator/stage.ts';
 import { waitFor } from '../lab/processes.ts';
 import { install, namespaceOf, ownedBy, serve } from './install.ts';
@@ -448,6 +448,33 @@ const options = { timeout: 300_000 };
 describe.concurrent('deleting', () => {
   test.for(Object.entries(HANGS))('%s hangs, and finishes in the advised order', options, checkHangs);
   test.for(Object.entries(FINISHES))('%s finishes', options, checkFinishes);
+  test('an object during a Recreate rollout may hang, and finishes', options, async ({ expect }) => {
+    const id = newId();
+    const scene = await shop(id);
+    const namespace = `${id}-ops`;
+    // The lab has no scheduler, so the new Pod waits until this test binds it.
+    await cluster.patch(scene.operator.deployment, {
+      spec: { strategy: { type: 'Recreate', rollingUpdate: null }, template: { spec: { nodeName: null } } },
+    });
+    const pod = await waitFor('the new Pod', async () =>
+      (await cluster.list({ ...POD, namespace })).find(({ spec }) => !spec.nodeName),
+    );
+    const { code, verdict, findings, order } = await predict(id, { roots: scene.widgets });
+    expect({ code, verdict }).toEqual({ code: 1, verdict: 'may-hang' });
+    expect(findings[0].evidence[0].text).toMatch(/may only be starting\. It changed at/);
+
+    const body = { metadata: { name: pod.metadata.name }, target: { name: await ensureNode(stage) } };
+    await cluster.request('POST', await cluster.pathOf(pod, 'binding'), { body });
+    const [[, ...wait], [, ...deletion]] = order.flatMap(({ commands }) => commands);
+    expect(await cluster.kubectl(wait)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('rolled out'),
+    });
+    expect((await predict(id, { roots: scene.widgets })).verdict).toBe('should-finish');
+    expect(await cluster.kubectl(deletion)).toMatchObject({ code: 0 });
+    await untilGone(scene.widgets);
+    stop(scene);
+  });
 });
 describe('deleting', () => {
   test.for(Object.entries(HANGS_FOR_ALL))('%s hangs, and finishes in the advised order', options, checkHangs);

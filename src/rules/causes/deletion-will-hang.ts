@@ -5,6 +5,7 @@ import { textAt } from '../../model/json.ts';
 import { isStuck, type ObjectRef } from '../../model/objects.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
+import { conditionDoubt, controllerDoubt, withDoubt } from '../forecast/brief-outages.ts';
 import { controllerLoss, specLoss } from '../forecast/controller-needs.ts';
 import type { DeletionSet } from '../forecast/deletion-set.ts';
 import type { Hazard } from '../forecast/hazard.ts';
@@ -29,6 +30,7 @@ export const deletionWillHang: Rule = {
   explanation: [
     '`why --if-deleted` and "What If I Delete This?" report it for each object that would hang. The usual reason is that the controller of a finalizer is deleted together with its own objects, or loses its ServiceAccount or its last binding. A cleanup that ends before the controller stops gets through, so the finding is never more than `likely`.',
     'Linger also reports a controller that is down, missing, paused or forbidden; a webhook, a conversion webhook or an aggregated API whose server is down or would be deleted; a volume or another protected object that stays in use; a Pod on a Node that is not ready; and an object that is stuck already.',
+    'What may end by itself is only `possible`: a controller, a server or a Node that has been not ready for less than 5 minutes, as in a rollout, and a use that is ending, such as by a terminating Pod or a snapshot in progress. A workload that is scaled to 0, crash-loops or cannot pull its image counts at once.',
     'It is a hint when the spec names a Secret or a ServiceAccount that would be deleted too, since the cleanup may not need it, and when the signs of a pause or a missing permission are weak.',
   ],
   fix: 'Follow the order that Linger gives: fix what is broken, delete the objects while their controller still runs, and delete the controller last.',
@@ -86,9 +88,13 @@ export async function hazardsOf(
 }
 
 async function finalizerHazards(context: FinalizerContext, set: DeletionSet): Promise<Hazard[]> {
+  const doubt = await controllerDoubt(context);
   const run = async (step: 'finalizerBlocker' | 'controllerFault', rule: Rule): Promise<Hazard[]> =>
     ((await rule.causes?.[step]?.(context)) ?? []).map((cause) => ({
-      ...hazardFrom(cause, context.ref),
+      ...withDoubt(
+        hazardFrom(cause, context.ref),
+        [controllerDown, controllerMissing].includes(rule) ? doubt : undefined,
+      ),
       ...(rule !== controllerMissing && rule.causes?.isGuess?.(cause) && { isHint: true }),
     }));
   const found = await Promise.all([
@@ -107,8 +113,10 @@ async function finalizerHazards(context: FinalizerContext, set: DeletionSet): Pr
 async function nodeHazards(context: ObjectContext): Promise<Hazard[]> {
   const causes = (await nodeUnreachable.causes?.objectBlocker?.(context)) ?? [];
   const name = textAt(context.object, 'spec', 'nodeName') ?? '';
-  const exists = causes.length > 0 && (await context.facts.get('Node', '', name));
-  return exists ? causes.map((cause) => hazardFrom(cause, context.ref)) : [];
+  const node = causes.length > 0 && (await context.facts.get('Node', '', name));
+  if (!node) return [];
+  const doubt = conditionDoubt(context.facts, node, 'Ready');
+  return causes.map((cause) => withDoubt(hazardFrom(cause, context.ref), doubt));
 }
 
 /** Before a deletion, nothing needs to be forced. */

@@ -5,6 +5,7 @@ import { namesForWriting } from '../../model/rbac.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import { controllerOf } from '../controller/identify.ts';
 import { isLocalProcess, managersOf } from '../controller/managers.ts';
+import { controllerDoubt } from '../forecast/brief-outages.ts';
 import { controllerLoss } from '../forecast/controller-needs.ts';
 import type { DeletionSet } from '../forecast/deletion-set.ts';
 import type { Rule } from '../rule.ts';
@@ -18,7 +19,7 @@ export const finalizerAbandoned: Rule = {
   summary: 'Nobody is left to release this finalizer.',
   explanation: [
     'Objects have a finalizer, and Linger could read all roles and workloads and found no controller for it. Each of these objects will hang when it is deleted. `scan --finalizers` and the Finalizers group of the view report it. A controller that is installed but down does not count.',
-    'The finding is `likely` when an uninstall left a role binding, a Lease or a Helm label behind, and `possible` otherwise. It is only a hint if the controller may run outside the cluster: its field manager is named like a local process, a user is bound to a role for the kind, or a program put the finalizer on a built-in kind, as cloud providers do.',
+    'The finding is `likely` when an uninstall left a role binding, a Lease or a Helm label behind, and `possible` otherwise, or if that binding is so new that an install may be under way. It is only a hint if the controller may run outside the cluster: its field manager is named like a local process, a user is bound to a role for the kind, or a program put the finalizer on a built-in kind, as cloud providers do.',
     '`why --if-deleted` gives it as a hint for objects that would stay while their controller is deleted.',
   ],
   fix: 'Install the controller again before you delete the objects. If it is gone for good, find out what its cleanup did, and then remove the finalizer.',
@@ -29,18 +30,19 @@ export async function abandonedNow(context: FinalizerContext): Promise<Finding |
   const { state, confidence, evidence } = await controllerOf(context);
   if (state !== 'missing') return undefined;
   const { ref, finalizer, catalogEntry } = context;
-  const isSure = confidence !== 'possible';
-  const outside = isSure ? undefined : await signOfOutsideController(context);
+  const install = await controllerDoubt(context);
+  const isSure = confidence !== 'possible' && !install;
+  const outside = isSure || install ? undefined : await signOfOutsideController(context);
   return {
     rule: finalizerAbandoned.id,
     severity: outside ? 'hint' : 'warning',
     message: isSure
       ? `Nobody is left to release ${finalizer}`
-      : `No controller found for ${finalizer}; it may run outside the cluster`,
-    confidence,
+      : `No controller found for ${finalizer}; it may ${install ? 'be about to start' : 'run outside the cluster'}`,
+    confidence: install ? 'possible' : confidence,
     object: ref,
     finalizer,
-    evidence: [...(outside ? [{ text: outside }] : []), ...evidence],
+    evidence: [...(install ? [install.evidence] : []), ...(outside ? [{ text: outside }] : []), ...evidence],
     fixes: [
       {
         text: `Install or start its controller${catalogEntry ? ` (${catalogEntry.owner})` : ''} before you delete these objects`,

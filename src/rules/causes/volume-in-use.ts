@@ -55,6 +55,7 @@ const PROTECTIONS: Protection[] = [
     finalizer: 'external-attacher/*',
     kind: 'PersistentVolume',
     usedBy: 'VolumeAttachment.storage.k8s.io',
+    endsByItself: true,
     uses: (attachment, { metadata }) =>
       textAt(attachment, 'spec', 'source', 'persistentVolumeName') === metadata.name,
     describe: (attachment) => {
@@ -70,6 +71,7 @@ const PROTECTIONS: Protection[] = [
     usedBy: 'PersistentVolumeClaim',
     uses: isPendingCopyOf,
     describe: () => 'is a clone that is still Pending',
+    endsByItself: true,
   },
   {
     finalizer: 'snapshot.storage.kubernetes.io/pvc-as-source-protection',
@@ -79,6 +81,7 @@ const PROTECTIONS: Protection[] = [
       textAt(snapshot, 'spec', 'source', 'persistentVolumeClaimName') === metadata.name &&
       at(snapshot, 'status', 'readyToUse') !== true,
     describe: () => 'is not ready yet',
+    endsByItself: true,
   },
   {
     finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection',
@@ -86,6 +89,7 @@ const PROTECTIONS: Protection[] = [
     usedBy: 'PersistentVolumeClaim',
     uses: isPendingCopyOf,
     describe: () => 'is still being restored from it',
+    endsByItself: true,
   },
   {
     finalizer: 'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection',

@@ -102,6 +102,10 @@ function lossesInEvidence({ ref }: FinalizerContext, set: DeletionSet, controlle
     });
 }
 
+const CARVEL_SKIPS = {
+  text: 'Newer versions of kapp-controller skip the cleanup if all that it deployed is in terminating namespaces',
+};
+
 /** A Secret or a ServiceAccount that the spec names. Carvel and Flux are known to clean up as that account. */
 export function specLoss(context: FinalizerContext, set: DeletionSet): Hazard | undefined {
   const { object, ref, finalizer } = context;
@@ -123,12 +127,13 @@ export function specLoss(context: FinalizerContext, set: DeletionSet): Hazard | 
   const group = groupOf(ref.apiVersion);
   const isCarvel = first === account && /\.(carvel\.dev|k14s\.io)$/.test(group);
   const isFlux = first === account && group.endsWith('.fluxcd.io');
+  const maySkip = isCarvel && set.namespaceOf(ref) !== undefined;
   return {
     object: ref,
     finalizer,
     message: `The cleanup ${isCarvel || isFlux ? 'needs' : 'may need'} a ${first.kind} that the spec names, which would be deleted too`,
-    confidence: isCarvel ? 'likely' : 'possible',
-    evidence: needs.map((each) => goingEvidence(set, each)),
+    confidence: isCarvel && !maySkip ? 'likely' : 'possible',
+    evidence: [...(maySkip ? [CARVEL_SKIPS] : []), ...needs.map((each) => goingEvidence(set, each))],
     needs: needs.map(toRef),
     ...(!isCarvel && !isFlux && { isHint: true }),
   };

@@ -4,7 +4,7 @@ import { at } from '../../model/json.ts';
 import { kindKey, labelOf, toRef } from '../../model/objects.ts';
 import { isDefaultRole, namesForWriting } from '../../model/rbac.ts';
 import type { Skipped } from '../../model/skipped.ts';
-import type { ClusterFacts, FinalizerContext, ObjectSummary } from '../cause-context.ts';
+import { KIND, type ClusterFacts, type FinalizerContext, type ObjectSummary } from '../cause-context.ts';
 import { asIfDeleted, finalizerContext } from '../causes.ts';
 import { conversionFailures } from '../causes/conversion-webhook-down.ts';
 import { findingOf, hazardsOf } from '../causes/deletion-will-hang.ts';
@@ -14,6 +14,7 @@ import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { readRbac } from '../controller/rbac.ts';
 import { WORKLOAD_KINDS } from '../controller/workloads.ts';
 import { isMuted } from '../warnings.ts';
+import { serverDoubt, withDoubt } from './brief-outages.ts';
 import type { DeletionSet } from './deletion-set.ts';
 import { finalizerGroups } from './finalizer-groups.ts';
 import type { Hazard } from './hazard.ts';
@@ -130,13 +131,15 @@ async function unlistable(
       [failure],
       container ? 'likely' : 'possible',
     );
-    return causes.map(({ message, confidence, evidence, fixes }) => ({
-      object,
-      message,
-      confidence,
-      evidence,
-      fixes,
-    }));
+    if (causes.length === 0) return [];
+    const crd = await facts.get(KIND.crd, '', failure.what);
+    const doubt = await serverDoubt(
+      facts,
+      at(crd, 'spec', 'conversion', 'webhook', 'clientConfig', 'service'),
+    );
+    return causes.map(({ message, confidence, evidence, fixes }) =>
+      withDoubt({ object, message, confidence, evidence, fixes }, doubt),
+    );
   });
   return (await Promise.all(hazards)).flat();
 }

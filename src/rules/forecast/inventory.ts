@@ -1,5 +1,5 @@
 // Which finalizers are in use, and the state of each one's controller.
-import { compareConfidence } from '../../model/confidence.ts';
+import { compareConfidence, lessSureOf } from '../../model/confidence.ts';
 import type { ControllerSummary, FinalizerUse } from '../../model/forecast.ts';
 import { kindKey, refOf, type KubeObject } from '../../model/objects.ts';
 import type { ClusterFacts, FinalizerContext, ObjectSummary } from '../cause-context.ts';
@@ -7,6 +7,7 @@ import { asIfDeleted, finalizerContext } from '../causes.ts';
 import { abandonedNow } from '../causes/finalizer-abandoned.ts';
 import { controllerOf, isBuiltInFinalizer } from '../controller/identify.ts';
 import { isMuted } from '../warnings.ts';
+import { controllerDoubt } from './brief-outages.ts';
 import { finalizerGroups, type FinalizerGroup } from './finalizer-groups.ts';
 
 /** An object may go between the list and the read. */
@@ -92,11 +93,16 @@ async function summarizeController(context: FinalizerContext | undefined): Promi
   const name = context.catalogEntry?.owner;
   if (isBuiltInFinalizer(context) && state !== 'down')
     return { state: 'built-in', confidence: 'confirmed', name, evidence };
+  const doubt = await controllerDoubt(context);
   return {
     state,
-    confidence,
+    confidence: doubt ? 'possible' : lessSureOf(confidence, outage?.confidence ?? confidence),
     workload: workload && refOf(workload),
     name,
-    evidence: [...(outage ? [{ text: outage.message }] : []), ...evidence],
+    evidence: [
+      ...(doubt ? [doubt.evidence] : []),
+      ...(outage ? [{ text: outage.message }] : []),
+      ...evidence,
+    ],
   };
 }

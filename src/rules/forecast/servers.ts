@@ -22,6 +22,7 @@ import {
   webhooksOf,
   whyUnreachable,
 } from '../shared/webhooks.ts';
+import { conditionDoubt, serverDoubt, UNREAD_SERVER, withDoubt } from './brief-outages.ts';
 import type { DeletionSet } from './deletion-set.ts';
 import { goingEvidence, type Hazard } from './hazard.ts';
 
@@ -82,39 +83,39 @@ export async function admissionHazards(context: ObjectContext, set: DeletionSet)
       kindKey(ref),
       operation,
     )) {
-      const lost = going.filter((each) => set.canGoBefore(each, ref));
       const isOwnDelete = operation === 'DELETE' && set.isRoot(ref);
-      const blocks = isOwnDelete ? down : (down ?? lost.length > 0) && !set.canGoBefore(configuration, ref);
+      const lost = isOwnDelete ? [] : going.filter((each) => set.canGoBefore(each, ref));
+      const blocks = (down ?? lost.length > 0) && (isOwnDelete || !set.canGoBefore(configuration, ref));
       if (!blocks || !(await selectsObject(webhook, context))) continue;
       const name = textAt(webhook, 'name') ?? '';
-      // The garbage collector may be quicker than the server takes to stop.
-      const isRace = !down && (!stopsServing(set, lost) || (operation === 'DELETE' && !set.namespaceOf(ref)));
+      const confidence = hasMatchConditions(webhook) ? 'possible' : 'likely';
       const where = { text: `The webhook is in ${labelOf(configuration)}`, object: configuration };
+      if (down) {
+        const fix = {
+          text: `Get the server of webhook ${name} running again, or remove the webhook if it is a leftover`,
+          command: kubectl('describe', configuration),
+        };
+        const message = `Webhook ${name} cannot be reached`;
+        const service = at(webhook, 'clientConfig', 'service');
+        const doubt = await facts.cached(`doubt about ${JSON.stringify(service)}`, (facts) =>
+          serverDoubt(facts, service, { ifUnread: UNREAD_SERVER }),
+        );
+        found.push(
+          withDoubt({ object: ref, message, confidence, evidence: [down, where], fixes: [fix] }, doubt),
+        );
+      }
+      if (lost.length === 0) continue;
+      // The garbage collector may be quicker than the server takes to stop.
+      const isRace = !stopsServing(set, lost) || (operation === 'DELETE' && !set.namespaceOf(ref));
       found.push({
         object: ref,
-        confidence: hasMatchConditions(webhook) || isRace ? 'possible' : 'likely',
-        ...(down
-          ? {
-              message: `Webhook ${name} cannot be reached`,
-              evidence: [down, where],
-              fixes: [
-                {
-                  text: `Get the server of webhook ${name} running again, or remove the webhook if it is a leftover`,
-                  command: kubectl('describe', configuration),
-                },
-              ],
-            }
-          : {
-              message: `Webhook ${name} would outlast its server`,
-              evidence: [
-                {
-                  ...where,
-                  text: `${where.text}, which stays, and every ${operation.toLowerCase()} must pass it`,
-                },
-                ...lost.map((each) => goingEvidence(set, each)),
-              ],
-              leftover: configuration,
-            }),
+        message: `Webhook ${name} would outlast its server`,
+        confidence: isRace ? 'possible' : confidence,
+        evidence: [
+          { ...where, text: `${where.text}, which stays, and every ${operation.toLowerCase()} must pass it` },
+          ...lost.map((each) => goingEvidence(set, each)),
+        ],
+        leftover: configuration,
       });
     }
     return found;
@@ -202,7 +203,14 @@ export async function apiServiceHazards(
       command: kubectl('describe', api),
     };
     const evidence = [waits, quoteCondition(down, api)];
-    return [{ ...shared, message: `${labelOf(api)} is unavailable`, evidence, fixes: [fix] }];
+    const recent = conditionDoubt(facts, service, 'Available');
+    const doubt = await serverDoubt(facts, at(service, 'spec', 'service'), {
+      ifRunning: recent,
+      ifUnread: recent,
+    });
+    return [
+      withDoubt({ ...shared, message: `${labelOf(api)} is unavailable`, evidence, fixes: [fix] }, doubt),
+    ];
   });
   return (await Promise.all(hazards)).flat();
 }

@@ -1,6 +1,6 @@
 // The check for finalizers that protect an object while other objects use it.
 import type { Finding, Fix } from '../../model/findings.ts';
-import { deletionOf, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { deletionOf, isStuck, labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { matchesPattern } from '../../model/settings.ts';
 import { count } from '../../text/format.ts';
 import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
@@ -20,6 +20,8 @@ export interface Protection {
   describe?(user: KubeObject): string | undefined;
   /** The using object has done its work, so deleting it loses nothing. */
   isFinished?(user: KubeObject): boolean;
+  /** The use normally ends with nobody's help, as a copy in progress does. */
+  endsByItself?: true;
 }
 
 const MAX_SHOWN = 5;
@@ -44,11 +46,22 @@ export async function inUse(
       if (!first) return [];
       const { causes } = await context.explainBlockers(users.map(summaryOf));
       const shown = users.slice(0, MAX_SHOWN);
+      const mayEnd = (user: KubeObject): boolean => {
+        const deletion = deletionOf(user.metadata);
+        return deletion
+          ? !isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)
+          : protection.endsByItself === true;
+      };
+      // That an object is in use now does not show that a deletion would hang.
+      const isEnding = context.goesToo !== undefined && users.every(mayEnd);
       return cause(context, {
         rule,
         message: `In use by ${users.length === 1 ? labelOf(refOf(first)) : count(users.length, `${first.kind} object`)}`,
-        confidence: 'confirmed',
+        confidence: isEnding ? 'possible' : 'confirmed',
         evidence: [
+          ...(isEnding
+            ? [{ text: 'This use should end by itself. The deletion hangs only if it does not' }]
+            : []),
           ...shown.map((user) => ({
             text: [`${labelOf(refOf(user))} uses it`, protection.describe?.(user)]
               .filter(Boolean)
@@ -58,9 +71,11 @@ export async function inUse(
           ...(users.length > MAX_SHOWN ? [{ text: `${users.length - MAX_SHOWN} more use it` }] : []),
         ],
         // A safe order is made from the fixes, so before a deletion each user gets one.
-        fixes: (context.goesToo ? users : shown)
-          .filter((user) => !user.metadata.deletionTimestamp)
-          .map((user) => deleteFix(user, protection.isFinished?.(user) ?? false)),
+        fixes: isEnding
+          ? [{ text: 'Expect what is in use to stay until that use has ended' }]
+          : (context.goesToo ? users : shown)
+              .filter((user) => !user.metadata.deletionTimestamp)
+              .map((user) => deleteFix(user, protection.isFinished?.(user) ?? false)),
         causes,
       });
     }),

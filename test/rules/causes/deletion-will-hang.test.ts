@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import {
+  ago,
   allows,
   checkerService,
   conditions,
@@ -15,6 +16,7 @@ import {
   namespace,
   node,
   operator,
+  operatorPod,
   ownedBy,
   stuck,
   webhook,
@@ -68,6 +70,24 @@ const pod = (fields = {}) =>
     ...fields,
   });
 
+const secondChecker = withFields(checkerWorkload, { metadata: { name: 'second', uid: 'second' } });
+const pausedBy = (value) => widget({ metadata: { annotations: { [`${GROUP}/paused`]: value } } });
+const app = make('kappctrl.k14s.io/v1alpha1', 'App', 'shop/app', {
+  ...heldBy(['finalizers.kapp-ctrl.k14s.io/delete'], 'kapp-controller'),
+  spec: { serviceAccountName: 'deployer-account' },
+});
+const deployer = make('v1', 'ServiceAccount', 'shop/deployer-account');
+const kapp = [
+  ...operator({ rules: [allows(['*'], ['apps', 'apps/status'], 'kappctrl.k14s.io')] }, 'kapp-controller'),
+  make('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'deployer', {
+    roleRef: { kind: 'ClusterRole', name: 'deployer' },
+    subjects: [{ kind: 'ServiceAccount', namespace: 'shop', name: 'deployer-account' }],
+  }),
+  make('rbac.authorization.k8s.io/v1', 'ClusterRole', 'deployer', {
+    rules: [allows(['*'], ['configmaps'], '')],
+  }),
+];
+
 ruleTable('deletion-will-hang', {
   finds: [
     [
@@ -107,6 +127,14 @@ ruleTable('deletion-will-hang', {
     [
       'one of two workloads that fit equally',
       ifDeleted([w, workload], [zebra, operator({}, 'okapi')]),
+      { message: expect.stringContaining('which may be the controller'), confidence: 'possible' },
+    ],
+    [
+      'an old copy of the operator that goes, while the new one stays, as only possible',
+      ifDeleted(
+        [w, ...operator({ replicas: 0 }, 'widget-operator-old')],
+        [zebra, operatorPod(), lease('zebra-5d9c7b-x2x4z_1', 5)],
+      ),
       { message: expect.stringContaining('which may be the controller'), confidence: 'possible' },
     ],
     [
@@ -187,6 +215,32 @@ ruleTable('deletion-will-hang', {
       { message: `The conversion webhook of widgets.${GROUP} fails`, confidence: 'likely' },
     ],
     [
+      'the ServiceAccount that a Carvel App cleans up as',
+      ifDeleted([app, deployer], [kapp]),
+      { message: expect.stringContaining('needs a ServiceAccount'), confidence: 'likely' },
+    ],
+    [
+      'a Carvel App that goes with its namespace, as only possible',
+      ifDeleted([namespace()], [app, deployer, kapp]),
+      { confidence: 'possible', evidence: mentions('skip the cleanup') },
+    ],
+    [
+      'a paused object',
+      ifDeleted([pausedBy('true')], [zebra]),
+      { message: `Paused by ${GROUP}/paused`, confidence: 'likely' },
+    ],
+    [
+      'a controller whose ServiceAccount is gone',
+      ifDeleted([w], [role, binding, workload]),
+      { message: 'ServiceAccount ops/zebra-account is gone', confidence: 'likely' },
+    ],
+    ['an uninstall that left its binding', ifDeleted([w], [role, binding]), { confidence: 'likely' }],
+    [
+      'an install that has got as far as its binding, as only possible',
+      ifDeleted([w], [role, withFields(binding, { metadata: { creationTimestamp: ago(2) } })]),
+      { confidence: 'possible', evidence: mentions('An install may be under way') },
+    ],
+    [
       'a Secret that the spec names',
       ifDeleted([namespace()], [withSecret, secret, zebra]),
       {
@@ -251,6 +305,23 @@ ruleTable('deletion-will-hang', {
     [
       'a finished Pod on an unreachable Node',
       ifDeleted([pod({ status: { phase: 'Succeeded' } })], [node('Unknown')]),
+    ],
+    ['a Pod on a ready Node', ifDeleted([pod()], [node('True')])],
+    [
+      'a claim whose Pod is not scheduled',
+      ifDeleted([claim], [pod({ spec: { volumes: pod().spec.volumes } })]),
+    ],
+    ['an annotation that says it is not paused', ifDeleted([pausedBy('false')], [zebra])],
+    ['a Carvel App whose ServiceAccount stays', ifDeleted([app], [deployer, kapp])],
+    ['a webhook that works', ifDeleted([w], [zebra, serving, webhook()])],
+    [
+      'a webhook with a second workload that stays',
+      ifDeleted([w, checkerWorkload], [zebra, serving, webhook(), secondChecker]),
+    ],
+    ['an aggregated API that works', ifDeleted([namespace()], [serving, apiService('True')])],
+    [
+      'a conversion webhook whose server stays',
+      ifDeleted([w], [zebra, serving, converted('v1beta1', ['v1beta1'])]),
     ],
     ['a Pod whose Node is gone', ifDeleted([pod()])],
   ],

@@ -31,6 +31,14 @@ ruleTable('finalizer-abandoned', {
   finds: [
     ['an uninstall that left its binding', scan([widget(), grant('zebra')]), sure],
     ['an uninstall that left its Lease', scan([widget(), lease('zebra-5d9c7b-x2x4z_1', 3600)]), sure],
+    [
+      'an install that has got as far as its binding, as only possible',
+      scan([
+        widget(),
+        grant('zebra').map((each) => withFields(each, { metadata: { creationTimestamp: ago(2) } })),
+      ]),
+      { confidence: 'possible', evidence: mentions('An install may be under way') },
+    ],
     ['an uninstall that left nothing', scan([widget()]), { confidence: 'possible', severity: 'warning' }],
     [
       'a finalizer that a manifest put on a built-in kind',
@@ -64,6 +72,7 @@ ruleTable('finalizer-abandoned', {
   ignores: [
     ['a running controller', scan([widget(), zebra])],
     ['a controller that is scaled to 0', scan([widget(), operator({ replicas: 0 })])],
+    ['a controller between two Pods', scan([widget(), operator({ ready: 0 })])],
     ['a controller on a laptop that holds the Lease', scan([widget(), lease('laptop_1', 5)])],
     [
       'a controller that wrote a moment ago',
