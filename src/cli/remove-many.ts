@@ -20,7 +20,7 @@ export interface RemoveManyFlags extends Flags {
 }
 
 export function removeMany(pattern: string, flags: RemoveManyFlags): Promise<void> {
-  // The server checks a selector only if something is terminating.
+  // A bad selector is refused before the cluster is contacted.
   if (flags.selector) parseLabelSelector(flags.selector);
   return withCluster(flags, async (cluster, namespace) => {
     const { context } = cluster.client;

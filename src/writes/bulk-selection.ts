@@ -1,13 +1,13 @@
 // Which finalizers a bulk removal by pattern covers, and which it leaves out.
 import { listScope } from '../explain/list-scope.ts';
 import type { ExplainScope } from '../explain/scope.ts';
-import { kindKey, type ObjectRef } from '../model/objects.ts';
+import { parseLabelSelector } from '../model/label-selector.ts';
+import type { ObjectRef } from '../model/objects.ts';
 import { matchesPattern } from '../model/settings.ts';
 import { foldSkipped, type Skipped } from '../model/skipped.ts';
 import type { PendingFinalizer } from '../model/writes.ts';
 import { lookupFinalizer } from '../rules/catalog.ts';
-import { listAllKinds, type KnownObjects } from '../watch/list-all-kinds.ts';
-import type { IndexedObject } from '../watch/object-index.ts';
+import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import { assertWritable, type WriteDestination } from './destination.ts';
 import { pendingOn } from './finalizer-choices.ts';
 
@@ -43,10 +43,11 @@ export async function selectRemovals(
 ): Promise<BulkSelection> {
   assertWritable(destination);
   const { cluster, settings } = destination;
-  const { pattern, namespace } = query;
-  const scope = await listScope(cluster, { settings, namespace, deep: false });
-  const { objects, failed } = await withLabels(destination, scope.known.index.terminating(), query);
-  const skipped = foldSkipped([...(scope.skipped ?? []), ...scope.known.failed, ...failed]);
+  const { pattern, namespace, labelSelector } = query;
+  const matchesLabels = labelSelector ? parseLabelSelector(labelSelector) : undefined;
+  const scope = await listScope(cluster, { settings, namespace, deep: false, matchesLabels });
+  const objects = scope.known.index.terminating().filter((object) => scope.isSelected?.(object) ?? true);
+  const skipped = foldSkipped([...(scope.skipped ?? []), ...scope.known.failed]);
   const selection: BulkSelection = { query, chosen: [], leftOut: [], others: [], skipped, scope };
   for (const pending of pendingOn(objects, scope.now, settings)) {
     const { object, finalizer } = pending;
@@ -71,25 +72,4 @@ function reasonToLeave(
   if (pattern !== finalizer && isBuiltIn(finalizer, object.kind)) return 'built-in';
   if (overdue) return undefined;
   return deletion.deadline > Math.max(now, deletion.requested) ? 'grace-period' : 'not-overdue';
-}
-
-/** Lists the kinds of `objects` again, so that the server evaluates the selector. */
-async function withLabels(
-  { cluster }: WriteDestination,
-  objects: IndexedObject[],
-  { namespace, labelSelector }: BulkQuery,
-): Promise<{ objects: IndexedObject[]; failed: Skipped[] }> {
-  if (labelSelector === undefined) return { objects, failed: [] };
-  const kinds = new Set(objects.map(kindKey));
-  const types = cluster.types.filter((type) => kinds.has(kindKey(type)));
-  const fallbackNamespace = cluster.client.namespace;
-  const lists = await Promise.all(
-    [...Map.groupBy(types, ({ namespaced }) => (namespaced ? namespace : ''))].map(([namespace, types]) =>
-      listAllKinds(cluster, { types, namespace, fallbackNamespace, labelSelector }),
-    ),
-  );
-  return {
-    objects: objects.filter(({ uid }) => lists.some(({ index }) => index.get(uid))),
-    failed: lists.flatMap(({ failed }) => failed),
-  };
 }

@@ -194,7 +194,7 @@ test('no * removes a finalizer of Kubernetes itself, but its name does', async (
   expect(await left()).toEqual(['orphaning']);
 });
 
-test('-l is evaluated by the server, and dependents without the label still count', async () => {
+test('-l limits the removal, and dependents without the label still count', async () => {
   const { stuck, claimOf, run } = await scene('labels');
   await claimOf(await stuck('gold', [CLEANUP], { metadata: { labels: { tier: 'gold' } } }));
   await stuck('bare');
