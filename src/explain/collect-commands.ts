@@ -1,11 +1,15 @@
 // Turns what the rules asked of a dump in vain into the commands that collect it.
 import { isCustomGroup, kindKey, type ResourceType } from '../model/objects.ts';
-import { DUMP_LACKS, foldSkipped, type Skipped } from '../model/skipped.ts';
+import { foldSkipped, type Skipped } from '../model/skipped.ts';
 import { KIND } from '../rules/cause-context.ts';
 import { WORKLOAD_KINDS } from '../rules/controller/workloads.ts';
 import type { Dump } from '../watch/dump.ts';
 import type { ExplainScope } from './scope.ts';
 
+const DUMP_LACKS = {
+  kinds: 'The dump may lack some of these. Run this in its folder, and open the folder:',
+  content: 'The dump may lack some of it. Run this in its folder, and open the folder:',
+};
 const CLUSTER_CONTENT = 'Content of the cluster';
 const NAMESPACE_CONTENT = 'Content of namespace ';
 const MAX_NAMESPACES = 10;
@@ -99,13 +103,12 @@ export function foldWithCommands({ known }: ExplainScope, entries: Iterable<Skip
   const needed = [...further, ...dump.terminating.kinds].filter(
     (kind) => kind !== 'Secret' && dump.coverage(kind, '') === 'unknown',
   );
-  const command = kindsCommand(dump, [KIND.lease, ...needed]);
+  const entryFor = (names: string[], words: string, command: string): Skipped[] =>
+    names.length > 0 ? [{ what: names.join(', '), reason: `${words} ${command}`, command }] : [];
   return foldSkipped([
     ...rest,
-    ...(asked.length > 0 ? [{ what: asked.join(', '), reason: `${DUMP_LACKS.kinds} ${command}` }] : []),
-    ...(places.length > 0
-      ? [{ what: places.join(', '), reason: `${DUMP_LACKS.content} ${contentCommand(places)}` }]
-      : []),
+    ...entryFor(asked, DUMP_LACKS.kinds, kindsCommand(dump, [KIND.lease, ...needed])),
+    ...entryFor(places, DUMP_LACKS.content, contentCommand(places)),
   ]);
 }
 

@@ -1,5 +1,6 @@
 // Runs the cause rules on one object. `why`, `scan`, the tree and a write's confirmation all get their causes here.
 import type { Explanation, Finding } from '../model/findings.ts';
+import { isForcing } from '../model/fixes.ts';
 import { kindKey, refOf, toRef, type KubeObject, type ObjectRef } from '../model/objects.ts';
 import { notReadyOf } from '../model/readiness.ts';
 import { causesOf, causesOfReadError, liveObjectWarnings } from '../rules/causes.ts';
@@ -114,12 +115,13 @@ export function withUsableFixes(findings: Finding[], scope: ExplainScope): Findi
   return findings.map((finding) => ({
     ...finding,
     ...(finding.fixes && {
-      fixes: finding.fixes.map(({ text, command, write, logs }) => ({
+      fixes: finding.fixes.map(({ text, command, write, forces, logs }) => ({
         text,
         ...(command &&
           flags &&
           !(readOnly && command[0] === 'linger') && { command: [...command, ...flags] }),
         ...(write && !readOnly && { write }),
+        ...(readOnly && isForcing({ text, write, forces }) && { forces: true as const }),
         ...(logs && reads && { logs }),
       })),
     }),

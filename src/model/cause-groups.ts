@@ -92,15 +92,12 @@ export function objectsOf(items: readonly { object?: ObjectRef }[]): ObjectRef[]
 
 /** The first fix that lets the cleanup happen. */
 export function bestFix(findings: readonly Finding[]): Fix | undefined {
-  // In a read-only context a fix has no write, so only its words show that it forces.
-  return findings
-    .flatMap(({ fixes = [] }) => fixes)
-    .find((fix) => !isForcing(fix) && !/^(As a last resort|Force-delete)/.test(fix.text));
+  return findings.flatMap(({ fixes = [] }) => fixes).find((fix) => !isForcing(fix));
 }
 
 /** The fix that skips the cleanup, if Linger offers one and may write. */
 export function forcingFix({ findings }: Examined): Fix | undefined {
-  return findings.flatMap(({ fixes = [] }) => fixes).find(isForcing);
+  return findings.flatMap(({ fixes = [] }) => fixes).find((fix) => fix.write && isForcing(fix));
 }
 
 /** `start` is the object that the chain begins with, and `key` is the same for the same root cause. */

@@ -22,6 +22,8 @@ export interface Fix {
   command?: string[];
   /** Linger can do this itself, through the write path. */
   write?: WriteRequest;
+  /** It skips the cleanup. Set only where `write`, which would show that, is left out: for a file or a read-only context. */
+  forces?: true;
   /** A Pod whose last log lines would help. */
   logs?: ObjectRef;
 }

@@ -11,8 +11,8 @@ function rootsFirst(findings: readonly Finding[]): Finding[] {
 }
 
 /** Whether a fix skips the cleanup rather than letting it happen. */
-export function isForcing({ write }: Fix): boolean {
-  return write !== undefined && write.action !== 'delete' && write.action !== 'restore-value';
+export function isForcing({ write, forces }: Fix): boolean {
+  return write ? write.action !== 'delete' && write.action !== 'restore-value' : forces === true;
 }
 
 /** Each fix once: a root cause's own first, and those that force last. */

@@ -6,6 +6,8 @@ export interface Skipped {
   reason: string;
   /** A read went wrong. Without it, the user's rights or choices left this out, or it cannot hide a fault. */
   failed?: true;
+  /** For a POSIX shell: it collects what a dump lacks. `reason` ends with it too, and so reads well alone. */
+  command?: string;
 }
 
 /** For a read that was refused or went wrong. */
@@ -51,16 +53,9 @@ export function isExcluded({ reason }: Skipped): boolean {
   return reason === EXCLUDED;
 }
 
-/** In a reason that starts with one of these, the rest is a command for a POSIX shell. */
-export const DUMP_LACKS = {
-  kinds: 'The dump may lack some of these. Run this in its folder, and open the folder:',
-  content: 'The dump may lack some of it. Run this in its folder, and open the folder:',
-};
-
 /** For a front end that shows a command on a line of its own. */
-export function splitCommand({ reason }: Skipped): { words: string; command?: string } {
-  const words = Object.values(DUMP_LACKS).find((start) => reason.startsWith(start));
-  return words ? { words, command: reason.slice(words.length).trim() } : { words: reason };
+export function splitCommand({ reason, command }: Skipped): { words: string; command?: string } {
+  return command ? { words: reason.slice(0, -command.length).trimEnd(), command } : { words: reason };
 }
 
 /** Removes duplicates, of which a failed read is kept. A user with few rights may not read most kinds, so those become one entry. */

@@ -34,7 +34,8 @@ export function maskFinding(finding: Finding, hide: Hide = () => '(masked)'): Fi
 }
 
 export function maskSkipped(skipped: Skipped, hide?: Hide): Skipped {
-  return { ...skipped, reason: maskText(skipped.reason, hide) };
+  const { reason, command } = skipped;
+  return { ...skipped, reason: maskText(reason, hide), ...(command && { command: maskText(command, hide) }) };
 }
 
 function maskEvidence(text: string, findingsField: string, hide: Hide): string {

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { everyFinding } from '../../src/model/causes.ts';
 import { parseLabelSelector } from '../../src/model/label-selector.ts';
-import { splitCommand } from '../../src/model/skipped.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { pastSecondOf, QUIET_CONTROLLERS, rules, stageOn } from '../explain/stage.ts';
 import { linger } from '../lab/cli.ts';
@@ -15,7 +14,7 @@ import { run } from '../lab/processes.ts';
 const ARGS = ['--stuck-after', '0', '-o', 'json'];
 const newFolder = () => mkdtempSync(join(privateFolder(), 'dump-'));
 const offline = (folder, ...args) => linger([...args, ...ARGS, '--from', folder]);
-const commandsOf = ({ skipped }) => skipped.flatMap((entry) => splitCommand(entry).command ?? []);
+const commandsOf = ({ skipped }) => skipped.flatMap(({ command }) => command ?? []);
 /** Without the fixes, whose commands need a cluster, and without ages. */
 const verdicts = ({ findings }) =>
   everyFinding(findings)

@@ -3,7 +3,6 @@ import { mkdirSync, mkdtempSync, readFileSync, truncateSync, utimesSync, writeFi
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { splitCommand } from '../../src/model/skipped.ts';
 import { privateFolder } from '../../src/store/home.ts';
 import { toYaml } from '../../src/text/yaml.ts';
 import { open } from '../explain/open-source.ts';
@@ -215,7 +214,7 @@ describe('bad input', () => {
     const answer = await from(
       fileOf(json(list(object('a.io;reboot/v1', 'Thing', 'a', metadata), clock(60)))),
     );
-    const commands = answer.json.skipped.flatMap((entry) => splitCommand(entry).command ?? []);
+    const commands = answer.json.skipped.flatMap(({ command }) => command ?? []);
     expect(commands.join()).toContain('kubectl get');
     expect(commands.join()).not.toContain('reboot');
   });
@@ -377,7 +376,7 @@ test.each([[[]], [['-v']], [['-o', 'markdown']]])(
         from(path, ...(args[0] === 'why' ? args : [])),
         linger([...args, ...flags, '--from', path]),
       ]);
-      const commands = data.json.skipped.flatMap((entry) => splitCommand(entry).command ?? []);
+      const commands = data.json.skipped.flatMap(({ command }) => command ?? []);
       const pasteable = flags.includes('markdown')
         ? stdout.split('`')
         : stdout.split('\n').map((line) => line.trim());

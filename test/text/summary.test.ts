@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { summaryLines } from '../../src/cli/summary-lines.ts';
+import { withUsableFixes } from '../../src/explain/explain-object.ts';
+import { bestFix } from '../../src/model/cause-groups.ts';
 import { deletionOf, refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { lookupFinalizer } from '../../src/rules/catalog.ts';
@@ -144,6 +146,13 @@ test('IF REMOVED gives the catalog’s words, and only the dependents that no ot
   expect(await scan([owners, down], { settings: { ...DEFAULT_SETTINGS, finalizerCatalog } })).toMatch(
     /2 Widgets +The bucket leaks\.\n/,
   );
+});
+
+test('a removal is never the best fix, also where Linger may not write, and whatever its words', () => {
+  const write = { action: 'remove-finalizer', object: refOf(stuck()), finalizer: FINALIZER };
+  const findings = [{ fixes: [{ text: 'Let it go', write }, { text: 'Repair it' }] }];
+  for (const readOnly of [false, true])
+    expect(bestFix(withUsableFixes(findings, { readOnly })).text).toBe('Repair it');
 });
 
 describe('the bulk removal', () => {
