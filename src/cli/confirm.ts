@@ -1,4 +1,4 @@
-// Asking before a write, and finishing it when the user interrupts.
+// The user's say in a command: a question before a write, and Ctrl-C.
 import { createInterface } from 'node:readline/promises';
 import { LingerError } from '../model/errors.ts';
 import { printable } from '../text/escape.ts';
@@ -29,18 +29,18 @@ export function notConfirmed(): LingerError {
   return new LingerError('cancelled', 'Not confirmed. Nothing was changed.');
 }
 
-/** The first of `signals` does not stop the process, since that would leave the outcome of a write unknown. */
+/** The first of `signals` is passed to `run` and does not stop the process, so that the command can still say how it ended. */
 export async function uninterrupted<Result>(
   signals: NodeJS.Signals[],
   run: (interrupted: AbortSignal) => Promise<Result>,
-  onInterrupt: () => void,
+  onInterrupt?: () => void,
 ): Promise<Result> {
   const controller = new AbortController();
   const stopListening = (): void => signals.forEach((name) => process.off(name, interrupt));
   function interrupt(): void {
     stopListening();
     controller.abort();
-    onInterrupt();
+    onInterrupt?.();
   }
   for (const name of signals) process.on(name, interrupt);
   try {

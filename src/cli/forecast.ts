@@ -16,7 +16,7 @@ import { withDocs } from '../text/report.ts';
 import { setExitCode } from './exit-code.ts';
 import { SHELL } from './findings-text.ts';
 import type { Flags } from './options.ts';
-import { EXIT, print, printData, wantsData } from './output.ts';
+import { print, printData, wantsData } from './output.ts';
 import { withSource, type ListedSource } from './sources.ts';
 
 /** `target` is TYPE/NAME, or the paths of `-f`. */
@@ -32,19 +32,7 @@ export async function whyIfDeleted(
       : requestForManifests(scope, files, namespace);
     const answer = await forecast(scope, await request);
     const { verdict, findings, skipped } = answer;
-    process.exitCode = {
-      'would-hang': EXIT.findings,
-      'may-hang': EXIT.findings,
-      'cannot-tell': EXIT.failed,
-      'should-finish': EXIT.ok,
-    }[verdict];
-    if (verdict === 'cannot-tell')
-      print(
-        skipped
-          .flatMap(({ what, reason, failed }) => (failed ? `linger: Not checked: ${what}. ${reason}` : []))
-          .slice(0, 1),
-        process.stderr,
-      );
+    setExitCode(verdict === 'would-hang' || verdict === 'may-hang', skipped);
     if (wantsData(flags)) return printData(flags, { context, ...answer, findings: withDocs(findings) });
     printBlocks(flags, (verbose) =>
       forecastBlocks(answer, scope.reads ? `context ${context}` : context, verbose),

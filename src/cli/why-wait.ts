@@ -6,13 +6,12 @@ import type { Cluster } from '../kube/cluster.ts';
 import { LingerError } from '../model/errors.ts';
 import { labelOf } from '../model/objects.ts';
 import { escapeMarkdown } from '../text/escape.ts';
+import { uninterrupted } from './confirm.ts';
 import { settingsFrom, withCluster, type Flags } from './options.ts';
 import { EXIT, print, printData, wantsData } from './output.ts';
 import { progressLine } from './progress-line.ts';
 import { notFoundIn, resolveObject } from './type-name.ts';
 import { printWhy } from './why-report.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM'];
 
 export async function waitForDeletion(
   typeName: { type: string; name: string },
@@ -31,8 +30,14 @@ export async function waitForDeletion(
     const label = labelOf(object);
     const line = progressLine(process.stderr);
     const onProgress = (text: string): void => line.update(`${label}: ${text}`);
-    const result = await untilInterrupted(`Stopped waiting. ${label} may still be there.`, (signal) =>
-      followDeletion(cluster, { type, object, settings, waitMs, signal, onProgress }),
+    const result = await uninterrupted(['SIGINT', 'SIGTERM'], (signal) =>
+      followDeletion(cluster, { type, object, settings, waitMs, signal, onProgress }).catch(
+        (error: unknown) => {
+          throw signal.aborted
+            ? new LingerError('cancelled', `Stopped waiting. ${label} may still be there.`)
+            : error;
+        },
+      ),
     ).finally(() => line.end());
     if (result.state === 'absent' || result.state === 'gone') return printGone(cluster, result, flags);
 
@@ -44,22 +49,6 @@ export async function waitForDeletion(
     printWhy(answer, scope, cluster.client.context, flags);
     process.exitCode = EXIT.findings;
   });
-}
-
-async function untilInterrupted<Result>(
-  message: string,
-  run: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  for (const signal of SIGNALS) process.once(signal, abort);
-  try {
-    return await run(stop.signal);
-  } catch (error) {
-    throw stop.signal.aborted ? new LingerError('cancelled', message) : error;
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, abort);
-  }
 }
 
 async function printGone(

@@ -10,7 +10,7 @@ export function scopeText(context: string, namespace: string): string {
 /** `pods, widgets.example.com could not be read` */
 export function unreadText(skipped: readonly Skipped[]): string {
   const names = failedReads(skipped).map(({ what }) =>
-    what.replace(/^(The|Its|Defaults|Part) /, (word) => word.toLowerCase()),
+    what.replace(/^(The|Its|Defaults|Part|What|Whether) /, (word) => word.toLowerCase()),
   );
   return `${listNames(names)} could not be read`;
 }

@@ -2,7 +2,6 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { splitCommand } from '../../src/model/skipped.ts';
 import { QUIET_CONTROLLERS, RBAC, stageOn } from '../explain/stage.ts';
 import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
@@ -90,7 +89,7 @@ describe('why --if-deleted', () => {
     });
     expect(code).toBe(2);
     expect(stdout).toMatch(/^Cannot tell whether deleting Widget shop\/outside/);
-    expect(stderr).toContain('The controller of shop.test/cleanup');
+    expect(stderr).toContain('The answer is incomplete: the controller of shop.test/cleanup');
   });
 
   test('checks a Helm uninstall from standard input', async () => {
@@ -276,7 +275,7 @@ describe('--from', () => {
   /** Runs the commands that the answer prints, until it asks for nothing more. */
   async function completed(folder, args) {
     const answer = await offline(folder, args);
-    const commands = answer.json.skipped.flatMap((entry) => splitCommand(entry).command ?? []);
+    const commands = answer.json.skipped.flatMap(({ command }) => command ?? []);
     for (const command of commands) await shell(folder, command);
     return commands.length > 0 ? completed(folder, args) : answer;
   }
@@ -287,9 +286,7 @@ describe('--from', () => {
     const { code, stdout } = await linger([...args, '--from', folder]);
     expect({ code, stdout }).toEqual({ code: 2, stdout: expect.stringMatching(/^Cannot tell/) });
     expect(stdout).not.toContain('deletes no other object');
-    const { command } = (await offline(folder, args)).json.skipped
-      .map(splitCommand)
-      .find((each) => each.command);
+    const { command } = (await offline(folder, args)).json.skipped.find((each) => each.command);
     for (const text of [stdout, (await linger([...args, '--from', folder, '-o', 'markdown'])).stdout])
       expect(text.split('\n').map((line) => line.trim())).toContain(command);
 
