@@ -5,6 +5,7 @@ import { printable } from '../../text/escape.ts';
 import { forecastBlocks } from '../../text/forecast-text.ts';
 import type { Context } from '../context.ts';
 import { commandLink } from '../static-page.ts';
+import { userShell } from '../user-shell.ts';
 import { FORECAST_COMMANDS, forecastPage } from './forecast-page.ts';
 
 export function registerWhatIf(context: Context): void {
@@ -25,7 +26,7 @@ export function registerWhatIf(context: Context): void {
     panel.webview.html = forecastPage(
       forecastBlocks(forecast, place, true),
       source,
-      process.platform === 'win32' ? 'powershell' : 'posix',
+      userShell(),
       `<p>Nothing was changed. Checked at ${new Date().toLocaleTimeString()}. ${again}</p>`,
     );
     panel.reveal();

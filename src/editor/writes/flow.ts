@@ -15,6 +15,7 @@ import { escapeUiText } from '../../text/escape.ts';
 import { actionText, namedFinalizer, notDone, kubectlText } from '../../text/write-text.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';
+import { userShell } from '../user-shell.ts';
 import { requireTrust } from '../source-pool.ts';
 
 const COPY = 'Copy as kubectl Command';
@@ -67,11 +68,11 @@ export async function confirmByTyping(title: string, expected: string): Promise<
 
 /** `purpose` is repeated in full, since a picker may have cut off a warning at its end. */
 export async function copyCommand(command: KubectlCommand, purpose = ''): Promise<void> {
-  const posix = process.platform !== 'win32' || /(bash|wsl)\.exe$/i.test(vscode.env.shell);
-  await vscode.env.clipboard.writeText(kubectlText(command, posix ? 'posix' : 'powershell'));
+  const shell = userShell();
+  await vscode.env.clipboard.writeText(kubectlText(command, shell));
   notify(
     'info',
-    `Copied the command${posix ? '' : ', quoted for PowerShell 7.3 or newer'}. Nothing has been run. ${purpose}`.trim(),
+    `Copied the command${shell === 'posix' ? '' : ', quoted for PowerShell 7.3 or newer'}. Nothing has been run. ${purpose}`.trim(),
   );
 }
 
