@@ -5,8 +5,16 @@ import { count, listNames, shorten } from './format.ts';
 
 const MAX_LISTED = 6;
 
-/** `namespace` is left out of the names. `owner` is `it`, or `them` for several objects. */
-export function dependentsLines(dependents: Dependents, namespace: string, owner = 'it'): string[] {
+/**
+ * `namespace` is left out of the names. `owner` is `it`, or `them` for several objects. A caller can leave out the names
+ * that follow a count by kind, and the kinds that were not checked if it lists those itself.
+ */
+export function dependentsLines(
+  dependents: Dependents,
+  namespace: string,
+  owner = 'it',
+  { withNames = true, withSkipped = true }: { withNames?: boolean; withSkipped?: boolean } = {},
+): string[] {
   const { when, deleted, kept, skipped, storageUnchecked } = dependents;
   if (when === 'orphaned') return ['Its finalizer orphan keeps the objects that it owns.'];
   const names = (objects: ObjectRef[]): string => namesOf(objects, namespace);
@@ -25,7 +33,7 @@ export function dependentsLines(dependents: Dependents, namespace: string, owner
   const terminating = deleted.filter((object) => object.terminating);
   const uncertain = deleted.filter(({ certain }) => !certain);
   if (withData.length > 0) lines.push(`Data can be lost with: ${names(withData)}.`);
-  if (deleted.length > MAX_LISTED && others.length > 0)
+  if (withNames && deleted.length > MAX_LISTED && others.length > 0)
     lines.push(`${withData.length > 0 ? 'The others' : 'By name'}: ${names(others)}.`);
   if (terminating.length > 0) lines.push(`Already terminating: ${names(terminating)}.`);
   if (uncertain.length > 0)
@@ -33,7 +41,7 @@ export function dependentsLines(dependents: Dependents, namespace: string, owner
   if (kept.length > 0) lines.push(`Kept by another owner: ${names(kept)}.`);
 
   const [first] = skipped;
-  if (first) {
+  if (withSkipped && first) {
     const kinds = listNames(skipped.map(({ what }) => what));
     lines.push(
       `Could not check ${deleted.length > 0 ? 'what else' : 'what'} is deleted with ${owner}${storageUnchecked ? ', not even storage' : ''}. These kinds could not be listed: ${kinds}. ${first.what}: ${shorten(first.reason, 200)}`,

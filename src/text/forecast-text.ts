@@ -33,8 +33,7 @@ export function forecastBlocks(forecast: Forecast, place: string, verbose: boole
     dependents,
     first ? namespaceOf(first) : '',
     objects.length > 1 ? 'them' : 'it',
-  ).filter(
-    (line) => !line.startsWith('Could not check') && (verbose || !/^(The others|By name):/.test(line)),
+    { withNames: verbose, withSkipped: false },
   );
   const lines = [...alsoDeleted, ...notes];
   const steps = order.map(({ text, commands }) => ({
@@ -138,6 +137,7 @@ function inventoryVerdict({ finalizers, skipped }: FinalizerInventory, place: st
     new Set(finalizers.filter(matches).map(({ finalizer }) => finalizer)).size;
   const all = names(() => true);
   const sure = names(({ abandoned }) => abandoned !== undefined && abandoned.confidence !== 'possible');
+  const down = names(({ controller }) => controller.state === 'down' && controller.confidence !== 'possible');
   const counts: [number, string, string][] = [
     [sure, 'is abandoned', 'are abandoned'],
     [
@@ -145,10 +145,11 @@ function inventoryVerdict({ finalizers, skipped }: FinalizerInventory, place: st
       'has no controller that Linger can find',
       'have no controller that Linger can find',
     ],
+    [down, 'has a controller that is down', 'have a controller that is down'],
     [
-      names(({ controller }) => controller.state === 'down'),
-      'has a controller that is down',
-      'have a controller that is down',
+      names(({ controller }) => controller.state === 'down') - down,
+      'has a controller that may be down',
+      'have a controller that may be down',
     ],
     [
       names(({ controller }) => controller.state === 'unknown'),
@@ -176,7 +177,8 @@ export function stateLabel({ controller: { state, confidence }, abandoned }: Fin
   if (state === 'unknown') return state;
   if (state === 'missing')
     return abandoned && confidence !== 'possible' ? `abandoned (${confidence})` : 'not found';
-  return confidence === 'possible' ? `${state}, if this is it` : state;
+  if (confidence === 'possible') return `may be ${state}`;
+  return state === 'down' && confidence === 'likely' ? 'down (likely)' : state;
 }
 
 export function controllerLabel({ state, workload, name }: ControllerSummary): string {

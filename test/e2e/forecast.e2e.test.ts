@@ -4,7 +4,7 @@ import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
 
 const cluster = useCluster({ controllerManager: true, controllerManagerFlags: QUIET_CONTROLLERS });
-const { scene, make } = stageOn(cluster);
+const { scene, make, setStatus } = stageOn(cluster);
 let shop, operator;
 beforeAll(async () => {
   shop = await scene('shop');
@@ -45,15 +45,23 @@ test('the group Finalizers follows the state of each controller', async () => {
   await expect
     .poll(tree)
     .toMatch(
-      /Abandoned: left\.test\/cleanup.*likely · 1 object[^]*shop\.test\/cleanup.*running · 3 objects · Widget/,
+      /Warnings \(1\)\nAbandoned \(likely\): left[^]*Abandoned \(likely\): left\.test\/cleanup.*1 object[^]*shop\.test\/cleanup.*running · 3 objects · Widget/,
     );
   await editor.expand(/^Abandoned/);
   await expect.poll(tree).toMatch(/Nobody is left to release left\.test\/cleanup/);
 
+  await setStatus(operator, { readyReplicas: 0 });
+  await expect.poll(tree).toMatch(/May be down: shop\.test\/cleanup/);
+  await editor.command('Linger: What If I Delete This?');
+  await editor.pick('Widget shop-ops/cart', 'cart');
+  await shows(/^Deleting Widget shop-ops\/cart in context \S+ may hang\.$/);
+  await shows('Wait until Deployment shop-ops/shop-operator is ready, and check again');
+  await editor.screenshot('what-if-starting');
+
   await cluster.patch(operator, { spec: { replicas: 0 } });
   await shop.widget('new');
-  await expect.poll(tree).toMatch(/Down: shop\.test\/cleanup.*4 objects/);
-  await editor.expand(/^Down: /);
+  await expect.poll(tree).toMatch(/Down \(likely\): shop\.test\/cleanup.*4 objects/);
+  await editor.expand(/^Down /);
   await editor.expand(/^Widget.*shop\.test/);
   await editor.contextAction(/^shop\/new/, 'What If I Delete This?');
   await shows('Deployment shop-ops/shop-operator is scaled to 0 (likely)');

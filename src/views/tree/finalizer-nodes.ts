@@ -35,7 +35,19 @@ export function finalizersNode(snapshot: TreeSnapshot): Node {
       ...(skipped.length > 0 ? [skippedNode('Not checked', skipped)] : []),
     ];
   };
-  return { key: 'finalizers', label: 'Finalizers', description: 'in use', children: fromList(rows) };
+  return {
+    key: 'finalizers',
+    label: 'Finalizers',
+    description: (expanded) => (expanded ? 'in use' : 'open to check'),
+    children: fromList(rows),
+  };
+}
+
+/** The rows that are warnings too. Asking for them starts the search for the controllers. */
+export function abandonedNodes(snapshot: TreeSnapshot): Node[] {
+  return (snapshot.finalizers()?.finalizers ?? [])
+    .filter(({ abandoned }) => abandoned?.severity === 'warning')
+    .map((use) => useNode(snapshot, use));
 }
 
 function useNode(snapshot: TreeSnapshot, use: FinalizerUse): Node {
@@ -43,19 +55,18 @@ function useNode(snapshot: TreeSnapshot, use: FinalizerUse): Node {
   const [kind = ''] = kinds[0]?.kind.split('.') ?? [];
   const entry = lookupFinalizer(finalizer, kind, snapshot.source.settings.finalizerCatalog);
   const isAbandoned = abandoned !== undefined && abandoned.confidence !== 'possible';
+  const { state, confidence } = controller;
+  const isWell = state === 'built-in' || (state === 'running' && confidence !== 'possible');
   const look: Pick<Node, 'icon' | 'tone'> = isAbandoned
     ? { icon: 'error', tone: 'error' }
-    : LOOKS[controller.state];
-  // The name of a finalizer can fill a narrow sidebar.
-  const news = isAbandoned
-    ? 'Abandoned'
-    : look.tone === 'warning' && (controller.state === 'down' ? 'Down' : 'Not found');
+    : LOOKS[state === 'running' && !isWell ? 'unknown' : state];
   const holds = `${count(objects, 'object')} · ${kindsLabel(use)}`;
   const summary = `${stateLabel(use)} · ${holds}`;
   return {
     key: `${finalizer} ${controller.workload?.uid ?? ''}`,
-    label: news ? `${news}: ${finalizer}` : finalizer,
-    description: news ? `${controller.confidence} · ${holds}` : summary,
+    // The name of a finalizer can fill a narrow sidebar, so a state that needs attention comes before it.
+    label: isWell ? finalizer : `${capitalize(stateLabel(use))}: ${finalizer}`,
+    description: isWell ? summary : holds,
     tooltip: [
       `**${escapeMarkdown(finalizer)}**`,
       escapeMarkdown(summary),

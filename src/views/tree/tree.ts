@@ -4,7 +4,7 @@ import type { ObjectRef } from '../../model/objects.ts';
 import type { Expansion, TreeCounts, TreeRow } from '../../protocol/tree.ts';
 import { kindsOf } from '../choices.ts';
 import { stuckNode, terminatingNode } from './deletion-nodes.ts';
-import { finalizersNode } from './finalizer-nodes.ts';
+import { abandonedNodes, finalizersNode } from './finalizer-nodes.ts';
 import { skippedNode } from './finding-nodes.ts';
 import { each, findNode, orElse, toRows, type Children, type Node } from './nodes.ts';
 import { notReadyNode } from './not-ready-nodes.ts';
@@ -17,7 +17,8 @@ export function treeRows(
   expansion: Expansion,
 ): { rows: TreeRow[]; counts: TreeCounts } {
   const warnings = snapshot.source.warnings();
-  const rows = toRows(roots(snapshot, warnings), expansion);
+  const abandoned = expansion.expanded['/finalizers'] ? abandonedNodes(snapshot) : [];
+  const rows = toRows(roots(snapshot, warnings, abandoned), expansion);
   return { rows, counts: treeCounts(snapshot, warnings) };
 }
 
@@ -41,14 +42,14 @@ export function treeCounts(snapshot: TreeSnapshot, findings = snapshot.source.wa
   };
 }
 
-function roots(snapshot: TreeSnapshot, warnings: Finding[]): Node[] {
+function roots(snapshot: TreeSnapshot, warnings: Finding[], abandoned: Node[]): Node[] {
   const { skipped } = snapshot.source.status;
   const none = { label: 'None', icon: 'dash', tone: 'quiet' } as const;
   return [
     stuckNode(snapshot),
     terminatingNode(snapshot),
     notReadyNode(snapshot),
-    warningsNode(snapshot, warnings),
+    warningsNode(snapshot, warnings, abandoned),
     finalizersNode(snapshot),
     { key: 'deleted', label: 'Recently deleted', children: orElse(deleted(snapshot), none) },
     { key: 'resources', label: 'Resources', children: orElse(resources(snapshot), none) },

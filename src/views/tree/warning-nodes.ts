@@ -7,7 +7,8 @@ import { findingNode } from './finding-nodes.ts';
 import { byName, compare, each, fromList, orElse, type Node } from './nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
 
-export function warningsNode(snapshot: TreeSnapshot, findings: Finding[]): Node {
+/** `abandoned` are the rows of the finalizers that nobody is left to release. */
+export function warningsNode(snapshot: TreeSnapshot, findings: Finding[], abandoned: Node[]): Node {
   const warnings = findings.filter(({ severity }) => severity !== 'hint');
   const hints = findings.filter(({ severity }) => severity === 'hint');
   const hintsNode: Node = {
@@ -19,10 +20,14 @@ export function warningsNode(snapshot: TreeSnapshot, findings: Finding[]): Node 
   };
   return {
     key: 'warnings',
-    label: `Warnings (${warnings.length.toLocaleString('en-US')})`,
+    label: `Warnings (${(warnings.length + abandoned.length).toLocaleString('en-US')})`,
     open: true,
     children: orElse(
-      fromList(() => [...grouped(snapshot, warnings), ...(hints.length > 0 ? [hintsNode] : [])]),
+      fromList(() => [
+        ...abandoned,
+        ...grouped(snapshot, warnings),
+        ...(hints.length > 0 ? [hintsNode] : []),
+      ]),
       noneFound(snapshot, 'No warnings'),
     ),
   };

@@ -31,7 +31,7 @@ const finding = (rule, message, more) => ({
 const flatten = (rows) => rows.flatMap((row) => [row, ...flatten(row.children ?? [])]);
 const labels = (row) => row.children.map(({ label }) => label);
 
-function world(objects, { status, warnings = [], causes = () => undefined } = {}) {
+function world(objects, { status, warnings = [], causes = () => undefined, inventory } = {}) {
   const source = {
     settings: DEFAULT_SETTINGS,
     status: { state: 'live', synced: true, readOnly: false, skipped: [], notices: [], ...status },
@@ -59,7 +59,7 @@ function world(objects, { status, warnings = [], causes = () => undefined } = {}
     });
   };
   for (const item of objects) write('added', item);
-  const finalizers = { current: () => ({ inventory: undefined, askAgainIn: Infinity }) };
+  const finalizers = { current: () => ({ inventory, askAgainIn: Infinity }) };
   const api = treeMethods({ get: () => ({ source, causes: { of, finalizers } }) });
   async function tree(open = [], pages = {}) {
     const expanded = Object.fromEntries(open.map((id) => [id, true]));
@@ -334,4 +334,45 @@ test.each([
   [{ notices: ['Past the budget, only metadata is read for Widget.example.com.'] }, 'None in what was read'],
 ])('with the status %j, an empty Not ready says "%s"', async (status, label) => {
   expect(labels((await world([], { status }).tree()).at('/not-ready'))).toEqual([label]);
+});
+
+const inUse = (state, confidence, severity?) => ({
+  inventory: {
+    finalizers: [
+      {
+        finalizer: 'example.com/cleanup',
+        objects: 2,
+        kinds: [{ kind: 'Widget.example.com', count: 2, namespaces: ['shop'] }],
+        controller: { state, confidence, evidence: [] },
+        abandoned: severity && finding('finalizer-abandoned', 'Nobody is left', { severity, confidence }),
+      },
+    ],
+    skipped: [],
+  },
+});
+
+test.each([
+  ['missing', 'likely', 'warning', 'Abandoned (likely): examp', 'error', 1],
+  ['missing', 'possible', 'warning', 'Not found: example.com/cl', 'warning', 1],
+  ['missing', 'possible', 'hint', 'Not found: example.com/cl', 'warning', 0],
+  ['down', 'confirmed', undefined, 'Down: example.com/cleanup', 'warning', 0],
+  ['down', 'likely', undefined, 'Down (likely): example.co', 'warning', 0],
+  ['down', 'possible', undefined, 'May be down: example.com/', 'warning', 0],
+  ['unknown', 'possible', undefined, 'Unknown: example.com/clea', 'quiet', 0],
+  ['running', 'possible', undefined, 'May be running: example.c', 'quiet', 0],
+  ['running', 'likely', undefined, 'example.com/cleanup', 'good', 0],
+])(
+  'a finalizer whose controller is %s (%s, %s) says so in 25 characters',
+  async (state, confidence, severity, start, tone, warnings) => {
+    const { at } = await world([], inUse(state, confidence, severity)).tree(['/finalizers']);
+    const [row] = at('/finalizers').children;
+    expect([row.label.slice(0, 25), row.tone]).toEqual([start, tone]);
+    expect(at('/warnings').label).toBe(`Warnings (${warnings})`);
+    expect(labels(at('/warnings'))).toEqual([warnings ? row.label : 'No warnings']);
+  },
+);
+
+test('the closed group Finalizers says that nothing was checked', async () => {
+  const { at } = await world([], inUse('missing', 'likely', 'warning')).tree();
+  expect([at('/finalizers').description, at('/warnings').label]).toEqual(['open to check', 'Warnings (0)']);
 });
