@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { delimiter } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
@@ -56,6 +56,28 @@ test.each([
 ])('in bash: %j', async (keys, words) => {
   expect(await typeInBash(keys)).toEqual(words);
 });
+
+/** Each prints the candidates for a line. In zsh, the two functions stand in for its completion system. */
+const OTHER_SHELLS = {
+  fish: (line) => ['--no-config', '-c', 'linger completion fish | source; complete -C $argv[1]', line],
+  zsh: (line) => [
+    '-fc',
+    `compdef() {}; _describe() { print -rl -- \${\${(P)2}%%:*} }
+    eval "$(linger completion zsh)"; words=(\${=1}); CURRENT=$#words; PREFIX=$words[-1]; _linger`,
+    'zsh',
+    line,
+  ],
+};
+for (const [shell, argumentsFor] of Object.entries(OTHER_SHELLS))
+  test.runIf(spawnSync(shell, ['--version']).status === 0).each([
+    ['linger wh', 'why'],
+    ['linger why --wa', '--wait'],
+    ['linger why --context od', 'odd$(echo run)'],
+  ])(`in ${shell}: %s`, (line, word) => {
+    const env = { ...process.env, PATH: path, KUBECONFIG: kubeconfig, HOME: folder };
+    const { stdout } = spawnSync(shell, argumentsFor(line), { cwd: folder, env, encoding: 'utf8' });
+    expect(stdout.match(/^[^\t\n]+/gm)).toEqual([word]);
+  });
 
 async function offered(line: string): Promise<string[]> {
   const { stdout } = await linger(['__complete', '--', line], { kubeconfig });
