@@ -133,7 +133,7 @@ function Yaml({
       <h3>
         {title} {action}
       </h3>
-      <pre>{lines(text)}</pre>
+      <pre class={classes(title === 'Answer' && 'wrapped')}>{lines(text)}</pre>
     </section>
   );
 }
