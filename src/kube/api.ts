@@ -36,7 +36,6 @@ export interface ReadOptions {
 export interface ListOptions extends ReadOptions {
   /** All namespaces when empty or missing. */
   namespace?: string;
-  labelSelector?: string;
   fieldSelector?: string;
   /** The most objects in a page. Pages of large objects hold fewer. */
   pageSize?: number;

@@ -158,11 +158,11 @@ class Client implements KubeClient {
   }
 
   async #page(type: ResourceType, options: ListOptions, token: string | undefined): Promise<unknown> {
-    const { labelSelector, fieldSelector, signal, timeoutMs, pageSize, notOlderThan } = options;
+    const { fieldSelector, signal, timeoutMs, pageSize, notOlderThan } = options;
     const cached = !token &&
       notOlderThan && { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
     const path = resourcePath(type, options.namespace);
-    const query = { continue: token, labelSelector, fieldSelector, ...cached };
+    const query = { continue: token, fieldSelector, ...cached };
     const request = (accept?: string): Promise<ApiResponse> =>
       this.#pageSizes.read(`${resourcePath(type)} ${accept ?? ''}`, pageSize, (limit, maxBytes) =>
         this.request({

@@ -21,7 +21,7 @@ export async function sendUpgrade(
     const host = endpoint.url.host;
     httpRequest({ method, path, headers: { ...headers, host }, signal, createConnection: () => socket })
       .on('error', (error) => reject(connectionError(endpoint, error)))
-      .on('response', (response) => resolve({ response }))
+      .on('response', (response) => resolve({ response: response.once('close', () => socket.destroy()) }))
       .on('upgrade', (response, tunnel, head) => {
         tunnel.unshift(head);
         resolve({ response, tunnel });

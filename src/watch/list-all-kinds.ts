@@ -1,7 +1,6 @@
-import { ApiError, NoAnswerError } from '../kube/api.ts';
+import { NoAnswerError } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { discover, type Discovery } from '../kube/discovery.ts';
-import { LingerError } from '../model/errors.ts';
 import type { Note } from '../model/history.ts';
 import { isMirror } from '../model/mirrors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
@@ -35,8 +34,6 @@ export interface ListAllOptions {
   namespace: string;
   /** Where to look instead for a kind that may not be listed in all namespaces. */
   fallbackNamespace?: string;
-  /** The server evaluates it. */
-  labelSelector?: string;
   fullObjects?: boolean;
   /** Objects that the caller reads itself, and that belong in the index too. */
   extraObjects?: Promise<KubeObject[]>;
@@ -50,7 +47,7 @@ export async function listAllKinds(
   cluster: Cluster,
   options: ListAllOptions,
 ): Promise<KnownObjects & { listed: ResourceType[] }> {
-  const { types, namespace, fallbackNamespace, labelSelector, fullObjects, signal } = options;
+  const { types, namespace, fallbackNamespace, fullObjects, signal } = options;
   const index = new ObjectIndex();
   const failed: Skipped[] = [];
   const listed: ResourceType[] = [];
@@ -70,7 +67,6 @@ export async function listAllKinds(
     const { error, refusal } = await listKind(cluster.client, type, {
       namespace,
       fallbackNamespace,
-      labelSelector,
       metadataOnly: !fullObjects,
       signal,
       timeoutMs: READ_TIMEOUT_MS,
@@ -81,11 +77,6 @@ export async function listAllKinds(
       },
     });
     if (error?.problem === 'cancelled' || error?.problem === 'unauthorized') throw error;
-    if (labelSelector && error instanceof ApiError && error.status === 400)
-      throw new LingerError(
-        'bad-input',
-        `The server does not accept the label selector "${labelSelector}". Write it like app=shop,tier!=db. ${error.message}`,
-      );
     if (error instanceof NoAnswerError) options.onTimeout?.(resourceName(type), error);
     if (!error) listed.push(type);
     if (error?.problem === 'not-found' && (await isRemoved(type))) return;

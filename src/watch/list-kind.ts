@@ -7,7 +7,6 @@ export interface ListKindOptions extends ReadOptions {
   namespace: string;
   /** Where to look instead if the user may not list the kind in all namespaces. */
   fallbackNamespace?: string;
-  labelSelector?: string;
   onPage(items: KubeObject[]): Promise<void> | void;
 }
 

@@ -7,6 +7,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { certificate } from '../kube/certificate.ts';
 import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
+import { kubeconfigText } from '../lab/control-plane.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { open, send } from '../lab/http.ts';
 import { OPERATOR, startPuppet } from './puppet.ts';
@@ -110,6 +111,23 @@ test('exec and port-forward switch protocols, and a refusal of one is passed on'
     socket.destroy();
   }
   expect(await upgrade(run.endpoint, `${POD_PATH}-missing/portforward`)).toEqual({ statusCode: 404 });
+});
+
+test('a refused upgrade leaves no connection open', async () => {
+  const identity = certificate('server');
+  let connection;
+  const server = createServer(identity).on('upgrade', (_request, socket) => {
+    connection = socket.on('error', () => {}).resume();
+    socket.write('HTTP/1.1 403 Forbidden\r\nContent-Length: 2\r\n\r\nno');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const kubeconfig = join(cluster.folder, 'refusing.kubeconfig');
+  const address = `https://127.0.0.1:${server.address().port}`;
+  writeFileSync(kubeconfig, kubeconfigText({ server: address, ca: identity.cert, token: 'any' }, 'me'));
+  const run = await startPuppet(cluster, ['--request-timeout=1s'], { kubeconfig });
+  expect(await upgrade(run.endpoint, `${POD_PATH}/exec`)).toEqual({ statusCode: 403 });
+  await expect.poll(() => connection.readableEnded || connection.destroyed).toBe(true);
 });
 
 test('the command has the rights of --as, and cannot trade them for others', async () => {

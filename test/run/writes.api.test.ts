@@ -223,3 +223,53 @@ test('a create that keeps being refused is a warning, although there is no objec
   const { code, stderr } = await run.end();
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Widget default\/never\n.*writes-refused/)]);
 });
+
+test('with several clients on one object at once, each revision has its own write and no other', async () => {
+  const object = await widget('crowded');
+  const run = await startPuppet(cluster);
+  await run.api.patch(object, { status: { by: 'proxied first' } }, STATUS);
+  const writer = async (api, name, manager) => {
+    for (let turn = 0; turn < 25; turn++) {
+      await api.patch(object, { status: { by: `${name} ${turn}` } }, { manager, subresource: 'status' });
+      if (api !== cluster) await api.patch(object, { spec: { preload: true } }, { manager });
+    }
+  };
+  await Promise.all([
+    ...['a', 'b', 'c'].map((name) => writer(run.api, `proxied ${name}`, OPERATOR.manager)),
+    writer(cluster, 'direct', 'other-operator'),
+  ]);
+  const { rows, source } = await run.end();
+  const { changed, request } = Object.groupBy(rows('crowded'), ({ type }) => type);
+  const stored = changed.map(({ id }) => source.history.revision(id).object.status.by);
+  expect(stored).toHaveLength(101);
+  expect(changed.map(({ detail }) => detail?.sent.status?.by ?? detail?.sent)).toEqual(
+    stored.map((by) => (by.startsWith('proxied') ? by : undefined)),
+  );
+  expect(request.map(({ text }) => text)).toEqual(Array(75).fill('patch changed nothing'));
+});
+
+test('a user who may use only one kind in one namespace gets the same answer', async () => {
+  const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'widgets' } };
+  await cluster.apply({
+    ...rbac,
+    kind: 'Role',
+    rules: [{ apiGroups: ['example.com'], resources: ['widgets'], verbs: ['*'] }],
+  });
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: 'widgets' };
+  await cluster.apply({
+    ...rbac,
+    kind: 'RoleBinding',
+    roleRef,
+    subjects: [{ kind: 'User', name: 'limited' }],
+  });
+  const object = await widget('limited', {}, { preload: false });
+  const path = await cluster.pathOf(object);
+  await expect
+    .poll(async () => (await cluster.request('GET', path, { token: cluster.limitedToken })).status)
+    .toBe(200);
+  const run = await startPuppet(cluster, [], { kubeconfig: cluster.limitedKubeconfig });
+  await run.api.put({ ...withFinalizer(object), spec: {} }, OPERATOR);
+  const { code, stderr } = await run.end();
+  expect([code, stderr]).toEqual([1, expect.stringContaining('[confirmed, default-overwrite]')]);
+  expect(stderr.split('\n').length).toBeLessThan(20);
+});

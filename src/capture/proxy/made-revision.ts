@@ -1,6 +1,7 @@
 import { changeOf } from '../../model/change.ts';
 import type { Revision } from '../../model/history.ts';
 import { isList, same } from '../../model/json.ts';
+import type { ObjectMeta } from '../../model/objects.ts';
 import { jsonPatched, mergePatched } from '../../rules/shared/patches.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import type { ProxiedWrite } from './write-request.ts';
@@ -26,16 +27,18 @@ export function madeRevision(
   const before = previous.object;
   const movesDeletion = before.metadata.deletionTimestamp !== metadata.deletionTimestamp;
   if (verb === 'delete' || movesDeletion) return verb === 'delete' && movesDeletion;
-  const { manager } = changeOf(previous, revision).writer;
-  if (manager !== undefined) return manager === writer.manager;
-  // The revision only removes something, which leaves no trace in managedFields.
+  // A write that only removes something leaves no writer in managedFields.
+  const { manager = writer.manager, subresource = writer.subresource } = changeOf(previous, revision).writer;
+  if (manager !== writer.manager || subresource !== writer.subresource) return false;
   if (sent === undefined || verb !== 'patch' || previous.partial) return true;
-  // An apply removes what its manager owned and no longer sends.
-  if (proxied?.contentType.includes('apply')) {
-    const entriesOf = ({ managedFields = [] }: typeof metadata): unknown[] =>
-      managedFields.filter((entry) => entry.manager === writer.manager);
-    return !same(entriesOf(before.metadata), entriesOf(metadata));
-  }
+  // An apply also changes what its manager owns, and removes what it no longer sends.
+  const ownedIn = ({ managedFields = [] }: ObjectMeta): unknown[] =>
+    managedFields.filter(
+      (entry) =>
+        entry.manager === manager && entry.operation === 'Apply' && entry.subresource === subresource,
+    );
+  if (proxied?.contentType.includes('apply') && !same(ownedIn(before.metadata), ownedIn(metadata)))
+    return true;
   const patched = isList(sent) ? jsonPatched(before, sent) : mergePatched(before, sent);
   // The copy drops the keys that the patch set to null.
   return !same(JSON.parse(JSON.stringify(patched)), before);
