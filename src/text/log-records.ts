@@ -29,6 +29,8 @@ const EXCEPTION = /^(?:Caused by: )?((?:\w+\.)*\w*(?:Error|Exception)\b.*|(?:\w+
 const PAIR = /(?<=^|\s)"?([\w.-]+)"?=("(?:[^"\\]|\\.)*"|<\n[^]*?\n ?>|\{[^{}]*\}|\S*)/g;
 const FAILED = /\b(err(or)?|fail\w*|unable|cannot|can't|could ?n[o']t|exception)\b/i;
 const TOLERATED = /\b(ignoring|will ignore|skipping|continuing|already (gone|deleted|removed))\b/i;
+/** What controller-runtime and the Java Operator SDK put before any error. The latter would fill a whole quote. */
+const FRAMEWORK_MESSAGE = /^(Reconciler error$|Uncaught error during event processing )/;
 const TEST_INDENT = /^[ •]+(\w+\.go:\d+: )?(?=\{"|\d{4}[-/]\d\d[-/]|[IWEF]\d{4} |(time|ts|level)=)/;
 const TIMESTAMP = /^\[?(\d{4}[-/]\d\d[-/]\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)/;
 const TIME_KEYS = ['ts', 'time', 'timestamp', '@timestamp'];
@@ -100,7 +102,7 @@ export function parseRecord({ lines }: LogRecord): ParsedRecord {
   const message = field('msg', 'message') ?? messageIn(head);
   const attached = field(...ERROR_KEYS)?.replace(/^(<nil>|null|nil|None)$/, '');
   const error = attached ? (rootException(attached.split('\n')) ?? attached) : rootException(rest);
-  const parts = error && /^Reconciler error$/.test(message) ? [error] : [message.replace(/[.:]$/, ''), error];
+  const parts = error && FRAMEWORK_MESSAGE.test(message) ? [error] : [message.replace(/[.:]$/, ''), error];
   const isErrorLevel = /^([EFC]$|err|severe|crit|fatal|d?panic)/i.test(level ?? '');
   // Crossplane logs its failures at debug level, while others attach harmless errors to routine lines.
   const isRoutine = /^(I$|info|debug|trace)/i.test(level ?? '') && !FAILED.test(message);
