@@ -68,6 +68,11 @@ export async function summarizeRun(
   };
 }
 
+/** Such a deletion fails the run also if it is not overdue yet. */
+function neverEnds({ rule, confidence }: Finding): boolean {
+  return rule === 'cleanup-not-repeatable' && confidence !== 'possible';
+}
+
 async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<RunSummary> {
   const { history, status, settings } = source;
   const { writes, objects, faults, unwatched } = history.countRunRows();
@@ -81,7 +86,7 @@ async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<R
   const { terminating, notices, unseen } = await unfinishedDeletions(source, (object) =>
     isTouched(source, object),
   );
-  const stuck = terminating.filter((each) => each.stuck).length;
+  const stuck = terminating.filter((each) => each.stuck || each.causes.some(neverEnds)).length;
   const hasFindings = warnings.length > 0 || stuck > 0;
   const failed = failedReads(status.skipped);
   const isIncomplete = unseen > 0 || failed.length > 0;
