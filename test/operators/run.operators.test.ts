@@ -50,17 +50,6 @@ async function start(operator, flags = [], lingerFlags = [], options = { local: 
       const findings = source.warnings().filter(({ rule }) => rule !== 'default-at-risk');
       const rowsOf = (kind, name = 'orders') => rows(name).filter(({ object }) => object.kind === kind);
       const summary = run.log().slice(run.log().search(/^linger: (No|\d+) warning/m));
-      if (process.env.SHOW)
-        console.log(
-          code,
-          run.log(),
-          rows('orders')
-            .map(
-              (r) =>
-                `${r.object.kind} ${r.type} ${r.alarming} ${r.writer.manager} ${r.detail?.verb} ${r.text}`,
-            )
-            .join('\n'),
-        );
       return { code, findings, summary, rows: rowsOf(type.kind), rowsOf };
     },
   };
@@ -134,7 +123,9 @@ describe('removing one of several finalizers by replacing', () => {
   test('with createOrReplace is refused, when Linger too has only the rights of the ServiceAccount', async () => {
     const run = await start(JAVA, ['--create-or-replace'], [], { local: false });
     await cluster.delete(await run.addOtherFinalizer(await run.create()));
-    await expectConfirmed(run, 'writes-refused', { message: expect.stringContaining('RBAC does not allow it') });
+    await expectConfirmed(run, 'writes-refused', {
+      message: expect.stringContaining('RBAC does not allow it'),
+    });
   });
 });
 
@@ -162,7 +153,8 @@ describe('a cleanup that cannot run twice', () => {
     await cluster.delete(await run.create());
     await run.until('retries', () => run.provider.deleteCalls > 3);
     const { code, summary } = await run.end();
-    expect([code, summary]).toEqual([1, expect.stringContaining('no such backups')]);
+    expect(code).toBe(1);
+    expect(summary).toMatch(/1 stuck deletion.*cannot run a second time \(likely\).*no such backups/s);
   });
 });
 
@@ -173,21 +165,28 @@ test.for([
   { operator: KOPF, format: 'full' },
   { operator: KOPF, format: 'json' },
   { operator: JAVA, format: 'logback' },
-])('the $format log of $operator.folder is on its object, and has the cause', async ({ operator, format }) => {
-  const run = await start(operator, operator === JAVA ? [] : [`--log-format=${format}`], ['--stuck-after', '0s']);
-  const [object] = await Promise.all([run.create(), run.create('orders-2')]);
-  await run.deleteWith('failing', object);
-  const { code, summary, rows, rowsOf } = await run.end();
-  expect([code, summary]).toEqual([cleanExitOf(operator) || 1, expect.stringContaining('cleanup-failing')]);
-  expect(summary).toContain(PROVIDER_ERROR);
+])(
+  'the $format log of $operator.folder is on its object, and has the cause',
+  async ({ operator, format }) => {
+    const run = await start(operator, operator === JAVA ? [] : [`--log-format=${format}`], [
+      '--stuck-after',
+      '0s',
+    ]);
+    const [object] = await Promise.all([run.create(), run.create('orders-2')]);
+    await run.deleteWith('failing', object);
+    const { code, summary, rows, rowsOf } = await run.end();
+    expect(code).toBe(cleanExitOf(operator) || 1);
+    expect(summary).toContain(`cleanup for ${operator.finalizer} fails (error in its log) (likely)`);
+    expect(summary).toMatch(new RegExp(`The command logged at .*${PROVIDER_ERROR}`));
 
-  const logged = (of) => of.filter(({ type }) => type === 'log');
-  const quoting = (of) => logged(of).filter(({ text }) => text.includes(PROVIDER_ERROR));
-  expect(quoting(rows)[0]).toMatchObject({ alarming: true });
-  const healthy = rowsOf(object.kind, 'orders-2');
-  expect(logged(healthy)).toContainEqual(expect.objectContaining({ alarming: false }));
-  expect([quoting(healthy), logged(rowsOf('Pod'))]).toEqual([[], []]);
-});
+    const logged = (of) => of.filter(({ type }) => type === 'log');
+    const quoting = (of) => logged(of).filter(({ text }) => text.includes(PROVIDER_ERROR));
+    expect(quoting(rows)[0]).toMatchObject({ alarming: true });
+    const healthy = rowsOf(object.kind, 'orders-2');
+    expect(logged(healthy)).toContainEqual(expect.objectContaining({ alarming: false }));
+    expect([quoting(healthy), logged(rowsOf('Pod'))]).toEqual([[], []]);
+  },
+);
 
 test('built-in kinds are written as protobuf, and a loop of such writes is found', async () => {
   const run = await start(GO, ['--proxy', '--env-from-map', '--resync=20ms']);

@@ -2,7 +2,7 @@ import { INJECTED } from '../../model/run.ts';
 import type { RunFacts } from '../cause-context.ts';
 
 /** How Go, Python, Java, Node.js and Rust report a connection that ended before its answer. */
-const CUT =
+export const CUT =
   /\bEOF|connection (was |has been )?(reset|closed|aborted|lost)|server ?disconnected|RemoteDisconnected|server closed|received no bytes|unexpected end of stream|socket hang up|ECONNRESET|other side closed|IncompleteMessage/i;
 /** The proxy's address, with a path of the Kubernetes API. */
 const PROXY_URL = /https:\/\/127\.0\.0\.1:\d+\/apis?\//;
