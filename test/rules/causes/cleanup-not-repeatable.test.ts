@@ -119,6 +119,7 @@ ruleTable('cleanup-not-repeatable', {
     [
       'a webhook that has gone down since',
       afterFault([printed('failed calling webhook "check.acme.test": connection refused')], {}, [webhook()]),
+      'admission-blocks',
       'cleanup-failing',
       'admission-blocks',
     ],
