@@ -14,7 +14,7 @@ export function maskEntry(entry: HistoryEntry, hide: Hide): HistoryEntry {
       detail: entry.kind === 'journal' ? undefined : mask(entry.detail, hide),
     };
   if (entry.type === 'gap') return { ...entry, reason: maskText(entry.reason, hide) };
-  return { ...entry, schema: maskDefaults(entry.schema, hide) };
+  return entry.type === 'schema' ? { ...entry, schema: maskDefaults(entry.schema, hide) } : entry;
 }
 
 /** A default is masked like the value of its field, so that the rules still see when the two are equal. */

@@ -11,6 +11,8 @@ import { isReadOnly, type Settings } from '../model/settings.ts';
 import { maskText } from '../text/mask-text.ts';
 import type { SourceOptions } from '../watch/base-source.ts';
 import type { WritableSource } from '../watch/source.ts';
+import { EnvtestServers } from './envtest/servers.ts';
+import { EnvtestSource } from './envtest/source.ts';
 import { ProxiedSource } from './proxied-source.ts';
 import { proxyEnvironment } from './proxy/child-environment.ts';
 import { Relay } from './proxy/relay.ts';
@@ -54,6 +56,7 @@ export class Run {
   private folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
+  private envtest: EnvtestServers | undefined;
 
   /** Throws for a read-only context, and for a kubeconfig that cannot be used. */
   constructor(options: RunOptions) {
@@ -80,7 +83,11 @@ export class Run {
     const { upstream } = this;
     const names =
       upstream instanceof LingerError ? { context: 'linger-run', namespace: 'default' } : upstream;
-    return proxyEnvironment(this.folder, this.server, names);
+    this.envtest = new EnvtestServers(this.folder, process.env, {
+      onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
+      onProblem: (message) => this.report(message),
+    });
+    return { ...proxyEnvironment(this.folder, this.server, names), ...this.envtest.environment };
   }
 
   /** Takes what the command printed, as it arrives. */
@@ -90,6 +97,7 @@ export class Run {
   async finish(): Promise<Gap[]> {
     this.server?.close();
     try {
+      this.envtest?.finish();
       return (await Promise.all(this.sources.map((source) => source.finishRecording()))).flat();
     } finally {
       this.dispose();
@@ -100,6 +108,7 @@ export class Run {
   dispose(): void {
     this.server?.close();
     this.relay.close();
+    this.envtest?.close();
     if (!(this.upstream instanceof LingerError)) this.upstream.session.close();
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });
   }

@@ -88,8 +88,8 @@ function statusReporter(fail: (message: string) => void): Emit {
     lastError = error?.message;
     if (state !== 'live') return;
     if (!last) say(`Recording ${namespace ? `the namespace ${namespace} of ` : ''}${status.name}.`);
-    // With few rights, most kinds are skipped. The summary names those that matter.
-    for (const line of coverageNews(last, { ...status, skipped: [] })) say(line);
+    // With few rights, most kinds are skipped. The summary names those that matter, and says once what envtest lacks.
+    if (!status.run?.envtest) for (const line of coverageNews(last, { ...status, skipped: [] })) say(line);
     last = { ...status, skipped: [] };
   };
 }

@@ -1,8 +1,10 @@
+import { ENVTEST_NEEDS } from '../capture/envtest/servers.ts';
 import { isTouched, runFindings } from '../capture/run-findings.ts';
 import type { Run } from '../capture/run.ts';
 import { unfinishedDeletions } from '../explain/unfinished-deletions.ts';
 import type { Finding } from '../model/findings.ts';
 import { labelOf } from '../model/objects.ts';
+import { ENVTEST_LACKS } from '../model/run.ts';
 import { failedReads } from '../model/skipped.ts';
 import { shellCommand } from '../text/escape.ts';
 import { count, listNames } from '../text/format.ts';
@@ -44,8 +46,9 @@ export async function summarizeRun(
       ),
       ...(run.problems.size > 0
         ? []
-        : ['It must read the kubeconfig that KUBECONFIG names, and run on this machine.']),
+        : ['It must read the kubeconfig that KUBECONFIG names, and run on this machine.', ENVTEST_NEEDS]),
     );
+  if (run.sources.some(({ status }) => status.run?.envtest)) lines.push('', ENVTEST_LACKS);
   if (hasNoFault)
     lines.push(
       styled(
@@ -114,12 +117,12 @@ async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<R
           ]
         : []),
       ...notices,
-      ...(unwatched > 0
+      ...(unwatched > 0 && !status.run?.envtest
         ? [
             `No watch showed the result of ${count(unwatched, 'write')}, so only a refusal would have been found there.`,
           ]
         : []),
-      ...skippedLines(verbose ? status.skipped : failed),
+      ...skippedLines(verbose || status.run?.envtest ? status.skipped : failed),
       ...(hints.length > 0 && !verbose ? [`-v adds ${count(hints.length, 'hint')}.`] : []),
       ...rulesHint(shown),
     ],

@@ -3,8 +3,8 @@ import { conditionsOf } from '../model/conditions.ts';
 import { at } from '../model/json.ts';
 import { isStuck, kindKey, labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { lookupFinalizer } from '../rules/catalog.ts';
 import { listNames } from '../text/format.ts';
+import { hasOnlyBuiltInFinalizers, waitsForKubernetes } from '../watch/envtest-effects.ts';
 import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
@@ -55,8 +55,9 @@ export function uncountedDeletions(
     );
   // A dump often has too few objects to show its control plane.
   const hasControlPlane = source.dump !== undefined || showsControllerManager(source);
+  const isEnvtest = source.status.run?.envtest === true;
   const { unseen = [], unattended = [] } = Object.groupBy(deleted, (each) =>
-    !hasControlPlane && waitsForControlPlane(source, each)
+    (isEnvtest ? waitsForKubernetes(source, each) : !hasControlPlane && waitsForControlPlane(source, each))
       ? 'unattended'
       : each.deletion && isStuck(each.deletion, now, stuckAfterSeconds) && mayBeGone(each, each.deletion)
         ? 'unseen'
@@ -81,8 +82,9 @@ export function uncountedDeletions(
       }),
       ...skipped(unattended, {
         what: 'Deletions that wait for Kubernetes',
-        reason:
-          'Only Kubernetes itself can finish such a deletion, and the file shows no kube-controller-manager. envtest has none, and no kubelet.',
+        reason: isEnvtest
+          ? 'Such a deletion waits, or may wait, for a part of Kubernetes that envtest lacks.'
+          : 'Only Kubernetes itself can finish such a deletion, and the file shows no kube-controller-manager. envtest has none, and no kubelet.',
       }),
     ],
   };
@@ -109,5 +111,5 @@ function waitsForControlPlane({ history }: Source, object: IndexedObject): boole
   // The namespace controller sets the conditions of a Namespace when it starts on it.
   if (kindKey(object) === 'Namespace' && conditionsOf(history.latest(object.uid)?.object).length > 0)
     return false;
-  return object.finalizers.every((name) => lookupFinalizer(name, object.kind)?.controller?.builtIn);
+  return hasOnlyBuiltInFinalizers(object);
 }

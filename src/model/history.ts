@@ -108,7 +108,9 @@ export type HistoryEntry =
   | ({ type: 'revision' } & Revision)
   | ({ type: 'note' } & Note)
   | ({ type: 'gap' } & Gap)
-  | ({ type: 'schema' } & KindSchema);
+  | ({ type: 'schema' } & KindSchema)
+  /** An audit log has shown the UID of an object that had only a placeholder or notes. */
+  | { type: 'identified'; placeholder: string; uid: string };
 
 /**
  * A lane of the timeline takes a value from this row on; null ends it.

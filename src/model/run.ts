@@ -8,6 +8,9 @@ export interface RunInfo {
   envtest?: boolean;
 }
 
+export const ENVTEST_LACKS =
+  'envtest has no namespace controller, garbage collector or kubelet, so what waits for them is not reported.';
+
 export const FAULTS = ['conflict', 'lost-reply'] as const;
 export type Fault = (typeof FAULTS)[number];
 

@@ -78,7 +78,7 @@ export class Coverage {
   }
 }
 
-function isRunning(pid: number | null): boolean {
+export function isRunning(pid: number | null): boolean {
   try {
     return pid !== null && process.kill(pid, 0);
   } catch {

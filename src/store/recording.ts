@@ -7,7 +7,7 @@ import { LingerError, messageOf } from '../model/errors.ts';
 import { NOTE_KINDS, type AuditedRequest, type HistoryEntry } from '../model/history.ts';
 import { at, isRecord } from '../model/json.ts';
 import type { KubeObject } from '../model/objects.ts';
-import type { RunInfo } from '../model/run.ts';
+import { ENVTEST_LACKS, type RunInfo } from '../model/run.ts';
 import type { Schema } from '../model/schema.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { printableJson } from '../text/escape.ts';
@@ -184,6 +184,7 @@ const Line = v.variant('type', [
     statusSubresource: v.boolean(),
     schema: SchemaShape,
   }),
+  v.object({ type: v.literal('identified'), placeholder: v.string(), uid: v.string() }),
   v.object({
     type: v.literal('end'),
     time,
@@ -240,6 +241,8 @@ export class RecordingReader implements EntryReader {
     this.endLine = line.type === 'end' ? line : undefined;
     this.entries++;
     if ('time' in line) this.lastTime = Math.max(this.lastTime, line.time);
+    if (line.type === 'identified' && line.uid !== line.placeholder && this.history.object(line.uid))
+      throw new Error('another object has that UID');
     if (line.type !== 'revision') return line.type === 'end' ? [] : [line];
     const { uid, base, delta, object, ...revision } = line;
     if (uid === undefined) return [{ ...revision, object: parseObject(object) }];
@@ -258,6 +261,7 @@ export class RecordingReader implements EntryReader {
     const cutShort = `This recording was cut short or is still being written: ${count(this.entries, 'entry', 'entries')} could be read${until}. Copy the whole file, or stop "linger record" first.`;
     return [
       ...(this.endLine ? [] : [cutShort]),
+      ...(this.header.run?.envtest ? [ENVTEST_LACKS] : []),
       ...(this.header.masked ? ['Env values, and what looks like a credential, are masked.'] : []),
     ];
   }

@@ -50,12 +50,15 @@ function isSaved({ rule, severity }: Finding): boolean {
 /** The warnings and hints that still apply, by object. Warnings are also saved in the history. */
 export class ActiveFindings {
   private readonly history: History;
+  private readonly isExcused: (finding: Finding) => boolean;
   private readonly byObject = new Map<string, Map<string, ActiveFinding>>();
   private readonly hintCounts = new Map<string, number>();
   private hintsDropped = false;
 
-  constructor(history: History) {
+  /** A finding for which `isExcused` is true is not added. */
+  constructor(history: History, isExcused: (finding: Finding) => boolean) {
     this.history = history;
+    this.isExcused = isExcused;
   }
 
   /** Makes a finding from the history active again, after a restart. */
@@ -68,6 +71,7 @@ export class ActiveFindings {
 
   /** Replaces an active finding with the same key. With `keptMs`, the finding ends after that time. */
   add(uid: string, finding: Finding, row: number, time: number, keptMs?: number): ActiveFinding | undefined {
+    if (this.isExcused(finding)) return undefined;
     this.remove(uid, findingKey(finding));
     if (isPassingHint(finding) && !this.countHint(finding, 1)) return undefined;
     const active = this.set(uid, finding, row, time, keptMs);

@@ -10,7 +10,9 @@ import type { Settings } from '../model/settings.ts';
 import type { Emit } from '../protocol/engine.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { defaultsOnly } from '../rules/shared/zero-defaults.ts';
+import { identify } from '../store/audit/identities.ts';
 import { History } from '../store/history.ts';
+import { isCausedByEnvtest } from './envtest-effects.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
 import type { FollowTarget, SourceChange, WritableSource } from './source.ts';
 import { WarningTracker } from './warning-tracker.ts';
@@ -85,6 +87,13 @@ export abstract class BaseSource implements WritableSource {
       this.options.onEntry?.(entry);
       return this.notify({ type: 'kind', kind: entry.kind });
     }
+    if (entry.type === 'identified') {
+      identify(this.history, entry.placeholder, entry.uid);
+      this.writableIndex.delete(entry.placeholder);
+      this.warningTracker.forget(entry.placeholder);
+      this.options.onEntry?.(entry);
+      return this.notify({ type: 'history-reset' });
+    }
     const defaults = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
     this.history.saveSchema(defaults);
     this.options.onEntry?.(defaults);
@@ -144,6 +153,7 @@ export abstract class BaseSource implements WritableSource {
       history,
       () => this.settings,
       (finding) => this.onNewOverwrite?.(finding),
+      (finding) => isCausedByEnvtest(this, finding),
     );
   }
 

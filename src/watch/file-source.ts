@@ -197,10 +197,7 @@ export class FileSource extends BaseSource {
     for (const event of this.exports.unwrap(record)) {
       if (event.fault !== undefined) this.addBadLine(event.line, event.fault);
       else {
-        this.reader ??= new AuditReader(this.history, (uid) => {
-          this.removeFromIndex(uid);
-          this.warningTracker.forget(uid);
-        });
+        this.reader ??= new AuditReader(this.history);
         if (isPlainRead(event.value)) continue;
         const isExported =
           this.exports.isManaged || record.isListItem === true || event.value !== record.value;

@@ -44,11 +44,16 @@ export class WarningTracker {
   private readonly releases: Releases;
 
   /** `onNewOverwrite` is called the first time that a field of a kind is reset to its default. */
-  constructor(history: History, settings: () => Settings, onNewOverwrite: (finding: Finding) => void) {
+  constructor(
+    history: History,
+    settings: () => Settings,
+    onNewOverwrite: (finding: Finding) => void,
+    isExcused: (finding: Finding) => boolean = () => false,
+  ) {
     this.history = history;
     this.settings = settings;
     this.onNewOverwrite = onNewOverwrite;
-    this.active = new ActiveFindings(history);
+    this.active = new ActiveFindings(history, isExcused);
     this.refusals = new RefusedRequests(history, this.active, (ref) => this.schemas.get(ref));
     this.recreations = new Recreations(history, this.active);
     this.releases = new Releases(history, this.active);

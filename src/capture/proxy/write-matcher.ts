@@ -86,7 +86,7 @@ export class WriteMatcher {
   }
 
   watched(entry: HistoryEntry): void {
-    if (entry.type === 'gap' || entry.type === 'schema') return this.options.record(entry);
+    if (entry.type !== 'note' && entry.type !== 'revision') return this.options.record(entry);
     if (entry.type === 'note') this.held.push({ entry, writes: [] });
     else {
       const writes = [...this.unanswered].filter((sent) => mayChange(sent, entry));

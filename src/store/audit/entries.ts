@@ -18,6 +18,10 @@ export function placeholderState({ ref }: Identity): ObjectState {
   return { object: placeholderOf(ref), partial: true };
 }
 
+export function identified({ ref }: Identity, uid: string): HistoryEntry {
+  return { type: 'identified', placeholder: ref.uid, uid };
+}
+
 export function withSpec(object: KubeObject, fields: object): KubeObject {
   return { ...object, spec: { ...(isRecord(object.spec) && object.spec), ...fields } };
 }

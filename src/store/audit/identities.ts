@@ -33,12 +33,10 @@ export function placeholderOf({ apiVersion, kind, namespace, name, uid }: Object
 /** Tells which object a request was about. The answers are in the history, so that they take no memory. */
 export class Identities {
   private readonly history: History;
-  private readonly onRenamed: (uid: string) => void;
   private placeholderUids = 0;
 
-  constructor(history: History, onRenamed: (uid: string) => void) {
+  constructor(history: History) {
     this.history = history;
-    this.onRenamed = onRenamed;
   }
 
   byUid(uid: string): Identity | undefined {
@@ -72,33 +70,31 @@ export class Identities {
       deleted: false,
     };
   }
+}
 
-  /** Moves an identity's notes to the object's real UID, now that the log shows it, and removes the placeholder. */
-  identify({ ref }: Identity, uid: string): void {
-    const { db } = this.history;
-    const isPlaceholder = 'object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL';
-    const { changes } = db.run(
-      `DELETE FROM rows WHERE ${isPlaceholder} AND type = ?`,
-      ref.uid,
-      ROW_TYPES.indexOf('listed'),
-    );
-    db.run(
-      `UPDATE rows SET type = ?, body = NULL, version = NULL, marks = NULL, flags = 0, key = 'created' WHERE ${isPlaceholder}`,
-      ROW_TYPES.indexOf('request'),
-      ref.uid,
-    );
-    db.run(
-      'UPDATE objects SET uid = ?, head = NULL, rowCount = rowCount - ? WHERE uid = ?',
-      uid,
-      changes,
-      ref.uid,
-    );
-    db.run(
-      `UPDATE findings SET finding = json_set(finding, '$.object.uid', ?1) WHERE object = (SELECT id FROM objects WHERE uid = ?1)`,
-      uid,
-    );
-    this.onRenamed(ref.uid);
-  }
+/** Moves the notes of an object to its real UID, and removes its placeholder revision. */
+export function identify({ db }: History, placeholder: string, uid: string): void {
+  const isPlaceholder = 'object = (SELECT id FROM objects WHERE uid = ?) AND body IS NOT NULL';
+  const { changes } = db.run(
+    `DELETE FROM rows WHERE ${isPlaceholder} AND type = ?`,
+    placeholder,
+    ROW_TYPES.indexOf('listed'),
+  );
+  db.run(
+    `UPDATE rows SET type = ?, body = NULL, version = NULL, marks = NULL, flags = 0, key = 'created' WHERE ${isPlaceholder}`,
+    ROW_TYPES.indexOf('request'),
+    placeholder,
+  );
+  db.run(
+    'UPDATE objects SET uid = ?, head = NULL, rowCount = rowCount - ? WHERE uid = ?',
+    uid,
+    changes,
+    placeholder,
+  );
+  db.run(
+    `UPDATE findings SET finding = json_set(finding, '$.object.uid', ?1) WHERE object = (SELECT id FROM objects WHERE uid = ?1)`,
+    uid,
+  );
 }
 
 function identityOf({ head, version, deleted, ...ref }: IdentityRow): Identity {

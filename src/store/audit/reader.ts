@@ -6,7 +6,7 @@ import { count } from '../../text/format.ts';
 import type { EntryReader, FileFacts } from '../entry-reader.ts';
 import type { History } from '../history.ts';
 import { checkDepth, parseEvent, type AuditEvent } from './event.ts';
-import { Kinds } from './kinds.ts';
+import { Kinds, type Resource } from './kinds.ts';
 import { writesOf } from './parse-write.ts';
 import { Replay } from './replay.ts';
 import { ReorderWindow } from './window.ts';
@@ -15,11 +15,14 @@ import { ReorderWindow } from './window.ts';
 const SKIPPED_BODY = 'skipped-too-big-size-object';
 const BODIES = ['requestObject', 'responseObject'] as const;
 
+type IsExcluded = (resource: Resource, kind: string) => boolean;
+
 /** Reads a Kubernetes audit log, of any level or a mix of them. */
 export class AuditReader implements EntryReader {
   private readonly kinds = new Kinds();
   private readonly window = new ReorderWindow();
   private readonly replay: Replay;
+  private readonly isExcluded: IsExcluded;
   /** Two backends may have logged the same request. */
   private readonly recent = new LRUCache<string, true>({ max: 10_000 });
   private readonly levels = new Set<string>();
@@ -28,9 +31,13 @@ export class AuditReader implements EntryReader {
   private truncated = 0;
   private skipped = 0;
 
-  /** `onRenamed` gets a UID under which the history no longer holds a revision. */
-  constructor(history: History, onRenamed: (uid: string) => void = () => undefined) {
-    this.replay = new Replay(history, this.kinds, onRenamed);
+  constructor(history: History, isExcluded: IsExcluded = () => false) {
+    this.replay = new Replay(history, this.kinds);
+    this.isExcluded = isExcluded;
+  }
+
+  get counts(): Replay['counts'] {
+    return this.replay.counts;
   }
 
   *read(line: unknown, size = 0): Generator<HistoryEntry> {
@@ -41,11 +48,16 @@ export class AuditReader implements EntryReader {
       this.defined.add(kind);
       yield { type: 'schema', ...schema };
     }
-    for (const write of this.window.release()) yield* this.replay.entries(write);
+    yield* this.release(-Infinity);
   }
 
-  *finish(): Generator<HistoryEntry> {
-    for (const write of this.window.release(true)) yield* this.replay.entries(write);
+  /** Stops holding back the writes that were logged by `time`. A log that is still growing needs this. */
+  *release(time: number): Generator<HistoryEntry> {
+    for (const write of this.window.release(time)) yield* this.replay.entries(write);
+  }
+
+  finish(): Generator<HistoryEntry> {
+    return this.release(Infinity);
   }
 
   notices({ isManaged, hasBadLines }: FileFacts): string[] {
@@ -88,6 +100,7 @@ export class AuditReader implements EntryReader {
     const writes = writesOf(event, this.kinds);
     const schemas = definitionsIn(event).flatMap((crd) => this.kinds.define(crd));
     const [first] = writes;
+    if (first && this.isExcluded(first.resource, this.kinds.of(first.resource))) return schemas;
     if (first && (event.auditID === '' || !this.recent.has(first.key))) {
       this.recent.set(first.key, true);
       this.writes++;

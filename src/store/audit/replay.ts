@@ -10,6 +10,7 @@ import {
   deduced,
   describeRefusal,
   describeRequest,
+  identified,
   note,
   placeholderState,
   revision,
@@ -32,10 +33,10 @@ export class Replay {
   /** Objects with a write whose result is not in the log. Their next revision covers several writes. */
   private readonly hasUnloggedWrites = new LRUCache<string, true>({ max: 50_000 });
 
-  constructor(history: History, kinds: Kinds, onRenamed: (uid: string) => void) {
+  constructor(history: History, kinds: Kinds) {
     this.history = history;
     this.kinds = kinds;
-    this.identities = new Identities(history, onRenamed);
+    this.identities = new Identities(history);
   }
 
   *entries(write: AuditedWrite): Entries {
@@ -93,11 +94,11 @@ export class Replay {
   private *recognise(write: AuditedWrite, ref: ObjectRef): Generator<HistoryEntry, Identity | undefined> {
     const identity = this.identities.byUid(ref.uid);
     if (identity?.known === 'seen' || identity?.deleted) return identity;
-    if (identity?.known === 'placeholder') this.identities.identify(identity, ref.uid);
+    if (identity?.known === 'placeholder') yield identified(identity, ref.uid);
     const sameName = this.identities.byName(ref);
     if (!sameName || sameName.deleted || sameName.ref.uid === ref.uid) return undefined;
     const isNew = write.request.verb === 'create' && sameName.known === 'placeholder';
-    if (!identity && !isNew && !hasRealUid(sameName)) this.identities.identify(sameName, ref.uid);
+    if (!identity && !isNew && !hasRealUid(sameName)) yield identified(sameName, ref.uid);
     else if ((compareVersions(sameName.version, write.version ?? '') ?? -1) < 0)
       yield* this.inferDeletion(write, sameName);
     return undefined;

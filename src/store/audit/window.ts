@@ -32,9 +32,10 @@ export class ReorderWindow {
       list.splice(next ? list.lastIndexOf(next) : list.length, 0, pending);
   }
 
-  /** Yields the oldest writes until the rest fit within the limits, or every write with `all`. */
-  *release(all = false): Generator<AuditedWrite> {
-    while (all || this.queue.length > MAX_WRITES || this.size > MAX_CHARACTERS) {
+  /** Yields the oldest writes until the rest fit within the limits, and were logged after `time`. */
+  *release(time: number): Generator<AuditedWrite> {
+    const isDue = (): boolean => (this.queue[0]?.write.time ?? Infinity) <= time;
+    while (isDue() || this.queue.length > MAX_WRITES || this.size > MAX_CHARACTERS) {
       const pending = this.queue.shift();
       if (!pending) return;
       this.size -= pending.size;
