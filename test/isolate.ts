@@ -12,6 +12,9 @@ process.env.LINGER_HOME = join(scratch, 'linger');
 for (const name of ['KUBERNETES_SERVICE_HOST', 'KUBERNETES_SERVICE_PORT', 'POD_NAMESPACE'])
   delete process.env[name];
 process.env.LINGER_SERVICE_ACCOUNT_DIR = join(scratch, 'no-service-account');
+// These would choose another API server for envtest.
+for (const name of ['KUBEBUILDER_ASSETS', 'TEST_ASSET_KUBE_APISERVER', 'TEST_ASSET_ETCD'])
+  delete process.env[name];
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 fc.configureGlobal({ seed: 20_261_225 });

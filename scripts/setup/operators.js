@@ -14,8 +14,9 @@ const JAVA = join(root, 'test/operators/java-operator-sdk');
 // Most of a first run is the compiling of client-go, which is much quicker with no optimising or debug data.
 const GO_FLAGS = "'-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w' -buildvcs=false";
 
-const go = (...args) =>
-  succeeds('go', args, { cwd: GO, env: { ...process.env, CGO_ENABLED: '0', GOFLAGS: GO_FLAGS } });
+export const GO_ENV = { CGO_ENABLED: '0', GOFLAGS: GO_FLAGS };
+
+const go = (...args) => succeeds('go', args, { cwd: GO, env: { ...process.env, ...GO_ENV } });
 const maven = (...goals) => succeeds('mvn', ['--batch-mode', '--quiet', ...goals], { cwd: JAVA });
 const ruff = (...args) => succeeds(join(VENV, 'bin/ruff'), [...args, '--no-cache'], { cwd: KOPF });
 

@@ -48,6 +48,8 @@ export class Run {
   readonly sources: RunSource[] = [];
   /** Why the requests that were not forwarded failed. */
   readonly problems = new Set<string>();
+  /** One of the problems kept an envtest suite from being recorded. */
+  hasMissedEnvtest = false;
   private readonly options: RunOptions;
   private readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
@@ -85,7 +87,10 @@ export class Run {
       upstream instanceof LingerError ? { context: 'linger-run', namespace: 'default' } : upstream;
     this.envtest = new EnvtestServers(this.folder, process.env, {
       onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
-      onProblem: (message) => this.report(message),
+      onProblem: (message) => {
+        this.hasMissedEnvtest = true;
+        this.report(message);
+      },
     });
     return { ...proxyEnvironment(this.folder, this.server, names), ...this.envtest.environment };
   }

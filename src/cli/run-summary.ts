@@ -67,7 +67,10 @@ export async function summarizeRun(
     lines,
     hasFindings: parts.some(({ hasFindings }) => hasFindings),
     isIncomplete:
-      hasNoFault || (parts.length === 0 && run.problems.size > 0) || parts.some((part) => part.isIncomplete),
+      hasNoFault ||
+      run.hasMissedEnvtest ||
+      (parts.length === 0 && run.problems.size > 0) ||
+      parts.some((part) => part.isIncomplete),
   };
 }
 

@@ -92,7 +92,8 @@ export abstract class BaseSource implements WritableSource {
       this.writableIndex.delete(entry.placeholder);
       this.warningTracker.forget(entry.placeholder);
       this.options.onEntry?.(entry);
-      return this.notify({ type: 'history-reset' });
+      // A file may have thousands of these, and its listeners start over once it is read.
+      return this.status.synced ? this.notify({ type: 'history-reset' }) : undefined;
     }
     const defaults = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
     this.history.saveSchema(defaults);

@@ -19,11 +19,10 @@ export class LogFollower {
   /** The rotated files that have been read, or are from an earlier server. */
   private readonly done = new Set<string>();
   private file: { descriptor: number; inode: number } | undefined;
-  private position: number;
+  private position = 0;
 
   constructor(place: LogPlace) {
     this.place = place;
-    this.position = place.offset;
   }
 
   /** Whether the log has appeared. */
@@ -37,6 +36,7 @@ export class LogFollower {
     if (!this.file && inode !== undefined) {
       if (!this.place.isPrivate) for (const path of this.rotatedFiles()) this.done.add(path);
       this.openNext();
+      this.position = this.place.offset;
     }
     if (!this.file) return undefined;
     // The name was looked up first, so if it has moved on, this size is final.
@@ -52,7 +52,6 @@ export class LogFollower {
     const finished = this.rotatedFiles().find((path) => inodeOf(path) === this.file?.inode);
     if (finished && this.place.isPrivate) rmSync(finished);
     else if (finished) this.done.add(finished);
-    this.position = 0;
     this.openNext();
     return this.read();
   }
@@ -64,7 +63,12 @@ export class LogFollower {
 
   private openNext(): void {
     // In this order, a rotation between the two steps loses no file.
-    this.open(this.place.path);
+    try {
+      this.open(this.place.path);
+    } catch (error) {
+      // In the middle of a rotation, no file has the name.
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    }
     const [oldest] = this.rotatedFiles();
     if (oldest) this.open(oldest);
   }
@@ -73,6 +77,7 @@ export class LogFollower {
     const descriptor = openSync(path, 'r');
     this.closeFile();
     this.file = { descriptor, inode: fstatSync(descriptor).ino };
+    this.position = 0;
   }
 
   private closeFile(): void {

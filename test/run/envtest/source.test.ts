@@ -1,0 +1,212 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, existsSync, readdirSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { LogFollower } from '../../../src/capture/envtest/log-follower.ts';
+import { EnvtestSource } from '../../../src/capture/envtest/source.ts';
+import { unfinishedDeletions } from '../../../src/explain/unfinished-deletions.ts';
+import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { skippableClock } from '../../lab/clock.ts';
+import type { Json } from '../../lab/http.ts';
+import { scratchFolder } from '../../lab/processes.ts';
+import { event, status, widget } from '../../store/audit/log.ts';
+
+const POLL = { timeout: 30_000 };
+const HOUR_MS = 3_600_000;
+const ago = (seconds: number): string => new Date(Date.now() - seconds * 1000).toISOString();
+
+function idleProcess() {
+  const child = spawn('cat');
+  onTestFinished(() => void child.kill());
+  return { pid: child.pid ?? 0, stop: () => (child.kill(), once(child, 'exit')) };
+}
+
+function start(events: Json[], settings = {}) {
+  const path = join(scratchFolder('audit'), 'audit.log');
+  const log = (...more: Json[]): void =>
+    appendFileSync(path, more.map((each) => `${JSON.stringify(each)}\n`).join(''));
+  log(...events);
+  const [server, suite, clock] = [idleProcess(), idleProcess(), skippableClock()];
+  const source = new EnvtestSource(
+    { name: 'envtest', pid: server.pid, parentPid: suite.pid, log: { path, offset: 0, isPrivate: true } },
+    { command: 'go test' },
+    { id: '0', settings: { ...DEFAULT_SETTINGS, ...settings }, emit() {}, clock },
+  );
+  onTestFinished(() => source.close());
+  async function finish() {
+    await source.finishRecording();
+    const { terminating } = await unfinishedDeletions(source, () => true);
+    return {
+      stuck: terminating.filter(({ stuck }) => stuck).map(({ object }) => object.name),
+      warnings: source.warnings().map(({ rule }) => rule),
+    };
+  }
+  return { source, server, suite, clock, path, log, finish };
+}
+
+const held = (since = ago(600), finalizers = ['example.com/cleanup']): Json =>
+  event('delete', widget(1, { finalizers, deletionTimestamp: since }));
+const ownedBy = (uid: string) => ({ ownerReferences: [{ apiVersion: 'v1', kind: 'Owner', name: 'a', uid }] });
+
+/** A write to an object whose name and UID are its kind. */
+function other(verb: string, type: string, metadata: Json = {}, rest: Json = {}): Json {
+  const [kind, apiGroup = ''] = type.split('.');
+  const namespace = kind === 'Namespace' ? undefined : 'shop';
+  const body = {
+    ...widget(2, { name: kind, uid: kind, namespace, ...metadata }, rest),
+    apiVersion: apiGroup ? `${apiGroup}/v1` : 'v1',
+    kind,
+  };
+  return event(verb, body, { ref: { resource: `${kind.toLowerCase()}s`, apiGroup } });
+}
+const claim = (since: string, metadata: Json = {}): Json =>
+  other('delete', 'PersistentVolumeClaim', {
+    finalizers: ['kubernetes.io/pvc-protection'],
+    deletionTimestamp: since,
+    ...metadata,
+  });
+const namespace = (name: string): Json =>
+  other(
+    'delete',
+    'Namespace',
+    { name, deletionTimestamp: ago(598) },
+    { spec: { finalizers: ['kubernetes'] } },
+  );
+const child = other('create', 'ConfigMap', ownedBy('uid-a'));
+
+test.for([
+  ['nothing', [], ['a']],
+  ['a dependent that the operator never deleted', [child], ['a']],
+  ['its own Namespace', [namespace('shop')], ['a']],
+  ['the claim of a later test', [claim(ago(300))], ['a']],
+  ['the claim of another owner', [claim(ago(598), ownedBy('other'))], ['a']],
+  ['its claim', [claim(ago(300), ownedBy('uid-a'))], []],
+  ['a claim that was deleted with it', [claim(ago(598))], []],
+  ['another Namespace that was deleted with it', [namespace('tenant')], []],
+  [
+    'its Pod',
+    [
+      other('delete', 'Pod', {
+        ...ownedBy('uid-a'),
+        deletionTimestamp: ago(500),
+        deletionGracePeriodSeconds: 30,
+      }),
+    ],
+    [],
+  ],
+  ['a cleanup Job', [other('create', 'Job.batch', { ...ownedBy('uid-a'), creationTimestamp: ago(590) })], []],
+  [
+    'the child of a deleted child',
+    [
+      child,
+      other('create', 'Service', ownedBy('ConfigMap')),
+      other('delete', 'ConfigMap', { resourceVersion: '3' }),
+    ],
+    [],
+  ],
+] as const)('an overdue deletion, and %s', async ([, events, stuck]) => {
+  expect((await start([held(), ...events]).finish()).stuck).toEqual(stuck);
+});
+
+test('a foreground deletion is stuck only without dependents', async () => {
+  const owner = held(ago(600), ['example.com/cleanup', 'foregroundDeletion']);
+  expect((await start([owner, child]).finish()).stuck).toEqual([]);
+  expect((await start([owner]).finish()).stuck).toEqual(['a']);
+});
+
+const refusals = Array.from({ length: 10 }, () =>
+  event('update', status(422, 'Invalid'), {
+    ref: { resource: 'configmaps', apiGroup: '', name: 'ConfigMap' },
+  }),
+);
+const lagging = (type: string): Json =>
+  other('update', type, { generation: 3 }, { status: { observedGeneration: 1 } });
+
+test.for([
+  ['refusals for a child', [event('create', widget(1)), child, ...refusals], ['writes-refused']],
+  ['refusals for a leftover child', [child, event('delete', widget(3)), ...refusals], []],
+  ['refusals in a namespace that stays terminating', [child, namespace('shop'), ...refusals], []],
+  ['a custom status that is behind', [lagging('Gadget.example')], ['stale-generation']],
+  ['a built-in status that is behind', [lagging('Deployment.apps')], []],
+] as const)('the warnings about %s', async ([, events, warnings]) => {
+  expect((await start([...events]).finish()).warnings).toEqual(warnings);
+});
+
+test.for([
+  ['server', []],
+  ['suite', []],
+  ['nothing', ['a']],
+] as const)('an hour passes after %s has stopped', async ([what, stuck]) => {
+  const run = start([held(ago(1))]);
+  await expect.poll(() => run.source.index.size, POLL).toBe(1);
+  if (what !== 'nothing') await run[what].stop();
+  run.clock.skip(HOUR_MS);
+  await expect.poll(() => run.source.status.state, POLL).toBe(what === 'server' ? 'recorded' : 'live');
+  expect((await run.finish()).stuck).toEqual(stuck);
+  expect(existsSync(run.path)).toBe(false);
+});
+
+test('writes that were logged out of order are put in order', async () => {
+  const write = (version: number): Json => event('update', widget(version), { stageTimestamp: ago(-60) });
+  const { source, log, finish } = start([child, write(2)]);
+  await expect.poll(() => source.index.size, POLL).toBe(1);
+  log(write(1));
+  await finish();
+  expect(source.history.first('uid-a')?.object.metadata.resourceVersion).toBe('1');
+  expect(source.status.skipped).toEqual([]);
+});
+
+test('an excluded kind is left out, and listed', async () => {
+  const { source, finish } = start([child, held()], { excludedKinds: ['Widget'] });
+  await finish();
+  expect(source.index.kinds()).toEqual([['ConfigMap', 1]]);
+  expect(source.status.skipped).toMatchObject([{ what: 'widgets.example.com' }]);
+});
+
+test('a log that shrinks is a failed read, and what was read stays', async () => {
+  const { source, path, finish } = start([held()]);
+  await expect.poll(() => source.index.size, POLL).toBe(1);
+  truncateSync(path);
+  expect((await finish()).stuck).toEqual(['a']);
+  expect(source.status.skipped).toMatchObject([{ what: 'The rest of the audit log', failed: true }]);
+});
+
+test.for([
+  [true, ['audit.log']],
+  [false, ['audit-2026-01-01T00-00-01.000.log', 'audit-2026-01-01T00-00-02.000.log', 'audit.log']],
+] as const)('no line is lost in two rotations between reads (private: %s)', ([isPrivate, files]) => {
+  const path = join(scratchFolder('audit'), 'audit.log');
+  const follower = new LogFollower({ path, offset: 0, isPrivate });
+  onTestFinished(() => follower.close());
+  writeFileSync(path, 'a');
+  expect(String(follower.read())).toBe('a');
+  appendFileSync(path, 'b');
+  for (const second of [1, 2]) {
+    renameSync(path, path.replace(/\.log$/, `-2026-01-01T00-00-0${second}.000.log`));
+    writeFileSync(path, String(second));
+  }
+  expect([1, 2, 3, 4].map(() => follower.read()?.toString())).toEqual(['b', '1', '2', undefined]);
+  expect(readdirSync(dirname(path)).sort()).toEqual(files);
+});
+
+test('no line is lost while another process keeps rotating the log', async () => {
+  const path = join(scratchFolder('audit'), 'audit.log');
+  const rotate = `for (let i = 0; i < 3000; i++) {
+    const time = new Date(i).toISOString().slice(0, -1).replaceAll(':', '-');
+    if (i > 0) fs.renameSync('audit.log', 'audit-' + time + '.log');
+    fs.writeFileSync('audit.log', i + ' ');
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
+  }`;
+  const writer = spawn(process.execPath, ['-e', rotate], { cwd: dirname(path) });
+  onTestFinished(() => void writer.kill());
+  const follower = new LogFollower({ path, offset: 0, isPrivate: true });
+  let text = '';
+  for (let isLast = false; !isLast; await setImmediate()) {
+    isLast = writer.exitCode !== null;
+    for (let bytes; (bytes = follower.read());) text += bytes.toString();
+  }
+  follower.close();
+  expect(text).toBe(Array.from({ length: 3000 }, (_, i) => `${i} `).join(''));
+});
