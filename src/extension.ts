@@ -9,6 +9,7 @@ import { registerLanguageModelTools } from './editor/language-model-tools.ts';
 import { registerLanguage } from './editor/language/language.ts';
 import { registerLogin } from './editor/login.ts';
 import { registerRecordings } from './editor/recordings/recordings.ts';
+import { registerRuns } from './editor/run/register.ts';
 import type { Services } from './editor/services.ts';
 import { registerTimeline } from './editor/timeline/timeline.ts';
 import { registerTree } from './editor/tree/view.ts';
@@ -27,6 +28,7 @@ export function activate(extension: ExtensionContext): void {
   registerRules(context);
   registerHistory(context);
   registerRecordings(context);
+  registerRuns(context);
   registerLanguage(context);
   registerLanguageModelTools(context);
   registerWrites(context);

@@ -20,6 +20,7 @@ import { startProxyServer, type ProxyServer } from './proxy/server.ts';
 export interface RunSource extends WritableSource {
   /** Takes in the last writes. Records and returns the gaps that are still open then. */
   finishRecording(): Promise<Gap[]>;
+  describeRun(changes: Partial<RunInfo>): void;
 }
 
 export interface RunOptions extends ClusterOptions {
@@ -47,11 +48,11 @@ export class Run {
   /** Why the requests that were not forwarded failed. */
   readonly problems = new Set<string>();
   private readonly options: RunOptions;
-  private readonly info: RunInfo;
+  readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
   private readonly upstream: Upstream | LingerError;
   private readonly relay: Relay;
-  private folder: string | undefined;
+  folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
 

@@ -1,6 +1,7 @@
 // How `scan` and `history` report terminating objects.
 import type { TerminatingObject } from '../explain/scan.ts';
 import { groupByFindings } from '../model/causes.ts';
+import type { WaitLimit } from '../model/deadlines.ts';
 import type { Finding } from '../model/findings.ts';
 import { labelOf } from '../model/objects.ts';
 import { DEFAULT_SETTINGS } from '../model/settings.ts';
@@ -34,16 +35,20 @@ export function terminatingJson(terminating: TerminatingObject[]): object[] {
 export function deletionSections(
   terminating: TerminatingObject[],
   now: number,
-  stuckAfterSeconds: number,
+  { stuckAfterSeconds, pauses }: WaitLimit,
   verbose = false,
 ): string[] {
   if (!verbose) {
-    const facts = { now, settings: { ...DEFAULT_SETTINGS, stuckAfterSeconds }, lookup: lookupFinalizer };
+    const facts = {
+      now,
+      settings: { ...DEFAULT_SETTINGS, stuckAfterSeconds, pauses },
+      lookup: lookupFinalizer,
+    };
     const summary = summarizeDeletions({ terminating, warnings: [], skipped: [] }, '', facts);
     return [...bodyLines(summary).slice(1).map(plainText), 'All evidence: -v', ''];
   }
   const objectLine = ({ object, deletion, stuck, finalizers }: TerminatingObject): string =>
-    `${labelOf(object)}  ${deletionText(deletion, now, stuckAfterSeconds)}${holdersText(stuck, finalizers)}`;
+    `${labelOf(object)}  ${deletionText(deletion, now, { stuckAfterSeconds, pauses })}${holdersText(stuck, finalizers)}`;
   const lines = (objects: TerminatingObject[]): string[] =>
     groupByFindings(objects, ({ causes }) => causes).flatMap(({ members }, position) => [
       ...(position > 0 ? [''] : []),

@@ -6,7 +6,6 @@ import type { RowDiff } from '../explain/row-diff.ts';
 import type { Finding } from '../model/findings.ts';
 import { isRevision, type Gap, type Row } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
-import type { Settings } from '../model/settings.ts';
 import { escapeMarkdown, printable, printableJson } from '../text/escape.ts';
 import { count, duration } from '../text/format.ts';
 import { unreadText } from '../text/scope-text.ts';
@@ -57,7 +56,7 @@ export function addHistoryCommand(program: Command): void {
       print(history.notices, process.stderr);
       setExitCode(hasFindings, history.skipped);
       if (!hasFindings && history.unseen > 0) process.exitCode = EXIT.failed;
-      const text = lines(history, typeName.length > 0, namespace, settings, diffOf, flags.verbose);
+      const text = lines(history, typeName.length > 0, namespace, diffOf, flags.verbose);
       if (flags.output === 'json') await stream(asJson(history, diffOf));
       else if (flags.output === 'yaml') await printYaml(history, diffOf);
       else await stream(flags.output === 'markdown' ? asMarkdown(file, history, text) : asText(text));
@@ -158,7 +157,6 @@ function* lines(
   history: FileHistory,
   oneObject: boolean,
   namespace: string,
-  settings: Settings,
   diffOf: DiffOf | undefined,
   verbose = false,
 ): Generator<string> {
@@ -199,7 +197,7 @@ function* lines(
     yield* [
       '',
       'At the end of the file:',
-      ...deletionSections(terminating, history.end, settings.stuckAfterSeconds, verbose).slice(0, -1),
+      ...deletionSections(terminating, history.end, history.limit, verbose).slice(0, -1),
     ];
   if (findings.length > 0) yield* ['', ...findingLines(findings)];
   yield* rulesHint(allFindings(history)).flatMap((hint) => ['', hint]);

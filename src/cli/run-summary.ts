@@ -110,7 +110,7 @@ async function summarizeSource(source: Source, { verbose }: RunFlags): Promise<R
         ? [
             '',
             'Still terminating:',
-            ...deletionSections(terminating, source.now(), settings.stuckAfterSeconds, verbose).slice(0, -1),
+            ...deletionSections(terminating, source.now(), settings, verbose).slice(0, -1),
           ]
         : []),
       ...notices,

@@ -58,7 +58,7 @@ function scanLines(
     warnings.filter((finding) => finding.severity === severity);
   const lines = [
     '',
-    ...deletionSections(terminating, now, settings.stuckAfterSeconds, true),
+    ...deletionSections(terminating, now, settings, true),
     ...section('Warnings', of('warning'), findingLines),
     ...section('Hints', of('hint'), findingLines),
     ...(skipped.length > 0 ? [...skippedLines(skipped).slice(1), ''] : []),

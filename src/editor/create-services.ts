@@ -18,11 +18,15 @@ export function createServices(extension: vscode.ExtensionContext): Services {
   const { subscriptions } = extension;
   const log = vscode.window.createOutputChannel('Linger', { log: true });
   const restarts = new vscode.EventEmitter<void>();
+  const deaths = new vscode.EventEmitter<void>();
   const changes = new vscode.EventEmitter<void>();
   let settings = loadSettings(log);
 
   const child: EngineProcess = new EngineProcess(extension.asAbsolutePath('dist/engine.cjs'), {
-    died: (reason) => pool.engineDied(reason),
+    died: (reason) => {
+      pool.engineDied(reason);
+      deaths.fire();
+    },
     restore: (engine) => pool.restore(engine),
     restarted: () => restarts.fire(),
     gaveUp: (error) => pool.engineFailed(error),
@@ -51,6 +55,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
     },
     on: (name, listener) => vscode.Disposable.from(child.on(name, listener)),
     onDidRestart: restarts.event,
+    onDidDie: deaths.event,
     setting: (key) => settings[key],
     command: (id, run) => {
       subscriptions.push(

@@ -43,6 +43,9 @@ export const COMMANDS = [
   'linger.export',
   'linger.clearHistory',
   'linger.previewApply',
+  'linger.runOperator',
+  'linger.showRun',
+  'linger.returnToCluster',
 ] as const;
 export type CommandId = (typeof COMMANDS)[number];
 
@@ -52,6 +55,9 @@ export const VIEW_TITLE_COMMANDS: CommandId[] = [
   'linger.selectContext',
   'linger.selectNamespace',
   'linger.closeRecording',
+  'linger.showRun',
+  'linger.returnToCluster',
+  'linger.runOperator',
   'linger.openRecording',
   'linger.openDump',
   'linger.export',
@@ -68,7 +74,7 @@ export const LANGUAGE_MODEL_TOOLS = [
 ] as const;
 
 /** The settings under `linger.`, with their types. */
-export interface EditorSettings extends Settings {
+export interface EditorSettings extends Omit<Settings, 'pauses'> {
   kubeconfig: string;
   'export.mask': boolean;
   /** `auto` does not repeat what Red Hat's YAML extension already reports. */

@@ -51,7 +51,7 @@ async function invoke(
   token: vscode.CancellationToken,
 ): Promise<vscode.LanguageModelToolResult> {
   requireTrust();
-  if (selection.paused && !selection.showsFile)
+  if (selection.paused && selection.shown === undefined)
     throw new LingerError('refused', 'The user has disconnected Linger. Ask them to run "Linger: Connect".');
   const abort = new AbortController();
   token.onCancellationRequested(() => abort.abort());

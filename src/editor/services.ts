@@ -1,3 +1,4 @@
+import type * as vscode from 'vscode';
 import type { Context } from './context.ts';
 import type { SourcePool } from './source-pool.ts';
 import type { ViewSelection } from './view-selection.ts';
@@ -6,6 +7,8 @@ import type { ViewSelection } from './view-selection.ts';
 export interface Services extends Context {
   readonly pool: SourcePool;
   readonly selection: ViewSelection;
+  /** Fires when the engine has died, and all runs with it. */
+  readonly onDidDie: vscode.Event<void>;
   /** Resolves once the engine has saved what was pending. */
   stop(): Promise<void>;
 }

@@ -2,12 +2,24 @@ import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
+import { isWaitingForProgram } from '../model/run.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Engine } from '../protocol/engine.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 
 const RELEASE_DELAY_MS = 10_000;
 const RESTORE_WAIT_MS = 10_000;
+
+const CONNECTING: SourceStatus = {
+  state: 'connecting',
+  name: '',
+  namespace: '',
+  readOnly: true,
+  synced: false,
+  skipped: [],
+  notices: [],
+};
+const RUN_IS_LOST = "Linger's engine stopped, and the history of this run is lost. Start the run again.";
 
 interface OpenSource {
   spec: SourceSpec;
@@ -31,7 +43,7 @@ export class SourcePool {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   private readonly engine: Engine;
-  private readonly settings: () => Settings;
+  readonly settings: () => Settings;
 
   constructor(engine: Engine, settings: () => Settings) {
     this.engine = engine;
@@ -52,22 +64,21 @@ export class SourcePool {
 
   /** The id of an open source that matches `spec`, or else of a new one that is still connecting. */
   acquire(spec: SourceSpec, reuse = true): string {
+    if (spec.kind === 'run') throw new LingerError('not-found', RUN_IS_LOST);
     if (spec.kind === 'cluster') requireTrust();
     for (const [id, entry] of this.entries) if (reuse && matches(entry, spec)) return id;
     const id = randomUUID();
     const name = spec.kind === 'file' ? basename(spec.path) : (spec.context ?? '');
-    const status: SourceStatus = {
-      state: 'connecting',
-      name,
-      namespace: '',
-      readOnly: true,
-      synced: false,
-      skipped: [],
-      notices: [],
-    };
-    this.entries.set(id, { spec, status, holds: 0 });
+    this.entries.set(id, { spec, status: { ...CONNECTING, name }, holds: 0 });
     void this.start(id, this.engine);
     return id;
+  }
+
+  /** Takes a source that a run has opened in the engine, or will open. */
+  addRunSource(source: string, given: Partial<SourceStatus>): void {
+    const status = { ...CONNECTING, ...given };
+    if (!this.entries.has(source)) this.entries.set(source, { spec: { kind: 'run' }, status, holds: 0 });
+    this.update(source, status);
   }
 
   async open(spec: SourceSpec): Promise<string> {
@@ -107,6 +118,13 @@ export class SourcePool {
         else if (status.state === 'failed')
           reject(
             new LingerError(status.error?.problem ?? 'api', status.error?.message ?? 'Could not connect.'),
+          );
+        else if (isWaitingForProgram(status))
+          reject(
+            new LingerError(
+              'not-found',
+              'The program has not used a cluster yet. Wait for it, or use "Linger: Return to Cluster".',
+            ),
           );
         else if (reached(status)) resolve();
         else return;
@@ -149,6 +167,14 @@ export class SourcePool {
     const message = `Linger's engine stopped (${reason}) and is starting again.`;
     for (const [id, entry] of this.entries) {
       const { status } = entry;
+      if (entry.spec.kind === 'run') {
+        this.update(id, {
+          ...status,
+          state: 'failed',
+          error: { problem: 'not-found', message: RUN_IS_LOST },
+        });
+        continue;
+      }
       if (status.state === 'failed' || status.state === 'connecting') continue;
       entry.lostAt = status.staleSince ?? Date.now() + (status.serverAheadMs ?? 0);
       this.update(id, {
@@ -179,6 +205,7 @@ export class SourcePool {
 
   private async start(source: string, engine: Engine): Promise<void> {
     const { spec, status: before } = this.entry(source);
+    if (spec.kind === 'run') return;
     try {
       const status = await engine.open({ source, spec, settings: this.settings() });
       // A newer status event may have arrived before this reply.
@@ -203,7 +230,7 @@ export class SourcePool {
 
 function matches({ spec, status }: OpenSource, wanted: SourceSpec): boolean {
   if (status.state === 'failed') return false;
-  if (spec.kind === 'file' || wanted.kind === 'file')
+  if (spec.kind !== 'cluster' || wanted.kind !== 'cluster')
     return spec.kind === 'file' && wanted.kind === 'file' && spec.path === wanted.path;
   return (
     spec.kubeconfig === wanted.kubeconfig &&

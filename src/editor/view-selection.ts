@@ -8,14 +8,14 @@ import { requireTrust, type SourcePool } from './source-pool.ts';
 const PICKED = 'context';
 const SCOPE = 'namespace:';
 
-/** Which source the view shows: the context and namespace that the user picked, or a file that is shown in their place. */
+/** Which source the view shows: the context and namespace that the user picked, or a file or a run that is shown in their place. */
 export class ViewSelection {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   /** The user disconnected, so opening the view does not connect. */
   paused = false;
   private cluster: { id: string; hold: vscode.Disposable } | undefined;
-  private file: { id: string; hold: vscode.Disposable } | undefined;
+  private other: { id: string; hold: vscode.Disposable } | undefined;
   private connecting: Promise<string> | undefined;
   private readonly pool: SourcePool;
   private readonly engine: Engine;
@@ -30,11 +30,15 @@ export class ViewSelection {
   }
 
   get shown(): string | undefined {
-    return (this.file ?? this.cluster)?.id;
+    return (this.other ?? this.cluster)?.id;
   }
 
   get showsFile(): boolean {
-    return this.file !== undefined;
+    return this.other !== undefined && this.pool.spec(this.other.id).kind === 'file';
+  }
+
+  get showsRun(): boolean {
+    return this.other !== undefined && !this.showsFile;
   }
 
   get kubeconfig(): string | undefined {
@@ -48,12 +52,12 @@ export class ViewSelection {
 
   /** The source that is shown. It connects first if there is none, or if that one has failed. */
   async current(): Promise<string> {
-    const id = this.file?.id ?? (await this.liveCluster());
+    const id = this.other?.id ?? (await this.liveCluster());
     await this.pool.ready(id);
     return id;
   }
 
-  /** The cluster that the view shows, or would show if no file were open. */
+  /** The cluster that the view shows, or would show if it showed no file or run. */
   async liveCluster(): Promise<string> {
     if (this.connecting) return this.connecting;
     const id = this.cluster?.id;
@@ -85,13 +89,13 @@ export class ViewSelection {
   async pickContext(context: string | undefined): Promise<void> {
     await this.memory.update(PICKED, context);
     await this.connect();
-    this.closeFile();
+    this.showCluster();
   }
 
   async pickNamespace(context: string, namespace: string): Promise<void> {
     await this.memory.update(SCOPE + context, namespace);
     await this.connect();
-    this.closeFile();
+    this.showCluster();
   }
 
   /** Ends all contact with clusters, also for open timelines. */
@@ -102,17 +106,18 @@ export class ViewSelection {
     this.changes.fire();
   }
 
-  showFile(id: string): void {
-    const previous = this.file;
-    this.file = { id, hold: this.pool.retain(id) };
+  /** Shows a file or a run in place of the cluster. */
+  showInstead(id: string): void {
+    const previous = this.other;
+    this.other = { id, hold: this.pool.retain(id) };
     previous?.hold.dispose();
     this.changes.fire();
   }
 
-  closeFile(): void {
-    const { file } = this;
-    this.file = undefined;
-    file?.hold.dispose();
+  showCluster(): void {
+    const { other } = this;
+    this.other = undefined;
+    other?.hold.dispose();
     this.changes.fire();
   }
 

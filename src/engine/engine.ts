@@ -5,6 +5,7 @@ import type { Host } from './host.ts';
 import { explainMethods } from './methods/explain.ts';
 import { followMethods } from './methods/follow.ts';
 import { previewMethods } from './methods/preview.ts';
+import { runMethods } from './methods/runs.ts';
 import { schemaMethods } from './methods/schemas.ts';
 import { sourceMethods } from './methods/sources.ts';
 import { timelineMethods } from './methods/timeline.ts';
@@ -27,6 +28,7 @@ export function createEngine(emit: Emit): Engine {
   };
   return {
     ...sourceMethods(host, sources),
+    ...runMethods(host, sources),
     ...explainMethods(host),
     ...followMethods(host),
     ...schemaMethods(host),

@@ -1,3 +1,4 @@
+import type { WaitLimit } from '../model/deadlines.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
@@ -27,6 +28,8 @@ export interface FileHistory extends UnfinishedDeletions {
   gaps: Gap[];
   /** The time at which the file ends. */
   end: number;
+  /** With the pauses of the file's run. */
+  limit: WaitLimit;
   findings: Finding[];
   skipped: Skipped[];
   badLines: FileSource['badLines'];
@@ -64,6 +67,7 @@ export async function readHistory(
       diffOf: (row) => diffOfRow(source.history, row),
       gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
       end: source.now(),
+      limit: source.settings,
       ...deletions,
       findings: source.warnings().filter((finding) => selected(finding.object)),
       skipped: source.status.skipped,

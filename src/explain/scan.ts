@@ -48,7 +48,7 @@ export async function scan(scope: ExplainScope & { known: KnownObjects }): Promi
     terminating,
     warnings: [...live.flat(), ...notReady, ...scope.warnings().filter(({ object }) => isSelected(object))],
     skipped: foldWithCommands(scope, [
-      ...(known.dump?.doubtAbout([...deleted, ...unready], settings.stuckAfterSeconds) ?? []),
+      ...(known.dump?.doubtAbout([...deleted, ...unready], settings) ?? []),
       ...(scope.skipped ?? []),
       ...skipped,
       ...trace.skipped.values(),
@@ -77,7 +77,7 @@ export async function explainDeletions(
     // An object that went while the scan ran is no longer waiting.
     if (!explanation) return [];
     const { finalizers, deletion } = object;
-    const stuck = isStuck(deletion, now, settings.stuckAfterSeconds);
+    const stuck = isStuck(deletion, now, settings);
     return [{ object: toRef(object), finalizers, deletion, stuck, causes: explanation.findings }];
   };
   return { terminating: (await Promise.all(deleted.map(explainDeleted))).flat(), skipped };
@@ -99,7 +99,7 @@ async function notReadyFindings(
     ((await explainRef(pass, object, trace))?.findings ?? [])
       .filter(({ severity }) => severity === 'cause')
       .map((finding) => ({ ...finding, severity: finding.causes?.some(isAbsent) ? 'warning' : 'hint' }));
-  const overdue = unready.filter(({ notReady }) => isOverdue(notReady, now, settings.stuckAfterSeconds));
+  const overdue = unready.filter(({ notReady }) => isOverdue(notReady, now, settings));
   const byKind = [...Map.groupBy(overdue, kindKey)].map(async ([kind, objects]) => {
     const [first = []] = await Promise.all(objects.slice(0, 1).map(explain));
     // If no object of a kind has a status, one of them shows whether that is normal.

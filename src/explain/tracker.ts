@@ -1,5 +1,6 @@
 import { Backoff } from '../async/backoff.ts';
 import { Throttle } from '../async/throttle.ts';
+import { overdueAt } from '../model/deadlines.ts';
 import type { Explanation } from '../model/findings.ts';
 import { same } from '../model/json.ts';
 import { groupOf, isCustomGroup, toRef, type ObjectRef } from '../model/objects.ts';
@@ -145,8 +146,8 @@ export class CauseTracker {
     if (!object?.notReady || this.tracked.has(object.uid)) return;
     if (this.isFollowed(object.uid)) return this.requestPass(DEBOUNCE_MS);
     if (!isCustomGroup(groupOf(object.apiVersion))) return;
-    const overdueAt = object.notReady.since + this.source.settings.stuckAfterSeconds * 1000;
-    this.requestPass(Math.max(NOT_READY_WAIT_MS, overdueAt - this.source.now()));
+    const due = overdueAt(object.notReady.since, this.source.settings);
+    this.requestPass(Math.max(NOT_READY_WAIT_MS, due - this.source.now()));
   }
 
   private isFollowed(uid: string): boolean {
@@ -250,14 +251,14 @@ export class CauseTracker {
 
   private objectsToExplain(): ObjectRef[] {
     const { source, asked, tracked } = this;
-    const { stuckAfterSeconds } = source.settings;
+    const { settings } = source;
     const now = source.now();
     const { true: overdue = [], false: early = [] } = Object.groupBy(
       notReadyCandidates(source),
-      ({ notReady }) => `${isOverdue(notReady, now, stuckAfterSeconds)}` as const,
+      ({ notReady }) => `${isOverdue(notReady, now, settings)}` as const,
     );
     const earliest = early.reduce((time, { notReady }) => Math.min(time, notReady.since), Infinity);
-    this.nextOverdueAt = source.cluster ? Date.now() + (earliest + stuckAfterSeconds * 1000 - now) : Infinity;
+    this.nextOverdueAt = source.cluster ? Date.now() + (overdueAt(earliest, settings) - now) : Infinity;
     return [
       ...source.index.terminating(),
       ...sampleNotReady(overdue, (uid) => tracked.has(uid)),

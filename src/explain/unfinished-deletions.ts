@@ -43,7 +43,7 @@ export function uncountedDeletions(
   source: Source,
   deleted: IndexedObject[],
 ): Pick<UnfinishedDeletions, 'unseen' | 'unattended'> & { uids: Set<string>; skipped: Skipped[] } {
-  const [now, { stuckAfterSeconds }] = [source.now(), source.settings];
+  const [now, settings] = [source.now(), source.settings];
   const gaps = source.history.coverage.gaps(undefined).filter(({ to }) => to >= now - OPEN_GAP_MS);
   const mayBeGone = (object: ObjectRef, deletion: Deletion): boolean =>
     endsWithUnknownWrite(source, object) ||
@@ -51,14 +51,14 @@ export function uncountedDeletions(
       ({ kind, namespace, from }) =>
         kind === kindKey(object) &&
         ['', object.namespace].includes(namespace) &&
-        !isStuck(deletion, from, stuckAfterSeconds),
+        !isStuck(deletion, from, settings),
     );
   // A dump often has too few objects to show its control plane.
   const hasControlPlane = source.dump !== undefined || showsControllerManager(source);
   const { unseen = [], unattended = [] } = Object.groupBy(deleted, (each) =>
     !hasControlPlane && waitsForControlPlane(source, each)
       ? 'unattended'
-      : each.deletion && isStuck(each.deletion, now, stuckAfterSeconds) && mayBeGone(each, each.deletion)
+      : each.deletion && isStuck(each.deletion, now, settings) && mayBeGone(each, each.deletion)
         ? 'unseen'
         : 'counted',
   );

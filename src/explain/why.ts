@@ -126,7 +126,7 @@ function limitsOfFile(
 ): Skipped[] {
   if (reads || !known) return [];
   const indexed = known.index.get(metadata.uid);
-  const doubt = indexed && known.dump?.doubtAbout([indexed], settings.stuckAfterSeconds);
+  const doubt = indexed && known.dump?.doubtAbout([indexed], settings);
   return [...known.failed, ...skipped, ...(doubt ?? [])];
 }
 

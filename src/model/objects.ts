@@ -1,3 +1,4 @@
+import { overdueAt, type WaitLimit } from './deadlines.ts';
 import type { JsonRecord } from './json.ts';
 
 export interface OwnerReference {
@@ -142,8 +143,8 @@ export function deletionOf(
   return { requested: deadline - (metadata.deletionGracePeriodSeconds ?? 0) * 1000, deadline };
 }
 
-export function isStuck(deletion: Deletion, now: number, stuckAfterSeconds: number): boolean {
-  return now >= deletion.deadline + stuckAfterSeconds * 1000;
+export function isStuck(deletion: Deletion, now: number, limit: WaitLimit): boolean {
+  return now >= overdueAt(deletion.deadline, limit);
 }
 
 /** A Namespace's own name, or the namespace that any other object is in. It is empty for a cluster-scoped object. */

@@ -1,5 +1,6 @@
 // Whether an object that is not being deleted is ready. It follows kstatus, and also reads kinds that have no Ready condition.
 import { conditionsOf, isErrorWhenTrue, type Condition } from './conditions.ts';
+import { overdueAt, type WaitLimit } from './deadlines.ts';
 import { fieldWrittenAt, laggingGeneration, specWrittenAt, statusWrittenAt } from './generations.ts';
 import { at, isRecord, listAt, numberAt, textAt, type Path } from './json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf, type KubeObject } from './objects.ts';
@@ -82,12 +83,8 @@ export function hasReadiness(type: { kind: string } & ({ apiVersion: string } | 
   return isCustomGroup(group) || [...RUNTIME_KINDS, 'Job.batch'].includes(kindKey(type));
 }
 
-export function isOverdue(
-  { since }: Pick<NotReady, 'since'>,
-  now: number,
-  stuckAfterSeconds: number,
-): boolean {
-  return now >= since + stuckAfterSeconds * 1000;
+export function isOverdue({ since }: Pick<NotReady, 'since'>, now: number, limit: WaitLimit): boolean {
+  return now >= overdueAt(since, limit);
 }
 
 /** Whether a controller has written conditions or a phase. The metadata of the object is enough to tell. */

@@ -1,4 +1,5 @@
 // What `linger run` adds to a history.
+import type { Pause } from './deadlines.ts';
 
 /** The command whose writes a source records. */
 export interface RunInfo {
@@ -6,6 +7,10 @@ export interface RunInfo {
   command: string;
   /** The cluster is an API server that envtest started. */
   envtest?: boolean;
+  /** When a debugger held the program, by the source's clock. */
+  pauses?: readonly Pause[];
+  /** A debugger runs the program in a terminal, so its output may not reach Linger. */
+  inTerminal?: boolean;
 }
 
 export const FAULTS = ['conflict', 'lost-reply'] as const;
@@ -24,3 +29,8 @@ export const INJECTED = 'injected by linger run';
 
 /** The variables to set for the command. Null removes one. */
 export type RunEnvironment = Record<string, string | null>;
+
+/** Whether a status only stands for a run whose program has not used a cluster yet. */
+export function isWaitingForProgram({ run, name }: { run?: RunInfo; name: string }): boolean {
+  return run !== undefined && name === '';
+}

@@ -1,3 +1,5 @@
+import type { WaitLimit } from './deadlines.ts';
+
 /** What a finalizer is for. `name` is the exact string, or a pattern where `*` stands for any text. */
 export interface FinalizerEntry {
   name: string;
@@ -11,9 +13,8 @@ export interface FinalizerEntry {
   destructive?: boolean;
 }
 
-/** The engine's settings. Each is also the editor setting `linger.<key>`. */
-export interface Settings {
-  stuckAfterSeconds: number;
+/** The engine's settings. Each but `pauses` is also the editor setting `linger.<key>`. */
+export interface Settings extends WaitLimit {
   /** Kinds never watched, as kubectl names them. */
   excludedKinds: string[];
   /** Context names, or patterns with `*`, in which nothing is written or dry-run. */

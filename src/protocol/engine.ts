@@ -4,6 +4,7 @@ import type { LoginPrompt } from '../model/login-prompt.ts';
 import type { ExplainApi } from './explain.ts';
 import type { FollowApi } from './follow.ts';
 import type { PreviewApi } from './preview.ts';
+import type { RunsApi } from './runs.ts';
 import type { SchemasApi } from './schemas.ts';
 import type { SourcesApi, SourceStatus } from './sources.ts';
 import type { Update } from './timeline-page.ts';
@@ -18,10 +19,13 @@ export type Engine = SourcesApi &
   TreeApi &
   TimelineApi &
   WritesApi &
-  PreviewApi;
+  PreviewApi &
+  RunsApi;
 
 export interface EngineEvents {
   status: { source: string; status: SourceStatus };
+  /** The program of a run has begun to use a cluster. The first source has the id of the run. */
+  runSource: { run: string; source: string; status: SourceStatus };
   /** Objects, causes or warnings of a source changed. Batched. */
   changed: { source: string };
   /** What changed in an open timeline. */

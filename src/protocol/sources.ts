@@ -19,7 +19,9 @@ export type SourceSpec =
       clusterId?: string;
     }
   /** A recording, an audit log, or a dump: a file, a tarball or a folder. */
-  | { kind: 'file'; path: string };
+  | { kind: 'file'; path: string }
+  /** A cluster that a run uses. Only its run opens it, so it cannot be opened again. */
+  | { kind: 'run' };
 
 export interface SourceStatus {
   /**
@@ -61,7 +63,10 @@ export interface SourcesApi {
   /** Reads the kubeconfig and contacts nothing. From then on a `kubeconfig` event tells when it changes. */
   contexts: Method<{ kubeconfig?: string }, Contexts>;
   /** Returns at once; `status` events tell how it goes. The caller chooses the id, so that it outlives a restart of the engine. */
-  open: Method<{ source: string; spec: SourceSpec; settings: Settings }, SourceStatus>;
+  open: Method<
+    { source: string; spec: Exclude<SourceSpec, { kind: 'run' }>; settings: Settings },
+    SourceStatus
+  >;
   /** Saves what is pending. Also cancels the reading of a file. */
   close: Method<{ source: string }, void>;
   /** Applies to every open source. */

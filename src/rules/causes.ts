@@ -1,7 +1,7 @@
 // Runs the cause rules on an object that is terminating or not ready. `CauseSteps` describes each step.
 import { everyFinding, rootCauses } from '../model/causes.ts';
 import { SAMPLED_FROM, type Evidence, type Finding, type Fix } from '../model/findings.ts';
-import { deletionOf, groupOf, isCustomGroup, isStuck, refOf, type KubeObject } from '../model/objects.ts';
+import { deletionOf, groupOf, isCustomGroup, refOf, type KubeObject } from '../model/objects.ts';
 import { gracePeriodOf } from '../model/pods.ts';
 import { notReadyOf } from '../model/readiness.ts';
 import { uniqueBy } from '../model/unique.ts';
@@ -19,7 +19,7 @@ import { cleanupFailing } from './causes/cleanup-failing.ts';
 import { isFromOtherProduct } from './controller/managers.ts';
 import { findRule, RULES } from './list.ts';
 import type { CauseSteps, Check } from './rule.ts';
-import { hasPassed } from './shared/deadlines.ts';
+import { hasWaited } from './shared/deadlines.ts';
 import { quote } from './shared/finding-parts.ts';
 import { finalizeNamespaceFix, removeFinalizerFix } from './shared/forcing-fixes.ts';
 import { isInGracePeriod } from './shared/grace.ts';
@@ -109,8 +109,7 @@ async function explain(
 ): Promise<Finding[]> {
   const deletion = deletionOf(object.metadata);
   if (!deletion) return [];
-  const overdue = isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds);
-  if (!overdue) facts.recheckAt(deletion.deadline + facts.settings.stuckAfterSeconds * 1000);
+  const overdue = hasWaited(facts, deletion.deadline);
   const context = objectContext({ facts, object, deletion, waiting }, budget);
 
   const cycle = await runSteps(['cycle'], context);
@@ -161,9 +160,7 @@ async function explainNotReady(
       if (owners.length >= MAX_OWNERS || [...owners, ref.uid].includes(owned.metadata.uid)) return [];
       const deletion = deletionOf(owned.metadata);
       if (deletion)
-        return hasPassed(facts, deletion.deadline + settings.stuckAfterSeconds * 1000)
-          ? explain(facts, owned, [], MAX_OBJECTS / 10)
-          : [];
+        return hasWaited(facts, deletion.deadline) ? explain(facts, owned, [], MAX_OBJECTS / 10) : [];
       const findings = await explainNotReady(facts, owned, [...owners, ref.uid]);
       return findings.filter(({ severity }) => severity === 'cause');
     },

@@ -5,6 +5,7 @@ import { blockingDependent } from './causes/blocking-dependent.ts';
 import { cleanupFailing } from './causes/cleanup-failing.ts';
 import { cleanupInProgress } from './causes/cleanup-in-progress.ts';
 import { cleanupPending } from './causes/cleanup-pending.ts';
+import { controllerAtBreakpoint } from './causes/controller-at-breakpoint.ts';
 import { controllerDown } from './causes/controller-down.ts';
 import { controllerForbidden } from './causes/controller-forbidden.ts';
 import { controllerMissing } from './causes/controller-missing.ts';
@@ -100,6 +101,7 @@ export const RULES: readonly Rule[] = [
   conversionWebhookDown,
   schemaRejectsUpdate,
   namespaceMissing,
+  controllerAtBreakpoint,
   controllerPaused,
   controllerDown,
   controllerForbidden,

@@ -2,6 +2,7 @@
 import { closeSync, fstatSync, lstatSync, openSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import * as v from 'valibot';
+import { MAX_PAUSES } from '../model/deadlines.ts';
 import { applyDelta, deltaOf } from '../model/delta.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import { NOTE_KINDS, type AuditedRequest, type HistoryEntry } from '../model/history.ts';
@@ -134,7 +135,16 @@ const HeaderLine = v.object({
   context: v.string(),
   namespace: v.string(),
   masked: flag,
-  run: v.optional(v.object({ command: v.string(), envtest: v.optional(v.boolean()) })),
+  run: v.optional(
+    v.object({
+      command: v.string(),
+      envtest: v.optional(v.boolean()),
+      pauses: v.optional(
+        v.pipe(v.array(v.object({ from: time, to: v.optional(time) })), v.maxLength(MAX_PAUSES)),
+      ),
+      inTerminal: v.optional(v.boolean()),
+    }),
+  ),
 });
 const proxied = v.optional(
   v.object({

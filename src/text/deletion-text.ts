@@ -1,4 +1,5 @@
 // How every front end says how long a deletion has taken.
+import { isPaused, pausedMs, type WaitLimit } from '../model/deadlines.ts';
 import { isStuck, type Deletion } from '../model/objects.ts';
 import { count, duration } from './format.ts';
 
@@ -27,12 +28,19 @@ export function gracePeriodText(
 export function deletionText(
   deletion: Deletion,
   now: number,
-  stuckAfterSeconds: number,
+  limit: WaitLimit,
   durations = durationsAt(now),
 ): string {
-  const state = isStuck(deletion, now, stuckAfterSeconds) ? 'stuck' : 'terminating';
+  const state = isStuck(deletion, now, limit) ? 'stuck' : 'terminating';
   const grace = gracePeriodText(deletion, now, durations);
-  return `${state} for ${durations.since(deletion.requested)}${grace ? `, ${grace}` : ''}`;
+  return `${state} for ${durations.since(deletion.requested)}${grace ? `, ${grace}` : ''}${breakpointText(deletion.requested, now, limit)}`;
+}
+
+/** Follows the length of a wait: ` (now at a breakpoint)`, ` (4 min of it at a breakpoint)`, or nothing. */
+export function breakpointText(since: number, now: number, { pauses }: WaitLimit): string {
+  if (isPaused(pauses)) return ' (now at a breakpoint)';
+  const paused = pausedMs(since, now, pauses);
+  return paused >= 1000 ? ` (${duration(paused)} of it at a breakpoint)` : '';
 }
 
 /** Stands for the middle of a long chain of deletions that wait for each other. */

@@ -14,3 +14,6 @@ export function unreadText(skipped: readonly Skipped[]): string {
   );
   return `${listNames(names)} could not be read`;
 }
+
+export const IN_TERMINAL =
+  'The program runs in a terminal, where Linger may miss its log. To get the log, set "console": "internalConsole" in launch.json.';

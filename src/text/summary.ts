@@ -21,7 +21,7 @@ import {
   type CauseFacts,
   type Details,
 } from './cause-summary.ts';
-import { deletionText } from './deletion-text.ts';
+import { breakpointText, deletionText } from './deletion-text.ts';
 import { count, duration, listNames, shorten } from './format.ts';
 import { unreadText } from './scope-text.ts';
 import type { Tone } from './styled.ts';
@@ -75,22 +75,18 @@ type Answer = Explanation & ObjectState;
 /** Follows the object's name: `is not terminating`, `has been stuck for 2 h`, `has not been ready for 2 h`. */
 export function stateText({ state, metadata, notReady }: Answer, now: number, settings: Settings): string {
   const deletion = metadata && deletionOf(metadata);
-  if (deletion) return `has been ${deletionText(deletion, now, settings.stuckAfterSeconds)}`;
+  if (deletion) return `has been ${deletionText(deletion, now, settings)}`;
   if (notReady)
-    return `${notReady.shownBy === 'no status' ? 'has had no status' : 'has not been ready'} for ${duration(now - notReady.since)}`;
+    return `${notReady.shownBy === 'no status' ? 'has had no status' : 'has not been ready'} for ${duration(now - notReady.since)}${breakpointText(notReady.since, now, settings)}`;
   return { exists: 'is not terminating', gone: 'is gone', unreadable: 'cannot be read' }[state];
 }
 
 /** Whether the object has been terminating, or not ready, for too long. */
-export function isLate(
-  { metadata, notReady }: Answer,
-  now: number,
-  { stuckAfterSeconds }: Settings,
-): boolean {
+export function isLate({ metadata, notReady }: Answer, now: number, settings: Settings): boolean {
   const deletion = metadata && deletionOf(metadata);
   return deletion
-    ? isStuck(deletion, now, stuckAfterSeconds)
-    : notReady !== undefined && isOverdue(notReady, now, stuckAfterSeconds);
+    ? isStuck(deletion, now, settings)
+    : notReady !== undefined && isOverdue(notReady, now, settings);
 }
 
 /** Follows `stateText`, where that alone would say too much or too little. */
@@ -157,7 +153,7 @@ export function summarizeDeletions(answer: Deletions, verdict: string, facts: Sc
     const objects = objectsOf(group.examined);
     const stuck = objects.filter(causeFacts.isStuck).length;
     const deletion = grouped.objects.get(group.examined[0].object.uid)?.deletion;
-    const time = deletion ? deletionText(deletion, facts.now, facts.settings.stuckAfterSeconds) : '';
+    const time = deletion ? deletionText(deletion, facts.now, facts.settings) : '';
     const early =
       stuck === objects.length ? '' : `${stuck > 0 ? `${objects.length - stuck} ` : ''}not overdue yet`;
     const who = `${labelOf(group.examined[0].object)}${time && ` (${time})`}${othersText(group)}${early && `, ${early}`}`;
@@ -211,7 +207,7 @@ function causeFactsOf(
     dependentsOf: facts.dependentsOf ?? ((uid) => byOwner.get(uid) ?? []),
     isStuck: ({ uid }) => {
       const deletion = objects.get(uid)?.deletion;
-      return deletion !== undefined && isStuck(deletion, now, stuckAfterSeconds);
+      return deletion !== undefined && isStuck(deletion, now, settings);
     },
   };
 }

@@ -27,9 +27,7 @@ function stateOf(source: Source, { uid, deletion, finalizers }: IndexedObject): 
   const object = source.history.latest(uid)?.object;
   const main = conditionsOf(object).find(({ type }) => type === 'Ready' || type === 'Available');
   const warnings = source.warnings(uid).filter(({ severity }) => severity === 'warning').length;
-  const life = deletion
-    ? capitalize(deletionText(deletion, source.now(), source.settings.stuckAfterSeconds))
-    : 'Live';
+  const life = deletion ? capitalize(deletionText(deletion, source.now(), source.settings)) : 'Live';
   return [
     life,
     main ? `${main.type} ${main.status}` : textAt(object, 'status', 'phase'),

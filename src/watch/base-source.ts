@@ -5,6 +5,7 @@ import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
 import { projectAsNamespace } from '../model/mirrors.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
+import type { RunInfo } from '../model/run.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Emit } from '../protocol/engine.ts';
@@ -105,8 +106,13 @@ export abstract class BaseSource implements WritableSource {
   }
 
   configure(settings: Settings): void {
-    this.settings = settings;
+    this.settings = { ...settings, pauses: this.status.run?.pauses };
     this.notify({ type: 'all' });
+  }
+
+  describeRun(changes: Partial<RunInfo>): void {
+    const { run } = this.status;
+    if (run) this.setStatus({ run: { ...run, ...changes } });
   }
 
   close(): Promise<void> {
@@ -129,6 +135,7 @@ export abstract class BaseSource implements WritableSource {
     const before = this.status;
     this.status = status;
     this.options.emit('status', { source: this.id, status });
+    if (!same(status.run?.pauses, before.run?.pauses)) this.configure(this.settings);
     const namesOf = ({ skipped }: SourceStatus): string[] => skipped.map(({ what }) => what);
     if (status.synced !== before.synced) this.notify({ type: 'all' });
     else if (status.synced && !same(namesOf(status), namesOf(before))) this.notify({ type: 'skipped' });

@@ -1,6 +1,7 @@
 // What a dump shows of its cluster: which objects, of which kinds all, and at what time.
 import { namesOfKind } from '../kube/cluster.ts';
 import { offlineTypes } from '../kube/offline-types.ts';
+import type { WaitLimit } from '../model/deadlines.ts';
 import { LingerError } from '../model/errors.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import {
@@ -41,7 +42,7 @@ export class Dump {
   private readonly savedAt = new Map<string, TimeRange>();
   private readonly objects: Map<string, DumpedObject>;
 
-  constructor(path: string, contents: DumpContents, stuckAfterSeconds: number) {
+  constructor(path: string, contents: DumpContents, limit: WaitLimit) {
     const { faults, manifests } = contents;
     const all = [...contents.objects.values()];
     const crds = all.filter(({ ref }) => kindKey(ref) === KIND.crd).map(parse);
@@ -77,7 +78,7 @@ export class Dump {
       this.terminating.kinds.add(kindKey(object.ref));
       if (kindKey(object.ref) === 'Namespace') this.terminating.namespaces.add(object.ref.name);
       // A Pod that was stopping when its file was written must not look stuck because other files came later.
-      if (isStuck(deletion, end, stuckAfterSeconds) && !isStuck(deletion, saved.earliest, stuckAfterSeconds))
+      if (isStuck(deletion, end, limit) && !isStuck(deletion, saved.earliest, limit))
         this.now = Math.min(this.now, saved.earliest);
     }
   }
@@ -144,11 +145,9 @@ export class Dump {
   }
 
   /** For the objects that are not overdue at `now`, but may have been when they were saved. */
-  doubtAbout(objects: IndexedObject[], stuckAfterSeconds: number): Skipped[] {
+  doubtAbout(objects: IndexedObject[], limit: WaitLimit): Skipped[] {
     const isLate = ({ deletion, notReady }: IndexedObject, time: number): boolean =>
-      deletion
-        ? isStuck(deletion, time, stuckAfterSeconds)
-        : notReady !== undefined && isOverdue(notReady, time, stuckAfterSeconds);
+      deletion ? isStuck(deletion, time, limit) : notReady !== undefined && isOverdue(notReady, time, limit);
     const unsure = objects.filter(
       (each) => !isLate(each, this.now) && isLate(each, this.timeOf(each.uid).latest),
     );

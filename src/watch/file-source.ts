@@ -110,8 +110,7 @@ export class FileSource extends BaseSource {
       progress: (done, total) => this.showProgress(done, total),
     });
     await (input ? walkInput({ ...input, path: this.path }, contents) : walkFolder(this.path, contents));
-    const { stuckAfterSeconds } = this.settings;
-    const dump = new Dump(this.path, contents, stuckAfterSeconds);
+    const dump = new Dump(this.path, contents, this.settings);
     this.end = dump.now;
     let recorded = 0;
     for (const entry of dump.entries()) {
@@ -127,7 +126,7 @@ export class FileSource extends BaseSource {
       synced: true,
       isDump: true,
       progress: undefined,
-      skipped: [...dump.faults, ...dump.doubtAbout(waiting, stuckAfterSeconds), ...dump.limits()],
+      skipped: [...dump.faults, ...dump.doubtAbout(waiting, this.settings), ...dump.limits()],
       notices: [`Ages are counted up to ${timestamp(dump.now)}.`, ...this.warningTracker.notices()],
     });
   }

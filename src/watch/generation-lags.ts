@@ -1,3 +1,4 @@
+import { overdueAt, type WaitLimit } from '../model/deadlines.ts';
 import { laggingGeneration } from '../model/generations.ts';
 import type { KubeObject } from '../model/objects.ts';
 
@@ -32,16 +33,16 @@ export class GenerationLags {
     this.lags.delete(uid);
   }
 
-  /** The objects that have been behind for `waitMs`, each only once, and the time when the next one is due. */
-  takeDue(now: number, waitMs: number): { due: string[]; next: number | undefined } {
+  /** The objects that have been behind for too long, each only once, and the time when the next one is due. */
+  takeDue(now: number, limit: WaitLimit): { due: string[]; next: number | undefined } {
     const due: string[] = [];
     let next: number | undefined;
     for (const [uid, lag] of this.lags) {
       if (lag.checked) continue;
-      const time = lag.since + waitMs;
+      const time = overdueAt(lag.since, limit);
       lag.checked = time <= now;
       if (lag.checked) due.push(uid);
-      else next = Math.min(next ?? time, time);
+      else if (time < Infinity) next = Math.min(next ?? time, time);
     }
     return { due, next };
   }

@@ -44,6 +44,8 @@ export class LiveSource extends BaseSource {
   private serverClock = this.clock;
   private storage: HistoryStorage | undefined;
   private stopJournal: (() => void) | undefined;
+  private readonly freezing = new AbortController();
+  private frozenAt: number | undefined;
 
   constructor(spec: ClusterSpec, options: LiveOptions) {
     super(options);
@@ -71,16 +73,32 @@ export class LiveSource extends BaseSource {
     return gaps;
   }
 
+  /** Ends all contact with the cluster, and keeps the history open. From then on the source is like a recording. */
+  async freeze(): Promise<void> {
+    const { cluster } = this;
+    this.updateStatus();
+    this.frozenAt = this.now();
+    this.stopWatching();
+    this.cluster = undefined;
+    this.checkLags();
+    const { synced, error } = this.status;
+    const state = error && !synced ? 'failed' : 'recorded';
+    this.setStatus({ state, readOnly: true, progress: undefined, staleSince: undefined });
+    this.freezing.abort();
+    this.notify({ type: 'all' });
+    await cluster?.close();
+  }
+
   override openGaps(): Gap[] {
     return this.watcher?.openGaps(false) ?? [];
   }
 
   now(): number {
-    return this.serverClock.now();
+    return this.frozenAt ?? this.serverClock.now();
   }
 
   warnings(uid?: string): Finding[] {
-    return this.warningTracker.list(uid, this.now());
+    return this.warningTracker.list(uid, this.frozenAt === undefined ? this.now() : undefined);
   }
 
   follow(target: FollowTarget): () => void {
@@ -110,6 +128,7 @@ export class LiveSource extends BaseSource {
 
   override configure(settings: Settings): void {
     super.configure(settings);
+    if (this.frozenAt !== undefined) return;
     this.setStatus({ readOnly: isReadOnly(settings, this.status.name) });
     this.storage?.configure();
     this.lagTimer.restart(0);
@@ -158,7 +177,8 @@ export class LiveSource extends BaseSource {
   private async connect(keepsTrying: boolean): Promise<void> {
     const { clock } = this;
     const onRetry = keepsTrying ? (error: unknown) => this.fail(error) : undefined;
-    const cluster = await openCluster(this.spec, { clock, signal: this.stopping.signal, onRetry });
+    const signal = AbortSignal.any([this.stopping.signal, this.freezing.signal]);
+    const cluster = await openCluster(this.spec, { clock, signal, onRetry });
     const { context, server } = cluster.client;
     this.cluster = cluster;
     this.serverClock = onServerTime(clock, cluster.client);
@@ -233,7 +253,8 @@ export class LiveSource extends BaseSource {
   private checkLags(): void {
     try {
       const { next, checked } = this.warningTracker.checkLags(this.now());
-      if (next !== undefined) this.lagTimer.start(Math.max(MIN_LAG_CHECK_MS, next - this.now()));
+      if (next !== undefined && this.cluster)
+        this.lagTimer.start(Math.max(MIN_LAG_CHECK_MS, next - this.now()));
       if (checked) this.notify({ type: 'findings' });
     } catch (error) {
       this.log(error);
@@ -241,6 +262,7 @@ export class LiveSource extends BaseSource {
   }
 
   private fail(error: unknown): void {
+    if (this.frozenAt !== undefined) return;
     const failure = { problem: problemOf(error) ?? 'api', message: messageOf(error) };
     this.setStatus({ state: 'failed', synced: false, error: failure });
   }

@@ -150,7 +150,7 @@ export class WarningTracker {
 
   /** Checks the objects whose status has been behind for long enough. `next` is when to call this again. */
   checkLags(now: number): { checked: boolean; next: number | undefined } {
-    const { due, next } = this.lags.takeDue(now, this.settings().stuckAfterSeconds * 1000);
+    const { due, next } = this.lags.takeDue(now, this.settings());
     for (const uid of due) this.checkLatest(uid, now);
     return { checked: due.length > 0, next };
   }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { isStuck } from '../model/objects.ts';
 import type { TimeRange } from '../model/time-axis.ts';
 import type { Head, HEAD_COMMANDS } from '../protocol/timeline-page.ts';
-import { deletionText } from '../text/deletion-text.ts';
+import { breakpointText, deletionText } from '../text/deletion-text.ts';
 import { printable } from '../text/escape.ts';
 import { capitalize, duration } from '../text/format.ts';
 import { Banner, Icon, IconButton, ObjectLink } from './controls.tsx';
@@ -129,6 +129,7 @@ export function Header({ head, zoom }: { head: Head; zoom: TimeRange | undefined
 function State({ head, now }: { head: Head; now: number }): VNode | null {
   const { life, stuckAfterSeconds, explanation: { notReady } = {} } = head;
   if (!life) return null;
+  const limit = { stuckAfterSeconds, pauses: head.source.run?.pauses };
   const pill = (tone: string, icon: string, text: string): VNode => (
     <span class={`state ${tone}`}>
       <Icon name={icon} /> {text}
@@ -140,12 +141,10 @@ function State({ head, now }: { head: Head; now: number }): VNode | null {
     return pill(
       'terminating',
       'warning',
-      `${notReady.shownBy === 'no status' ? 'No status' : 'Not ready'} for ${duration(now - notReady.since)}`,
+      `${notReady.shownBy === 'no status' ? 'No status' : 'Not ready'} for ${duration(now - notReady.since)}${breakpointText(notReady.since, now, limit)}`,
     );
   if (!deletion)
     return pill('live', 'pass', created === undefined ? 'Live' : `Live for ${duration(now - created)}`);
-  const text = capitalize(deletionText(deletion, now, stuckAfterSeconds));
-  return isStuck(deletion, now, stuckAfterSeconds)
-    ? pill('stuck', 'error', text)
-    : pill('terminating', 'watch', text);
+  const text = capitalize(deletionText(deletion, now, limit));
+  return isStuck(deletion, now, limit) ? pill('stuck', 'error', text) : pill('terminating', 'watch', text);
 }

@@ -34,14 +34,14 @@ export function pendingFinalizers(
 export function pendingOn(
   objects: readonly IndexedObject[],
   now: number,
-  { stuckAfterSeconds }: Settings,
+  settings: Settings,
 ): PendingFinalizer[] {
   return objects.flatMap((indexed) => {
     const { deletion, finalizers } = indexed;
     if (!deletion) return [];
     const object = toRef(indexed);
-    const overdue = isStuck(deletion, now, stuckAfterSeconds);
-    const state = deletionText(deletion, now, stuckAfterSeconds);
+    const overdue = isStuck(deletion, now, settings);
+    const state = deletionText(deletion, now, settings);
     return [...new Set(finalizers)].map((finalizer) => ({ object, finalizer, deletion, overdue, state }));
   });
 }

@@ -46,6 +46,8 @@ describe('in an untrusted workspace', () => {
     await editor.screenshot('state-untrusted');
     await askStandIn(editor, { command: 'linger.connect' });
     await editor.notified('does not connect to a cluster');
+    await askStandIn(editor, { command: 'linger.runOperator' });
+    await editor.notified('does not connect to a cluster');
     expect(await askStandIn(editor, { tool: 'linger_scan_cluster', input: {} })).toMatch(/^failed/);
     expect(enginePids(editor)).toEqual([]);
   });

@@ -10,6 +10,7 @@ import {
 } from '../../src/editor/ids.ts';
 import { DEFAULT_EDITOR_SETTINGS } from '../../src/editor/settings.ts';
 import { VIEW_STATES } from '../../src/editor/tree/wording.ts';
+import { FAULTS } from '../../src/model/run.ts';
 import { ROW_FLAGS } from '../../src/protocol/tree.ts';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -37,10 +38,16 @@ test('the manifest contributes the ids that the code uses', () => {
   expect(contributes.customEditors.map(({ viewType }) => viewType)).toEqual([RECORDING_EDITOR]);
   expect(contributes.languageModelTools.map(({ name }) => name)).toEqual(LANGUAGE_MODEL_TOOLS);
   expect(manifest.activationEvents).toEqual([
+    'onDebugResolve',
     'onLanguage:go',
     'onLanguage:yaml',
     `onWebviewPanel:${TIMELINE_PANEL}`,
   ]);
+});
+
+test('launch.json may have each fault', () => {
+  const { linger } = contributes.debuggers[0].configurationAttributes.launch.properties;
+  expect(linger.properties.faults.items.enum).toEqual(FAULTS);
 });
 
 test('menus and links name only commands that exist', () => {

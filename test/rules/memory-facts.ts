@@ -25,6 +25,7 @@ interface Options {
   /** The history of the object that is explained. */
   revisions?: { object: object; time: number }[];
   background?: boolean;
+  pauses?: { from: number; to?: number }[];
   /** The schema of each kind. */
   schema?: object;
   /** The subresources of each kind. The default is `status`. */
@@ -60,7 +61,7 @@ export function memoryFacts(objects, { failing = {}, ...options }: Options = {})
   const cache = new Map();
   const facts: ClusterFacts = {
     now: NOW,
-    settings: DEFAULT_SETTINGS,
+    settings: { ...DEFAULT_SETTINGS, pauses: options.pauses },
     background: options.background ?? false,
     typeOf(key) {
       const [kind, group = ''] = key.split(/\.(.*)/);

@@ -9,5 +9,7 @@ test.each([
   ['just past its grace period', 30, 70, 'terminating for 1 min'],
   ['deleted by a clock that is ahead', 0, -5, 'terminating for 0 s'],
 ])('%s', (_name, grace, now, text) => {
-  expect(deletionText({ requested: 0, deadline: grace * 1000 }, now * 1000, 60)).toBe(text);
+  expect(deletionText({ requested: 0, deadline: grace * 1000 }, now * 1000, { stuckAfterSeconds: 60 })).toBe(
+    text,
+  );
 });

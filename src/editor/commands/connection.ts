@@ -13,7 +13,7 @@ export function registerConnection(services: Services): void {
   services.command('linger.connect', async () => {
     const status = services.sources.status(await selection.liveCluster());
     if (status?.state === 'reconnecting') await selection.connect(true);
-    selection.closeFile();
+    selection.showCluster();
     await vscode.commands.executeCommand(`${VIEW}.focus`);
   });
   services.command('linger.disconnect', () => selection.disconnect());

@@ -117,8 +117,11 @@ async function pickRange(now: number): Promise<Extent | undefined> {
 
 async function clearHistory({ engine, sources }: Context): Promise<void> {
   const source = await sources.current();
-  if (sources.spec(source).kind === 'file')
-    throw new LingerError('refused', "A recording is read-only. Close it to clear a cluster's history.");
+  if (sources.spec(source).kind !== 'cluster')
+    throw new LingerError(
+      'refused',
+      'A recording or a run is read-only. Return to the cluster to clear its history.',
+    );
   const name = sources.status(source)?.name ?? '';
   const confirmed = await vscode.window.showWarningMessage(
     `Clear the history of ${printable(name)}?`,

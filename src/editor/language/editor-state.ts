@@ -14,7 +14,7 @@ export const SELECTOR = ['yaml', 'go'].flatMap((language) =>
 export function connectedCluster({ sources }: Context): EditorState['cluster'] {
   const source = sources.shown;
   const status = source === undefined ? undefined : sources.status(source);
-  if (source === undefined || !status || sources.spec(source).kind !== 'cluster') return undefined;
+  if (source === undefined || !status || sources.spec(source).kind === 'file') return undefined;
   return ['loading', 'live', 'reconnecting'].includes(status.state)
     ? { source, name: status.name }
     : undefined;

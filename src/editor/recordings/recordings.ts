@@ -39,7 +39,7 @@ export function registerRecordings(services: Services): void {
   services.command('linger.openSample', () =>
     open(vscode.Uri.file(services.extension.asAbsolutePath('media/sample.linger'))),
   );
-  services.command('linger.closeRecording', () => services.selection.closeFile());
+  services.command('linger.closeRecording', () => services.selection.showCluster());
   services.extension.subscriptions.push(
     vscode.window.registerCustomEditorProvider(RECORDING_EDITOR, {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
@@ -59,12 +59,12 @@ async function show(services: Services, uri: vscode.Uri, panel: vscode.WebviewPa
   }
   webview.html = recordingPage(name, 'Reading…');
   const source = pool.acquire({ kind: 'file', path: uri.fsPath });
-  selection.showFile(source);
+  selection.showInstead(source);
   const closed = new AbortController();
   const replaced = selection.onDidChange(() => selection.shown !== source && void panel.dispose());
   const leave = (): void => {
     replaced.dispose();
-    if (selection.shown === source) selection.closeFile();
+    if (selection.shown === source) selection.showCluster();
   };
   panel.onDidDispose(() => {
     closed.abort();

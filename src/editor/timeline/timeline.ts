@@ -60,7 +60,7 @@ export function registerTimeline(context: Context): void {
         else
           adopt(
             panel,
-            restore.spec.kind === 'file' ? restore : { ...restore, spec: { ...restore.spec, kubeconfig } },
+            restore.spec.kind !== 'cluster' ? restore : { ...restore, spec: { ...restore.spec, kubeconfig } },
           );
         return Promise.resolve();
       },

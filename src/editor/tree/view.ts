@@ -10,6 +10,7 @@ import { notify, showFailure } from '../messages.ts';
 import type { Services } from '../services.ts';
 import { OPEN_SELECTED_ROW, Provider } from './provider.ts';
 import { Rows, type Element } from './rows.ts';
+import { runMessage, runStatusBarText, runTitle, runViewState } from './run-wording.ts';
 import { messageFor, statusBarText, titleOf, viewState, type ViewState } from './wording.ts';
 
 /** VS Code draws nothing while changes come less than 200 ms apart. */
@@ -170,20 +171,25 @@ class TreeController {
       : selection.paused
         ? 'disconnected'
         : 'connecting';
-    const state = shown && status ? viewState(status, shown.counts, shown.browsing) : idle;
+    const { showsFile, showsRun } = selection;
+    const state =
+      shown && status ? (showsRun ? runViewState : viewState)(status, shown.counts, shown.browsing) : idle;
     if (shown && state === 'tree') shown.browsing = true;
     this.provider.show(state === 'tree' ? shown?.rows : undefined, changed);
     this.setKey('linger.state', state);
-    this.setKey('linger.recording', selection.showsFile);
+    this.setKey('linger.recording', showsFile || showsRun);
+    this.setKey('linger.run', showsRun);
     this.setKey('linger.searchable', ['tree', 'looking', 'clear'].includes(state));
 
-    const title = printable((status && titleOf(status, selection.showsFile)) || 'Linger');
+    const title = printable((status && (showsRun ? runTitle : titleOf)(status, showsFile)) || 'Linger');
     if (tree.title !== title) tree.title = title;
     // Any message hides the welcome view.
     const refreshError =
       shown?.refreshError === undefined ? '' : `This view could not be updated: ${shown.refreshError} `;
     const message = escapeUiText(
-      status && state === 'tree' ? refreshError + messageFor(status, selection.showsFile) : '',
+      status && state === 'tree'
+        ? refreshError + (showsRun ? runMessage : messageFor)(status, showsFile)
+        : '',
     );
     if ((tree.message ?? '') !== message) tree.message = message;
     const stuck = state === 'tree' ? (shown?.counts?.stuck ?? 0) : 0;
@@ -192,10 +198,10 @@ class TreeController {
       tree.badge = { value: stuck, tooltip: count(stuck, 'stuck object') };
 
     if (!shown || !status) return this.statusBar.hide();
-    this.statusBar.text = statusBarText(status, shown.counts);
+    this.statusBar.text = (showsRun ? runStatusBarText : statusBarText)(status, shown.counts);
     this.statusBar.tooltip = escapeUiText(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
     this.statusBar.show();
-    if (!selection.showsFile) notifyFailure(shown, status);
+    if (!showsFile) notifyFailure(shown, status);
   }
 
   private setKey(key: string, value: unknown): void {

@@ -20,6 +20,8 @@ export const VIEW_STATES = [
   'failed',
   'looking',
   'clear',
+  'runWaiting',
+  'runFailed',
   'tree',
 ] as const;
 export type ViewState = (typeof VIEW_STATES)[number];

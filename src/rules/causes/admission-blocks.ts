@@ -41,7 +41,7 @@ async function checkError(context: RefContext, message: string, source: Evidence
 /** Without a dry run, reads can show only that a webhook has no server. */
 async function checkWebhookServers(context: FinalizerContext): Promise<Finding[]> {
   const { facts, deletion } = context;
-  if (!isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)) return [];
+  if (!isStuck(deletion, facts.now, facts.settings)) return [];
   return Promise.all(
     (await unreachableWebhooks(context)).map(async ({ name, evidence }) => ({
       ...(await webhookFinding(context, name, true, evidence)),

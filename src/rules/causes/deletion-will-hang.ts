@@ -68,11 +68,7 @@ export async function hazardsOf(
     nodeHazards(context),
   ]);
   const hazards = found.flat();
-  if (
-    hazards.some(({ isHint }) => !isHint) ||
-    !isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)
-  )
-    return hazards;
+  if (hazards.some(({ isHint }) => !isHint) || !isStuck(deletion, facts.now, facts.settings)) return hazards;
   if (context.foreseen) return hazards;
   const stuck: Hazard = {
     object: ref,

@@ -29,7 +29,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
   const { object, deletion, facts, ref } = context;
   if (!awaitsKubelet(object)) return [];
   const waiting = isInGracePeriod(context);
-  const overdue = isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds);
+  const overdue = isStuck(deletion, facts.now, facts.settings);
   const hooked = listAt(object, 'spec', 'containers')
     .filter((container) => at(container, 'lifecycle', 'preStop'))
     .map((container) => textAt(container, 'name') ?? '');

@@ -9,7 +9,7 @@ import type { LiveContext } from '../cause-context.ts';
 import { isAbsent, liveReport } from '../controller/live-report.ts';
 import { readRbac } from '../controller/rbac.ts';
 import type { Rule } from '../rule.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
 import { controllerMissing } from './controller-missing.ts';
 
@@ -38,7 +38,7 @@ export const neverReconciled: Rule = {
 async function check(context: LiveContext): Promise<Finding[]> {
   const { facts, ref, object, notReady } = context;
   if (notReady.shownBy !== 'no status' || getsNoStatus(context)) return [];
-  if (!hasPassed(facts, notReady.since + facts.settings.stuckAfterSeconds * 1000)) return [];
+  if (!hasWaited(facts, notReady.since)) return [];
   const expected = await whyExpected(context);
   const fields = expected ? undefined : await statusFields(context);
   if (fields?.length === 0) return [];

@@ -130,7 +130,7 @@ async function checkPods(
     }),
   ];
   // Nodes come and go all the time. Unless a user asks, a drain that is not late is not worth a list of Pods.
-  if (facts.background && !isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds))
+  if (facts.background && !isStuck(deletion, facts.now, facts.settings))
     return finding({
       confidence: 'possible',
       evidence: [{ text: 'The Pods are checked once the deletion is late' }],
@@ -156,7 +156,7 @@ async function checkPods(
   ]);
   const late = new Set(
     stopping
-      .filter((pod) => pod.deletion && isStuck(pod.deletion, facts.now, facts.settings.stuckAfterSeconds))
+      .filter((pod) => pod.deletion && isStuck(pod.deletion, facts.now, facts.settings))
       .map(({ uid }) => uid),
   );
   const causes = [...evictions.blocked, ...stops.causes.filter((each) => late.has(each.object?.uid ?? ''))];

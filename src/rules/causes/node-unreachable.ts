@@ -27,7 +27,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
   const { object, facts, deletion } = context;
   const name = textAt(object, 'spec', 'nodeName');
   if (!awaitsKubelet(object) || !name) return [];
-  if (facts.background && !isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)) return [];
+  if (facts.background && !isStuck(deletion, facts.now, facts.settings)) return [];
   const node = await facts.get('Node', '', name);
   const force = forceDeletePodFix(
     context,

@@ -2,7 +2,7 @@
 import { at } from '../../model/json.ts';
 import { groupOf, isCustomGroup, kindKey, timeOf } from '../../model/objects.ts';
 import { waitingSince, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { isFromOtherProduct, isGenericManager, managersOf, statusWriters } from './managers.ts';
 
 export interface Write {
@@ -14,7 +14,7 @@ export interface Write {
 const RECENT_MS = 5 * 60_000;
 
 export function isRecent(facts: ClusterFacts, time: number): boolean {
-  return !hasPassed(facts, time + Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000));
+  return !hasWaited(facts, time, Math.max(RECENT_MS, facts.settings.stuckAfterSeconds * 1000));
 }
 
 /** Whether the controller writes as this field manager. */

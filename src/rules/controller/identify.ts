@@ -2,7 +2,7 @@
 import { numberAt } from '../../model/json.ts';
 import { kindKey, labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { KIND, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, latestWrite, type Write } from './activity.ts';
 import { searchFor, startSearchReads } from './candidates.ts';
@@ -100,9 +100,7 @@ function withWrite(context: ControllerContext, found: Controller, write: Write |
   const elsewhere =
     numberAt(workload, 'spec', 'replicas') === 0 && write.time > Math.max(0, ...changes) + 60_000;
   // A write since a deletion answers it. The last write to a live object may be from just before the controller stopped.
-  const isSignOfLife = deletion
-    ? isRecent(facts, write.time)
-    : !hasPassed(facts, write.time + facts.settings.stuckAfterSeconds * 1000);
+  const isSignOfLife = deletion ? isRecent(facts, write.time) : !hasWaited(facts, write.time);
   if (!isSignOfLife) return elsewhere && changes.length > 0 ? { ...noted, confidence: 'possible' } : noted;
   const isUnsure = found.confidence === 'possible';
   if (elsewhere || (isUnsure && deletion))

@@ -7,7 +7,7 @@ import { timeOf } from '../../model/objects.ts';
 import { fieldOwners } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isControllersManager, isRecent, lastWriteToObject } from './activity.ts';
 import { controllerOf } from './identify.ts';
@@ -53,7 +53,7 @@ export async function recentStep(context: FinalizerContext): Promise<Evidence | 
     .sort((a, b) => b.time - a.time);
   if (!step || !isRecent(facts, step.time)) return undefined;
   if ((await controllerOf(context)).workload) return step.evidence;
-  return hasPassed(facts, step.time + UNSEEN_CONTROLLER_MS) ? undefined : step.evidence;
+  return hasWaited(facts, step.time, UNSEEN_CONTROLLER_MS) ? undefined : step.evidence;
 }
 
 function statusSteps(context: FinalizerContext): Step[] {

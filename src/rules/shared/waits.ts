@@ -4,7 +4,7 @@ import { labelOf } from '../../model/objects.ts';
 import { count } from '../../text/format.ts';
 import type { ClusterFacts, FinalizerContext, ObjectSummary, RefContext } from '../cause-context.ts';
 import { controllerOf } from '../controller/identify.ts';
-import { hasPassed } from './deadlines.ts';
+import { hasWaited } from './deadlines.ts';
 import { isTerminating } from './terminating-namespace.ts';
 
 /** An object as a status or a message names it. A cluster-scoped kind ignores `namespace`. */
@@ -20,7 +20,7 @@ export interface NamedObject {
 const STEP_MS = 5 * 60_000;
 
 export function isWithinOneStep(facts: ClusterFacts, time: number): boolean {
-  return !hasPassed(facts, time + STEP_MS);
+  return !hasWaited(facts, time, STEP_MS);
 }
 
 /** Only a controller that runs can wait. A recent report shows that it runs, even if its workload was not found. */

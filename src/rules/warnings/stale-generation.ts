@@ -1,4 +1,5 @@
 import { conditionsOf } from '../../model/conditions.ts';
+import { overdueAt } from '../../model/deadlines.ts';
 import type { Finding } from '../../model/findings.ts';
 import {
   conditionGenerations,
@@ -52,7 +53,7 @@ function check({ object, schema, now, settings, generationChangedAt }: ObjectInp
           : type === 'Ready' && status === 'False'),
     );
   const writtenSince = statusWrittenAt(object) > changed;
-  if (now - changed < settings.stuckAfterSeconds * 1000 && (working || !writtenSince)) return [];
+  if (now < overdueAt(changed, settings) && (working || !writtenSince)) return [];
   return [
     {
       rule: ID,

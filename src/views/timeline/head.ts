@@ -5,6 +5,7 @@ import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/
 import type { Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { count } from '../../text/format.ts';
+import { IN_TERMINAL } from '../../text/scope-text.ts';
 import { MAX_INFERRED_OBJECTS, type TimelineModel } from './timeline-model.ts';
 
 const MAX_WARNINGS = 100;
@@ -38,6 +39,7 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
     warnings: warnings.slice(0, MAX_WARNINGS),
     sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [
+      ...(source.status.run?.inTerminal ? [IN_TERMINAL] : []),
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
       ...(model.objectsWithoutPast > 0
         ? [

@@ -9,10 +9,11 @@ import {
   rootCauses,
   type Group,
 } from '../../model/causes.ts';
+import { isPaused } from '../../model/deadlines.ts';
 import type { Explanation, Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
 import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
-import { gracePeriodText, leftOutText } from '../../text/deletion-text.ts';
+import { breakpointText, gracePeriodText, leftOutText } from '../../text/deletion-text.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
@@ -175,6 +176,7 @@ function deletionNode(
   const explanation = snapshot.causes.of(object.uid);
   const node = objectNode(snapshot, object);
   const unchecked = uncheckedParts(explanation);
+  const { settings } = snapshot.source;
   const details = (): Node[] => {
     const pending: Node = {
       key: 'pending',
@@ -198,12 +200,13 @@ function deletionNode(
         until: (time) => snapshot.until(time, expanded),
       }) ??
       [
-        snapshot.since(object.deletion.requested, expanded),
+        snapshot.since(object.deletion.requested, expanded) +
+          breakpointText(object.deletion.requested, snapshot.now, settings),
         object.finalizers.join(', ') || explanation?.findings[0]?.message,
       ]
         .filter(Boolean)
         .join(' · '),
-    icon: stuck ? 'error' : 'watch',
+    icon: stuck ? 'error' : isPaused(settings.pauses) ? 'debug-pause' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,
     children: fromList(details),
@@ -223,7 +226,7 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
     const other = uid === undefined ? undefined : snapshot.source.index.get(uid);
     if (!other) return own.map((cause) => causeNode(snapshot, subject, cause, open));
     const { deletion } = other;
-    if (deletion && isStuck(deletion, snapshot.now, snapshot.source.settings.stuckAfterSeconds))
+    if (deletion && isStuck(deletion, snapshot.now, snapshot.source.settings))
       return [deletionNode(snapshot, { ...other, deletion }, true, open, own)];
     const children = fromList(() => own.map((cause) => causeNode(snapshot, other, cause, open)));
     return [

@@ -3,6 +3,7 @@ import { MAX_NOT_READY } from '../../explain/not-ready-sample.ts';
 import { groupByFindings, rootCauses } from '../../model/causes.ts';
 import type { Finding } from '../../model/findings.ts';
 import { kindKey } from '../../model/objects.ts';
+import { breakpointText } from '../../text/deletion-text.ts';
 import { count } from '../../text/format.ts';
 import type { NotReadyObject } from '../../watch/object-index.ts';
 import { causeNodes, MAX_EXPANDED_SIBLINGS, sharedCauseNode, uncheckedParts } from './deletion-nodes.ts';
@@ -83,7 +84,8 @@ function objectRow(snapshot: TreeSnapshot, object: NotReadyObject, open: boolean
   return {
     ...node,
     tooltip: [node.tooltip, ...(finding ? unchecked.tooltips : [UNEXPLAINED])].join('\n\n'),
-    description: (expanded) => `${state} for ${snapshot.since(since, expanded)}`,
+    description: (expanded) =>
+      `${state} for ${snapshot.since(since, expanded)}${breakpointText(since, snapshot.now, snapshot.source.settings)}`,
     icon: 'warning',
     tone: 'warning',
     ...(unchecked.nodes.length > 0 && { children: fromList(() => unchecked.nodes) }),

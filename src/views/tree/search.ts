@@ -55,7 +55,7 @@ export function search(
       return describe(
         object,
         state,
-        deletionText(object.deletion, snapshot.now, snapshot.source.settings.stuckAfterSeconds, snapshot),
+        deletionText(object.deletion, snapshot.now, snapshot.source.settings, snapshot),
       );
     }),
     ...deleted

@@ -1,5 +1,6 @@
 import { notReadyCandidates } from '../../explain/not-ready-sample.ts';
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
+import { overdueAt } from '../../model/deadlines.ts';
 import type { FinalizerInventory } from '../../model/forecast.ts';
 import { isStuck, kindKey, type Deletion } from '../../model/objects.ts';
 import { isOverdue } from '../../model/readiness.ts';
@@ -27,17 +28,17 @@ export class TreeSnapshot {
     this.causes = causes;
     this.source = source;
     this.now = source.now();
-    const { stuckAfterSeconds } = source.settings;
+    const { settings } = source;
     const deleting = source.index
       .terminating()
       .filter((object): object is TerminatingObject => object.deletion !== undefined);
     for (const object of deleting.sort(
       (a, b) => a.deletion.requested - b.deletion.requested || byName(a, b),
     )) {
-      if (isStuck(object.deletion, this.now, stuckAfterSeconds)) this.stuck.push(object);
+      if (isStuck(object.deletion, this.now, settings)) this.stuck.push(object);
       else {
         this.terminating.push(object);
-        this.expire(object.deletion.deadline + stuckAfterSeconds * 1000 - this.now);
+        this.expire(overdueAt(object.deletion.deadline, settings) - this.now);
       }
     }
   }
@@ -55,7 +56,7 @@ export class TreeSnapshot {
     const { explained = [], others = [] } = Object.groupBy(
       source.index
         .notReady(source.cluster?.types ?? [], (kind) => (lackStatus.has(kind) ? Infinity : 0))
-        .filter(({ notReady }) => isOverdue(notReady, now, source.settings.stuckAfterSeconds)),
+        .filter(({ notReady }) => isOverdue(notReady, now, source.settings)),
       ({ uid }) => (causes.of(uid)?.notReady ? 'explained' : 'others'),
     );
     explained.sort((a, b) => a.notReady.since - b.notReady.since || byName(a, b));

@@ -5,6 +5,7 @@ import {
   heldBy,
   loggedError,
   make,
+  NOW,
   operator,
   operatorPod,
   reporting,
@@ -111,6 +112,10 @@ ruleTable('never-reconciled', {
     ],
   ],
   ignores: [
+    [
+      'an object that was created during a pause at a breakpoint',
+      why(bare(), [operator(), ready], { pauses: [{ from: 0, to: NOW - 10_000 }] }),
+    ],
     [
       'an object that was just created',
       why(bare({ metadata: { creationTimestamp: ago(5) } }), [operator({ replicas: 0 }), ready]),

@@ -1,4 +1,5 @@
-import { ago, conditions, deleted, entry, statusEntry, withFields } from '../builders.ts';
+import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { ago, conditions, deleted, entry, NOW, statusEntry, withFields } from '../builders.ts';
 import { ruleTable } from '../table.ts';
 import { bare, onObject, SCHEMA } from '../writes.ts';
 
@@ -42,6 +43,12 @@ ruleTable('stale-generation', {
   ],
   ignores: [
     ['a status that has caught up', onObject(behind(600, 5, { status: { observedGeneration: 2 } }))],
+    [
+      'a wait that was spent at a breakpoint',
+      onObject(behind(600, 900), {
+        settings: { ...DEFAULT_SETTINGS, pauses: [{ from: NOW - 590_000, to: NOW - 10_000 }] },
+      }),
+    ],
     ['a spec that has just changed', onObject(behind(10, 900))],
     [
       'a controller that says that it is working',
