@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemClock } from '../async/clock.ts';
 import { openSession } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
@@ -11,6 +12,7 @@ import { isReadOnly, type Settings } from '../model/settings.ts';
 import { maskText } from '../text/mask-text.ts';
 import type { SourceOptions } from '../watch/base-source.ts';
 import type { WritableSource } from '../watch/source.ts';
+import { CommandLog } from './command-log.ts';
 import { EnvtestServers } from './envtest/servers.ts';
 import { EnvtestSource } from './envtest/source.ts';
 import { ProxiedSource } from './proxied-source.ts';
@@ -22,6 +24,7 @@ import { startProxyServer, type ProxyServer } from './proxy/server.ts';
 export interface RunSource extends WritableSource {
   /** Takes in the last writes. Records and returns the gaps that are still open then. */
   finishRecording(): Promise<Gap[]>;
+  describeRun(changes: Partial<RunInfo>): void;
 }
 
 export interface RunOptions extends ClusterOptions {
@@ -51,11 +54,12 @@ export class Run {
   /** One of the problems kept an envtest suite from being recorded. */
   hasMissedEnvtest = false;
   private readonly options: RunOptions;
-  private readonly info: RunInfo;
+  readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
   private readonly upstream: Upstream | LingerError;
   private readonly relay: Relay;
-  private folder: string | undefined;
+  private readonly log = new CommandLog(this.sources, systemClock, (problem) => this.report(problem));
+  folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
   private envtest: EnvtestServers | undefined;
@@ -96,14 +100,18 @@ export class Run {
   }
 
   /** Takes what the command printed, as it arrives. */
-  output(_stream: 'stdout' | 'stderr', _chunk: Buffer): void {}
+  output(stream: 'stdout' | 'stderr', chunk: Buffer): void {
+    this.log.push(stream, chunk);
+  }
 
   /** Call when the command has ended. Returns the gaps that its recordings end with. The sources stay open. */
   async finish(): Promise<Gap[]> {
     this.server?.close();
     try {
       this.envtest?.finish();
-      return (await Promise.all(this.sources.map((source) => source.finishRecording()))).flat();
+      const gaps = await Promise.all(this.sources.map((source) => source.finishRecording()));
+      this.log.finish();
+      return gaps.flat();
     } finally {
       this.dispose();
     }
@@ -114,6 +122,7 @@ export class Run {
     this.server?.close();
     this.relay.close();
     this.envtest?.close();
+    this.log.stop();
     if (!(this.upstream instanceof LingerError)) this.upstream.session.close();
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });
   }

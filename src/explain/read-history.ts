@@ -1,8 +1,10 @@
+import type { WaitLimit } from '../model/deadlines.ts';
 import { LingerError } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, Row, Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { failedReads, type Skipped } from '../model/skipped.ts';
+import { rowsWithLogInOrder } from '../store/run-rows.ts';
 import { maskFinding, maskSkipped } from '../text/mask-findings.ts';
 import { maskText } from '../text/mask-text.ts';
 import type { FileSource } from '../watch/file-source.ts';
@@ -27,6 +29,8 @@ export interface FileHistory extends UnfinishedDeletions {
   gaps: Gap[];
   /** The time at which the file ends. */
   end: number;
+  /** With the pauses of the file's run. */
+  limit: WaitLimit;
   findings: Finding[];
   skipped: Skipped[];
   badLines: FileSource['badLines'];
@@ -59,11 +63,15 @@ export async function readHistory(
       );
     const history: FileHistory = {
       *rows() {
-        for (const subject of subjects) yield* source.history.allRows(subject);
+        for (const subject of subjects)
+          yield* source.status.run
+            ? rowsWithLogInOrder(source.history, subject)
+            : source.history.allRows(subject);
       },
       diffOf: (row) => diffOfRow(source.history, row),
       gaps: [...new Map(gaps.map((gap) => [JSON.stringify(gap), gap])).values()],
       end: source.now(),
+      limit: source.settings,
       ...deletions,
       findings: source.warnings().filter((finding) => selected(finding.object)),
       skipped: source.status.skipped,

@@ -31,7 +31,7 @@ export class Faults {
     target: WriteTarget,
   ): Promise<{ answer: Answer; fault?: InjectedFault }> {
     const { uid = '', fault } = (await this.choose(request, target)) ?? {};
-    const answer = fault?.fault === 'conflict' ? conflictAnswer(target) : await this.send(request);
+    const answer = fault?.fault === 'conflict' ? conflictAnswer(request, target) : await this.send(request);
     // Another write may have come since the dry run.
     if (!fault || (fault.fault === 'lost-reply' && answer.status >= 300)) return { answer };
     this.used.set(`${uid} ${fault.change}`, this.faults.indexOf(fault.fault) + 1);
@@ -87,7 +87,10 @@ function isCandidate({ method, path, headers }: ClientRequest, { subresource }: 
 }
 
 /** The server's own wording, which some clients match. */
-function conflictAnswer({ resource, name }: WriteTarget): Answer {
+function conflictAnswer({ headers }: ClientRequest, { resource, name }: WriteTarget): Answer {
+  // No patch that kopf sends can get a 409. After one, kopf drops the write and waits for the object to change.
+  if (headers['user-agent']?.startsWith('kopf/'))
+    return statusAnswer(500, 'InternalError', `Internal error occurred: try again (${INJECTED})`);
   const message = `Operation cannot be fulfilled on ${resourceName(resource)} "${name}": the object has been modified; please apply your changes to the latest version and try again (${INJECTED})`;
   return statusAnswer(409, 'Conflict', message, { name, group: resource.group, kind: resource.plural });
 }

@@ -2,12 +2,13 @@
 import { numberAt } from '../../model/json.ts';
 import { kindKey, labelOf, refOf, timeOf } from '../../model/objects.ts';
 import { KIND, type ClusterFacts, type ControllerContext } from '../cause-context.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isRecent, lastWriteToAnyObject, lastWriteToObject, latestWrite, type Write } from './activity.ts';
 import { searchFor, startSearchReads } from './candidates.ts';
 import { chooseController } from './choose.ts';
-import { UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
+import { commandAsController } from './command.ts';
+import { isIdentified, UNKNOWN_CONTROLLER, type Controller } from './controller.ts';
 import { describeLease, isRenewed } from './leases.ts';
 import { canReadLogs, quoteLog, searchLogs } from './logs.ts';
 import { queryFor } from './query.ts';
@@ -32,11 +33,15 @@ async function identify(context: ControllerContext): Promise<Controller> {
   if (isBuiltInFinalizer(context))
     return ref.kind === 'CustomResourceDefinition' ? UNKNOWN_CONTROLLER : controlPlane(facts);
 
+  const command = await commandAsController(context);
+  if (command?.hasWritten) return command.controller;
   const [found, otherWrite] = await Promise.all([
     search(context),
     lastWriteToAnyObject(context),
     startSearchReads(facts, kindKey(ref)),
   ]);
+  // The command may only watch a kind whose controller runs in the cluster.
+  if (command && !(found.state === 'running' && isIdentified(found))) return command.controller;
   return withWrite(
     context,
     context.foreseen ? found : await withLog(context, found),
@@ -100,9 +105,7 @@ function withWrite(context: ControllerContext, found: Controller, write: Write |
   const elsewhere =
     numberAt(workload, 'spec', 'replicas') === 0 && write.time > Math.max(0, ...changes) + 60_000;
   // A write since a deletion answers it. The last write to a live object may be from just before the controller stopped.
-  const isSignOfLife = deletion
-    ? isRecent(facts, write.time)
-    : !hasPassed(facts, write.time + facts.settings.stuckAfterSeconds * 1000);
+  const isSignOfLife = deletion ? isRecent(facts, write.time) : !hasWaited(facts, write.time);
   if (!isSignOfLife) return elsewhere && changes.length > 0 ? { ...noted, confidence: 'possible' } : noted;
   const isUnsure = found.confidence === 'possible';
   if (elsewhere || (isUnsure && deletion))

@@ -5,6 +5,7 @@ import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/
 import type { Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { count } from '../../text/format.ts';
+import { IN_TERMINAL } from '../../text/scope-text.ts';
 import { MAX_INFERRED_OBJECTS, type TimelineModel } from './timeline-model.ts';
 
 const MAX_WARNINGS = 100;
@@ -36,8 +37,10 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
     }),
     explanation: explanation && { ...explanation, findings: mergeFinalizers(explanation.findings) },
     warnings: warnings.slice(0, MAX_WARNINGS),
+    opensAt: source.status.run && source.status.state === 'recorded' ? firstWarningRow(model) : undefined,
     sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [
+      ...(source.status.run?.inTerminal ? [IN_TERMINAL] : []),
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
       ...(model.objectsWithoutPast > 0
         ? [
@@ -46,6 +49,10 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
         : []),
     ],
   };
+}
+
+function firstWarningRow({ summaries, findings }: TimelineModel): number | undefined {
+  return summaries.find(({ id }) => findings.get(id)?.some(({ severity }) => severity === 'warning'))?.id;
 }
 
 function subjectObject({ subject, history }: TimelineModel): ObjectRef | undefined {
