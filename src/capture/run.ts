@@ -13,6 +13,8 @@ import { maskText } from '../text/mask-text.ts';
 import type { SourceOptions } from '../watch/base-source.ts';
 import type { WritableSource } from '../watch/source.ts';
 import { CommandLog } from './command-log.ts';
+import { EnvtestServers } from './envtest/servers.ts';
+import { EnvtestSource } from './envtest/source.ts';
 import { ProxiedSource } from './proxied-source.ts';
 import { proxyEnvironment } from './proxy/child-environment.ts';
 import { Relay } from './proxy/relay.ts';
@@ -22,6 +24,7 @@ import { startProxyServer, type ProxyServer } from './proxy/server.ts';
 export interface RunSource extends WritableSource {
   /** Takes in the last writes. Records and returns the gaps that are still open then. */
   finishRecording(): Promise<Gap[]>;
+  describeRun(changes: Partial<RunInfo>): void;
 }
 
 export interface RunOptions extends ClusterOptions {
@@ -48,15 +51,18 @@ export class Run {
   readonly sources: RunSource[] = [];
   /** Why the requests that were not forwarded failed. */
   readonly problems = new Set<string>();
+  /** One of the problems kept an envtest suite from being recorded. */
+  hasMissedEnvtest = false;
   private readonly options: RunOptions;
-  private readonly info: RunInfo;
+  readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
   private readonly upstream: Upstream | LingerError;
   private readonly relay: Relay;
   private readonly log = new CommandLog(this.sources, systemClock, (problem) => this.report(problem));
-  private folder: string | undefined;
+  folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
+  private envtest: EnvtestServers | undefined;
 
   /** Throws for a read-only context, and for a kubeconfig that cannot be used. */
   constructor(options: RunOptions) {
@@ -83,7 +89,14 @@ export class Run {
     const { upstream } = this;
     const names =
       upstream instanceof LingerError ? { context: 'linger-run', namespace: 'default' } : upstream;
-    return proxyEnvironment(this.folder, this.server, names);
+    this.envtest = new EnvtestServers(this.folder, process.env, {
+      onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
+      onProblem: (message) => {
+        this.hasMissedEnvtest = true;
+        this.report(message);
+      },
+    });
+    return { ...proxyEnvironment(this.folder, this.server, names), ...this.envtest.environment };
   }
 
   /** Takes what the command printed, as it arrives. */
@@ -95,6 +108,7 @@ export class Run {
   async finish(): Promise<Gap[]> {
     this.server?.close();
     try {
+      this.envtest?.finish();
       const gaps = await Promise.all(this.sources.map((source) => source.finishRecording()));
       this.log.finish();
       return gaps.flat();
@@ -107,6 +121,7 @@ export class Run {
   dispose(): void {
     this.server?.close();
     this.relay.close();
+    this.envtest?.close();
     this.log.stop();
     if (!(this.upstream instanceof LingerError)) this.upstream.session.close();
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });

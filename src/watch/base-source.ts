@@ -5,12 +5,15 @@ import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
 import { same } from '../model/json.ts';
 import { projectAsNamespace } from '../model/mirrors.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
+import type { RunInfo } from '../model/run.ts';
 import { withoutSecretData } from '../model/secrets.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Emit } from '../protocol/engine.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { defaultsOnly } from '../rules/shared/zero-defaults.ts';
+import { identify } from '../store/audit/identities.ts';
 import { History } from '../store/history.ts';
+import { isCausedByEnvtest } from './envtest-effects.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
 import type { FollowTarget, SourceChange, WritableSource } from './source.ts';
 import { WarningTracker } from './warning-tracker.ts';
@@ -85,6 +88,14 @@ export abstract class BaseSource implements WritableSource {
       this.options.onEntry?.(entry);
       return this.notify({ type: 'kind', kind: entry.kind });
     }
+    if (entry.type === 'identified') {
+      identify(this.history, entry.placeholder, entry.uid);
+      this.writableIndex.delete(entry.placeholder);
+      this.warningTracker.forget(entry.placeholder);
+      this.options.onEntry?.(entry);
+      // A file may have thousands of these, and its listeners start over once it is read.
+      return this.status.synced ? this.notify({ type: 'history-reset' }) : undefined;
+    }
     const defaults = { ...entry, schema: defaultsOnly(entry.schema) ?? {} };
     this.history.saveSchema(defaults);
     this.options.onEntry?.(defaults);
@@ -105,8 +116,13 @@ export abstract class BaseSource implements WritableSource {
   }
 
   configure(settings: Settings): void {
-    this.settings = settings;
+    this.settings = { ...settings, pauses: this.status.run?.pauses };
     this.notify({ type: 'all' });
+  }
+
+  describeRun(changes: Partial<RunInfo>): void {
+    const { run } = this.status;
+    if (run) this.setStatus({ run: { ...run, ...changes } });
   }
 
   close(): Promise<void> {
@@ -129,6 +145,7 @@ export abstract class BaseSource implements WritableSource {
     const before = this.status;
     this.status = status;
     this.options.emit('status', { source: this.id, status });
+    if (!same(status.run?.pauses, before.run?.pauses)) this.configure(this.settings);
     const namesOf = ({ skipped }: SourceStatus): string[] => skipped.map(({ what }) => what);
     if (status.synced !== before.synced) this.notify({ type: 'all' });
     else if (status.synced && !same(namesOf(status), namesOf(before))) this.notify({ type: 'skipped' });
@@ -144,6 +161,7 @@ export abstract class BaseSource implements WritableSource {
       history,
       () => this.settings,
       (finding) => this.onNewOverwrite?.(finding),
+      (finding) => isCausedByEnvtest(this, finding),
     );
   }
 

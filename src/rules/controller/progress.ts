@@ -7,7 +7,7 @@ import { timeOf } from '../../model/objects.ts';
 import { fieldOwners } from '../../model/ownership.ts';
 import { showValue } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { timestamp } from '../shared/finding-parts.ts';
 import { isControllersManager, isRecent, lastWriteToObject } from './activity.ts';
 import { controllerOf } from './identify.ts';
@@ -54,7 +54,7 @@ export async function recentStep(context: FinalizerContext): Promise<Evidence | 
   if (!step || !isRecent(facts, step.time)) return undefined;
   const { workload, isCommand } = await controllerOf(context);
   if (workload ?? isCommand) return step.evidence;
-  return hasPassed(facts, step.time + UNSEEN_CONTROLLER_MS) ? undefined : step.evidence;
+  return hasWaited(facts, step.time, UNSEEN_CONTROLLER_MS) ? undefined : step.evidence;
 }
 
 function statusSteps(context: FinalizerContext): Step[] {
