@@ -146,15 +146,18 @@ export class WriteMatcher {
   /** Gives a row of its own to each write that no revision is coming for. */
   private settle(name: string): void {
     const history = this.options.history();
+    let isBehindAnother = false;
     for (const waiting of this.waiting.get(name) ?? []) {
-      if (waiting.isWatched && awaitsWatch(history, waiting)) return;
-      const { write, kind, fault, isUncertain } = waiting;
-      if (fault?.fault !== 'conflict') {
-        const stored = history.latest(write.uid)?.object.metadata;
-        const changedNothing = !isUncertain && !write.gone && stored?.resourceVersion === write.version;
-        const isKnown = write.version !== undefined;
-        this.options.record(requestNote(write, subjectOf(history, write, kind), isKnown && changedNothing));
+      const { write, kind, fault, isWatched, isUncertain } = waiting;
+      // A resourceVersion gives a write its place. Any other write keeps its place among the answers.
+      if (isWatched && (awaitsWatch(history, waiting) || (isBehindAnother && write.version === undefined))) {
+        isBehindAnother = true;
+        continue;
       }
+      const stored = history.latest(write.uid)?.object.metadata.resourceVersion;
+      const changedNothing = !isUncertain && !write.gone && stored !== undefined && stored === write.version;
+      if (fault?.fault !== 'conflict')
+        this.options.record(requestNote(write, subjectOf(history, write, kind), changedNothing));
       this.finish(name, waiting);
     }
   }
