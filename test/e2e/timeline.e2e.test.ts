@@ -290,7 +290,7 @@ test('the recording of a run shows what was sent, the answers, log lines and inj
   await hold();
   await expect(run.api.patch(gadget, { spec: { size: 'large' } }, OPERATOR)).rejects.toThrow('422');
   log('info', 'deleted <b>nothing</b> → yet');
-  for (const _ of [1, 2, 3]) log('error', 'the quota is used up');
+  for (let turn = 0; turn < 3; turn++) log('error', 'the quota is used up');
   await run.end();
 
   await editor.command('View: Close All Editors');
