@@ -8,7 +8,7 @@ import type { WritableSource } from '../watch/source.ts';
 export interface Mention {
   source: WritableSource;
   object: ObjectRef;
-  /** The record's time, by the source's clock. */
+  /** The record's time, by the source's clock. A time in whole seconds is moved up to the object's creation. */
   time: number;
   isSubject: boolean;
 }
@@ -29,9 +29,9 @@ export function mentionsIn(
     const at = time + (source.cluster ? source.now() - Date.now() : 0);
     // The objects of an API server that has stopped were never deleted.
     if (source.now() < at - slackMs) return [];
-    return objectsAmong(source.history, words, at - slackMs, at + slackMs).flatMap((object) => {
+    return objectsAmong(source.history, words, at - slackMs, at + slackMs).flatMap(({ since, ...object }) => {
       const mention = mentionOf(fields, text, object);
-      return mention ? { source, object, time: at, isSubject: mention === 'subject' } : [];
+      return mention ? { source, object, time: Math.max(at, since), isSubject: mention === 'subject' } : [];
     });
   });
   const namespaces = all.map(({ object }) => object.namespace);

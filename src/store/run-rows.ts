@@ -90,17 +90,23 @@ function recordOf({ db }: History, uid: string): RunRecord {
 
 /**
  * The objects that existed at some time from `from` to `to`, and have their UID, or their name and namespace, among
- * the words. It adds an index, so it is only for a temporary history.
+ * the words. `since` is 0 for one whose creation was not seen. It adds an index, so it is only for a temporary history.
  */
-export function objectsAmong({ db }: History, words: string[], from: number, to: number): ObjectRef[] {
+export function objectsAmong(
+  { db }: History,
+  words: string[],
+  from: number,
+  to: number,
+): (ObjectRef & { since: number })[] {
   db.run('CREATE INDEX IF NOT EXISTS objects_by_word ON objects (name, namespace)');
   return db.all(
-    `SELECT apiVersion, kind, namespace, name, uid FROM objects o
+    `SELECT apiVersion, kind, namespace, name, uid,
+       (SELECT iif(type = ?4, 0, time) FROM rows WHERE object = o.id AND body IS NOT NULL ORDER BY id LIMIT 1) AS since
+     FROM objects o
      WHERE id IN (SELECT n.id FROM json_each(?1) word CROSS JOIN objects n INDEXED BY objects_by_word
                     ON n.name = word.value AND n.namespace IN (SELECT value FROM json_each(?1) UNION SELECT '')
                   UNION SELECT u.id FROM json_each(?1) word CROSS JOIN objects u ON u.uid = word.value)
-       AND coalesce(deleted, ?2) >= ?2
-       AND (SELECT type = ?4 OR time <= ?3 FROM rows WHERE object = o.id AND body IS NOT NULL ORDER BY id LIMIT 1)`,
+       AND coalesce(deleted, ?2) >= ?2 AND since <= ?3`,
     ...[JSON.stringify(words), from, to, ROW_TYPES.indexOf('listed')],
   );
 }

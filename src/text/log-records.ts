@@ -32,6 +32,8 @@ const TOLERATED = /\b(ignoring|will ignore|skipping|continuing|already (gone|del
 const TEST_INDENT = /^[ •]+(\w+\.go:\d+: )?(?=\{"|\d{4}[-/]\d\d[-/]|[IWEF]\d{4} |(time|ts|level)=)/;
 const TIMESTAMP = /^\[?(\d{4}[-/]\d\d[-/]\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)/;
 const TIME_KEYS = ['ts', 'time', 'timestamp', '@timestamp'];
+/** What controller-runtime and the Java Operator SDK put before each error of a reconcile. */
+const BOILERPLATE = /^(Reconciler error$|Uncaught error during event processing )/;
 const ERROR_KEYS = ['error', 'err', 'panic', 'exception', 'exc_info', 'stack_trace'];
 
 export function withoutColours(text: string): string {
@@ -100,7 +102,7 @@ export function parseRecord({ lines }: LogRecord): ParsedRecord {
   const message = field('msg', 'message') ?? messageIn(head);
   const attached = field(...ERROR_KEYS)?.replace(/^(<nil>|null|nil|None)$/, '');
   const error = attached ? (rootException(attached.split('\n')) ?? attached) : rootException(rest);
-  const parts = error && /^Reconciler error$/.test(message) ? [error] : [message.replace(/[.:]$/, ''), error];
+  const parts = error && BOILERPLATE.test(message) ? [error] : [message.replace(/[.:]$/, ''), error];
   const isErrorLevel = /^([EFC]$|err|severe|crit|fatal|d?panic)/i.test(level ?? '');
   // Crossplane logs its failures at debug level, while others attach harmless errors to routine lines.
   const isRoutine = /^(I$|info|debug|trace)/i.test(level ?? '') && !FAILED.test(message);

@@ -108,7 +108,7 @@ test.each([0.5, 5])('a line may come %d s before its object, and after it', (sec
   run.wait(seconds);
   run.print(zap('late'));
   run.wait(20);
-  expect(run.rows()).toHaveLength(2);
+  expect(run.rows().map(({ time }) => (time - T0) / 1000)).toEqual([seconds, 2 * seconds]);
   run.print(zap('too late'));
   expect(run.end()).toEqual(['Widget shop/cart: early', 'Widget shop/cart: late']);
 });
@@ -184,7 +184,8 @@ test('binary output and an endless line make no row, and a flood does not pile u
   run.log.push('stdout', randomBytes(500_000));
   for (let chunk = 0; chunk < 100; chunk++) run.log.push('stderr', Buffer.from('shop/cart '.repeat(6000)));
   run.print('');
-  for (let line = 0; line < 600; line++) run.print(`INFO shop/cart ${line} ${'long '.repeat(220)}\n\tat ${'frame '.repeat(3000)}`);
+  for (let line = 0; line < 600; line++)
+    run.print(`INFO shop/cart ${line} ${'long '.repeat(220)}\n\tat ${'frame '.repeat(3000)}`);
   expect(run.rows().length).toBeGreaterThan(50);
   const rows = run.end();
   expect(rows).toHaveLength(600);

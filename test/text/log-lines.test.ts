@@ -86,6 +86,12 @@ describe('an error about the object', () => {
       false,
     ],
     [
+      'the Java Operator SDK, without its own long sentence',
+      `${logback(javaId()).replace('Error during', 'Uncaught error during')}\njava.io.IOException: locked`,
+      'java.io.IOException: locked',
+      false,
+    ],
+    [
       'log4j, as Strimzi uses it',
       '2030-01-01 11:59:30 ERROR AbstractOperator:284 - Reconciliation #4(timer) Widget(shop/cart): locked',
       'Reconciliation #4(timer) Widget(shop/cart): locked',

@@ -23,7 +23,7 @@ export const cleanupFailing: Rule = {
   lasts: 'while-true',
   summary: 'The controller reports that its cleanup fails.',
   explanation: [
-    'A condition, an error field in the status, a Warning Event or the log of the controller reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding.',
+    'A condition, an error field in the status, a Warning Event or the log of the controller reports a failure. The finding quotes the error. If the error names a webhook or a missing permission, Linger shows that cause below the finding. Under `linger run`, the log is the output of the command, and an error that only reports an injected fault does not count.',
     `These are not failures: a state such as \`Terminating\` or \`Deleting\`, a wait that is reported as a Warning, fewer than ${MIN_CONFLICTS} conflicts, and what another component reports, such as a policy scanner.`,
     'The finding is `confirmed` if the controller of this finalizer says that a deletion failed, and `likely` for its other errors. It is `possible` if the error is older than the deletion, if it only describes the health of the object, or if Linger cannot tell who reported it.',
   ],

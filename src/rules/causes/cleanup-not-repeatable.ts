@@ -5,7 +5,7 @@ import { lastWriteToObject } from '../controller/activity.ts';
 import { ongoingSignals, recentStep } from '../controller/progress.ts';
 import { isOwn, type Signal } from '../controller/signals.ts';
 import type { Rule } from '../rule.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
 import { failuresOf } from './cleanup-failing.ts';
 
@@ -21,8 +21,8 @@ export const cleanupNotRepeatable: Rule = {
   lasts: 'while-true',
   summary: 'The cleanup had finished, and does not survive a failed removal of the finalizer.',
   explanation: [
-    'Only under `linger run --fault conflict`. The operator tried to remove the finalizer, so its cleanup had finished. Linger answered 409, as the API server does after any other write to the object, and the finalizer is still there.',
-    `The finding is \`likely\` if the operator has reported another error since, in its output, an Event or the status. It is \`possible\` if the operator waits again until the deletion is stuck, or has done nothing for ${RETRY_MS / 1000} s: it may then not retry at all. An error that only reports the injected fault never counts.`,
+    'Only under `linger run --fault conflict`. The operator tried to remove the finalizer, so its cleanup had finished. Linger made that write fail, as a conflict can in any cluster, and the finalizer is still there.',
+    `The finding is \`likely\` if the operator has reported another error since, in its output, an Event or the status. It is \`possible\` if the operator has been waiting again for longer than \`--stuck-after\`, or has done nothing for ${RETRY_MS / 1000} s, in which case it may not retry at all. An error that only reports the injected fault never counts.`,
   ],
   fix: `${REPEAT_FIX}. Return the error of the write that removes the finalizer, so that it is retried.`,
   causes: { finalizerBlocker: check },
@@ -59,7 +59,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
       confidence: isSure ? 'likely' : 'possible',
       evidence: [
         {
-          text: `The operator tried to remove the finalizer at ${timestamp(fault.time)}, so its cleanup had finished. Linger injected a 409 Conflict`,
+          text: `The operator tried to remove the finalizer at ${timestamp(fault.time)}, so its cleanup had finished. Linger made that write fail (--fault conflict)`,
         },
         after,
       ],
@@ -77,13 +77,12 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
     return hasOwnCause ? [] : finding(message, isSure, failure.evidence);
   }
 
-  const stuckAfterMs = facts.settings.stuckAfterSeconds * 1000;
   const wait = (await ongoingSignals(context)).find(isLater);
   if (wait)
-    return hasPassed(facts, fault.time + stuckAfterMs) && !(await recentStep(context))
+    return hasWaited(facts, fault.time) && !(await recentStep(context))
       ? finding(`Cleanup for ${finalizer} had finished, and now waits again`, false, wait.evidence)
       : [];
-  if (!hasPassed(facts, fault.time + Math.min(RETRY_MS, stuckAfterMs))) return [];
+  if (!hasWaited(facts, fault.time, Math.min(RETRY_MS, facts.settings.stuckAfterSeconds * 1000))) return [];
   return finding(
     `The operator did not try again to remove ${finalizer}`,
     false,

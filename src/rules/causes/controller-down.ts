@@ -17,6 +17,7 @@ export const controllerDown: Rule = {
   summary: 'The controller is installed, but is not running.',
   explanation: [
     "The controller's workload is scaled to 0 or has no ready Pod, or its leader Lease has not been renewed for 90 s (or for twice the duration of the Lease, if that is longer). Linger offers to show the last lines of the Pod's log.",
+    'Under `linger run`, a workload is not blamed for a finalizer that the command writes, or for an object that it reconciles.',
   ],
   fix: 'Get the controller running again. It then continues any deletion, so first make sure that you want a terminating object deleted.',
   causes: { controllerFault: check, liveControllerFault: check },

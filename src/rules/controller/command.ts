@@ -7,7 +7,7 @@ import { isFromOtherProduct } from './managers.ts';
 
 export interface Command {
   controller: Controller;
-  /** Its writes show it. Otherwise only its output does. */
+  /** Its writes settle it. Otherwise a workload that is running is the better answer. */
   hasWritten: boolean;
 }
 
@@ -34,14 +34,15 @@ function ofFinalizer(context: ControllerContext, finalizer: string, run: RunFact
       !(isOwnProduct && isFromOtherProduct({ object, finalizer: other })) &&
       !lookupFinalizer(other, ref.kind, facts.settings.finalizerCatalog)?.controller?.builtIn,
   );
-  // Another product's finalizer is not the business of the kind's own controller, which writes the status.
+  if (isOwnProduct) return hasRival ? asLead(ofKind(context, run)) : ofKind(context, run);
+  // Another product's finalizer does not belong to the kind's own controller, which writes the status.
   const last = run.lines.at(-1);
-  const failsOnIt = !run.writesStatus && last?.isSubject && last.isError;
-  const found = isOwnProduct ? ofKind(context, run) : failsOnIt ? byOutput(context, run) : undefined;
-  const isSure = isOwnProduct && !hasRival;
-  return !found || isSure
-    ? found
-    : { hasWritten: false, controller: { ...found.controller, confidence: 'possible' } };
+  const mayOwnIt = !hasRival && !run.writesStatus && last?.isSubject && last.isError;
+  return mayOwnIt ? asLead(byOutput(context, run)) : undefined;
+}
+
+function asLead(found: Command | undefined): Command | undefined {
+  return found && { hasWritten: false, controller: { ...found.controller, confidence: 'possible' } };
 }
 
 function ofKind(context: ControllerContext, run: RunFacts): Command | undefined {

@@ -2,8 +2,8 @@ import { INJECTED } from '../../model/run.ts';
 import type { RunFacts } from '../cause-context.ts';
 
 /** How Go, Python, Java, Node.js and Rust report a connection that ended before its answer. */
-const CUT =
-  /\bEOF|connection (was |has been )?(reset|closed|aborted|lost)|server ?disconnected|RemoteDisconnected|server closed|received no bytes|unexpected end of stream|socket hang up|ECONNRESET|other side closed|IncompleteMessage/i;
+export const CUT_CONNECTION =
+  /\bEOF(Exception)?\b|stream (error|was reset)|connection (was |has been )?(reset|closed|aborted|lost)|(server|remote) ?disconnected|server closed|received no bytes|unexpected end of stream|socket hang up|ECONNRESET|other side closed|IncompleteMessage/i;
 /** The proxy's address, with a path of the Kubernetes API. */
 const PROXY_URL = /https:\/\/127\.0\.0\.1:\d+\/apis?\//;
 /** The time of an Event has whole seconds. */
@@ -14,5 +14,5 @@ export function isInjected(run: RunFacts | undefined, error: string, time?: numb
   if (error.includes(INJECTED)) return true;
   const isAbout = (lostAt: number): boolean =>
     time === undefined ? PROXY_URL.test(error) : Math.abs(time - lostAt) <= NEAR_MS;
-  return run !== undefined && CUT.test(error) && run.lostReplies.some(isAbout);
+  return run !== undefined && CUT_CONNECTION.test(error) && run.lostReplies.some(isAbout);
 }

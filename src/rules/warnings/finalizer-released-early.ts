@@ -10,6 +10,7 @@ import { saysConflict, saysDeletion, saysOperationFailed, saysWait } from '../co
 import type { Rule } from '../rule.ts';
 import { isOperatorOnClientLibrary } from '../shared/audited-request.ts';
 import { quote, quoteCondition } from '../shared/finding-parts.ts';
+import { CUT_CONNECTION } from '../shared/injected.ts';
 import type { ReleaseInput } from '../warning-inputs.ts';
 
 const ID = 'finalizer-released-early';
@@ -40,9 +41,6 @@ const GIVE_UP_MS = 10_000;
 const LASTING_ERROR =
   /forbidden|denied|unauthori[sz]ed|not authorized|not permitted|not ?empty|protect(ed|ion)|\b40[13]\b/i;
 const ALREADY_GONE = /not ?found|does not exist|no such (?!host)|already (deleted|gone|removed)/i;
-/** How Go, Python and Java report the connection that `--fault lost-reply` cuts. */
-const LOST_REPLY =
-  /\bEOF\b|connection (reset|aborted|was closed)|(server|remote) ?disconnected|stream (error|was reset)/i;
 
 /** What a controller said during the deletion. */
 interface Statement {
@@ -146,7 +144,7 @@ function isFailedCleanup({ isAlarm, text }: Statement): boolean {
 
 /** A controller that gives up because of an injected fault is at fault itself. */
 function quotesFault({ text }: Statement): boolean {
-  return (text.includes(INJECTED) || LOST_REPLY.test(text)) && !GIVES_UP.test(text);
+  return (text.includes(INJECTED) || CUT_CONNECTION.test(text)) && !GIVES_UP.test(text);
 }
 
 /** Whether the statement names the finalizer, or its reporter fits this finalizer and no other. */

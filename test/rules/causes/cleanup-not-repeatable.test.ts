@@ -53,7 +53,7 @@ ruleTable('cleanup-not-repeatable', {
       {
         ...FAILS,
         evidence: [
-          { text: expect.stringContaining('injected a 409') },
+          { text: expect.stringContaining('--fault conflict') },
           { text: expect.stringContaining(GONE) },
         ],
         fixes: mentions('safe to run twice'),

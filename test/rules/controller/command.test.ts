@@ -136,6 +136,12 @@ test.each([
     SCALED_DOWN,
     { lines: [NAMED] },
   ],
+  [
+    'may be one of two on a built-in kind',
+    deleted(make('v1', 'Service', 'shop/w', heldBy([FINALIZER, 'other.test/lb']))),
+    [],
+    { lines: [LOCKED] },
+  ],
   ['only watches a kind whose controller runs', stuck(), operator(), { lines: [LOCKED] }],
 ])('a command that %s changes no cause', async (_what, object, others, run) => {
   expect(await why(object, others, { run })()).toEqual(await why(object, others)());
