@@ -10,7 +10,7 @@ import { saysConflict, saysDeletion, saysOperationFailed, saysWait } from '../co
 import type { Rule } from '../rule.ts';
 import { isOperatorOnClientLibrary } from '../shared/audited-request.ts';
 import { quote, quoteCondition } from '../shared/finding-parts.ts';
-import { CUT } from '../shared/injected.ts';
+import { CUT_CONNECTION } from '../shared/injected.ts';
 import type { ReleaseInput } from '../warning-inputs.ts';
 
 const ID = 'finalizer-released-early';
@@ -144,7 +144,7 @@ function isFailedCleanup({ isAlarm, text }: Statement): boolean {
 
 /** A controller that gives up because of an injected fault is at fault itself. */
 function quotesFault({ text }: Statement): boolean {
-  return (text.includes(INJECTED) || CUT.test(text)) && !GIVES_UP.test(text);
+  return (text.includes(INJECTED) || CUT_CONNECTION.test(text)) && !GIVES_UP.test(text);
 }
 
 /** Whether the statement names the finalizer, or its reporter fits this finalizer and no other. */
