@@ -62,6 +62,11 @@ export class EnvtestSource extends BaseSource {
     return this.warningTracker.list(uid, undefined);
   }
 
+  /** `go test` may print a line after the server has stopped. Its note must not make the recording end later. */
+  override record(entry: HistoryEntry): void {
+    super.record(entry.type === 'note' ? { ...entry, time: Math.min(entry.time, this.end) } : entry);
+  }
+
   follow(): () => void {
     return () => undefined;
   }

@@ -7,6 +7,7 @@ import { isOverdue } from '../../model/readiness.ts';
 import { notReady as notReadyRule } from '../../rules/causes/not-ready.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
+import { waitsForKubernetes } from '../../watch/envtest-effects.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
 import type { Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
@@ -35,11 +36,12 @@ export class TreeSnapshot {
     for (const object of deleting.sort(
       (a, b) => a.deletion.requested - b.deletion.requested || byName(a, b),
     )) {
-      if (isStuck(object.deletion, this.now, settings)) this.stuck.push(object);
-      else {
+      if (!isStuck(object.deletion, this.now, settings)) {
         this.terminating.push(object);
         this.expire(overdueAt(object.deletion.deadline, settings) - this.now);
-      }
+      } else if (source.status.run?.envtest && waitsForKubernetes(source, object))
+        this.terminating.push(object);
+      else this.stuck.push(object);
     }
   }
 

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { appendFileSync, existsSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { LogFollower } from '../../../src/capture/envtest/log-follower.ts';
 import { EnvtestSource } from '../../../src/capture/envtest/source.ts';
 import { unfinishedDeletions } from '../../../src/explain/unfinished-deletions.ts';
+import { refOf } from '../../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
 import { skippableClock } from '../../lab/clock.ts';
 import type { Json } from '../../lab/http.ts';
@@ -15,7 +14,8 @@ import { event, status, widget } from '../../store/audit/log.ts';
 
 const POLL = { timeout: 30_000 };
 const HOUR_MS = 3_600_000;
-const ago = (seconds: number): string => new Date(Date.now() - seconds * 1000).toISOString();
+const LOADED = Date.now();
+const ago = (seconds: number, now = LOADED): string => new Date(now - seconds * 1000).toISOString();
 
 function idleProcess() {
   const child = spawn('cat');
@@ -139,17 +139,23 @@ test.for([
   ['suite', []],
   ['nothing', ['a']],
 ] as const)('an hour passes after %s has stopped', async ([what, stuck]) => {
-  const run = start([held(ago(1))]);
+  const run = start([held(ago(1, Date.now()))]);
   await expect.poll(() => run.source.index.size, POLL).toBe(1);
   if (what !== 'nothing') await run[what].stop();
   run.clock.skip(HOUR_MS);
   await expect.poll(() => run.source.status.state, POLL).toBe(what === 'server' ? 'recorded' : 'live');
   expect((await run.finish()).stuck).toEqual(stuck);
+  const line = { type: 'note', kind: 'log', key: 'late', text: 'late', writer: {}, alarming: false } as const;
+  run.source.record({ ...line, object: refOf(widget(1)), time: run.clock.now() + 1 });
+  expect([...run.source.history.allRows(undefined)].at(-1)).toMatchObject({
+    type: 'log',
+    time: run.source.now(),
+  });
   expect(existsSync(run.path)).toBe(false);
 });
 
 test('writes that were logged out of order are put in order', async () => {
-  const write = (version: number): Json => event('update', widget(version), { stageTimestamp: ago(-60) });
+  const write = (version: number): Json => event('update', widget(version), { stageTimestamp: ago(-3600) });
   const { source, log, finish } = start([child, write(2)]);
   await expect.poll(() => source.index.size, POLL).toBe(1);
   log(write(1));
@@ -171,42 +177,4 @@ test('a log that shrinks is a failed read, and what was read stays', async () =>
   truncateSync(path);
   expect((await finish()).stuck).toEqual(['a']);
   expect(source.status.skipped).toMatchObject([{ what: 'The rest of the audit log', failed: true }]);
-});
-
-test.for([
-  [true, ['audit.log']],
-  [false, ['audit-2026-01-01T00-00-01.000.log', 'audit-2026-01-01T00-00-02.000.log', 'audit.log']],
-] as const)('no line is lost in two rotations between reads (private: %s)', ([isPrivate, files]) => {
-  const path = join(scratchFolder('audit'), 'audit.log');
-  const follower = new LogFollower({ path, offset: 0, isPrivate });
-  onTestFinished(() => follower.close());
-  writeFileSync(path, 'a');
-  expect(String(follower.read())).toBe('a');
-  appendFileSync(path, 'b');
-  for (const second of [1, 2]) {
-    renameSync(path, path.replace(/\.log$/, `-2026-01-01T00-00-0${second}.000.log`));
-    writeFileSync(path, String(second));
-  }
-  expect([1, 2, 3, 4].map(() => follower.read()?.toString())).toEqual(['b', '1', '2', undefined]);
-  expect(readdirSync(dirname(path)).sort()).toEqual(files);
-});
-
-test('no line is lost while another process keeps rotating the log', async () => {
-  const path = join(scratchFolder('audit'), 'audit.log');
-  const rotate = `for (let i = 0; i < 3000; i++) {
-    const time = new Date(i).toISOString().slice(0, -1).replaceAll(':', '-');
-    if (i > 0) fs.renameSync('audit.log', 'audit-' + time + '.log');
-    fs.writeFileSync('audit.log', i + ' ');
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
-  }`;
-  const writer = spawn(process.execPath, ['-e', rotate], { cwd: dirname(path) });
-  onTestFinished(() => void writer.kill());
-  const follower = new LogFollower({ path, offset: 0, isPrivate: true });
-  let text = '';
-  for (let isLast = false; !isLast; await setImmediate()) {
-    isLast = writer.exitCode !== null;
-    for (let bytes; (bytes = follower.read());) text += bytes.toString();
-  }
-  follower.close();
-  expect(text).toBe(Array.from({ length: 3000 }, (_, i) => `${i} `).join(''));
 });

@@ -376,3 +376,12 @@ test('the closed group Finalizers says that nothing was checked', async () => {
   const { at } = await world([], inUse('missing', 'likely', 'warning')).tree();
   expect([at('/finalizers').description, at('/warnings').label]).toEqual(['open to check', 'Warnings (0)']);
 });
+
+test.for([
+  [true, { stuck: 1, terminating: 1 }],
+  [false, { stuck: 2, terminating: 0 }],
+] as const)('a deletion that waits for Kubernetes (envtest: %s)', async ([envtest, counts]) => {
+  const namespace = object('tenant', { deletionTimestamp: ago(3600) }, 'Namespace');
+  const { tree } = world([held('a'), namespace], { status: { run: { command: 'go test', envtest } } });
+  expect((await tree()).counts).toMatchObject(counts);
+});
