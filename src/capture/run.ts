@@ -13,6 +13,8 @@ import { maskText } from '../text/mask-text.ts';
 import type { SourceOptions } from '../watch/base-source.ts';
 import type { WritableSource } from '../watch/source.ts';
 import { CommandLog } from './command-log.ts';
+import { EnvtestServers } from './envtest/servers.ts';
+import { EnvtestSource } from './envtest/source.ts';
 import { ProxiedSource } from './proxied-source.ts';
 import { proxyEnvironment } from './proxy/child-environment.ts';
 import { Relay } from './proxy/relay.ts';
@@ -58,6 +60,7 @@ export class Run {
   folder: string | undefined;
   private server: ProxyServer | undefined;
   private proxied: ProxiedSource | undefined;
+  private envtest: EnvtestServers | undefined;
 
   /** Throws for a read-only context, and for a kubeconfig that cannot be used. */
   constructor(options: RunOptions) {
@@ -84,7 +87,11 @@ export class Run {
     const { upstream } = this;
     const names =
       upstream instanceof LingerError ? { context: 'linger-run', namespace: 'default' } : upstream;
-    return proxyEnvironment(this.folder, this.server, names);
+    this.envtest = new EnvtestServers(this.folder, process.env, {
+      onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
+      onProblem: (message) => this.report(message),
+    });
+    return { ...proxyEnvironment(this.folder, this.server, names), ...this.envtest.environment };
   }
 
   /** Takes what the command printed, as it arrives. */
@@ -96,6 +103,7 @@ export class Run {
   async finish(): Promise<Gap[]> {
     this.server?.close();
     try {
+      this.envtest?.finish();
       const gaps = await Promise.all(this.sources.map((source) => source.finishRecording()));
       this.log.finish();
       return gaps.flat();
@@ -109,6 +117,7 @@ export class Run {
     this.server?.close();
     this.relay.close();
     this.log.stop();
+    this.envtest?.close();
     if (!(this.upstream instanceof LingerError)) this.upstream.session.close();
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });
   }
