@@ -3,6 +3,7 @@ import { failedReads } from '../model/skipped.ts';
 import type { RunVerdict } from '../protocol/runs.ts';
 import { count } from '../text/format.ts';
 import type { Source } from '../watch/source.ts';
+import { ENVTEST_NEEDS } from './envtest/servers.ts';
 import { isTouched, runFindings } from './run-findings.ts';
 import type { Run } from './run.ts';
 
@@ -12,7 +13,9 @@ export async function runVerdict(run: Run, hasGaps: boolean, hasFaults: boolean)
   const parts = await Promise.all(run.sources.map(countFindings));
   const worst = parts.find(({ warnings, stuck }) => warnings + stuck > 0) ?? parts[0];
   if (!worst) {
-    const reason = problem ?? 'It must read the kubeconfig that KUBECONFIG names, and run on this machine.';
+    const reason =
+      problem ??
+      `It must read the kubeconfig that KUBECONFIG names, and run on this machine. ${ENVTEST_NEEDS}`;
     return {
       text: `Nothing was checked: the program reached no cluster through Linger, and started no envtest. ${reason}`,
       isClean: false,
@@ -28,15 +31,19 @@ export async function runVerdict(run: Run, hasGaps: boolean, hasFaults: boolean)
   ].join(' and ');
   const injected = run.faultsInjected > 0 ? `, with ${count(run.faultsInjected, 'injected fault')}` : '';
   const hasNoFault = hasFaults && !injected;
+  const hasFindings = sum('warnings') + sum('stuck') > 0;
+  const isIdle = sum('writes') === 0 && !injected && !hasFindings && !doubt;
   const text = [
-    `${found} in ${count(sum('writes'), 'write')}${injected}.`,
+    isIdle
+      ? 'The program sent no write, so there was none to check.'
+      : `${found} in ${count(sum('writes'), 'write')}${injected}.`,
     sum('terminating') > 0 && `${count(sum('terminating'), 'object is', 'objects are')} still terminating.`,
     hasNoFault && 'No fault was injected: no finalizer or status was written through the proxy.',
     doubt,
   ];
   return {
     text: text.filter(Boolean).join(' '),
-    isClean: sum('warnings') + sum('stuck') === 0 && !doubt && !hasNoFault,
+    isClean: !hasFindings && !isIdle && !doubt && !hasNoFault,
     source: worst.source,
   };
 }
@@ -62,7 +69,7 @@ async function countFindings(source: Source): Promise<Counts> {
     !status.synced && 'The program ended before Linger had listed the cluster.',
     failedReads(status.skipped).length > 0 && 'Some reads failed. See Skipped in the view.',
     unseen > 0 && 'The end of a deletion may have been missed.',
-    unwatched > 0 && `No watch showed the result of ${count(unwatched, 'write')}.`,
+    unwatched > 0 && !status.run?.envtest && `No watch showed the result of ${count(unwatched, 'write')}.`,
   ];
   return {
     source: source.id,

@@ -32,6 +32,8 @@ export interface RunOptions extends ClusterOptions {
   /** What is watched. Empty for all namespaces. When missing: all where the user may, else the context's own. */
   namespace: string | undefined;
   faults: readonly Fault[];
+  /** The variables that the command gets on top of this process's, as from a launch configuration. */
+  variables?: Record<string, string>;
   settings: Settings;
   /** Called when the command first uses a cluster. The caller makes the source with `create`, and closes it in the end. */
   openSource<Created extends RunSource>(
@@ -87,11 +89,12 @@ export class Run {
     const { upstream } = this;
     const names =
       upstream instanceof LingerError ? { context: 'linger-run', namespace: 'default' } : upstream;
-    this.envtest = new EnvtestServers(this.folder, process.env, {
+    const inherited = { ...process.env, ...this.options.variables };
+    this.envtest = new EnvtestServers(this.folder, inherited, {
       onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
       onProblem: (message) => this.report(message),
     });
-    return { ...proxyEnvironment(this.folder, this.server, names), ...this.envtest.environment };
+    return { ...proxyEnvironment(this.folder, this.server, names, inherited), ...this.envtest.environment };
   }
 
   /** Takes what the command printed, as it arrives. */

@@ -7,7 +7,7 @@ import { groupOf, isCustomGroup, toRef, type ObjectRef } from '../model/objects.
 import { isOverdue } from '../model/readiness.ts';
 import { skippedForError } from '../model/skipped.ts';
 import type { IndexedObject } from '../watch/object-index.ts';
-import type { Source, SourceChange } from '../watch/source.ts';
+import { isAdvancing, type Source, type SourceChange } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
 import { explainAfterRead, explainRef } from './explain-object.ts';
 import { FinalizerTracker } from './finalizer-tracker.ts';
@@ -258,7 +258,7 @@ export class CauseTracker {
       ({ notReady }) => `${isOverdue(notReady, now, settings)}` as const,
     );
     const earliest = early.reduce((time, { notReady }) => Math.min(time, notReady.since), Infinity);
-    this.nextOverdueAt = source.cluster ? Date.now() + (overdueAt(earliest, settings) - now) : Infinity;
+    this.nextOverdueAt = isAdvancing(source) ? Date.now() + (overdueAt(earliest, settings) - now) : Infinity;
     return [
       ...source.index.terminating(),
       ...sampleNotReady(overdue, (uid) => tracked.has(uid)),
@@ -298,7 +298,7 @@ export class CauseTracker {
     if (this.dryRuns.review(explanation.findings)) trace.recheckAt(Date.now());
     entry.dependencies = trace.dependencies;
     // A file's clock stands still.
-    entry.due = pass.scope.reads ? trace.recheckTime : Infinity;
+    entry.due = isAdvancing(this.source) ? trace.recheckTime : Infinity;
     // Nothing shows such an answer, so it is not worth frequent reads.
     const isHidden =
       found &&

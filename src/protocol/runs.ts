@@ -22,6 +22,8 @@ export interface RunsApi {
       kubeconfig?: string;
       context?: string;
       faults: Fault[];
+      /** Those that a launch configuration sets. */
+      variables?: Record<string, string>;
       settings: Settings;
     },
     { command: string; environment: RunEnvironment; folder: string }

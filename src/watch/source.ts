@@ -67,3 +67,8 @@ export interface WritableSource extends Source {
   /** Takes an object out of the index, with no row in the history. Listeners are not told. */
   removeFromIndex(uid: string): void;
 }
+
+/** Whether `now()` moves on. It does for a cluster, and for an envtest server while that runs. */
+export function isAdvancing({ cluster, status }: Source): boolean {
+  return cluster !== undefined || status.state === 'live';
+}

@@ -95,9 +95,11 @@ async function screenshots(name) {
 
 let operator;
 
-test('F5 activates Linger, and the view waits for the program and then shows what it sent', async () => {
+test('debugging activates Linger, and the view waits for the program and then shows what it sent', async () => {
   await editor.resize(1280, 800);
-  await editor.page.keyboard.press('F5');
+  // F5 has another meaning until the debuggers have loaded. This button does what it does then.
+  await editor.command('View: Show Run and Debug');
+  await editor.sidebar.locator('.start-debug-action-item .codicon-debug-start').click();
   operator = await started();
   await expect.poll(statusBar).toContain('Run Operator: waiting');
   await editor.openView();

@@ -9,6 +9,7 @@ export function proxyEnvironment(
   folder: string,
   { url, ca, token }: ProxyServer,
   { context, namespace }: { context: string; namespace: string },
+  inherited: NodeJS.ProcessEnv,
 ): RunEnvironment {
   const file = join(folder, 'kubeconfig');
   const name = 'linger-run';
@@ -29,13 +30,13 @@ export function proxyEnvironment(
     KUBERNETES_SERVICE_HOST: null,
     KUBERNETES_SERVICE_PORT: null,
     KUBERNETES_MASTER: null,
-    ...exemptFromHttpProxy(new URL(url).hostname),
+    ...exemptFromHttpProxy(new URL(url).hostname, inherited),
   };
 }
 
 /** Go never sends loopback to an HTTP proxy, but the Python and Java clients do. */
-function exemptFromHttpProxy(host: string): RunEnvironment {
-  const { HTTPS_PROXY, https_proxy, NO_PROXY, no_proxy } = process.env;
+function exemptFromHttpProxy(host: string, inherited: NodeJS.ProcessEnv): RunEnvironment {
+  const { HTTPS_PROXY, https_proxy, NO_PROXY, no_proxy } = inherited;
   if (!HTTPS_PROXY && !https_proxy) return {};
   const withHost = (list?: string): string => (list === '*' ? list : [list, host].filter(Boolean).join(','));
   return { NO_PROXY: withHost(NO_PROXY ?? no_proxy), no_proxy: withHost(no_proxy ?? NO_PROXY) };

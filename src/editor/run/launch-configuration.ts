@@ -30,10 +30,16 @@ export function runRequestOf(config: JsonRecord, folder: string): RunRequest | u
       'refused',
       'Linger cannot attach: a program that is running has read its kubeconfig already. Use "request": "launch". Or remove "linger", and start the program with "Linger: Run Operator…".',
     );
+  const variables = ownVariables(config, folder);
+  const cwd = resolve(folder, textAt(config, 'cwd') ?? '');
+  const kubeconfigs = (variables.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   return {
     command: textAt(config, 'name') ?? 'the program',
     faults: linger === true ? [] : (linger.faults ?? []),
-    kubeconfig: ownKubeconfig(config, folder),
+    kubeconfig:
+      kubeconfigs.map((path) => (path.startsWith('~') ? path : resolve(cwd, path))).join(delimiter) ||
+      undefined,
+    variables,
   };
 }
 
@@ -65,22 +71,21 @@ function variablesOf(config: JsonRecord): JsonRecord {
   return Object.fromEntries(pairs.map(([name = '', value = '']) => [name, value]));
 }
 
-/** The kubeconfig that the configuration gives the program. Linger must not send it to another cluster. */
-function ownKubeconfig(config: JsonRecord, folder: string): string | undefined {
-  const cwd = resolve(folder, textAt(config, 'cwd') ?? '');
+/** What the configuration sets, in its env files too. */
+function ownVariables(config: JsonRecord, folder: string): Record<string, string> {
   const files = [config.envFile].flat().filter((file) => typeof file === 'string');
-  // The Python debugger copies the editor's whole environment into `env`.
-  const own = [variablesOf(config), ...files.toReversed().map((file) => readEnvFile(resolve(folder, file)))]
-    .map((variables) => textAt(variables, 'KUBECONFIG'))
-    .find((value) => value && value !== process.env.KUBECONFIG);
-  return own
-    ?.split(delimiter)
-    .filter(Boolean)
-    .map((path) => (path.startsWith('~') ? path : resolve(cwd, path)))
-    .join(delimiter);
+  const layers = [...files.map((file) => readEnvFile(resolve(folder, file))), variablesOf(config)];
+  return Object.fromEntries(
+    layers
+      .flatMap((layer) => Object.entries(layer))
+      // The Python debugger copies the editor's whole environment into `env`.
+      .filter(
+        (pair): pair is [string, string] => typeof pair[1] === 'string' && pair[1] !== process.env[pair[0]],
+      ),
+  );
 }
 
-function readEnvFile(path: string): object {
+function readEnvFile(path: string): Record<string, unknown> {
   try {
     return parseEnv(readFileSync(path, 'utf8'));
   } catch {

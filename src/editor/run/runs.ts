@@ -18,6 +18,7 @@ export interface RunRequest {
   faults: Fault[];
   /** The program's own. Its current context is then used, and not the one that the view has picked. */
   kubeconfig?: string;
+  variables?: Record<string, string>;
 }
 
 export interface EditorRun {
@@ -42,7 +43,12 @@ export class Runs {
     services.extension.subscriptions.push(
       services.on('runSource', ({ run: id, source, status }) => {
         const run = [...this.all].find((each) => each.id === id);
-        if (run) this.addSource(run, source, status);
+        if (!run) return;
+        const { shown = '' } = services.selection;
+        this.addSource(run, source, status);
+        // A suite starts one API server after another, and the view follows it.
+        if (run.holds.has(shown) && services.pool.status(shown)?.state === 'recorded')
+          services.selection.showInstead(source);
       }),
       services.onDidDie(() => this.engineDied()),
     );

@@ -5,7 +5,7 @@ import { lastWriteToObject } from '../controller/activity.ts';
 import { ongoingSignals, recentStep } from '../controller/progress.ts';
 import { isOwn, type Signal } from '../controller/signals.ts';
 import type { Rule } from '../rule.ts';
-import { hasPassed } from '../shared/deadlines.ts';
+import { hasWaited } from '../shared/deadlines.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
 import { failuresOf } from './cleanup-failing.ts';
 
@@ -80,10 +80,10 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   const stuckAfterMs = facts.settings.stuckAfterSeconds * 1000;
   const wait = (await ongoingSignals(context)).find(isLater);
   if (wait)
-    return hasPassed(facts, fault.time + stuckAfterMs) && !(await recentStep(context))
+    return hasWaited(facts, fault.time) && !(await recentStep(context))
       ? finding(`Cleanup for ${finalizer} had finished, and now waits again`, false, wait.evidence)
       : [];
-  if (!hasPassed(facts, fault.time + Math.min(RETRY_MS, stuckAfterMs))) return [];
+  if (!hasWaited(facts, fault.time, Math.min(RETRY_MS, stuckAfterMs))) return [];
   return finding(
     `The operator did not try again to remove ${finalizer}`,
     false,

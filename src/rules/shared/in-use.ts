@@ -48,9 +48,7 @@ export async function inUse(
       const shown = users.slice(0, MAX_SHOWN);
       const mayEnd = (user: KubeObject): boolean => {
         const deletion = deletionOf(user.metadata);
-        return deletion
-          ? !isStuck(deletion, facts.now, facts.settings.stuckAfterSeconds)
-          : protection.endsByItself === true;
+        return deletion ? !isStuck(deletion, facts.now, facts.settings) : protection.endsByItself === true;
       };
       // That an object is in use now does not show that a deletion would hang.
       const isEnding = context.goesToo !== undefined && users.every(mayEnd);

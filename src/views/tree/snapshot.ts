@@ -8,7 +8,7 @@ import { notReady as notReadyRule } from '../../rules/causes/not-ready.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
-import type { Source } from '../../watch/source.ts';
+import { isAdvancing, type Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
 export type TerminatingObject = IndexedObject & { deletion: Deletion };
@@ -76,7 +76,7 @@ export class TreeSnapshot {
 
   /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */
   get changesIn(): number | undefined {
-    return this.source.cluster && Number.isFinite(this.validForMs) ? this.validForMs : undefined;
+    return isAdvancing(this.source) && Number.isFinite(this.validForMs) ? this.validForMs : undefined;
   }
 
   /** `coarse` does not count seconds. */

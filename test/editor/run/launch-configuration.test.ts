@@ -15,6 +15,7 @@ test('only a configuration that asks for it gets a run', () => {
   expect(request({ linger: { faults: ['conflict'] } })).toEqual({
     command: 'Operator',
     faults: ['conflict'],
+    variables: {},
   });
 });
 
