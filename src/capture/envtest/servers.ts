@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:f
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../model/errors.ts';
 import type { RunEnvironment } from '../../model/run.ts';
+import { isRunning } from '../../store/coverage.ts';
 import type { LogPlace } from './log-follower.ts';
 import { writeWrapper } from './wrapper.ts';
 
@@ -36,6 +37,8 @@ export class EnvtestServers {
   private readonly timer: NodeJS.Timeout | undefined;
   /** How many servers each package has started. */
   private readonly counts = new Map<string, number>();
+  /** The last process that was given each of the suite's own logs. */
+  private readonly ownLogs = new Map<string, number>();
 
   /** `inherited` is the environment that the command would have without Linger. */
   constructor(privateFolder: string, inherited: NodeJS.ProcessEnv, listener: Listener) {
@@ -91,18 +94,25 @@ export class EnvtestServers {
     }
     const count = (this.counts.get(suite) ?? 0) + 1;
     this.counts.set(suite, count);
+    const log = { path: resolve(cwd, path), offset: Number(offset), isPrivate: outcome === 'private-log' };
     this.listener.onServer({
       name: `envtest ${count > 1 ? `${count} ` : ''}in ${suite}`,
       pid: Number(pid),
       parentPid: Number(parentPid),
-      log:
-        outcome === 'auditing-script'
-          ? `The script ${path} sets audit flags, and an API server has only one audit log. Set TEST_ASSET_KUBE_APISERVER to kube-apiserver itself.`
-          : outcome === 'other-audit'
-            ? 'The suite sets its own audit flags, and an API server has only one audit policy. Remove them, or set both --audit-policy-file and an --audit-log-path that is a JSON file.'
-            : { path: resolve(cwd, path), offset: Number(offset), isPrivate: outcome === 'private-log' },
+      log: this.whyUnreadable(outcome, log.path) ?? log,
     });
+    if (outcome === 'own-log') this.ownLogs.set(log.path, Number(pid));
     return true;
+  }
+
+  private whyUnreadable(outcome: string | undefined, path: string): string | undefined {
+    if (outcome === 'auditing-script')
+      return `The script ${path} sets audit flags, and an API server has only one audit log. Set TEST_ASSET_KUBE_APISERVER to kube-apiserver itself.`;
+    if (outcome === 'other-audit')
+      return 'The suite sets its own audit flags, and an API server has only one audit policy. Remove them, or set both --audit-policy-file and an --audit-log-path that is a JSON file.';
+    return isRunning(this.ownLogs.get(path) ?? null)
+      ? `Another API server writes to ${path} too, so their writes cannot be told apart. Remove the suite's audit flags, or give each server its own log.`
+      : undefined;
   }
 }
 

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { linger } from '../../lab/cli.ts';
+import { linger, spawnLinger } from '../../lab/cli.ts';
 import { scratchFolder } from '../../lab/processes.ts';
 import { definition, event, widget } from '../../store/audit/log.ts';
 import { newRecording } from '../puppet.ts';
@@ -24,6 +24,8 @@ function project() {
   writeFileSync(join(root, 'go.mod'), '');
   return {
     cwd,
+    start: (script: string, env: NodeJS.ProcessEnv) =>
+      spawnLinger(['run', '--', 'sh', '-c', script], { cwd, env: { EVENTS, ...env }, interactive: true }),
     assets(name: string, server = SERVER): string {
       const folder = join(root, name);
       mkdirSync(folder);
@@ -136,6 +138,18 @@ describe.concurrent('a suite with audit flags of its own', () => {
     const history = await linger(['history', file]);
     expect(history.stdout).toContain(cause);
     expect([result.code, history.code]).toEqual([2, 2]);
+  });
+
+  test('is not checked if two running servers share the log', async () => {
+    const { assets, start } = project();
+    const KUBEBUILDER_ASSETS = assets('bin', `${SERVER}echo >"$UP"; exec >&- 2>&-; read _ <hold`);
+    const server = `mkfifo $UP; UP=$UP ${WRAPPER} --audit-policy-file=p --audit-log-path=own.log & read _ <$UP`;
+    const cli = start(`mkfifo hold; for UP in a b; do ${server}; done; exec 3>hold; cat`, {
+      KUBEBUILDER_ASSETS,
+    });
+    await cli.waitForStderr(/Another API server writes to .*own.log too/);
+    cli.child.stdin.end();
+    expect((await cli.exited).code).toBe(2);
   });
 
   test('is not checked if a script adds them', async () => {
