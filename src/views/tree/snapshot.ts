@@ -7,8 +7,9 @@ import { isOverdue } from '../../model/readiness.ts';
 import { notReady as notReadyRule } from '../../rules/causes/not-ready.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
+import { waitsForKubernetes } from '../../watch/envtest-effects.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
-import type { Source } from '../../watch/source.ts';
+import { isAdvancing, type Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
 export type TerminatingObject = IndexedObject & { deletion: Deletion };
@@ -35,11 +36,12 @@ export class TreeSnapshot {
     for (const object of deleting.sort(
       (a, b) => a.deletion.requested - b.deletion.requested || byName(a, b),
     )) {
-      if (isStuck(object.deletion, this.now, settings)) this.stuck.push(object);
-      else {
+      if (!isStuck(object.deletion, this.now, settings)) {
         this.terminating.push(object);
         this.expire(overdueAt(object.deletion.deadline, settings) - this.now);
-      }
+      } else if (source.status.run?.envtest && waitsForKubernetes(source, object))
+        this.terminating.push(object);
+      else this.stuck.push(object);
     }
   }
 
@@ -76,7 +78,7 @@ export class TreeSnapshot {
 
   /** In how many milliseconds an age changes or an object becomes stuck. In a file, time does not pass. */
   get changesIn(): number | undefined {
-    return this.source.cluster && Number.isFinite(this.validForMs) ? this.validForMs : undefined;
+    return isAdvancing(this.source) && Number.isFinite(this.validForMs) ? this.validForMs : undefined;
   }
 
   /** `coarse` does not count seconds. */
