@@ -37,7 +37,8 @@ export async function runVerdict(run: Run, hasGaps: boolean, hasFaults: boolean)
     isIdle
       ? 'The program sent no write, so there was none to check.'
       : `${found} in ${count(sum('writes'), 'write')}${injected}.`,
-    sum('terminating') > 0 && `${count(sum('terminating'), 'object is', 'objects are')} still terminating.`,
+    sum('terminating') > 0 &&
+      `${count(sum('terminating'), 'object that it touched is', 'objects that it touched are')} still terminating.`,
     hasNoFault && 'No fault was injected: no finalizer or status was written through the proxy.',
     doubt,
   ];

@@ -62,9 +62,13 @@ const widget = (name) => ({ ...type, metadata: { name, namespace: 'default' } })
 const launches = () =>
   existsSync(at('launches.txt')) ? readFileSync(at('launches.txt'), 'utf8').trim().split('\n') : [];
 
+/** A button of the debugger, once it is enabled. */
+const press = (name) =>
+  editor.page.locator(`.debug-toolbar [aria-label^="${name}"]:not(.disabled)`).first().click();
+
 async function debug(name) {
   await editor.command('Debug: Select and Start Debugging');
-  await editor.pick(name);
+  await editor.pick(name, `debug ${name}`);
 }
 
 /** The process and the kubeconfig of the operator that starts next. */
@@ -115,7 +119,7 @@ test('debugging activates Linger, and the view waits for the program and then sh
 });
 
 test('a restart continues the run', async () => {
-  await editor.command('Debug: Restart');
+  await press('Restart');
   expect((await started()).kubeconfig).toBe(operator.kubeconfig);
 });
 
@@ -125,9 +129,8 @@ test('time at a breakpoint is not a stuck deletion', async () => {
   // The operator is stopped, so this one waits for its finalizer to be removed too.
   await cluster.create({ ...type, metadata: { name: 'b', finalizers: ['example.com/cleanup'] } });
   await cluster.delete(widget('b'));
-  await editor.command('Debug: Step Over');
-  const age = async () =>
-    Number(/Widget default\/b ?(\d+) s \(now at a breakpoint\)/.exec(await tree())?.[1]);
+  await press('Step Over');
+  const age = async () => Number(/Widget default\/b ?at a breakpoint · (\d+) s/.exec(await tree())?.[1]);
   await expect.poll(age).toBeGreaterThan(STUCK_AFTER_SECONDS);
   expect(await statusBar()).toContain('at a breakpoint, 0 stuck');
   await editor.inlineAction(/^Widget default\/b/, /Why Is This Stuck/);
@@ -137,13 +140,21 @@ test('time at a breakpoint is not a stuck deletion', async () => {
 });
 
 test('the end gives the verdict, and the history stays open and exports with its pauses', async () => {
-  await editor.command('Debug: Stop');
+  await press('Stop');
   await editor.notification(/The run of "Operator" has ended. 1 warning in \d writes. .* still terminating/);
   await expect.poll(statusBar).toContain('Run Operator: ended, 0 stuck');
   await shows(/Terminating for \d+ s \(\d+ s of it at a breakpoint\)/);
+  await shows('Delayed by a breakpoint');
   expect(existsSync(dirname(operator.kubeconfig))).toBe(false);
   await screenshots('ended');
   await editor.clearNotifications();
+
+  await editor.row(/^Widget default\/a/).click();
+  await shows('Cleaning up Widget default/a');
+  await editor.page.getByRole('button', { name: /^Hide Panel/ }).click();
+  await editor.webview().getByRole('row').filter({ hasText: /phase/ }).first().click();
+  await shows('Not stored as it was sent');
+  await screenshots('sent');
 
   await editor.command('Linger: Export Recording');
   await editor.pick('Everything');
@@ -188,11 +199,11 @@ test('a command runs in a terminal, beside a debugged program, and takes input a
 });
 
 test('a debugger with no restart request keeps its run, and a launch that fails leaves nothing', async () => {
-  await editor.command('Debug: Restart');
+  await press('Restart');
   await expect.poll(launches).toHaveLength(2);
   const [first, second] = launches();
   expect([second, existsSync(second)]).toEqual([first, true]);
-  await editor.command('Debug: Stop');
+  await press('Stop');
   await editor.notified('Nothing was checked');
 
   await debug('Fails');
@@ -224,7 +235,7 @@ test('faults are injected, a terminal’s log is said to be missing, and a dead 
   await expect.poll(async () => (await cluster.get(widget('c'))).status).toBeDefined();
   await editor.command('Linger: Open Timeline');
   await editor.pick('default/c');
-  await shows(/injected/i);
+  await editor.webview().getByLabel('Injected fault').first().waitFor();
 
   process.kill(enginePids(editor).at(-1), 'SIGKILL');
   await editor.notified('can no longer reach the cluster');
@@ -238,6 +249,6 @@ test('closing the window stops the command and removes its kubeconfig', async ()
   await expect.poll(() => editor.input.inputValue()).toBe('node operator.mjs && echo never');
   await editor.input.press('Enter');
   const { pid, kubeconfig } = await started();
-  await editor.page.close({ runBeforeUnload: true });
+  await editor.page.reload();
   await expect.poll(() => [isRunning(pid), existsSync(kubeconfig)]).toEqual([false, false]);
 });

@@ -1,6 +1,7 @@
-import { isPaused } from '../../model/deadlines.ts';
+import { isPaused, pausedMs } from '../../model/deadlines.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { FinalizerContext } from '../cause-context.ts';
+import { commandAsController } from '../controller/command.ts';
 import { isBuiltInFinalizer } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { hasWaited } from '../shared/deadlines.ts';
@@ -13,29 +14,41 @@ export const controllerAtBreakpoint: Rule = {
   group: 'controller',
   severity: 'cause',
   lasts: 'while-true',
-  summary: 'The operator that you are debugging is stopped at a breakpoint.',
+  summary: 'The operator that you are debugging is stopped at a breakpoint, or was.',
   explanation: [
-    'The object waits for a finalizer while the debugger holds the program of a launch configuration with `"linger": true`. That time counts towards no deadline.',
-    'The finding is `possible`, since the finalizer may belong to another controller. A deletion that was stuck before the program stopped keeps its own causes.',
+    'The object has waited for a finalizer while the debugger held the program of a launch configuration with `"linger": true`. That time counts towards no deadline.',
+    'The finding is only `possible` until the program has shown that the finalizer is its own. A deletion that is stuck even without that time gets its usual causes.',
   ],
-  fix: 'Continue the program.',
-  causes: { finalizerBlocker: check, keepsFinalizer: true },
+  fix: 'Let the program run.',
+  causes: {
+    // While the program is stopped, what looks like its fault is none, such as a Lease that has expired.
+    finalizerBlocker: (context) =>
+      isPaused(context.facts.settings.pauses) ? report(context, 'Stopped at a breakpoint') : [],
+    progress: (context) => {
+      const { facts, deletion } = context;
+      const wasPaused = pausedMs(deletion.requested, facts.now, facts.settings.pauses) > 0;
+      return wasPaused ? report(context, 'Delayed by a breakpoint') : [];
+    },
+    keepsFinalizer: true,
+  },
 };
 
-function check(context: FinalizerContext): Finding[] {
-  const { facts, deletion, finalizer, foreseen } = context;
-  if (!isPaused(facts.settings.pauses) || foreseen || isBuiltInFinalizer(context)) return [];
-  if (hasWaited(facts, deletion.deadline)) return [];
+async function report(context: FinalizerContext, message: string): Promise<Finding[]> {
+  const { facts, ref, deletion, finalizer, foreseen } = context;
+  if (foreseen || isBuiltInFinalizer(context) || hasWaited(facts, deletion.deadline)) return [];
+  const { controller } = (await commandAsController(context)) ?? {};
+  // The program has finalizers of its own, and this is not one of them.
+  if (!controller && (await facts.run(ref))?.finalizers.length) return [];
   return [
     cause(context, {
       rule: ID,
-      message: 'Stopped at a breakpoint',
-      confidence: 'possible',
+      message,
+      confidence: controller?.confidence ?? 'possible',
       evidence: [
-        { text: `The debugger holds the program. If ${finalizer} is its finalizer, it cannot remove it now` },
-        { text: 'Time at a breakpoint does not count as stuck' },
+        { text: 'Time in which the debugger holds the program does not count as stuck' },
+        ...(controller?.evidence ?? [{ text: `The program may be the controller of ${finalizer}` }]),
       ],
-      fixes: [{ text: 'Continue the program' }],
+      fixes: [{ text: 'Let the program run' }],
     }),
   ];
 }

@@ -177,6 +177,7 @@ function deletionNode(
   const node = objectNode(snapshot, object);
   const unchecked = uncheckedParts(explanation);
   const { settings } = snapshot.source;
+  const paused = !stuck && isPaused(settings.pauses);
   const details = (): Node[] => {
     const pending: Node = {
       key: 'pending',
@@ -200,13 +201,14 @@ function deletionNode(
         until: (time) => snapshot.until(time, expanded),
       }) ??
       [
+        paused && 'at a breakpoint',
         snapshot.since(object.deletion.requested, expanded) +
-          breakpointText(object.deletion.requested, snapshot.now, settings),
+          (paused ? '' : breakpointText(object.deletion.requested, snapshot.now, settings)),
         object.finalizers.join(', ') || explanation?.findings[0]?.message,
       ]
         .filter(Boolean)
         .join(' · '),
-    icon: stuck ? 'error' : isPaused(settings.pauses) ? 'debug-pause' : 'watch',
+    icon: stuck ? 'error' : paused ? 'debug-pause' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,
     children: fromList(details),
