@@ -53,6 +53,8 @@ export class Run {
   readonly sources: RunSource[] = [];
   /** Why the requests that were not forwarded failed. */
   readonly problems = new Set<string>();
+  /** One of the problems kept an envtest suite from being recorded. */
+  hasMissedEnvtest = false;
   private readonly options: RunOptions;
   readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
@@ -92,7 +94,10 @@ export class Run {
     const inherited = { ...process.env, ...this.options.variables };
     this.envtest = new EnvtestServers(this.folder, inherited, {
       onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
-      onProblem: (message) => this.report(message),
+      onProblem: (message) => {
+        this.hasMissedEnvtest = true;
+        this.report(message);
+      },
     });
     return { ...proxyEnvironment(this.folder, this.server, names, inherited), ...this.envtest.environment };
   }
