@@ -204,11 +204,11 @@ test('a debugger with no restart request keeps its run, and a launch that fails 
   const [first, second] = launches();
   expect([second, existsSync(second)]).toEqual([first, true]);
   await press('Stop');
-  await editor.notified('Nothing was checked');
+  await editor.notified('"Restarts" has ended. Nothing was checked');
 
   await debug('Fails');
   await editor.answerDialog('Cancel');
-  await editor.notified('Nothing was checked');
+  await editor.notified('"Fails" has ended. Nothing was checked');
   expect(launches().map(existsSync)).toEqual([false, false, false]);
 });
 

@@ -77,7 +77,10 @@ class DebugRuns {
     const inherited = this.sessions.get(debugSession.parentSession?.id ?? '')?.launch;
     const session: Session = {
       // A restarted session keeps its id.
-      launch: inherited ?? this.sessions.get(debugSession.id)?.launch,
+      launch:
+        inherited ??
+        this.sessions.get(debugSession.id)?.launch ??
+        this.find(({ run }) => run.id === debugSession.configuration[RUN_ID]),
       isChild: inherited !== undefined,
       restarts: false,
       threads: new StoppedThreads(),
@@ -95,6 +98,11 @@ class DebugRuns {
         session.threads.read(message);
       },
       onDidSendMessage: (message: unknown) => this.fromAdapter(session, message),
+      // A session whose launch fails is never reported as terminated.
+      onWillStopSession: () => {
+        if (!session.restarts && this.sessions.get(debugSession.id) === session)
+          this.terminated(debugSession.id);
+      },
     };
   }
 

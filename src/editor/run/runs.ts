@@ -5,6 +5,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Fault, RunEnvironment } from '../../model/run.ts';
 import type { RunVerdict } from '../../protocol/runs.ts';
 import type { SourceStatus } from '../../protocol/sources.ts';
+import { printable } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import { notify } from '../messages.ts';
 import type { Services } from '../services.ts';
@@ -12,6 +13,7 @@ import { requireTrust } from '../source-pool.ts';
 
 /** The history of an older run is closed, unless the view or a timeline shows it. */
 const MAX_ENDED_RUNS = 5;
+const SHOW_LOG: Record<string, [string]> = { 'Show Log': ['linger.showLog'] };
 
 export interface RunRequest {
   command: string;
@@ -78,27 +80,29 @@ export class Runs {
   }
 
   async output(run: EditorRun, stream: 'stdout' | 'stderr', text: string): Promise<void> {
-    if (!run.hasEnded) await this.services.engine.runOutput({ run: run.id, stream, text }).catch(this.log);
+    if (!run.hasEnded) await this.services.engine.runOutput({ run: run.id, stream, text }).catch(this.warn);
   }
 
   debugged(run: EditorRun, paused: boolean, inTerminal: boolean): void {
-    if (!run.hasEnded) this.services.engine.runDebugged({ run: run.id, paused, inTerminal }).catch(this.log);
+    if (!run.hasEnded) this.services.engine.runDebugged({ run: run.id, paused, inTerminal }).catch(this.warn);
   }
 
   /** Tells the user the verdict, unless the program was never started. */
   async finish(run: EditorRun): Promise<RunVerdict | undefined> {
     if (run.hasEnded) return undefined;
     run.hasEnded = true;
-    const { engine, selection } = this.services;
+    const { engine, selection, log } = this.services;
     const verdict = await engine.finishRun({ run: run.id }).catch((error: unknown): RunVerdict => {
       return { text: `It could not be checked. ${messageOf(error)}`, isClean: false };
     });
     const { text, isClean, source } = verdict;
+    const message = `The run of "${shorten(run.command, 60)}" has ended. ${text}`;
+    log.info(printable(message));
     if (run.holds.size > 0)
       notify(
         isClean ? 'info' : 'warning',
-        `The run of "${shorten(run.command, 60)}" has ended. ${text}`,
-        source === undefined ? {} : { 'Show Run': ['linger.showRun', { source }] },
+        message,
+        source === undefined ? SHOW_LOG : { 'Show Run': ['linger.showRun', { source }] },
       );
     if (run.holds.has(selection.shown ?? '')) {
       if (source === undefined) selection.showCluster();
@@ -130,10 +134,10 @@ export class Runs {
       notify(
         'warning',
         `Linger's engine stopped, so "${shorten(run.command, 60)}" can no longer reach the cluster. Stop it, and start it again.`,
-        { 'Show Log': ['linger.showLog'] },
+        SHOW_LOG,
       );
     }
   }
 
-  private readonly log = (error: unknown): void => this.services.log.warn(messageOf(error));
+  private readonly warn = (error: unknown): void => this.services.log.warn(messageOf(error));
 }
