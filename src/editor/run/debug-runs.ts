@@ -75,13 +75,14 @@ class DebugRuns {
 
   track(debugSession: vscode.DebugSession): vscode.DebugAdapterTracker {
     const inherited = this.sessions.get(debugSession.parentSession?.id ?? '')?.launch;
+    // A restarted session keeps its id.
+    const own =
+      this.sessions.get(debugSession.id)?.launch ??
+      this.find(({ run }) => run.id === debugSession.configuration[RUN_ID]);
+    const launch = own ?? inherited;
     const session: Session = {
-      // A restarted session keeps its id.
-      launch:
-        inherited ??
-        this.sessions.get(debugSession.id)?.launch ??
-        this.find(({ run }) => run.id === debugSession.configuration[RUN_ID]),
-      isChild: inherited !== undefined,
+      launch,
+      isChild: inherited !== undefined && launch === inherited,
       restarts: false,
       threads: new StoppedThreads(),
     };
@@ -93,6 +94,8 @@ class DebugRuns {
         // `debugSession.configuration` does not change when a restart has read launch.json again.
         const config = command === 'launch' ? given : command === 'restart' && at(given, 'arguments');
         if (config && !session.isChild) this.join(debugSession, session, textAt(config, RUN_ID));
+        // An adapter that takes this request restarts the program within the session.
+        if (command === 'restart') session.restarts = false;
         if (command === 'disconnect' || command === 'terminate')
           session.restarts ||= at(given, 'restart') === true;
         session.threads.read(message);

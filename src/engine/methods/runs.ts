@@ -65,8 +65,10 @@ export function runMethods(host: Host, sources: Map<string, ExplainedSource>): R
 
     finishRun: async ({ run: id }) => {
       const { run, hasFaults } = get(id);
-      const gaps = await run.finish().finally(() => runs.delete(id));
-      await Promise.all(run.sources.map(async (source) => source instanceof LiveSource && source.freeze()));
+      const gaps = await run.finish().finally(async () => {
+        runs.delete(id);
+        for (const source of run.sources) if (source instanceof LiveSource) await source.freeze();
+      });
       return runVerdict(run, gaps.length > 0, hasFaults);
     },
   };
