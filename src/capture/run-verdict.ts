@@ -1,83 +1,135 @@
+// What a finished run found. The CLI lays it out in full, and the editor gives its first sentences.
+import type { TerminatingObject } from '../explain/scan.ts';
 import { unfinishedDeletions } from '../explain/unfinished-deletions.ts';
+import type { Finding } from '../model/findings.ts';
 import { failedReads } from '../model/skipped.ts';
 import type { RunVerdict } from '../protocol/runs.ts';
 import { count } from '../text/format.ts';
+import { unreadText } from '../text/scope-text.ts';
 import type { Source } from '../watch/source.ts';
+import { openGapsText } from './coverage-news.ts';
 import { ENVTEST_NEEDS } from './envtest/servers.ts';
 import { isTouched, runFindings } from './run-findings.ts';
 import type { Run } from './run.ts';
 
-/** What a finished run found, in a sentence or two. */
-export async function runVerdict(run: Run, hasGaps: boolean, hasFaults: boolean): Promise<RunVerdict> {
+/** `idle`: there was nothing to check. `incomplete`: nothing was found, but something could not be checked. */
+export type Outcome = 'findings' | 'incomplete' | 'idle' | 'clean';
+
+export interface SourceResult {
+  source: Source;
+  outcome: Outcome;
+  headline: string;
+  warnings: Finding[];
+  hints: Finding[];
+  terminating: TerminatingObject[];
+  /** Sentences about what was not checked. */
+  notes: string[];
+}
+
+export interface RunResult {
+  outcome: Outcome;
+  /** One for each cluster that the command used. */
+  parts: SourceResult[];
+  /** Sentences about the run as a whole. */
+  notes: string[];
+}
+
+const WORST_FIRST: readonly Outcome[] = ['findings', 'incomplete', 'clean', 'idle'];
+
+/** Ends the run, and checks what it has recorded. */
+export async function finishRun(run: Run, afterRecording?: () => Promise<void>): Promise<RunResult> {
+  const gaps = await run.finish().finally(afterRecording);
+  const parts = await Promise.all(run.sources.map(checkSource));
   const [problem] = run.problems;
-  const parts = await Promise.all(run.sources.map(countFindings));
-  const worst = parts.find(({ warnings, stuck }) => warnings + stuck > 0) ?? parts[0];
-  if (!worst) {
-    const reason =
-      problem ??
-      `It must read the kubeconfig that KUBECONFIG names, and run on this machine. ${ENVTEST_NEEDS}`;
-    return {
-      text: `Nothing was checked: the program reached no cluster through Linger, and started no envtest. ${reason}`,
-      isClean: false,
-    };
-  }
-  const sum = (key: 'warnings' | 'stuck' | 'terminating' | 'writes'): number =>
-    parts.reduce((total, part) => total + part[key], 0);
-  const doubt =
-    parts.find((part) => part.doubt)?.doubt ?? (hasGaps ? 'Some changes may have been missed.' : problem);
-  const found = [
-    sum('warnings') > 0 ? count(sum('warnings'), 'warning') : doubt ? 'No warning so far' : 'No warning',
-    ...(sum('stuck') > 0 ? [count(sum('stuck'), 'stuck deletion')] : []),
-  ].join(' and ');
-  const injected = run.faultsInjected > 0 ? `, with ${count(run.faultsInjected, 'injected fault')}` : '';
-  const hasNoFault = hasFaults && !injected;
-  const hasFindings = sum('warnings') + sum('stuck') > 0;
-  const isIdle = sum('writes') === 0 && !injected && !hasFindings && !doubt;
-  const text = [
-    isIdle
-      ? 'The program sent no write, so there was none to check.'
-      : `${found} in ${count(sum('writes'), 'write')}${injected}.`,
-    sum('terminating') > 0 &&
-      `${count(sum('terminating'), 'object that it touched is', 'objects that it touched are')} still terminating.`,
-    hasNoFault && 'No fault was injected: no finalizer or status was written through the proxy.',
-    doubt,
-  ];
-  return {
-    text: text.filter(Boolean).join(' '),
-    isClean: !hasFindings && !isIdle && !doubt && !hasNoFault,
-    source: worst.source,
-  };
-}
-
-interface Counts {
-  source: string;
-  warnings: number;
-  stuck: number;
-  /** Without those that are stuck. */
-  terminating: number;
-  writes: number;
-  /** Why these may not be all. */
-  doubt: string | undefined;
-}
-
-async function countFindings(source: Source): Promise<Counts> {
-  const { status, history } = source;
-  const { terminating, unseen } = await unfinishedDeletions(source, (object) => isTouched(source, object));
-  const stuck = terminating.filter((each) => each.stuck).length;
-  const { writes, unwatched } = history.countRunRows();
   const doubts = [
-    status.error?.message,
-    !status.synced && 'The program ended before Linger had listed the cluster.',
-    failedReads(status.skipped).length > 0 && 'Some reads failed. See Skipped in the view.',
-    unseen > 0 && 'The end of a deletion may have been missed.',
-    unwatched > 0 && !status.run?.envtest && `No watch showed the result of ${count(unwatched, 'write')}.`,
+    ...(gaps.length > 0 ? [openGapsText(gaps)] : []),
+    ...(run.missedEnvtest ? [run.missedEnvtest] : parts.length === 0 && problem ? [problem] : []),
+    ...(run.hasUnusedFaults
+      ? [
+          'No fault was injected: no finalizer or status was written through the proxy. envtest does not use it.',
+        ]
+      : []),
+  ];
+  const nothingChecked = [
+    'Nothing was checked: the command reached no cluster through Linger, and started no envtest.',
+    ...(problem
+      ? []
+      : ['It must read the kubeconfig that KUBECONFIG names, and run on this machine.', ENVTEST_NEEDS]),
+  ];
+  const outcomes = [...parts.map(({ outcome }) => outcome), doubts.length > 0 ? 'incomplete' : 'idle'];
+  return {
+    outcome: WORST_FIRST.find((outcome) => outcomes.includes(outcome)) ?? 'idle',
+    parts,
+    notes: [...(parts.length === 0 ? nothingChecked : []), ...doubts],
+  };
+}
+
+export function shortVerdict({ outcome, parts, notes }: RunResult): RunVerdict {
+  const [worst] = WORST_FIRST.flatMap((each) => parts.filter((part) => part.outcome === each));
+  const waiting = worst?.terminating.filter(({ stuck }) => !stuck).length ?? 0;
+  const sentences = [
+    worst?.headline,
+    waiting > 0 && `${count(waiting, 'object is', 'objects are')} still terminating.`,
+    parts.length > 1 && `Show Run… lists all ${parts.length} API servers.`,
+    ...(worst?.notes ?? []),
+    ...notes,
   ];
   return {
-    source: source.id,
-    warnings: runFindings(source).filter(({ severity }) => severity === 'warning').length,
-    stuck,
-    terminating: terminating.length - stuck,
-    writes,
-    doubt: doubts.find((doubt) => typeof doubt === 'string'),
+    text: sentences.filter(Boolean).join(' '),
+    isClean: outcome === 'clean',
+    source: worst?.source.id,
   };
+}
+
+async function checkSource(source: Source): Promise<SourceResult> {
+  const { history, status } = source;
+  const { writes, objects, faults, unwatched } = history.countRunRows();
+  const { warning: warnings = [], hint: hints = [] } = Object.groupBy(
+    runFindings(source),
+    ({ severity }) => severity,
+  );
+  const { terminating, notices, unseen } = await unfinishedDeletions(source, (object) =>
+    isTouched(source, object),
+  );
+  const stuck = terminating.filter((each) => each.stuck).length;
+  const failure =
+    status.state === 'failed' || (!status.synced && writes > 0)
+      ? (status.error?.message ?? 'The command ended before Linger had listed the cluster.')
+      : undefined;
+  const hasFailedReads = failedReads(status.skipped).length > 0;
+  const isIncomplete = failure !== undefined || unseen > 0 || hasFailedReads;
+  const hasFindings = warnings.length + stuck > 0;
+  const outcome = hasFindings
+    ? 'findings'
+    : isIncomplete
+      ? 'incomplete'
+      : writes + faults > 0
+        ? 'clean'
+        : 'idle';
+
+  const found = [
+    ...(warnings.length > 0 ? [count(warnings.length, 'warning')] : []),
+    ...(stuck > 0 ? [count(stuck, 'stuck deletion')] : []),
+  ].join(' and ');
+  const injected = faults > 0 ? `, with ${count(faults, 'injected fault')}` : '';
+  const scope = `${count(writes, 'write')} to ${count(objects, 'object')} of ${status.name}${injected}`;
+  const headline = {
+    findings: `${found} in ${scope}.`,
+    incomplete: failure
+      ? `The writes to ${status.name} were not checked. ${failure}`
+      : `No warning so far in ${scope}.`,
+    idle: `The command sent no write to ${status.name}, so there was none to check.`,
+    clean: `No warning in ${scope}.`,
+  }[outcome];
+  const notes = [
+    ...(failure && hasFindings ? [`Not every write was checked. ${failure}`] : []),
+    ...(hasFailedReads && !failure ? [`There may be more: ${unreadText(status.skipped)}.`] : []),
+    ...notices,
+    ...(unwatched > 0 && !failure && !status.run?.envtest
+      ? [
+          `No watch showed the result of ${count(unwatched, 'write')}, so only a refusal would have been found there.`,
+        ]
+      : []),
+  ];
+  return { source, outcome, headline, warnings, hints, terminating, notes };
 }

@@ -53,8 +53,8 @@ export class Run {
   readonly sources: RunSource[] = [];
   /** Why the requests that were not forwarded failed. */
   readonly problems = new Set<string>();
-  /** One of the problems kept an envtest suite from being recorded. */
-  hasMissedEnvtest = false;
+  /** Why an envtest suite was not recorded. */
+  missedEnvtest: string | undefined;
   private readonly options: RunOptions;
   readonly info: RunInfo;
   /** An error if there is no kubeconfig, which only matters once the command sends a request. */
@@ -80,8 +80,8 @@ export class Run {
     });
   }
 
-  get faultsInjected(): number {
-    return this.relay.faults.injected;
+  get hasUnusedFaults(): boolean {
+    return this.options.faults.length > 0 && this.relay.faults.injected === 0;
   }
 
   /** Returns the variables that the command must get. */
@@ -95,7 +95,7 @@ export class Run {
     this.envtest = new EnvtestServers(this.folder, inherited, {
       onServer: (server) => this.addSource((options) => new EnvtestSource(server, this.info, options)),
       onProblem: (message) => {
-        this.hasMissedEnvtest = true;
+        this.missedEnvtest ??= message;
         this.report(message);
       },
     });

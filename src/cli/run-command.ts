@@ -1,9 +1,11 @@
 import { systemClock } from '../async/clock.ts';
-import { coverageNews, openGapsText } from '../capture/coverage-news.ts';
+import { coverageNews } from '../capture/coverage-news.ts';
 import type { Recorder } from '../capture/recorder.ts';
 import { followWarnings } from '../capture/run-findings.ts';
 import { RunRecordings } from '../capture/run-recordings.ts';
+import { finishRun } from '../capture/run-verdict.ts';
 import { Run, type RunOptions } from '../capture/run.ts';
+import type { Fault } from '../model/run.ts';
 import type { Emit } from '../protocol/engine.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { shellCommand } from '../text/escape.ts';
@@ -12,10 +14,15 @@ import { keepHeapSmall } from '../watch/heap.ts';
 import { runChild } from './child-process.ts';
 import { SHELL } from './findings-text.ts';
 import { warnAboutNames } from './name-checks.ts';
-import { settingsFrom } from './options.ts';
+import { settingsFrom, type Flags } from './options.ts';
 import { EXIT, print } from './output.ts';
-import { summarizeRun, warningLine } from './run-summary.ts';
-import type { RunFlags } from './run.ts';
+import { summaryLines, warningLine } from './run-summary.ts';
+
+export interface RunFlags extends Flags {
+  out?: string;
+  mask?: boolean;
+  fault?: Fault[];
+}
 
 /** Stdout is the command's own, so all that Linger says goes to stderr. */
 function say(line: Line): void {
@@ -63,13 +70,12 @@ export async function runCommand(words: string[], flags: RunFlags): Promise<void
 
   try {
     const code = await runChild(words, await run.start(), (stream, chunk) => run.output(stream, chunk));
-    const gaps = await run.finish();
+    const result = await finishRun(run);
     for (const stop of stops.splice(0)) stop();
-    if (gaps.length > 0) fail(openGapsText(gaps));
-    const summary = await summarizeRun(run, recordings?.close(), flags);
-    print(summary.lines, process.stderr);
-    const isIncomplete = summary.isIncomplete || failures.size > 0;
-    process.exitCode = code || (summary.hasFindings ? EXIT.findings : isIncomplete ? EXIT.failed : EXIT.ok);
+    print(summaryLines(result, recordings?.close(), flags.verbose === true), process.stderr);
+    const isIncomplete = result.outcome === 'incomplete' || failures.size > 0;
+    process.exitCode =
+      code || (result.outcome === 'findings' ? EXIT.findings : isIncomplete ? EXIT.failed : EXIT.ok);
   } finally {
     for (const stop of stops) stop();
     run.dispose();

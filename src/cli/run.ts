@@ -1,12 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { FAULTS, type Fault } from '../model/run.ts';
-import { withFlags, type Flags } from './options.ts';
-
-export interface RunFlags extends Flags {
-  out?: string;
-  mask?: boolean;
-  fault?: Fault[];
-}
+import { withFlags } from './options.ts';
+import type { RunFlags } from './run-command.ts';
 
 function faultList(text: string, earlier: Fault[] = []): Fault[] {
   const faults = text.split(',').map((name) => FAULTS.find((fault) => fault === name));

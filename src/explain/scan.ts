@@ -4,6 +4,7 @@ import type { Finding } from '../model/findings.ts';
 import { isStuck, kindKey, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
 import type { Skipped } from '../model/skipped.ts';
+import { neverEnds } from '../rules/causes/cleanup-not-repeatable.ts';
 import { isAbsent } from '../rules/controller/live-report.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { IndexedObject, NotReadyObject } from '../watch/object-index.ts';
@@ -77,7 +78,7 @@ export async function explainDeletions(
     // An object that went while the scan ran is no longer waiting.
     if (!explanation) return [];
     const { finalizers, deletion } = object;
-    const stuck = isStuck(deletion, now, settings);
+    const stuck = isStuck(deletion, now, settings) || explanation.findings.some(neverEnds);
     return [{ object: toRef(object), finalizers, deletion, stuck, causes: explanation.findings }];
   };
   return { terminating: (await Promise.all(deleted.map(explainDeleted))).flat(), skipped };

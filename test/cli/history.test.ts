@@ -253,8 +253,8 @@ test.each(['text', 'json', 'markdown'])(
 test.each([
   [
     'a newer format',
-    gzipSync('{"format":"linger-recording","version":2}\n'),
-    /recording format 2, and this Linger reads up to format 1\. Update Linger/,
+    gzipSync('{"format":"linger-recording","version":3}\n'),
+    /recording format 3, and this Linger reads up to format 2\. Update Linger/,
   ],
   ['an empty file', '', /empty/],
   [

@@ -141,7 +141,7 @@ test('time at a breakpoint is not a stuck deletion', async () => {
 
 test('the end gives the verdict, and the history stays open and exports with its pauses', async () => {
   await press('Stop');
-  await editor.notification(/The run of "Operator" has ended. 1 warning in \d writes. .* still terminating/);
+  await editor.notification(/The run of "Operator" has ended. 1 warning in \d writes .* still terminating/);
   await expect.poll(statusBar).toContain('Run Operator: ended, 0 stuck');
   await shows(/Terminating for \d+ s \(\d+ s of it at a breakpoint\)/);
   await shows('Delayed by a breakpoint');

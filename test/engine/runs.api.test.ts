@@ -43,7 +43,7 @@ test('a pause from before the first source holds up each deadline, until the pro
   await engine.runDebugged({ run, paused: false, inTerminal: false });
   await expect.poll(() => engine.treeCounts({ source })).toMatchObject({ stuck: 1, notReady: 1 });
   expect(await engine.finishRun({ run })).toMatchObject({
-    text: expect.stringContaining('No warning and 1 stuck deletion'),
+    text: expect.stringContaining('1 stuck deletion in'),
     isClean: false,
     source,
   });

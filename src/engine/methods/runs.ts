@@ -1,5 +1,5 @@
 import { DebuggedRun } from '../../capture/debugged-run.ts';
-import { runVerdict } from '../../capture/run-verdict.ts';
+import { finishRun, shortVerdict } from '../../capture/run-verdict.ts';
 import { Run } from '../../capture/run.ts';
 import { CauseTracker, type ExplainedSource } from '../../explain/tracker.ts';
 import { LingerError } from '../../model/errors.ts';
@@ -11,7 +11,6 @@ import type { Host } from '../host.ts';
 interface OpenRun {
   run: Run;
   debugged: DebuggedRun;
-  hasFaults: boolean;
 }
 
 export function runMethods(host: Host, sources: Map<string, ExplainedSource>): RunsApi {
@@ -47,7 +46,7 @@ export function runMethods(host: Host, sources: Map<string, ExplainedSource>): R
       try {
         const environment = await run.start();
         process.off('exit', disposeAll).once('exit', disposeAll);
-        runs.set(id, { run, debugged, hasFaults: options.faults.length > 0 });
+        runs.set(id, { run, debugged });
         return { command: run.info.command, environment, folder: run.folder ?? '' };
       } catch (error) {
         run.dispose();
@@ -64,12 +63,12 @@ export function runMethods(host: Host, sources: Map<string, ExplainedSource>): R
     },
 
     finishRun: async ({ run: id }) => {
-      const { run, hasFaults } = get(id);
-      const gaps = await run.finish().finally(async () => {
+      const { run } = get(id);
+      const result = await finishRun(run, async () => {
         runs.delete(id);
         for (const source of run.sources) if (source instanceof LiveSource) await source.freeze();
       });
-      return runVerdict(run, gaps.length > 0, hasFaults);
+      return shortVerdict(result);
     },
   };
 }

@@ -28,6 +28,11 @@ export const cleanupNotRepeatable: Rule = {
   causes: { finalizerBlocker: check },
 };
 
+/** Such a deletion counts as stuck before it is overdue, since a run seldom lasts that long. */
+export function neverEnds({ rule, confidence }: Finding): boolean {
+  return rule === ID && confidence !== 'possible';
+}
+
 async function check(context: FinalizerContext): Promise<Finding[]> {
   const { facts, ref, finalizer, deletion } = context;
   const run = await facts.run(ref);
