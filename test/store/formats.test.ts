@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { History } from '../../src/store/history.ts';
 import { privateFolder } from '../../src/store/home.ts';
-import { FileSource } from '../../src/watch/file-source.ts';
+import { linger } from '../lab/cli.ts';
+import { openRecording } from '../run/puppet.ts';
 
 const fixture = (name) => join(import.meta.dirname, 'fixtures', name);
 
@@ -25,15 +25,45 @@ function expectWhole(history) {
 }
 
 test('a recording of format 1 opens', async () => {
-  const source = new FileSource(fixture('format-1.linger'), {
-    id: 'file',
-    settings: DEFAULT_SETTINGS,
-    emit() {},
-  });
-  onTestFinished(() => source.close());
-  await source.loaded;
+  const { source } = await openRecording(fixture('format-1.linger'));
   expect(source.status.notices).toEqual([]);
   expectWhole(source.history);
+});
+
+test('a recording of format 2 opens, with its requests, faults, log and pauses', async () => {
+  const { source, rows } = await openRecording(fixture('format-2.linger'));
+  expect(source.status).toMatchObject({
+    notices: [],
+    run: { command: 'make run', pauses: [{ from: 1_798_721_916_041, to: 1_798_721_917_543 }] },
+  });
+  const proxied = { code: 200, contentType: 'application/json', warnings: ['unknown field "spec.colour"'] };
+  expect(rows('menu')).toMatchObject([
+    { type: 'created' },
+    { type: 'fault', detail: { fault: 'conflict', change: 'finalizer-added' } },
+    { type: 'changed', detail: { sent: { spec: { colour: 'red' } }, proxied } },
+    { type: 'fault', detail: { fault: 'lost-reply' } },
+    { type: 'request', detail: { refusal: { code: 409 } } },
+    { type: 'changed' },
+    { type: 'fault', detail: { change: 'finalizer-removed', finalizers: ['example.com/cleanup'] } },
+    { type: 'log', alarming: true, detail: { isSubject: true } },
+  ]);
+  const { code, json } = await linger(['history', fixture('format-2.linger'), '-o', 'json']);
+  expect([code, json.terminating]).toMatchObject([1, [{ name: 'menu', stuck: true }]]);
+  expect(json.findings.map(({ rule, confidence }) => `${rule} ${confidence}`).sort()).toEqual([
+    'cleanup-not-repeatable likely',
+    'default-overwrite confirmed',
+    'field-pruned confirmed',
+  ]);
+});
+
+test('a recording of format 2 from envtest opens, with a placeholder that got its UID', async () => {
+  const { source, rows } = await openRecording(fixture('format-2-envtest.linger'));
+  const object = { uid: '24fbe128-d709-4908-9a34-c79441419e49' };
+  expect([source.status.run.envtest, source.badLines.count]).toEqual([true, 0]);
+  expect(rows('second-try')).toMatchObject([
+    { type: 'request', object },
+    { type: 'created', object },
+  ]);
 });
 
 test('a history of format 1 opens', () => {
