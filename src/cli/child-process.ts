@@ -1,10 +1,15 @@
+import { spawnSync, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, constants as fileFlags, openSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn } from 'cross-spawn';
 import { LingerError, messageOf } from '../model/errors.ts';
 import type { RunEnvironment } from '../model/run.ts';
+import { exitOnOutputError } from './output.ts';
 
 type Stream = 'stdout' | 'stderr';
 
@@ -19,6 +24,7 @@ const MAX_OUTPUT_WAIT_MS = 30_000;
 export async function runChild(
   [program = '', ...args]: string[],
   environment: RunEnvironment,
+  privateFolder: string | undefined,
   onOutput: (stream: Stream, chunk: Buffer) => void,
 ): Promise<number> {
   const env = Object.fromEntries(
@@ -29,7 +35,11 @@ export async function runChild(
   // Each signal must arrive once: a second SIGINT makes controller-runtime exit without stopping its controllers.
   // Away from a terminal, a process group of its own lets a signal reach the operator behind `make` and `go run`.
   const hasOwnGroup = process.platform !== 'win32' && !process.stdin.isTTY;
-  const child = spawn(program, args, { env, stdio: ['inherit', 'pipe', 'pipe'], detached: hasOwnGroup });
+  const [out, err] = namedPipes(privateFolder);
+  const stdio: StdioOptions = ['inherit', out?.input ?? 'pipe', err?.input ?? 'pipe'];
+  const child = spawn(program, args, { env, stdio, detached: hasOwnGroup });
+  for (const pipe of [out, err]) if (pipe) closeSync(pipe.input);
+  const outputs = [out?.output ?? child.stdout, err?.output ?? child.stderr].filter((each) => each !== null);
   const forward = (signal: NodeJS.Signals): void => {
     if (!hasOwnGroup && !FROM_KEYBOARD.includes(signal)) child.kill(signal);
     try {
@@ -41,24 +51,31 @@ export async function runChild(
   // The listeners stay, so that an impatient second Ctrl-C does not cut the recording short.
   for (const signal of SIGNALS) process.on(signal, forward);
 
-  // Linger may have to exit first, as when the reader of its output has gone.
+  // An error that nothing catches ends Linger first.
   const terminate = (): void => forward('SIGTERM');
   process.once('exit', terminate);
   child.once('exit', () => process.off('exit', terminate));
 
   let printedAt = 0;
-  const passOn = (stream: Stream, from: Readable): void => {
+  let isUnread = false;
+  process.stdout.off('error', exitOnOutputError);
+  for (const [position, from] of outputs.entries()) {
+    const stream = position === 0 ? 'stdout' : 'stderr';
     from.pipe(process[stream], { end: false });
     from.on('data', (chunk: Buffer) => {
       printedAt = Date.now();
       onOutput(stream, chunk);
     });
-  };
-  passOn('stdout', child.stdout);
-  passOn('stderr', child.stderr);
+    // When a reader such as `head` has gone, the command is stopped, and the run still gets its verdict.
+    process[stream].on('error', () => {
+      from.unpipe().resume();
+      if (!isUnread) terminate();
+      isUnread = true;
+    });
+  }
 
   const closed = new AbortController();
-  child.once('close', () => closed.abort());
+  void Promise.allSettled(outputs.map((from) => once(from, 'close'))).then(() => closed.abort());
   const [code, signal] = (await once(child, 'exit').catch((error: unknown) => {
     throw new LingerError(
       'bad-input',
@@ -68,10 +85,23 @@ export async function runChild(
 
   const exitedAt = (printedAt = Date.now());
   const isBusy = (): boolean =>
-    process.stdout.writableNeedDrain ||
+    (!isUnread && (process.stdout.writableNeedDrain || process.stderr.writableNeedDrain)) ||
     Date.now() < Math.min(printedAt + OUTPUT_QUIET_MS, exitedAt + MAX_OUTPUT_WAIT_MS);
   while (!closed.signal.aborted && isBusy()) await sleep(100, undefined, closed).catch(() => undefined);
-  child.stdout.destroy();
-  child.stderr.destroy();
+  for (const from of outputs) from.destroy();
   return code ?? 128 + (signal ? constants.signals[signal] : 0);
+}
+
+/**
+ * Node's own pipes are sockets, and Linux cannot open a socket by name. With those, `echo > /dev/stderr` and a logger
+ * that writes to `/dev/stdout` would fail. Empty if the pipes are not needed, or cannot be made.
+ */
+function namedPipes(folder: string | undefined): { input: number; output: Readable }[] {
+  if (process.platform !== 'linux' || !folder) return [];
+  const files = ['stdout', 'stderr'].map((name) => join(folder, name));
+  if (spawnSync('mkfifo', files).status !== 0) return [];
+  return files.map((file) => {
+    const fd = openSync(file, fileFlags.O_RDONLY | fileFlags.O_NONBLOCK);
+    return { input: openSync(file, fileFlags.O_WRONLY), output: new Socket({ fd, writable: false }) };
+  });
 }

@@ -6,7 +6,7 @@ import { normalizeArguments } from './arguments.ts';
 import { addCompletionCommand } from './completion.ts';
 import { addHistoryCommand } from './history.ts';
 import { addLintCommand } from './lint.ts';
-import { EXIT, print } from './output.ts';
+import { EXIT, exitOnOutputError, print } from './output.ts';
 import { addRecordCommand } from './record.ts';
 import { addRemoveFinalizerCommand } from './remove-finalizer.ts';
 import { addRulesCommand } from './rules.ts';
@@ -21,10 +21,7 @@ const program = new Command('linger')
   .addHelpText('after', '\nExit codes: 0 nothing wrong, 1 something stuck or a warning, 2 failed or refused.')
   .exitOverride();
 
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.failed),
-);
+process.stdout.on('error', exitOnOutputError);
 process.on('uncaughtException', (error) => {
   fail(error);
   process.exit();

@@ -5,6 +5,11 @@ import { printableYaml } from '../text/yaml.ts';
 
 export const EXIT = { ok: 0, findings: 1, failed: 2 } as const;
 
+/** A reader such as `head` may close the pipe early. */
+export function exitOnOutputError(error: NodeJS.ErrnoException): void {
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.failed);
+}
+
 const FORMATS = {
   bad: ['bold', 'red'],
   caution: 'yellow',

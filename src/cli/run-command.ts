@@ -69,7 +69,8 @@ export async function runCommand(words: string[], flags: RunFlags): Promise<void
   });
 
   try {
-    const code = await runChild(words, await run.start(), (stream, chunk) => run.output(stream, chunk));
+    const environment = await run.start();
+    const code = await runChild(words, environment, run.folder, (stream, chunk) => run.output(stream, chunk));
     const result = await finishRun(run);
     for (const stop of stops.splice(0)) stop();
     print(summaryLines(result, recordings?.close(), flags.verbose === true), process.stderr);

@@ -32,6 +32,25 @@ test('stdin, stdout, stderr and the exit code pass through, and stdout has nothi
   expect(stderr).toMatch(/^problem\n\nlinger: Nothing was checked/);
 });
 
+test('the command can open its output by name', async () => {
+  const { code, stdout, stderr } = await sh('echo out > /dev/stdout && echo problem > /dev/stderr');
+  expect([code, stdout, stderr]).toEqual([0, 'out\n', expect.stringMatching(/^problem\n/)]);
+});
+
+test.for(['stdout', 'stderr'])(
+  'when the reader of %s leaves, the command is stopped, and its code is kept',
+  async (stream) => {
+    const script =
+      'trap "exit 7" TERM; echo "$KUBECONFIG"; while :; do echo more; echo more >&2; sleep 0.05; done';
+    const run = spawnLinger(['run', '--', 'sh', '-c', script]);
+    const [kubeconfig] = await waitFor('the kubeconfig', () => /.*(?=\n)/.exec(run.output.stdout));
+    run.child[stream].destroy();
+    const { code, stderr } = await run.exited;
+    expect([code, stderr.includes('Nothing was checked')]).toEqual([7, stream === 'stdout']);
+    expect(existsSync(dirname(kubeconfig))).toBe(false);
+  },
+);
+
 test('flags after the first word of the command are its own', async () => {
   const { code, stdout } = await linger([
     '-n=shop',
@@ -60,6 +79,7 @@ test("the kubeconfig is private, holds none of the user's credentials, and is re
   const { stdout } = await sh(script, { kubeconfig: await deadContext('dev'), env });
   expect(stdout).toMatch(/^drwx------[^]*^-rw-------[^]*^current-context: dev$/m);
   expect(stdout).toContain('\nNO_PROXY=a,127.0.0.1\n');
+  expect(stdout).toContain(`\nKUBECACHEDIR=${dirname(stdout.split('\n')[0])}/`);
   expect(stdout).not.toMatch(/users-own|KUBERNETES_SERVICE_HOST/);
   expect(existsSync(dirname(stdout.split('\n')[0]))).toBe(false);
 });

@@ -26,6 +26,8 @@ export function proxyEnvironment(
   writeFileSync(file, toYaml(config), { mode: 0o600 });
   return {
     KUBECONFIG: file,
+    // kubectl keeps a cache for each address, and each run has a new one.
+    KUBECACHEDIR: join(folder, 'kubectl-cache'),
     // Some clients prefer these to a kubeconfig, and would pass the proxy by.
     KUBERNETES_SERVICE_HOST: null,
     KUBERNETES_SERVICE_PORT: null,
