@@ -27,6 +27,7 @@ function widget(resourceVersion, { metadata = {}, ...rest } = {}) {
 
 const resized = { spec: { size: 2 } };
 const unlabelled = { metadata: { labels: {} } };
+const stamped = { metadata: { annotations: { seen: 'now' } } };
 const deleting = { metadata: { deletionTimestamp: '2030-01-01T00:00:00Z' } };
 const takenOver = { ...resized, metadata: { managedFields: [owns('kubectl', SIZE)] } };
 const applied = { metadata: { managedFields: [...ENTRIES, owns('operator', SIZE, { operation: 'Apply' })] } };
@@ -61,6 +62,13 @@ test.each([
     unlabelled,
     { sent: { spec: { size: 1 } }, contentType: APPLY },
     false,
+  ],
+  ['a patch that only a webhook makes a change', stamped, { sent: { spec: { size: 1 } } }, true],
+  [
+    'a patch that removes the label, while a webhook sets a field of the status',
+    { ...unlabelled, status: { phase: 'B' } },
+    { sent: { metadata: { labels: null } } },
+    true,
   ],
   ['an update of the revision before', resized, { verb: 'update', basedOn: '1' }, true],
   ['an update that sends this revision back', resized, { verb: 'update', basedOn: '2' }, false],

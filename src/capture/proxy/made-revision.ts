@@ -1,7 +1,10 @@
+import { writerOf } from '../../model/attribution.ts';
 import { changeOf } from '../../model/change.ts';
-import type { Revision } from '../../model/history.ts';
-import { isList, same } from '../../model/json.ts';
+import type { FieldChange } from '../../model/diff.ts';
+import type { Revision, Writer } from '../../model/history.ts';
+import { at, isList, same } from '../../model/json.ts';
 import type { ObjectMeta } from '../../model/objects.ts';
+import { fieldOwners } from '../../model/ownership.ts';
 import { jsonPatched, mergePatched } from '../../rules/shared/patches.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import type { ProxiedWrite } from './write-request.ts';
@@ -28,18 +31,30 @@ export function madeRevision(
   const movesDeletion = before.metadata.deletionTimestamp !== metadata.deletionTimestamp;
   if (verb === 'delete' || movesDeletion) return verb === 'delete' && movesDeletion;
   // A write that only removes something leaves no writer in managedFields.
-  const { manager = writer.manager, subresource = writer.subresource } = changeOf(previous, revision).writer;
-  if (manager !== writer.manager || subresource !== writer.subresource) return false;
-  if (sent === undefined || verb !== 'patch' || previous.partial) return true;
+  const isOther = ({ manager = writer.manager, subresource = writer.subresource }: Writer): boolean =>
+    manager !== writer.manager || subresource !== writer.subresource;
+  if (isOther(writerOf(before, revision.object, []))) return false;
+  const { fields, writer: owner } = changeOf(previous, revision);
+  const isReadable = sent !== undefined && verb === 'patch' && !previous.partial;
+  const patched = isReadable && (isList(sent) ? jsonPatched(before, sent) : mergePatched(before, sent));
+  // A mutating webhook changes fields without owning them, so their owner may not be the writer.
+  const isAskedFor = ({ path, to }: FieldChange): boolean =>
+    same(at(patched, ...path), to) && !same(at(before, ...path), to);
+  if (patched && fields.some(isAskedFor)) return true;
+  if (isOther(owner)) return false;
+  const isSetByWebhook = ({ path, to }: FieldChange): boolean =>
+    to !== undefined && typeof to !== 'object' && fieldOwners(revision.object, path).length === 0;
+  if (!patched || (metadata.managedFields && fields.some(isSetByWebhook))) return true;
   // An apply also changes what its manager owns, and removes what it no longer sends.
   const ownedIn = ({ managedFields = [] }: ObjectMeta): unknown[] =>
     managedFields.filter(
       (entry) =>
-        entry.manager === manager && entry.operation === 'Apply' && entry.subresource === subresource,
+        entry.manager === writer.manager &&
+        entry.operation === 'Apply' &&
+        entry.subresource === writer.subresource,
     );
   if (proxied?.contentType.includes('apply') && !same(ownedIn(before.metadata), ownedIn(metadata)))
     return true;
-  const patched = isList(sent) ? jsonPatched(before, sent) : mergePatched(before, sent);
   // The copy drops the keys that the patch set to null.
   return !same(JSON.parse(JSON.stringify(patched)), before);
 }
