@@ -2,12 +2,11 @@
 import type { TerminatingObject } from '../explain/scan.ts';
 import { unfinishedDeletions } from '../explain/unfinished-deletions.ts';
 import type { Finding } from '../model/findings.ts';
-import { failedReads } from '../model/skipped.ts';
+import { failedReads, isExcluded } from '../model/skipped.ts';
 import type { RunVerdict } from '../protocol/runs.ts';
-import { count } from '../text/format.ts';
+import { count, listNames } from '../text/format.ts';
 import { unreadText } from '../text/scope-text.ts';
 import type { Source } from '../watch/source.ts';
-import { openGapsText } from './coverage-news.ts';
 import { ENVTEST_NEEDS } from './envtest/servers.ts';
 import { isTouched, runFindings } from './run-findings.ts';
 import type { Run } from './run.ts';
@@ -38,11 +37,10 @@ const WORST_FIRST: readonly Outcome[] = ['findings', 'incomplete', 'clean', 'idl
 
 /** Ends the run, and checks what it has recorded. */
 export async function finishRun(run: Run, afterRecording?: () => Promise<void>): Promise<RunResult> {
-  const gaps = await run.finish().finally(afterRecording);
+  await run.finish().finally(afterRecording);
   const parts = await Promise.all(run.sources.map(checkSource));
   const [problem] = run.problems;
   const doubts = [
-    ...(gaps.length > 0 ? [openGapsText(gaps)] : []),
     ...(run.missedEnvtest ? [run.missedEnvtest] : parts.length === 0 && problem ? [problem] : []),
     ...(run.hasUnusedFaults
       ? [
@@ -97,15 +95,11 @@ async function checkSource(source: Source): Promise<SourceResult> {
       ? (status.error?.message ?? 'The command ended before Linger had listed the cluster.')
       : undefined;
   const hasFailedReads = failedReads(status.skipped).length > 0;
+  const excluded = status.run?.envtest ? [] : status.skipped.filter(isExcluded).map(({ what }) => what);
   const isIncomplete = failure !== undefined || unseen > 0 || hasFailedReads;
   const hasFindings = warnings.length + stuck > 0;
-  const outcome = hasFindings
-    ? 'findings'
-    : isIncomplete
-      ? 'incomplete'
-      : writes + faults > 0
-        ? 'clean'
-        : 'idle';
+  const hasChecked = writes > 0 ? writes > unwatched : faults > 0;
+  const outcome = hasFindings ? 'findings' : isIncomplete ? 'incomplete' : hasChecked ? 'clean' : 'idle';
 
   const found = [
     ...(warnings.length > 0 ? [count(warnings.length, 'warning')] : []),
@@ -118,16 +112,20 @@ async function checkSource(source: Source): Promise<SourceResult> {
     incomplete: failure
       ? `The writes to ${status.name} were not checked. ${failure}`
       : `No warning so far in ${scope}.`,
-    idle: `The command sent no write to ${status.name}, so there was none to check.`,
+    idle:
+      writes > 0 || excluded.length > 0
+        ? `No write to ${status.name} could be checked.`
+        : `The command sent no write to ${status.name}, so there was none to check.`,
     clean: `No warning in ${scope}.`,
   }[outcome];
   const notes = [
     ...(failure && hasFindings ? [`Not every write was checked. ${failure}`] : []),
     ...(hasFailedReads && !failure ? [`There may be more: ${unreadText(status.skipped)}.`] : []),
     ...notices,
-    ...(unwatched > 0 && !failure && !status.run?.envtest
+    ...(excluded.length > 0 ? [`The writes to ${listNames(excluded)} were excluded, and not checked.`] : []),
+    ...(unwatched > 0 && !failure && !hasFailedReads && !status.run?.envtest
       ? [
-          `No watch showed the result of ${count(unwatched, 'write')}, so only a refusal would have been found there.`,
+          `No watch showed the result of ${count(unwatched, 'write')}, so only a refusal would have been found there. Linger watched only ${status.namespace ? `the namespace ${status.namespace}` : 'what you may list and watch'}.`,
         ]
       : []),
   ];

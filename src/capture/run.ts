@@ -6,7 +6,6 @@ import { openSession } from '../kube/client.ts';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
-import type { Gap } from '../model/history.ts';
 import type { Fault, RunEnvironment, RunInfo } from '../model/run.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import { maskText } from '../text/mask-text.ts';
@@ -22,8 +21,8 @@ import { startProxyServer, type ProxyServer } from './proxy/server.ts';
 
 /** A cluster that the command uses. Its status has `run`. */
 export interface RunSource extends WritableSource {
-  /** Takes in the last writes. Records and returns the gaps that are still open then. */
-  finishRecording(): Promise<Gap[]>;
+  /** Takes in the last writes. What could not be seen is then listed as skipped. */
+  finishRecording(): Promise<unknown>;
   describeRun(changes: Partial<RunInfo>): void;
 }
 
@@ -107,14 +106,13 @@ export class Run {
     this.log.push(stream, chunk);
   }
 
-  /** Call when the command has ended. Returns the gaps that its recordings end with. The sources stay open. */
-  async finish(): Promise<Gap[]> {
+  /** Call when the command has ended. The sources stay open. */
+  async finish(): Promise<void> {
     this.server?.close();
     try {
       this.envtest?.finish();
-      const gaps = await Promise.all(this.sources.map((source) => source.finishRecording()));
+      await Promise.all(this.sources.map((source) => source.finishRecording()));
       this.log.finish();
-      return gaps.flat();
     } finally {
       this.dispose();
     }

@@ -60,6 +60,9 @@ export interface RunRows {
 /** In the message of each answer that Linger makes up, so that a log line or an Event that quotes it can be recognised. */
 export const INJECTED = 'injected by linger run';
 
+/** Stands for the status code of a write that was cut off. */
+export const NO_ANSWER = 0;
+
 /** The variables to set for the command. Null removes one. */
 export type RunEnvironment = Record<string, string | null>;
 

@@ -241,7 +241,7 @@ export class LiveSource extends BaseSource {
     stopped?.saveCoverage(true);
   }
 
-  private updateStatus(): void {
+  protected updateStatus(): void {
     if (!this.watcher) return;
     const status = this.watcher.status();
     if (status.state === 'live') this.watcher.markOverdue();

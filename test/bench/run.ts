@@ -72,6 +72,6 @@ export async function benchRun(): Promise<void> {
     run.output.stderr.includes(` in ${total} writes`),
     `not all writes were recorded: ${run.output.stderr}`,
   );
-  check(!run.output.stderr.includes('No watch showed'), 'some writes were not matched with a revision');
+  check(!/the result of \d/.test(run.output.stderr), 'some writes were not matched with a revision');
   await plane.stop();
 }

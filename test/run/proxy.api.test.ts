@@ -178,6 +178,17 @@ test('while the cluster is down the command gets the reason, and afterwards its 
   expect((await run.end()).rows('later')).toMatchObject([{ type: 'created', detail: { verb: 'create' } }]);
 });
 
+test('a run that ends while the cluster is down is no all-clear, nor is its recording', async () => {
+  const proxy = await front();
+  const run = await startPuppet(cluster, [], { kubeconfig: proxy.kubeconfig });
+  await run.api.create({ ...CONFIG_MAP, metadata: { name: 'earlier' } }, OPERATOR);
+  await run.waitForStderr('Recording');
+  proxy.down();
+  const { code, stderr } = await run.end();
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/No warning so far[^]*ends with a gap/)]);
+  expect((await linger(['history', run.file])).code).toBe(2);
+});
+
 test('with no kubeconfig, a request gets that reason, and the run is no success', async () => {
   const { code, stderr } = await linger(['run', '--', 'sh', '-c', 'kubectl get --raw /version; true']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(/ServiceUnavailable.*There is no kubeconfig/)]);

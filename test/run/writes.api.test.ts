@@ -21,6 +21,8 @@ beforeAll(() => cluster.installCrd({ kind: 'Widget', spec: SPEC }));
 const widget = (name, metadata = {}, spec = {}) =>
   cluster.create({ ...WIDGET, metadata: { name, ...metadata }, spec }, { manager: 'kubectl-create' });
 const withFinalizer = (object) => ({ ...object, metadata: { ...object.metadata, finalizers: [FINALIZER] } });
+const isPatch = ({ method }) => method === 'PATCH';
+const recorded = (file) => gunzipSync(readFileSync(file)).toString();
 const summary = ({ type, detail, inferred }) =>
   [type, detail?.verb, detail?.proxied?.code, detail?.unseen && 'unseen', inferred && 'inferred']
     .filter(Boolean)
@@ -198,7 +200,7 @@ test('of Secrets and tokens, only metadata is kept', async () => {
     'changed patch 200',
     'request patch 422',
   ]);
-  const everything = gunzipSync(readFileSync(run.file)).toString() + stderr;
+  const everything = recorded(run.file) + stderr;
   for (const hidden of [plain, encoded, token.trim(), cluster.token, run.endpoint.token])
     expect(everything).not.toContain(hidden);
 });
@@ -212,7 +214,96 @@ test('a write that no watch covers is kept, and said to be unchecked', async () 
   expect(rows('outside')).toMatchObject([
     { text: 'patch accepted', detail: { sent: { spec: { size: 1 } } } },
   ]);
-  expect(stderr).toContain('No watch showed the result of 1 write');
+  expect(stderr).toMatch(/No write to lab could be checked.\nNo watch showed .*only the namespace scope/);
+});
+
+test('a write to an excluded kind is said to be unchecked, and gets no fault', async () => {
+  const object = await widget('excluded');
+  const run = await startPuppet(cluster, ['--exclude', 'widgets', '--fault', 'conflict']);
+  await run.api.patch(object, { status: { phase: 'Ready' } }, STATUS);
+  const { rows, stderr } = await run.end();
+  expect(rows('excluded')).toEqual([]);
+  expect(stderr).toContain(
+    'No write to lab could be checked.\nThe writes to widgets.example.com were excluded',
+  );
+});
+
+test.for([
+  [
+    'gets no answer',
+    'patch got no answer, and may have been stored',
+    async (front, write) => {
+      front.answer(isPatch, (response) => response.destroy(new Error('cut')));
+      await expect(write()).rejects.toMatchObject({ status: 503 });
+    },
+  ],
+  [
+    'is in flight at the end',
+    'patch got no answer, and may have been stored',
+    async (front, write) => {
+      front.hang(isPatch);
+      write().catch(() => {});
+      await expect.poll(() => front.requests.filter(isPatch)).toHaveLength(2);
+    },
+  ],
+  [
+    'is seen only in a list',
+    'spec.size 1 → 2',
+    async (front, write) => {
+      await front.holdWatch('/widgets');
+      await write();
+      const isWatch = ({ kind, path }) => kind === 'watch' && path.includes('/widgets');
+      const opened = front.requests.filter(isWatch).length;
+      front.fail(isWatch, { status: 410, asEvent: true });
+      front.endWatches('/widgets');
+      await expect.poll(() => front.requests.filter(isWatch).length).toBeGreaterThan(opened + 1);
+    },
+  ],
+])('a write that %s is no all-clear, nor is its recording', async ([, text, disturb]) => {
+  const front = await startFaultProxy(cluster);
+  onTestFinished(() => front.stop());
+  const object = await widget(`missed-${crypto.randomUUID()}`);
+  const run = await startPuppet(cluster, [], { kubeconfig: front.kubeconfig });
+  const resize = (size) => run.api.patch(object, { spec: { size } }, OPERATOR);
+  await resize(1);
+  await run.waitForStderr('Recording');
+  await expect.poll(() => recorded(run.file)).toContain('"sent":{"spec":{"size":1}}');
+  await disturb(front, () => resize(2));
+  const { code, stderr, rows } = await run.end();
+  expect(rows(object.metadata.name).at(-1)).toMatchObject({ text, detail: { sent: { spec: { size: 2 } } } });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('the result of 1 write could not be read')]);
+  expect((await linger(['history', run.file, `widget/${object.metadata.name}`])).code).toBe(2);
+});
+
+test('a client with no name, an eviction and the end of a Namespace in protobuf are all checked', async () => {
+  const object = await widget('nameless');
+  const spec = { containers: [{ name: 'main', image: 'example.com/shell' }] };
+  const pod = await cluster.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'evicted' }, spec });
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'ending' } };
+  await cluster.create(withFinalizer(namespace));
+  await cluster.put({ ...(await cluster.delete(namespace)), spec: {} }, { subresource: 'finalize' });
+  const run = await startPuppet(cluster);
+  const patch = async (target, body, headers) =>
+    run.api.request('PATCH', await cluster.pathOf(target), {
+      body,
+      headers,
+      contentType: 'application/merge-patch+json',
+    });
+  await patch(object, { spec: { size: 1 } }, { 'user-agent': '' });
+  await patch(
+    namespace,
+    { metadata: { finalizers: null } },
+    { accept: 'application/vnd.kubernetes.protobuf' },
+  );
+  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'evicted' } };
+  await run.api.request('POST', await cluster.pathOf(pod, 'eviction'), { body });
+  const { code, stderr, rows } = await run.end();
+  expect(['nameless', 'ending'].map((name) => summary(rows(name).at(-1)))).toEqual([
+    'changed patch 200',
+    'deleted patch 200',
+  ]);
+  expect(rows('evicted').map(summary)).toContain('request create 201');
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining('the result of')]);
 });
 
 test('a create that keeps being refused is a warning, although there is no object', async () => {

@@ -51,6 +51,8 @@ export function decodeProtobuf(body: Buffer): JsonRecord | undefined {
   const metadata = metadataOf(content.message(1));
   if (kind === 'Eviction') return { kind, metadata, deleteOptions: { dryRun: content.message(2).texts(5) } };
   if (kind === 'Scale') return { kind, metadata, spec: { replicas: content.message(2).number(1) } };
+  // Without these, the write that ends a Namespace would look like one that changed nothing.
+  if (kind === 'Namespace') return { kind, metadata, spec: { finalizers: content.message(2).texts(1) } };
   return { apiVersion: 'meta.k8s.io/v1', kind: 'PartialObjectMetadata', metadata };
 }
 

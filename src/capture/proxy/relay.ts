@@ -27,8 +27,8 @@ export interface RelayOptions {
   faults: readonly Fault[];
   /** The server has answered a request. */
   onAnswer(): void;
-  /** The write is sent once this resolves. */
-  beginWrite(request: ClientRequest, target: WriteTarget): Promise<EndWrite>;
+  /** The write is sent once this resolves, with undefined if it is not recorded. */
+  beginWrite(request: ClientRequest, target: WriteTarget): Promise<EndWrite | undefined>;
   /** A request could not be forwarded. */
   onError(error: unknown): void;
 }
@@ -89,6 +89,8 @@ export class Relay implements Handlers {
     response: ServerResponse,
   ): Promise<void> {
     const end = await this.options.beginWrite(request, target);
+    // Nothing would mark a fault here as injected.
+    if (!end) return sendAnswer(response, await this.exchange(request));
     let answer: Answer | undefined;
     let fault: InjectedFault | undefined;
     try {

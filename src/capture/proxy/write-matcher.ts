@@ -1,6 +1,7 @@
 import { Timer, type Clock } from '../../async/clock.ts';
 import { compareVersions } from '../../model/change.ts';
 import type { HistoryEntry, Revision } from '../../model/history.ts';
+import { at } from '../../model/json.ts';
 import { kindKey } from '../../model/objects.ts';
 import type { InjectedFault } from '../../model/run.ts';
 import type { History } from '../../store/history.ts';
@@ -12,6 +13,8 @@ export interface MatcherOptions {
   clock: Clock;
   history(): History;
   record(entry: HistoryEntry): void;
+  /** The rules could not check a write that the watch should have covered. */
+  onMissed(): void;
 }
 
 /** A write that has been sent, and not answered. An empty name stands for any object of the kind in the namespace. */
@@ -28,7 +31,7 @@ export interface AnsweredWrite {
   write: ProxiedWrite;
   /** The kind without its group. */
   kind: string;
-  /** The watch will bring the revision that it made, if it made one. */
+  /** A watch covers its object, and should bring the revision that it made, if it made one. */
   isWatched: boolean;
   fault: InjectedFault | undefined;
 }
@@ -36,6 +39,7 @@ export interface AnsweredWrite {
 interface WaitingWrite extends AnsweredWrite {
   /** Linger cannot tell whether it changed the object. */
   isUncertain: boolean;
+  isOverdue?: boolean;
   cancelTimeout?: () => void;
 }
 
@@ -131,15 +135,17 @@ export class WriteMatcher {
     const maker = writes.find(({ write }) => !write.refusal && madeRevision(write, revision, previous));
     this.options.record({ type: 'revision', ...(maker ? withRequest(revision, maker.write) : revision) });
     if (maker) this.finish(name, maker);
-    // A list may hide the revision that a write made.
-    for (const each of writes)
-      if (revision.event === 'listed' || revision.inferred)
+    // A list may hide the revision that a write made, and the one before it.
+    if (revision.event === 'listed' || revision.inferred) {
+      if (maker && maker.write.request.proxied?.code !== 201) this.options.onMissed();
+      for (const each of writes)
         each.isUncertain ||= each.write.version !== resourceVersion || each.write.basedOn === undefined;
+    }
     this.settle(name);
   }
 
   private giveUp(name: string, writes: WaitingWrite[]): void {
-    for (const write of writes) Object.assign(write, { isWatched: false, isUncertain: true });
+    for (const write of writes) Object.assign(write, { isOverdue: true, isUncertain: true });
     this.settle(name);
   }
 
@@ -148,16 +154,18 @@ export class WriteMatcher {
     const history = this.options.history();
     let isBehindAnother = false;
     for (const waiting of this.waiting.get(name) ?? []) {
-      const { write, kind, fault, isWatched, isUncertain } = waiting;
+      const { write, kind, fault, isWatched, isUncertain, isOverdue } = waiting;
       // A resourceVersion gives a write its place. Any other write keeps its place among the answers.
-      if (isWatched && (awaitsWatch(history, waiting) || (isBehindAnother && write.version === undefined))) {
+      const isEarly = awaitsWatch(history, waiting) || (isBehindAnother && write.version === undefined);
+      if (isWatched && !isOverdue && isEarly) {
         isBehindAnother = true;
         continue;
       }
       const stored = history.latest(write.uid)?.object.metadata.resourceVersion;
       const changedNothing = !isUncertain && !write.gone && stored !== undefined && stored === write.version;
-      if (fault?.fault !== 'conflict')
-        this.options.record(requestNote(write, subjectOf(history, write, kind), changedNothing));
+      const note = requestNote(write, subjectOf(history, write, kind), { changedNothing, isWatched });
+      if (fault?.fault !== 'conflict') this.options.record(note);
+      if (isWatched && at(note, 'detail', 'unseen')) this.options.onMissed();
       this.finish(name, waiting);
     }
   }

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { HistoryEntry } from '../../model/history.ts';
 import { textAt } from '../../model/json.ts';
 import { kindKey, toRef, type ObjectRef } from '../../model/objects.ts';
-import type { InjectedFault } from '../../model/run.ts';
+import { NO_ANSWER, type InjectedFault } from '../../model/run.ts';
 import { describeRefusal, describeRequest, note } from '../../store/audit/entries.ts';
 import { PLACEHOLDER_UID_PREFIX } from '../../store/audit/identities.ts';
 import type { History } from '../../store/history.ts';
@@ -30,17 +30,26 @@ export function subjectOf(history: History, write: ProxiedWrite, kind: string): 
   return { apiVersion, kind, namespace, name, uid: write.uid || PLACEHOLDER_UID_PREFIX + madeUp };
 }
 
-export function requestNote(write: ProxiedWrite, object: ObjectRef, changedNothing: boolean): HistoryEntry {
+export function requestNote(
+  write: ProxiedWrite,
+  object: ObjectRef,
+  { changedNothing, isWatched }: { changedNothing: boolean; isWatched: boolean },
+): HistoryEntry {
   const { refusal, request } = write;
   const action = describeRequest(write);
+  if (request.proxied?.code === NO_ANSWER)
+    return note(write, object, `${action} got no answer, and may have been stored`, { unseen: true });
   if (refusal)
     return note(
       write,
       object,
       `${action} ${refusal.code >= 500 ? 'failed' : 'refused'} ${describeRefusal(refusal)}`,
     );
+  // These answers name no revision, so the result is the next row that the watch gives.
   if (request.verb === 'deletecollection')
-    return note(write, object, 'deletion requested with its collection');
+    return note(write, object, 'deletion requested with its collection', { unseen: !isWatched });
+  if (request.verb === 'create' && request.writer.subresource)
+    return note(write, object, `${action} accepted`, { unseen: !isWatched });
   if (!changedNothing) return note(write, object, `${action} accepted`, { unseen: true });
   return request.verb === 'delete'
     ? note(write, object, 'deletion requested again')

@@ -5,6 +5,7 @@ import { unescape } from 'node:querystring';
 import { load } from 'js-yaml';
 import { warningsIn } from '../../kube/responses.ts';
 import { parseJson, textAt } from '../../model/json.ts';
+import { NO_ANSWER } from '../../model/run.ts';
 import { parseEvent } from '../../store/audit/event.ts';
 import type { Kinds, Resource } from '../../store/audit/kinds.ts';
 import { isEventResource, storesObjects, writesOf } from '../../store/audit/parse-write.ts';
@@ -64,7 +65,7 @@ export function writeTargetOf({ method, path }: ClientRequest): WriteTarget | un
 export function proxiedWrites(
   request: ClientRequest,
   { resource, version, namespace, name, subresource }: WriteTarget,
-  answer: Answer,
+  answer: Answer = { status: NO_ANSWER, headers: {}, body: Buffer.alloc(0) },
   { kinds, time }: { kinds: Kinds; time: number },
 ): ProxiedWrite[] {
   const contentType = contentTypeOf(request.headers);
@@ -76,7 +77,8 @@ export function proxiedWrites(
     stageTimestamp: new Date(time).toISOString(),
     verb,
     requestURI: request.path,
-    userAgent: request.headers['user-agent'],
+    // The server's own name for a client that gives none.
+    userAgent: request.headers['user-agent'] || 'unknown',
     objectRef: {
       resource: resource.plural,
       apiGroup: resource.group,

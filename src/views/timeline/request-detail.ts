@@ -3,6 +3,7 @@ import { diff } from '../../model/diff.ts';
 import { comparableWith, type AuditedRequest } from '../../model/history.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import { NO_ANSWER } from '../../model/run.ts';
 import { isSecret } from '../../model/secrets.ts';
 import type { Detail, FieldDiff, Item } from '../../protocol/timeline-page.ts';
 import { requestIn } from '../../store/recording.ts';
@@ -32,7 +33,7 @@ export function requestDetail(
       stored: stored && show(readable(stored.object)),
       differences: stored && differencesOf(comparableWith(stored.object, request), stored),
       refusal: refusal === undefined ? undefined : show(refusal),
-      code: isFault ? undefined : proxied?.code,
+      code: isFault || proxied?.code === NO_ANSWER ? undefined : proxied?.code,
       warnings: proxied?.warnings ?? [],
     },
     notes: [
