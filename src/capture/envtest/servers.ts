@@ -5,6 +5,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../../model/errors.ts';
 import type { RunEnvironment } from '../../model/run.ts';
 import { isRunning } from '../../store/coverage.ts';
+import { BypassSearch } from './bypass.ts';
 import type { LogPlace } from './log-follower.ts';
 import { writeWrapper } from './wrapper.ts';
 
@@ -24,17 +25,21 @@ interface Listener {
 
 const IS_SUPPORTED = process.platform !== 'win32';
 const CHECK_EVERY_MS = 200;
+/** An API server takes longer than this to start. */
+const SEARCH_EVERY_MS = 1000;
+const USE_WRAPPER =
+  'envtest must take its API server from TEST_ASSET_KUBE_APISERVER: the command must not set that again, or use DownloadBinaryAssets or APIServer.Path.';
 
 /** For a run that recorded nothing. */
 export const ENVTEST_NEEDS = IS_SUPPORTED
-  ? 'envtest must take its API server from TEST_ASSET_KUBE_APISERVER: the command must not set that again, or use DownloadBinaryAssets or APIServer.Path.'
+  ? USE_WRAPPER
   : 'Linger does not record envtest on Windows. Run the suite in WSL.';
 
 export class EnvtestServers {
   readonly environment: RunEnvironment = {};
   private readonly folder: string;
   private readonly listener: Listener;
-  private readonly timer: NodeJS.Timeout | undefined;
+  private readonly timers: NodeJS.Timeout[] = [];
   /** How many servers each package has started. */
   private readonly counts = new Map<string, number>();
   /** The last process that was given each of the suite's own logs. */
@@ -52,7 +57,11 @@ export class EnvtestServers {
       // a setting that it does not know. GOFLAGS=-count=1 would hide the flags that `go env -w` has stored.
       GODEBUG: [inherited.GODEBUG, `lingerrun=${randomUUID()}`].filter(Boolean).join(','),
     };
-    this.timer = setInterval(() => this.check(), CHECK_EVERY_MS).unref();
+    const search = new BypassSearch(privateFolder);
+    this.timers = [
+      setInterval(() => this.check(), CHECK_EVERY_MS).unref(),
+      setInterval(() => void this.reportBypass(search), SEARCH_EVERY_MS).unref(),
+    ];
   }
 
   /** Takes in the last reports of the wrapper. */
@@ -62,7 +71,16 @@ export class EnvtestServers {
   }
 
   close(): void {
-    clearInterval(this.timer);
+    this.timers.forEach(clearInterval);
+  }
+
+  /** The packages that were recorded would otherwise stand for the whole suite. */
+  private async reportBypass(search: BypassSearch): Promise<void> {
+    // A sandbox may have no /proc.
+    for (const { cwd } of await search.find().catch(() => []))
+      this.listener.onProblem(
+        `The writes to an API server${cwd ? ` in ${packageName(cwd)}` : ''} were not checked, since it was started without Linger. ${USE_WRAPPER}`,
+      );
   }
 
   private check(): void {

@@ -3,6 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const LOOPBACK_USER = 'system:apiserver';
+/** In the environment of each API server that the wrapper starts. */
+export const WRAPPED = 'LINGER_WRAPPED=1';
 
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 const CREDENTIALS = ['serviceaccounts/token', 'pods/exec', 'pods/attach', 'pods/portforward', '*/proxy'];
@@ -36,6 +38,7 @@ const POLICY = {
  */
 const SCRIPT = String.raw`#!/bin/sh
 here=$(dirname -- "$0")
+export ${WRAPPED}
 
 report() {
   printf '%s\0' "$1" "$2" "$3" "$$" "$PPID" "$(pwd -P)" >"$here/$$.part" && mv -f -- "$here/$$.part" "$here/$$.report"

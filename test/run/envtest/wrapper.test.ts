@@ -1,7 +1,10 @@
 // A shell plays the test binary, and scripts play kube-apiserver and etcd.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { BypassSearch } from '../../../src/capture/envtest/bypass.ts';
 import { linger, spawnLinger } from '../../lab/cli.ts';
 import { scratchFolder } from '../../lab/processes.ts';
 import { definition, event, widget } from '../../store/audit/log.ts';
@@ -108,6 +111,40 @@ describe.concurrent('the binary', () => {
     const { stdout, stderr, code } = await run(`${before}${WRAPPER} --help 2>/dev/null; echo $?`, env);
     expect([stdout, code]).toEqual(['1\n', 2]);
     expect(stderr).toMatch(new RegExp(`controller cannot start: .*${cause}.*Set KUBEBUILDER_ASSETS`));
+  });
+});
+
+describe.concurrent('a server that bypasses the wrapper', () => {
+  const SERVE = ['-c', 'read _', '--etcd-servers=x'];
+  function downloaded(): string {
+    const program = join(scratchFolder('downloaded'), 'kube-apiserver');
+    symlinkSync('/bin/sh', program);
+    return program;
+  }
+
+  test('makes the run incomplete, although another package is recorded', async () => {
+    const { assets, start } = project();
+    const env = { KUBEBUILDER_ASSETS: assets('bin'), OWN: downloaded() };
+    const cli = start(`${WRAPPER}; "$OWN" '${SERVE.join("' '")}'; true`, env);
+    await cli.waitForStderr('started without Linger');
+    cli.child.stdin.end();
+    const { code, stderr } = await cli.exited;
+    expect(stderr).toMatch(/No warning in 2 writes[^]*were not checked.*DownloadBinaryAssets/);
+    expect(code).toBe(2);
+  });
+
+  test.for([
+    ['of this run', {}, SERVE, 1],
+    ['that the wrapper started', { LINGER_WRAPPED: '1' }, SERVE, 0],
+    ['of another run', { KUBECONFIG: '/other/kubeconfig' }, SERVE, 0],
+    ['that only prints its flags', {}, [...SERVE.slice(0, 2), '--help'], 0],
+  ] as const)('is told from others: one %s', async ([, env, args, expected], { onTestFinished }) => {
+    const folder = scratchFolder('run');
+    const child = spawn(downloaded(), args, { env: { KUBECONFIG: join(folder, 'kubeconfig'), ...env } });
+    onTestFinished(() => void child.kill());
+    await once(child, 'spawn');
+    const search = new BypassSearch(folder);
+    expect([(await search.find()).length, (await search.find(false)).length]).toEqual([expected, expected]);
   });
 });
 
