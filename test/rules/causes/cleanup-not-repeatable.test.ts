@@ -77,6 +77,17 @@ ruleTable('cleanup-not-repeatable', {
       afterFault([printed(CONFLICT, 500.02), printed(GONE, 500.01)]),
       FAILS,
     ],
+    ...['removing the finalizer: (409) Conflict', 'unable to remove finalizer from shop/w'].map((text) => [
+      `silence, after "${text}"`,
+      afterFault([printed(text, 499.9)]),
+      SILENT,
+    ]),
+    [
+      'a 409 from a provider, on a later attempt',
+      afterFault([printed('deleting the bucket: 409', 490)]),
+      FAILS,
+    ],
+    ['an error at once, in those words', afterFault([printed(`removing finalizer: ${GONE}`, 499.9)]), FAILS],
     ['silence', afterFault([printed(CONFLICT, 500)]), SILENT],
     ['silence, with an error from before the cleanup finished', afterFault([printed(GONE, 550)]), SILENT],
     [
