@@ -18,18 +18,22 @@ const MAX_WORDS = 200;
 /** A record that names more objects than this is a list, and is about none of them. */
 const MAX_NAMES = 5;
 
-/** `time` is by this machine's clock. An object counts if it existed within `slackMs` of it. */
+/**
+ * Times are by this machine's clock. An object counts if it existed within `slackMs` of `time`. `earliest` is when the
+ * record may have been written, if `go test` has held it back.
+ */
 export function mentionsIn(
   sources: readonly WritableSource[],
-  { fields, text, time }: { fields: JsonRecord; text: string; time: number },
+  { fields, text, time, earliest }: { fields: JsonRecord; text: string; time: number; earliest: number },
   slackMs: number,
 ): Mention[] {
   const words = [...new Set(text.match(WORD))].slice(0, MAX_WORDS);
   const all = sources.flatMap((source) => {
     const at = time + (source.cluster ? source.now() - Date.now() : 0);
+    const from = (source.status.run?.envtest ? earliest : at) - slackMs;
     // The objects of an API server that has stopped were never deleted.
-    if (source.now() < at - slackMs) return [];
-    return objectsAmong(source.history, words, at - slackMs, at + slackMs).flatMap(({ since, ...object }) => {
+    if (source.now() < from) return [];
+    return objectsAmong(source.history, words, from, at + slackMs).flatMap(({ since, ...object }) => {
       const mention = mentionOf(fields, text, object);
       return mention ? { source, object, time: Math.max(at, since), isSubject: mention === 'subject' } : [];
     });

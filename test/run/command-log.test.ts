@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { CommandLog } from '../../src/capture/command-log.ts';
+import { INJECTED } from '../../src/model/run.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { BaseSource } from '../../src/watch/base-source.ts';
 import { make, ownedBy } from '../rules/builders.ts';
@@ -162,11 +163,35 @@ test('of two API servers with the same name, a line goes to one only after the o
   expect(run.end()).toEqual(['second-uid: one runs']);
 });
 
+test('go test holds output back, so a line with no time may be about any namesake in envtest', () => {
+  const run = command([WIDGET, make('acme.test/v1', 'Widget', 'shop/own')], [AGAIN]);
+  for (const source of run.sources) source.status.run = { envtest: true };
+  run.sources[0].now = () => T0;
+  run.wait(5);
+  run.print(`${zap('no time')}\n${zap('now', T0 + 4900)}\nERROR shop/own fails`);
+  expect(run.end()).toEqual(['Widget shop/own: shop/own fails', 'second-uid: now']);
+});
+
+test.each([INJECTED, 'the object has been modified', 'EOF', 'context canceled'])(
+  'a line that is withheld or cut short still shows "%s", which is no failure',
+  (words) => {
+    const run = command([WIDGET]);
+    for (const start of ['Secret s3cr3t', 'long '.repeat(300)]) run.print(zap(`${start}: ${words}`));
+    const rows = run.end();
+    expect(rows.map((row) => row.endsWith(` … ${words}`))).toEqual([true, true]);
+    expect(rows[0]).not.toContain('s3cr3t');
+  },
+);
+
 test.each([
   [zap('bad key "s3cr3t" in Secret creds'), 'not kept', true],
   [zap('&Secret{Data:map[string][]byte{pin: [115 51]}}'), 'not kept', true],
   [zap('s3cr3t').replace('{', '{"secretName":"creds",'), 'not kept', true],
   ['ERROR shop/cart read s3cr3t from shop/creds', 'not kept', true],
+  [zap("db_secret is {'url': b's3cr3t'}"), 'not kept', true],
+  [zap("cannot patch {'string_data': {'url': 's3cr3t'}}"), 'not kept', true],
+  [zap('bad data map[url:[115 51]]'), 'not kept', true],
+  [zap('bad data map[string][]uint8{"url":[]uint8{115}}'), 'not kept', true],
   [zap('waiting for secret creds'), 'not kept', false],
   [zap('s3cr3t: secrets "creds" not found'), ': secrets "creds" not found', true],
   [zap('SealedSecret secret-sync fails in secret.go'), 'SealedSecret secret-sync', true],

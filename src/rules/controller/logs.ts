@@ -9,7 +9,15 @@ import { quote, timestamp } from '../shared/finding-parts.ts';
 import { isInjected } from '../shared/injected.ts';
 import type { Controller } from './controller.ts';
 import { holderOf, leaderLeases } from './leases.ts';
-import { MIN_CONFLICTS, saysConflict, saysDeletion, saysRequest, saysSuccess, saysWait } from './wording.ts';
+import {
+  CANCELLED,
+  MIN_CONFLICTS,
+  saysConflict,
+  saysDeletion,
+  saysRequest,
+  saysSuccess,
+  saysWait,
+} from './wording.ts';
 import { podsOf } from './workloads.ts';
 
 export interface LogMatch {
@@ -46,9 +54,8 @@ export async function logOf(
   const run = isCommand && (await context.facts.run(context.ref));
   if (!run) return undefined;
   const since = context.deletion ? waitingSince(context) : waitingSince(context) - ATTEMPT_MS;
-  // Stopping the command cancels the reconcile that is under way.
   const lines = run.lines
-    .filter(({ text, time }) => !isInjected(run, text, time) && !text.endsWith('context canceled'))
+    .filter(({ text, time }) => !isInjected(run, text, time) && !CANCELLED.test(text))
     .map((line) => ({ ...line, namesKind: true }));
   return matchIn(relevantLines(lines, since), context.facts.now);
 }

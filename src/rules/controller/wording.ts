@@ -26,7 +26,9 @@ const ONGOING =
 const SUCCESS =
   /(?<!un|not |\b0 )\bsucce(ss|eded)|\b(reconciled|cleaned up)\b|\b(cleanup|deletion) (is )?(complete|finished|done)/i;
 /** The API server's own words. A 409 from any other service is an error like any other. */
-const CONFLICT = /the object has been modified|Operation cannot be fulfilled/i;
+export const CONFLICT = /the object has been modified|Operation cannot be fulfilled/i;
+/** Stopping a Go operator cancels the reconcile that is under way. */
+export const CANCELLED = /context canceled$/;
 
 /** `DeleteFailed` becomes `Delete Failed`. Quoted names are left out: a bucket may be called "error-pages". */
 function wordsIn(text: string): string {
