@@ -218,6 +218,7 @@ export class PassFacts implements ClusterFacts {
     return {
       ...(await this.once(`run writes ${kind}`, () => Promise.resolve(rows.writesTo(kind)))),
       ...(await this.once(`run record ${object.uid}`, () => Promise.resolve(rows.recordOf(object.uid)))),
+      isEnvtest: rows.isEnvtest,
       lostReplies: await this.once('lost replies', () => Promise.resolve(rows.lostReplies())),
     };
   }

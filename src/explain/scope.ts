@@ -73,7 +73,7 @@ export function scopeOfSource(
       namespace,
       failed: dump?.faults ?? skipped,
       dump,
-      run: source.status.run && runRowsOf(history),
+      run: source.status.run && runRowsOf(history, source.status.run),
       synced: synced && reads !== undefined,
       latest: (uid) => history.latest(uid),
       events: (uid) => {

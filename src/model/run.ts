@@ -50,6 +50,7 @@ export interface RunRecord {
 
 /** The rows of a run, as the rules ask for them. */
 export interface RunRows {
+  isEnvtest: boolean;
   /** `kind` is a `kindKey`. */
   writesTo(kind: string): RunWrites;
   recordOf(uid: string): RunRecord;

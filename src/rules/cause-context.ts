@@ -48,6 +48,8 @@ export interface Peers {
 export interface RunFacts extends RunWrites, RunRecord {
   /** When a reply was cut, for any object: an operator logs the error of a write to a child under its owner. */
   lostReplies: number[];
+  /** The command is then a suite, so its writes are also those of the tests. */
+  isEnvtest: boolean;
 }
 
 /** The API server's answer to a dry run that it refused. */

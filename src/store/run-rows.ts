@@ -4,7 +4,7 @@ import type { Note, Row, Subject } from '../model/history.ts';
 import { at, parseJson } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { mayBeController } from '../model/ownership.ts';
-import { FAULTS, type RunRecord, type RunRows, type RunWrites } from '../model/run.ts';
+import { FAULTS, type RunInfo, type RunRecord, type RunRows, type RunWrites } from '../model/run.ts';
 import type { History } from './history.ts';
 import { decodeMarks, FLAG, ROW_TYPES } from './rows.ts';
 
@@ -16,8 +16,9 @@ const FaultShape = v.object({
   finalizers: v.array(v.string()),
 });
 
-export function runRowsOf(history: History): RunRows {
+export function runRowsOf(history: History, { envtest = false }: RunInfo): RunRows {
   return {
+    isEnvtest: envtest,
     writesTo: (kind) => writesTo(history, kind),
     recordOf: (uid) => recordOf(history, uid),
     lostReplies: () =>

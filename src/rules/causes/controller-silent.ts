@@ -26,6 +26,7 @@ export const controllerSilent: Rule = {
   explanation: [
     'Linger found no fault, but the finalizer has not been removed. You also get this finding when you are not allowed to read workloads or roles.',
     'The evidence lists what may help. For example, newer objects have a different finalizer, the terminating namespace refuses a cleanup Job, or server-side apply cannot remove the finalizer.',
+    'In envtest it is only `possible`, since a suite may not run the controller after a test has deleted its object.',
   ],
   fix: "Search the controller's log for the object, and check whether the controller has a filter that skips it.",
   causes: { finalizerFallback: checkFinalizer, objectFallback: checkObject, isGuess: () => true },
@@ -39,6 +40,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   const { state, confidence, workload, isCommand, evidence } = await controllerOf(context);
 
   const builtIn = isBuiltInFinalizer(context);
+  if (!builtIn && (await facts.run(context.ref))?.isEnvtest) return [await leftBySuite(context)];
   const fixes: Fix[] = [
     ...(workload ? await logFixes(facts, workload) : []),
     {
@@ -76,6 +78,25 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
       fixes,
     }),
   ];
+}
+
+/** A suite may run no manager, as in the kubebuilder scaffold, and a test may add a finalizer to hold an object. */
+async function leftBySuite(context: FinalizerContext): Promise<Finding> {
+  return cause(context, {
+    rule: ID,
+    message: `The suite has not removed ${context.finalizer}`,
+    confidence: 'possible',
+    evidence: [
+      describeWrites(context),
+      ...quoteSignals(await signalsOf(context)),
+      ...(await finalizerHints(context)),
+    ],
+    fixes: [
+      {
+        text: 'If the test calls Reconcile itself, call it again after the delete. If a manager runs, check whether a filter skips the object',
+      },
+    ],
+  });
 }
 
 function describeWrites(context: FinalizerContext): Evidence {

@@ -42,6 +42,20 @@ test.each([
     'cleanup-failing likely',
   ],
   ['wrote the finalizer, and was never installed', stuck(), [], WROTE, 'controller-silent likely'],
+  [
+    'is a suite, which may run no manager',
+    stuck(),
+    [],
+    { ...WROTE, isEnvtest: true },
+    'controller-silent possible',
+  ],
+  [
+    'is a suite that logs an error',
+    stuck(),
+    [],
+    { ...WROTE, isEnvtest: true, lines: [LOCKED] },
+    'cleanup-failing likely',
+  ],
   ['writes the status of the kind', stuck(), SCALED_DOWN, { writesStatus: true }, 'controller-silent likely'],
   [
     'only logs that it reconciles the object',
