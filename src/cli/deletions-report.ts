@@ -48,7 +48,7 @@ export function deletionSections(
     return [...bodyLines(summary).slice(1).map(plainText), 'All evidence: -v', ''];
   }
   const objectLine = ({ object, deletion, stuck, finalizers }: TerminatingObject): string =>
-    `${labelOf(object)}  ${deletionText(deletion, now, { stuckAfterSeconds, pauses })}${holdersText(stuck, finalizers)}`;
+    `${labelOf(object)}  ${deletionText(deletion, now, { stuckAfterSeconds, pauses })}${holdersText(stuck, deletion, finalizers)}`;
   const lines = (objects: TerminatingObject[]): string[] =>
     groupByFindings(objects, ({ causes }) => causes).flatMap(({ members }, position) => [
       ...(position > 0 ? [''] : []),

@@ -1,7 +1,8 @@
 import { groupByFindings, mergeFinalizers } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
-import { labelOf, type ObjectRef } from '../model/objects.ts';
+import { labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { splitCommand, type Skipped } from '../model/skipped.ts';
+import { notStuckText } from '../text/deletion-text.ts';
 import { shellCommand } from '../text/escape.ts';
 import { listNames, shorten } from '../text/format.ts';
 import { ruleDoc } from '../text/report.ts';
@@ -65,8 +66,8 @@ function withTreeLines(branches: string[][]): string[] {
 }
 
 /** Follows the time that a deletion has taken. */
-export function holdersText(stuck: boolean, finalizers: readonly string[]): string {
-  return `${stuck ? '' : ', not overdue yet'}${finalizers.length > 0 ? `, held by ${finalizers.join(', ')}` : ''}`;
+export function holdersText(stuck: boolean, deletion: Deletion, finalizers: readonly string[]): string {
+  return `${stuck ? '' : `, ${notStuckText(deletion)}`}${finalizers.length > 0 ? `, held by ${finalizers.join(', ')}` : ''}`;
 }
 
 export function skippedLines(skipped: Skipped[]): string[] {

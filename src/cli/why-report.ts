@@ -18,7 +18,7 @@ export function printWhy(
   context: string,
   flags: Flags,
 ): void {
-  const { object, state, metadata, findings, skipped, notReady } = answer;
+  const { object, state, metadata, deletion, findings, skipped, notReady } = answer;
   const stuck = isLate(answer, now, settings);
   const wrong = state === 'unreadable' || stuck || findings.some(({ severity }) => severity === 'warning');
   setExitCode(wrong, skipped);
@@ -36,8 +36,8 @@ export function printWhy(
   const where = wrong ? '' : ` (${flags.from === undefined ? 'context' : 'from'} ${context})`;
   const summary = summarizeWhy(answer, facts, where);
   if (!flags.verbose) return print(summaryLines(summary));
-  const rest = metadata?.deletionTimestamp
-    ? holdersText(stuck, metadata.finalizers ?? [])
+  const rest = deletion
+    ? holdersText(stuck, deletion, metadata?.finalizers ?? [])
     : stateRemark(answer, now, settings);
   print([
     styled(summary.tone, `${labelOf(object)} ${stateText(answer, now, settings)}${rest}${where}`),

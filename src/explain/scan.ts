@@ -4,12 +4,12 @@ import type { Finding } from '../model/findings.ts';
 import { isStuck, kindKey, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { neverEnds } from '../rules/causes/cleanup-not-repeatable.ts';
 import { isAbsent } from '../rules/controller/live-report.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { IndexedObject, NotReadyObject } from '../watch/object-index.ts';
 import { foldWithCommands } from './collect-commands.ts';
 import { explainRef, liveWarnings } from './explain-object.ts';
+import { judgeDeletion } from './judge-deletion.ts';
 import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
@@ -77,8 +77,9 @@ export async function explainDeletions(
     skipped.push(...(cached?.skipped ?? trace.skipped.values()));
     // An object that went while the scan ran is no longer waiting.
     if (!explanation) return [];
-    const { finalizers, deletion } = object;
-    const stuck = isStuck(deletion, now, settings) || explanation.findings.some(neverEnds);
+    const { finalizers, uid } = object;
+    const deletion = judgeDeletion(object.deletion, scope.waitsInEnvtest?.(uid), explanation.findings);
+    const stuck = isStuck(deletion, now, settings);
     return [{ object: toRef(object), finalizers, deletion, stuck, causes: explanation.findings }];
   };
   return { terminating: (await Promise.all(deleted.map(explainDeleted))).flat(), skipped };

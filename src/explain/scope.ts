@@ -7,6 +7,7 @@ import { isReadOnly, type Settings } from '../model/settings.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { RowOutline } from '../store/history.ts';
 import { runRowsOf } from '../store/run-rows.ts';
+import { waitsInEnvtest } from '../watch/envtest-effects.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
@@ -34,6 +35,7 @@ export interface ExplainScope {
   isSelected?(object: ObjectRef): boolean;
   /** The warnings that have been found so far, for one object or for all. */
   warnings(uid?: string): Finding[];
+  waitsInEnvtest?(uid: string): boolean;
   /** An explanation that is already at hand, and up to date. */
   explanation?(uid: string): Explanation | undefined;
 }
@@ -92,6 +94,7 @@ export function scopeOfSource(
     logs,
     skipped: dump?.limits(),
     warnings: (uid) => source.warnings(uid),
+    waitsInEnvtest: (uid) => waitsInEnvtest(source, uid),
   };
 }
 

@@ -4,7 +4,7 @@ import { at } from '../model/json.ts';
 import { isStuck, kindKey, labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { listNames } from '../text/format.ts';
-import { hasOnlyBuiltInFinalizers, waitsForKubernetes } from '../watch/envtest-effects.ts';
+import { hasOnlyBuiltInFinalizers, waitsInEnvtest } from '../watch/envtest-effects.ts';
 import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source } from '../watch/source.ts';
 import { DryRunResults } from './dry-run-results.ts';
@@ -57,7 +57,7 @@ export function uncountedDeletions(
   const hasControlPlane = source.dump !== undefined || showsControllerManager(source);
   const isEnvtest = source.status.run?.envtest === true;
   const { unseen = [], unattended = [] } = Object.groupBy(deleted, (each) =>
-    (isEnvtest ? waitsForKubernetes(source, each) : !hasControlPlane && waitsForControlPlane(source, each))
+    (isEnvtest ? waitsInEnvtest(source, each.uid) : !hasControlPlane && waitsForControlPlane(source, each))
       ? 'unattended'
       : each.deletion && isStuck(each.deletion, now, settings) && mayBeGone(each, each.deletion)
         ? 'unseen'

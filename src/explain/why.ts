@@ -3,6 +3,7 @@ import { typeOf } from '../kube/discovery.ts';
 import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Explanation, Finding, ObjectState } from '../model/findings.ts';
 import {
+  deletionOf,
   kindKey,
   labelOf,
   toRef,
@@ -18,6 +19,7 @@ import type { DryRunRemoval } from './dry-run-results.ts';
 import { explainObject, explainUnreadable } from './explain-object.ts';
 import { PassFacts } from './facts.ts';
 import { findOriginal } from './find-original.ts';
+import { judgeDeletion } from './judge-deletion.ts';
 import { checkObjects } from './object-warnings.ts';
 import { ExplainPass } from './pass.ts';
 import type { ExplainScope } from './scope.ts';
@@ -84,12 +86,15 @@ export async function why(scope: ExplainScope, query: WhyQuery): Promise<WhyAnsw
       (cause) =>
         cause.rule === rule && (cause.finalizer === finalizer || cause.message === capitalize(message)),
     );
+  const deletion = deletionOf(object.metadata);
   return {
     ...explanation,
     findings: [...explanation.findings, ...warnings.filter((warning) => !isCause(warning))],
     skipped: foldWithCommands(scope, [...trace.skipped.values(), ...limitsOfFile(scope, object)]),
     state: 'exists',
     metadata: object.metadata,
+    deletion:
+      deletion && judgeDeletion(deletion, scope.waitsInEnvtest?.(object.metadata.uid), explanation.findings),
     needsOwnRead: !object.metadata.deletionTimestamp && explanation.findings.length > 0,
   };
 }

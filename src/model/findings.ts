@@ -75,4 +75,5 @@ export interface ObjectState {
   state: 'exists' | 'gone' | 'unreadable';
   /** Only for an object that exists. */
   metadata?: ObjectMeta;
+  deletion?: Deletion;
 }

@@ -133,6 +133,8 @@ export interface Deletion {
   requested: number;
   /** When the object should be gone: later than `requested` by a Pod's grace period. */
   deadline: number;
+  /** Settles whether it is stuck, whatever its age. Only a deletion in a run has one. */
+  verdict?: 'never-ends' | 'waits-in-envtest';
 }
 
 export function deletionOf(
@@ -144,7 +146,7 @@ export function deletionOf(
 }
 
 export function isStuck(deletion: Deletion, now: number, limit: WaitLimit): boolean {
-  return now >= overdueAt(deletion.deadline, limit);
+  return deletion.verdict ? deletion.verdict === 'never-ends' : now >= overdueAt(deletion.deadline, limit);
 }
 
 /** A Namespace's own name, or the namespace that any other object is in. It is empty for a cluster-scoped object. */

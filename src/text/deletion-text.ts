@@ -36,6 +36,11 @@ export function deletionText(
   return `${state} for ${durations.since(deletion.requested)}${grace ? `, ${grace}` : ''}${breakpointText(deletion.requested, now, limit)}`;
 }
 
+/** Why a deletion does not count as stuck. */
+export function notStuckText(deletion: Deletion | undefined): string {
+  return deletion?.verdict === 'waits-in-envtest' ? 'may wait for what envtest lacks' : 'not overdue yet';
+}
+
 /** Follows the length of a wait: ` (now at a breakpoint)`, ` (4 min of it at a breakpoint)`, or nothing. */
 export function breakpointText(since: number, now: number, { pauses }: WaitLimit): string {
   if (isPaused(pauses)) return ' (now at a breakpoint)';

@@ -1,7 +1,7 @@
 // Findings for readers outside the editor: where a rule is documented, and a report for an incident ticket.
 import { mergeFinalizers } from '../model/causes.ts';
 import type { Explanation, Finding, ObjectState } from '../model/findings.ts';
-import { deletionOf, labelOf } from '../model/objects.ts';
+import { labelOf } from '../model/objects.ts';
 import { splitCommand } from '../model/skipped.ts';
 import { HOLDS_HEADER } from './cause-summary.ts';
 import { escapeMarkdown, printable, shellCommand } from './escape.ts';
@@ -42,8 +42,7 @@ const MAX_ENTRIES = 25;
 
 /** A report is made to be shared, so its credentials are always masked. */
 export function markdownReport(answer: Explanation & ObjectState, facts: ReportFacts): string {
-  const { object, metadata, notReady } = answer;
-  const deletion = metadata && deletionOf(metadata);
+  const { object, metadata, deletion, notReady } = answer;
   const findings = answer.findings.map((finding) => maskFinding(finding));
   const summary = summarizeWhy({ ...answer, findings }, facts);
   const details = {

@@ -9,7 +9,7 @@ import {
 } from '../model/cause-groups.ts';
 import { groupWarnings, rootCauses } from '../model/causes.ts';
 import type { Blocker, Explanation, Finding, ObjectState } from '../model/findings.ts';
-import { deletionOf, isStuck, labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
+import { isStuck, labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
 import { DEFAULT_SETTINGS, type FinalizerEntry, type Settings } from '../model/settings.ts';
 import { failedReads, isExcluded, type Skipped } from '../model/skipped.ts';
@@ -21,7 +21,7 @@ import {
   type CauseFacts,
   type Details,
 } from './cause-summary.ts';
-import { breakpointText, deletionText } from './deletion-text.ts';
+import { breakpointText, deletionText, notStuckText } from './deletion-text.ts';
 import { count, duration, listNames, shorten } from './format.ts';
 import { unreadText } from './scope-text.ts';
 import type { Tone } from './styled.ts';
@@ -73,8 +73,7 @@ export interface ScanFacts extends SummaryFacts, Partial<Pick<CauseFacts, 'depen
 type Answer = Explanation & ObjectState;
 
 /** Follows the object's name: `is not terminating`, `has been stuck for 2 h`, `has not been ready for 2 h`. */
-export function stateText({ state, metadata, notReady }: Answer, now: number, settings: Settings): string {
-  const deletion = metadata && deletionOf(metadata);
+export function stateText({ state, deletion, notReady }: Answer, now: number, settings: Settings): string {
   if (deletion) return `has been ${deletionText(deletion, now, settings)}`;
   if (notReady)
     return `${notReady.shownBy === 'no status' ? 'has had no status' : 'has not been ready'} for ${duration(now - notReady.since)}${breakpointText(notReady.since, now, settings)}`;
@@ -82,8 +81,7 @@ export function stateText({ state, metadata, notReady }: Answer, now: number, se
 }
 
 /** Whether the object has been terminating, or not ready, for too long. */
-export function isLate({ metadata, notReady }: Answer, now: number, settings: Settings): boolean {
-  const deletion = metadata && deletionOf(metadata);
+export function isLate({ deletion, notReady }: Answer, now: number, settings: Settings): boolean {
   return deletion
     ? isStuck(deletion, now, settings)
     : notReady !== undefined && isOverdue(notReady, now, settings);
@@ -91,9 +89,9 @@ export function isLate({ metadata, notReady }: Answer, now: number, settings: Se
 
 /** Follows `stateText`, where that alone would say too much or too little. */
 export function stateRemark(answer: Answer, now: number, settings: Settings): string {
-  const { metadata, notReady, findings, skipped } = answer;
+  const { deletion, notReady, findings, skipped } = answer;
   if (isLate(answer, now, settings)) return '';
-  if (metadata?.deletionTimestamp) return ', not overdue yet';
+  if (deletion) return `, ${notStuckText(deletion)}`;
   if (notReady) return `, which is under the limit of ${settings.stuckAfterSeconds} s`;
   if (findings.length > 0) return '';
   return failedReads(skipped).length > 0
@@ -103,13 +101,9 @@ export function stateRemark(answer: Answer, now: number, settings: Settings): st
 
 /** `where` follows the state of the object. */
 export function summarizeWhy(answer: Answer, facts: SummaryFacts, where = ''): Summary {
-  const { object, metadata, findings, skipped } = answer;
+  const { object, metadata, deletion, findings, skipped } = answer;
   const { now, settings } = facts;
-  const subject = {
-    ...object,
-    finalizers: metadata?.finalizers ?? [],
-    deletion: metadata && deletionOf(metadata),
-  };
+  const subject = { ...object, finalizers: metadata?.finalizers ?? [], deletion };
   const grouped = groupByRootCause(findings, [subject]);
   const hasContent = findings.some(({ rule }) => rule === 'namespace-content');
   const causeFacts = causeFactsOf(grouped, skipped, {

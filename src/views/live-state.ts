@@ -1,3 +1,5 @@
+import { judgeDeletion } from '../explain/judge-deletion.ts';
+import type { ExplainedSource } from '../explain/tracker.ts';
 import { typeOf } from '../kube/discovery.ts';
 import { conditionsOf } from '../model/conditions.ts';
 import { textAt } from '../model/json.ts';
@@ -5,29 +7,32 @@ import { kindKey, resourceName, toRef } from '../model/objects.ts';
 import type { LiveState, PreviewApi } from '../protocol/preview.ts';
 import { deletionText } from '../text/deletion-text.ts';
 import { capitalize, count } from '../text/format.ts';
+import { waitsInEnvtest } from '../watch/envtest-effects.ts';
 import type { IndexedObject } from '../watch/object-index.ts';
 import type { Source } from '../watch/source.ts';
 
 type Named = Parameters<PreviewApi['liveState']>[0];
 
-export function liveState(source: Source, named: Named): LiveState {
+export function liveState(explained: ExplainedSource, named: Named): LiveState {
+  const { source } = explained;
   const { cluster, status } = source;
   const namespace = named.namespace || (cluster?.client.namespace ?? 'default');
   const object = source.index
     .ofKind(kindKey(named))
     .find((found) => found.name === named.name && (found.namespace === '' || found.namespace === namespace));
-  const summary = object ? stateOf(source, object) : absence(source, named, namespace);
+  const summary = object ? stateOf(explained, object) : absence(source, named, namespace);
   return {
     object: object && toRef(object),
     summary: status.state === 'reconnecting' ? `${summary} (may be out of date)` : summary,
   };
 }
 
-function stateOf(source: Source, { uid, deletion, finalizers }: IndexedObject): string {
+function stateOf({ source, causes }: ExplainedSource, { uid, deletion, finalizers }: IndexedObject): string {
   const object = source.history.latest(uid)?.object;
   const main = conditionsOf(object).find(({ type }) => type === 'Ready' || type === 'Available');
   const warnings = source.warnings(uid).filter(({ severity }) => severity === 'warning').length;
-  const life = deletion ? capitalize(deletionText(deletion, source.now(), source.settings)) : 'Live';
+  const judged = deletion && judgeDeletion(deletion, waitsInEnvtest(source, uid), causes.of(uid)?.findings);
+  const life = judged ? capitalize(deletionText(judged, source.now(), source.settings)) : 'Live';
   return [
     life,
     main ? `${main.type} ${main.status}` : textAt(object, 'status', 'phase'),

@@ -7,6 +7,8 @@ import { writesRefused } from '../rules/warnings/writes-refused.ts';
 import type { IndexedObject } from './object-index.ts';
 import type { Source } from './source.ts';
 
+type State = 'live' | 'terminating';
+
 /** An operator starts its cleanup within this time of the delete. */
 const CLEANUP_STARTS_MS = 10_000;
 
@@ -18,16 +20,23 @@ export function isCausedByEnvtest(source: Source, { rule, object }: Finding): bo
   return refused !== undefined && (isLeftOver(source, refused) || isInDeletedNamespace(source, refused));
 }
 
-/** Whether a terminating object waits for Kubernetes, or its finalizer may wait for another object that does. */
-export function waitsForKubernetes(source: Source, object: IndexedObject): boolean {
+/** Whether a deletion in envtest waits for Kubernetes, or its finalizer may wait for another object that does. */
+export function waitsInEnvtest(source: Source, uid: string): boolean {
+  const { history, index, status } = source;
+  const object = status.run?.envtest ? index.get(uid) : undefined;
+  if (!object?.deletion) return false;
   if (hasOnlyBuiltInFinalizers(object)) return true;
-  const { history, index } = source;
-  const requested = object.deletion?.requested ?? 0;
+  const { requested } = object.deletion;
+  // A test does many things in one second, which is all that a timestamp has. Its one etcd numbers every write.
+  const order = (other: IndexedObject, state: State): number =>
+    ((state === 'live' ? other.created : other.deletion?.requested) ?? 0) - requested ||
+    versionOnBecoming(source, other, state) - versionOnBecoming(source, object, 'terminating') ||
+    0;
   const isCleanupJob = (dependent: IndexedObject): boolean =>
-    ['Job.batch', 'Pod'].includes(kindKey(dependent)) && (dependent.created ?? 0) >= requested;
+    ['Job.batch', 'Pod'].includes(kindKey(dependent)) && order(dependent, 'live') >= 0;
   const hasBlockedDependent = history
     .objectsOf({ scope: 'family', object })
-    .flatMap(({ uid }) => (uid === object.uid ? [] : (index.get(uid) ?? [])))
+    .flatMap((each) => (each.uid === uid ? [] : (index.get(each.uid) ?? [])))
     .some((dependent) => isLeftOver(source, dependent) || isCleanupJob(dependent));
   // An operator also deletes what it does not own, such as a claim that it finds by label, or a Namespace.
   const mayBeCleanup = (other: IndexedObject): boolean => {
@@ -36,12 +45,22 @@ export function waitsForKubernetes(source: Source, object: IndexedObject): boole
       kindKey(other) === 'Namespace'
         ? other.name !== object.namespace
         : !object.namespace || ['', object.namespace].includes(other.namespace);
-    return isNear && delay >= 0 && delay <= CLEANUP_STARTS_MS && other.owners.length === 0;
+    if (!isNear || delay > CLEANUP_STARTS_MS || other.owners.length > 0) return false;
+    // The next test makes, and deletes, a namespace of its own.
+    return order(other, 'terminating') >= 0 && order(other, 'live') <= 0;
   };
   return (
     hasBlockedDependent ||
     index.terminating().some((other) => mayBeCleanup(other) && hasOnlyBuiltInFinalizers(other))
   );
+}
+
+/** NaN if that write is not in the history. */
+function versionOnBecoming({ history }: Source, object: IndexedObject, state: State): number {
+  const row = history
+    .outline({ scope: 'object', object })
+    .find(({ marks }) => marks.some(([lane, value]) => lane === 'life' && value === state));
+  return Number(row && history.rows([row.id])[0]?.resourceVersion);
 }
 
 export function hasOnlyBuiltInFinalizers({ finalizers, kind }: IndexedObject): boolean {

@@ -92,6 +92,19 @@ test('after injected faults, only a cleanup that cannot run twice is blamed for 
   expect(ofSlow).toMatchObject([{ rule: 'controller-silent' }]);
   const { stdout } = await linger(['history', run.file, 'widget/twice']);
   expect(stdout).toMatch(/\[linger run\] {2}injected fault: 409[^]*deleted/);
+
+  // It is stuck before it is overdue, whichever command is asked.
+  for (const command of [
+    ['why', 'widget/once', '-n', 'default', '--from'],
+    ['scan', '--from'],
+    ['history'],
+  ]) {
+    const early = await linger([...command, run.file, '--stuck-after', '1h']);
+    expect(early.stdout).toMatch(
+      /default\/once (has been |\()stuck for \d+ s\)?: cleanup for \S+ cannot run a second/,
+    );
+    expect(early.code).toBe(1);
+  }
 });
 
 test('a live view follows the output, and does not blame the Deployment that is scaled to 0', async () => {

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { deletionOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { lookupFinalizer } from '../../src/rules/catalog.ts';
 import { markdownReport, withDocs } from '../../src/text/report.ts';
@@ -27,7 +28,14 @@ it('keeps text from the cluster from becoming Markdown', () => {
   });
   const metadata = { deletionTimestamp: '2025-01-01T00:00:00Z', finalizers: ['*x*'] };
   const report = markdownReport(
-    { object, state: 'exists', metadata, findings: [hostile], skipped: [{ what: 'pods', reason: '_no_' }] },
+    {
+      object,
+      state: 'exists',
+      metadata,
+      deletion: deletionOf(metadata),
+      findings: [hostile],
+      skipped: [{ what: 'pods', reason: '_no_' }],
+    },
     {
       place: 'prod',
       now: Date.parse('2025-01-01T02:00:00Z'),

@@ -38,7 +38,15 @@ const DRAIN = 'acme.test/drain';
 
 async function why(object, others = [], options = {}) {
   const findings = await causesOf(memoryFacts([object, ...others.flat()], options), object);
-  const answer = { object: refOf(object), metadata: object.metadata, state: 'exists', findings, skipped: [] };
+  const { metadata } = object;
+  const answer = {
+    object: refOf(object),
+    metadata,
+    deletion: deletionOf(metadata),
+    state: 'exists',
+    findings,
+    skipped: [],
+  };
   return show(summarizeWhy(answer, facts));
 }
 

@@ -6,7 +6,7 @@ import type { Host } from '../host.ts';
 
 export function previewMethods(host: Host): PreviewApi {
   return {
-    liveState: async (named) => liveState(host.get(named.source).source, named),
+    liveState: async (named) => liveState(host.get(named.source), named),
     previewApply: async ({ source, manifest }, signal) =>
       dryApply(destinationOf(host.get(source)), manifest, signal),
   };

@@ -1,13 +1,13 @@
+import { judgeDeletion } from '../../explain/judge-deletion.ts';
 import type { CauseTracker } from '../../explain/tracker.ts';
 import { mergeFinalizers } from '../../model/causes.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
-import { ENVTEST_LACKS } from '../../model/run.ts';
 import type { Head } from '../../protocol/timeline-page.ts';
 import { catalogFacts, lookupFinalizer } from '../../rules/catalog.ts';
 import { count } from '../../text/format.ts';
 import { IN_TERMINAL } from '../../text/scope-text.ts';
-import { waitsForKubernetes } from '../../watch/envtest-effects.ts';
+import { waitsInEnvtest } from '../../watch/envtest-effects.ts';
 import { MAX_INFERRED_OBJECTS, type TimelineModel } from './timeline-model.ts';
 
 const MAX_WARNINGS = 100;
@@ -20,9 +20,9 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
   const gone = stored?.deleted ?? undefined;
   const metadata = latest?.object.metadata;
   const explanation = object && gone === undefined ? causes.of(object.uid) : undefined;
-  const indexed = source.index.get(object?.uid ?? '');
-  const waitsInEnvtest =
-    source.status.run?.envtest && indexed?.deletion && waitsForKubernetes(source, indexed);
+  const requested = metadata && deletionOf(metadata);
+  const deletion =
+    requested && judgeDeletion(requested, waitsInEnvtest(source, metadata.uid), explanation?.findings);
   const warnings =
     subject.scope === 'object'
       ? source.warnings(subject.object.uid)
@@ -32,8 +32,8 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
   return {
     subject,
     object,
-    life: metadata && { created: timeOf(metadata.creationTimestamp), deletion: deletionOf(metadata), gone },
-    stuckAfterSeconds: waitsInEnvtest ? Number.MAX_SAFE_INTEGER : source.settings.stuckAfterSeconds,
+    life: metadata && { created: timeOf(metadata.creationTimestamp), deletion, gone },
+    stuckAfterSeconds: source.settings.stuckAfterSeconds,
     source: source.status,
     now: source.now(),
     finalizers: [...new Set(gone === undefined ? allFinalizers(latest?.object) : [])].map((finalizer) => {
@@ -45,7 +45,6 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
     opensAt: source.status.run && source.status.state === 'recorded' ? firstWarningRow(model) : undefined,
     sameName: object && subject.scope !== 'namespace' ? sameNameObjects(model, object, stored?.id ?? 0) : [],
     notes: [
-      ...(waitsInEnvtest ? [ENVTEST_LACKS] : []),
       ...(source.status.run?.inTerminal ? [IN_TERMINAL] : []),
       ...(subject.scope === 'object' && latest?.partial ? [partialNote(latest.object)] : []),
       ...(model.objectsWithoutPast > 0

@@ -58,7 +58,7 @@ export function terminatingNode(snapshot: TreeSnapshot): Node {
   return {
     key: 'terminating',
     label: `Terminating (${snapshot.terminating.length.toLocaleString('en-US')})`,
-    description: 'not stuck yet',
+    description: snapshot.hasEnvtestWaits ? 'not counted as stuck' : 'not stuck yet',
     open: true,
     children: orElse(rows, noneFound(snapshot, 'None')),
   };
@@ -227,9 +227,9 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
   const nodes = [...groups].flatMap(([uid, own]): Node[] => {
     const other = uid === undefined ? undefined : snapshot.source.index.get(uid);
     if (!other) return own.map((cause) => causeNode(snapshot, subject, cause, open));
-    const { deletion } = other;
-    if (deletion && isStuck(deletion, snapshot.now, snapshot.source.settings))
-      return [deletionNode(snapshot, { ...other, deletion }, true, open, own)];
+    const deleted = snapshot.asTerminating(other);
+    if (deleted && isStuck(deleted.deletion, snapshot.now, snapshot.source.settings))
+      return [deletionNode(snapshot, deleted, true, open, own)];
     const children = fromList(() => own.map((cause) => causeNode(snapshot, other, cause, open)));
     return [
       {

@@ -8,7 +8,7 @@ import type { TreeSnapshot } from './snapshot.ts';
 
 type Row = Omit<Node, 'key'>;
 
-export function noneStuck({ source, terminating }: TreeSnapshot): Row {
+export function noneStuck({ source, terminating, hasEnvtestWaits }: TreeSnapshot): Row {
   const { status } = source;
   const { name, namespace, synced, skipped } = status;
   if (!synced) return { label: 'None found so far', icon: 'loading~spin', tone: 'quiet' };
@@ -26,7 +26,12 @@ export function noneStuck({ source, terminating }: TreeSnapshot): Row {
   if (!isComplete(status)) return { label: 'None when last connected', icon: 'dash', tone: 'quiet' };
   if (terminating.length > 0) {
     const description = `${count(terminating.length, 'object is', 'objects are')} terminating`;
-    return { label: 'None overdue yet', description, icon: 'watch', tone: 'quiet' };
+    return {
+      label: hasEnvtestWaits ? 'None counted' : 'None overdue yet',
+      description,
+      icon: 'watch',
+      tone: 'quiet',
+    };
   }
   return {
     label: 'Nothing is stuck',

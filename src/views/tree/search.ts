@@ -50,12 +50,13 @@ export function search(
   });
   const found = [
     ...liveShown.map((object) => {
-      if (!object.deletion) return describe(object, 'live');
+      const deletion = snapshot.asTerminating(object)?.deletion;
+      if (!deletion) return describe(object, 'live');
       const state = stuck.has(object.uid) ? 'stuck' : 'terminating';
       return describe(
         object,
         state,
-        deletionText(object.deletion, snapshot.now, snapshot.source.settings, snapshot),
+        deletionText(deletion, snapshot.now, snapshot.source.settings, snapshot),
       );
     }),
     ...deleted

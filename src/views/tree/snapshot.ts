@@ -1,3 +1,4 @@
+import { judgeDeletion } from '../../explain/judge-deletion.ts';
 import { notReadyCandidates } from '../../explain/not-ready-sample.ts';
 import type { CauseTracker, ExplainedSource } from '../../explain/tracker.ts';
 import { overdueAt } from '../../model/deadlines.ts';
@@ -7,7 +8,7 @@ import { isOverdue } from '../../model/readiness.ts';
 import { notReady as notReadyRule } from '../../rules/causes/not-ready.ts';
 import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
-import { waitsForKubernetes } from '../../watch/envtest-effects.ts';
+import { waitsInEnvtest } from '../../watch/envtest-effects.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
 import { isAdvancing, type Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
@@ -30,19 +31,30 @@ export class TreeSnapshot {
     this.source = source;
     this.now = source.now();
     const { settings } = source;
-    const deleting = source.index
-      .terminating()
-      .filter((object): object is TerminatingObject => object.deletion !== undefined);
+    const deleting = source.index.terminating().flatMap((object) => this.asTerminating(object) ?? []);
     for (const object of deleting.sort(
       (a, b) => a.deletion.requested - b.deletion.requested || byName(a, b),
     )) {
-      if (!isStuck(object.deletion, this.now, settings)) {
+      const { deletion } = object;
+      if (isStuck(deletion, this.now, settings)) this.stuck.push(object);
+      else {
         this.terminating.push(object);
-        this.expire(overdueAt(object.deletion.deadline, settings) - this.now);
-      } else if (source.status.run?.envtest && waitsForKubernetes(source, object))
-        this.terminating.push(object);
-      else this.stuck.push(object);
+        if (!deletion.verdict) this.expire(overdueAt(deletion.deadline, settings) - this.now);
+      }
     }
+  }
+
+  /** Such a deletion never becomes stuck, however old it is. */
+  get hasEnvtestWaits(): boolean {
+    return this.terminating.some(({ deletion }) => deletion.verdict === 'waits-in-envtest');
+  }
+
+  /** With the verdict on its deletion. Undefined for an object that is live. */
+  asTerminating(object: IndexedObject): TerminatingObject | undefined {
+    const { deletion, uid } = object;
+    if (!deletion) return undefined;
+    const judged = judgeDeletion(deletion, waitsInEnvtest(this.source, uid), this.causes.of(uid)?.findings);
+    return { ...object, deletion: judged };
   }
 
   /** The custom resources that have been not ready for too long. Those that are explained come first, longest first. */

@@ -79,7 +79,7 @@ test('a suite is followed while it runs, and its recording gives the same answer
   expect(stderr).toContain('2 warnings and 1 stuck deletion');
   expect(stderr).toContain('not counted as stuck: Namespace test-1. ');
   expect(stderr.match(/envtest has no namespace controller/g)).toHaveLength(1);
-  expect(stderr).toMatch(/Not checked\n.*1 write: The audit log has no body for a Secret.*\nTo read/);
+  expect(stderr).toMatch(/Not checked\n.*1 write: The audit log has no body for a Secret.*\n\n/);
   expect(code).toBe(1);
 
   const { json } = await linger(['history', file, '--stuck-after', '1', '-o', 'json']);
@@ -87,6 +87,9 @@ test('a suite is followed while it runs, and its recording gives the same answer
   expect(warnings.map(({ object }) => object.name).sort()).toEqual(['last', 'lost']);
   expect(json.terminating).toMatchObject([{ name: 'held', stuck: true }]);
   expect(json.notices.join()).toContain('envtest has no namespace controller');
+  const why = await linger(['why', 'namespace/test-1', '--from', file, '--stuck-after', '0']);
+  expect(why.stdout).toMatch(/has been terminating for .*, may wait for what envtest lacks/);
+  expect(why.code).toBe(0);
   const { source, rows } = await openRecording(file);
   expect(new Set(rows('second-try').map(({ object }) => object.uid)).size).toBe(1);
   expect(rows('second-try')).toHaveLength(2);

@@ -110,6 +110,34 @@ test.for([
   expect((await start([held(), ...events]).finish()).stuck).toEqual(stuck);
 });
 
+/** The deletion has the resourceVersion 5, and all of it happens in one second. */
+const at = (version: number, metadata: Json): Json => ({
+  ...metadata,
+  creationTimestamp: ago(600),
+  resourceVersion: String(version),
+});
+const pod = (created: number): Json[] => [other('create', 'Pod', at(created, ownedBy('uid-a')))];
+const tenant = (created: number, deleted: number): Json[] => [
+  other('create', 'Namespace', at(created, {})),
+  other('delete', 'Namespace', at(deleted, { deletionTimestamp: ago(600) }), {
+    spec: { finalizers: ['kubernetes'] },
+  }),
+];
+
+test.for([
+  ['a Pod from before it', pod(4), ['a']],
+  ['a cleanup Pod', pod(6), []],
+  ['the Namespace of the last test', tenant(3, 4), ['a']],
+  ['the Namespace of the next test', tenant(6, 7), ['a']],
+  ['a Namespace that its cleanup may have deleted', tenant(4, 6), []],
+] as const)('a deletion, and in the same second %s', async ([, events, stuck]) => {
+  const deletion = event(
+    'delete',
+    widget(5, { finalizers: ['example.com/cleanup'], deletionTimestamp: ago(600) }),
+  );
+  expect((await start([deletion, ...events]).finish()).stuck).toEqual(stuck);
+});
+
 test('a foreground deletion is stuck only without dependents', async () => {
   const owner = held(ago(600), ['example.com/cleanup', 'foregroundDeletion']);
   expect((await start([owner, child]).finish()).stuck).toEqual([]);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { categoryBit } from '../../../src/model/history.ts';
-import { refOf } from '../../../src/model/objects.ts';
+import { isStuck, refOf } from '../../../src/model/objects.ts';
 import { History } from '../../../src/store/history.ts';
 import { iso, stage, T0, widget } from './stage.ts';
 
@@ -347,4 +347,18 @@ test('a fault is the doing of Linger, and only a logged error is a problem', asy
     '[log] Reconciling',
     '[error log] 3 lines like quota exceeded',
   ]);
+});
+
+test.for([
+  ['waits for Kubernetes in envtest', true, 'kubernetes.io/pvc-protection', false],
+  ['waits for the operator in envtest', true, 'example.com/cleanup', true],
+  ['waits for Kubernetes in a cluster', false, 'kubernetes.io/pvc-protection', true],
+] as const)('the header of an old deletion that %s', async ([, envtest, finalizer, stuck]) => {
+  const s = stage();
+  s.source.status.run = { command: 'go test', envtest };
+  const metadata = { finalizers: [finalizer], deletionTimestamp: iso(T0) };
+  const claim = { ...widget('a', { metadata }), apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+  s.write(claim, { after: 3_600_000 });
+  const head = await s.open(claim);
+  expect(isStuck(head.life.deletion, head.now, head)).toBe(stuck);
 });

@@ -385,3 +385,14 @@ test.for([
   const { tree } = world([held('a'), namespace], { status: { run: { command: 'go test', envtest } } });
   expect((await tree()).counts).toMatchObject(counts);
 });
+
+test.for([
+  ['likely', 'stuck'],
+  ['possible', 'terminating'],
+])('a new deletion whose cleanup cannot run twice (%s) is %s', async ([confidence, state]) => {
+  const causes = (object) => [finding('cleanup-not-repeatable', 'Cannot run twice', { confidence, object })];
+  const { api, tree } = world([held('a', 5)], { causes });
+  expect(labels((await tree()).at(`/${state}`))).toEqual(['Widget shop/a']);
+  const { found } = await api.searchObjects({ source: 's', text: 'shop/a' });
+  expect(found).toMatchObject([{ state, description: expect.stringContaining(`${state} for 5 s`) }]);
+});
