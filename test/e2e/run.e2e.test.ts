@@ -6,6 +6,7 @@ import { useCluster } from '../lab/cluster.ts';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { useEditor } from '../lab/editor.ts';
 import { scratchFolder, waitFor } from '../lab/processes.ts';
+import { definition, event, widget as logged } from '../store/audit/log.ts';
 import { enginePids } from './helpers.ts';
 
 const STUCK_AFTER_SECONDS = 8;
@@ -212,6 +213,44 @@ test('a debugger with no restart request keeps its run, and a launch that fails 
   expect(launches().map(existsSync)).toEqual([false, false, false]);
 });
 
+test('the view follows a suite to the API server that still runs, and closing the terminal ends the run', async () => {
+  const deleted = { deletionTimestamp: new Date(Date.now() - 600_000).toISOString() };
+  const events = [
+    definition(true),
+    event('delete', logged(2, { ...deleted, finalizers: ['foregroundDeletion'] })),
+  ];
+  writeFileSync(at('events'), events.map((each) => `${JSON.stringify(each)}\n`).join(''));
+  for (const name of ['bin', 'first', 'second']) mkdirSync(at(name));
+  const server = `#!/bin/sh
+    for log; do :; done
+    cat ../events >"\${log#*=}"; echo "$KUBECONFIG" >up; until [ -e stop ]; do sleep 0.1; done`;
+  writeFileSync(at('bin/kube-apiserver'), server, { mode: 0o700 });
+  const suite = `trap '' HUP; export KUBEBUILDER_ASSETS=../bin
+    (cd first; "$TEST_ASSET_KUBE_APISERVER") & read _; cd second; "$TEST_ASSET_KUBE_APISERVER"`;
+  writeFileSync(at('suite.sh'), suite);
+  await editor.command('Linger: Run Operator');
+  await editor.input.fill('. ./suite.sh');
+  await editor.input.press('Enter');
+  await expect.poll(view).toMatch(/Running .* on envtest in first/);
+  await editor.command('Terminal: Focus Terminal');
+  await editor.page.keyboard.press('Enter');
+  const kubeconfig = await waitFor(
+    'the second server',
+    () => existsSync(at('second/up')) && readFileSync(at('second/up'), 'utf8').trim(),
+  );
+  writeFileSync(at('first/stop'), '');
+  await expect.poll(view).toMatch(/Running .* on envtest in second/);
+  await expect.poll(tree).toMatch(/None counted[^]*Terminating \(1\) ?not counted as stuck/);
+  await editor.row(/^Widget shop\/a/).click();
+  await shows(/Terminating for 10 min/);
+  await screenshots('envtest');
+
+  await editor.command('Terminal: Kill the Active Terminal Instance');
+  await editor.notified('". ./suite.sh" has ended');
+  expect(existsSync(kubeconfig)).toBe(false);
+  await editor.command('View: Close All Editors');
+});
+
 test('a read-only context in the configuration’s own KUBECONFIG is refused', async () => {
   await debug('Production');
   await editor.notified('The context prod is read-only');
@@ -246,7 +285,8 @@ test('faults are injected, a terminal’s log is said to be missing, and a dead 
 test('closing the window stops the command and removes its kubeconfig', async () => {
   rmSync(at('start'));
   await editor.command('Linger: Run Operator');
-  await expect.poll(() => editor.input.inputValue()).toBe('node operator.mjs && echo never');
+  await expect.poll(() => editor.input.inputValue()).toBe('. ./suite.sh');
+  await editor.input.fill('node operator.mjs');
   await editor.input.press('Enter');
   const { pid, kubeconfig } = await started();
   await editor.page.reload();

@@ -7,6 +7,7 @@ import type { EditorRun, Runs } from './runs.ts';
 
 /** After its shell has ended, an operator may still be stopping, and a daemon may keep the pipes for ever. */
 const MAX_OUTPUT_WAIT_MS = 30_000;
+const MAX_HANGUP_MS = 10_000;
 /** The first Ctrl-C interrupts, the second makes controller-runtime exit at once, and the third kills. */
 const MAX_INTERRUPTS = 2;
 
@@ -57,8 +58,10 @@ export class CommandTerminal implements vscode.Pseudoterminal {
 
   /** For a terminal or a window that is closed. */
   close(): void {
-    if (this.child) this.signal('SIGHUP');
-    else void this.runs.finish(this.run);
+    if (!this.child) return void this.runs.finish(this.run);
+    this.signal('SIGHUP');
+    // Nothing else could stop a command that ignores the signal, or its proxy.
+    setTimeout(() => this.signal('SIGKILL'), MAX_HANGUP_MS).unref();
   }
 
   private readInput(stdin: Writable): void {

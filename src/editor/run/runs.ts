@@ -46,12 +46,10 @@ export class Runs {
       services.on('runSource', ({ run: id, source, status }) => {
         const run = [...this.all].find((each) => each.id === id);
         if (!run) return;
-        const { shown = '' } = services.selection;
         this.addSource(run, source, status);
-        // A suite starts one API server after another, and the view follows it.
-        if (run.holds.has(shown) && services.pool.status(shown)?.state === 'recorded')
-          services.selection.showInstead(source);
+        this.followSuite();
       }),
+      services.on('status', ({ source }) => source === services.selection.shown && this.followSuite()),
       services.onDidDie(() => this.engineDied()),
     );
   }
@@ -112,6 +110,17 @@ export class Runs {
     for (const old of [...this.all].filter(({ hasEnded }) => hasEnded).slice(0, -MAX_ENDED_RUNS))
       this.forget(old);
     return verdict;
+  }
+
+  /** A suite has several API servers. One that has stopped would make the run look as if it had ended. */
+  private followSuite(): void {
+    const { pool, selection } = this.services;
+    const { shown = '' } = selection;
+    const run = [...this.all].find(({ holds, hasEnded }) => !hasEnded && holds.has(shown));
+    const isOver = (source: string): boolean =>
+      ['recorded', 'failed'].includes(pool.status(source)?.state ?? '');
+    const next = run && isOver(shown) ? [...run.holds.keys()].find((source) => !isOver(source)) : undefined;
+    if (next !== undefined) selection.showInstead(next);
   }
 
   private addSource(run: EditorRun, source: string, status: Partial<SourceStatus>): void {
