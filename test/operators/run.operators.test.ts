@@ -49,7 +49,7 @@ async function start(operator, flags = [], lingerFlags = [], options = { local: 
       const { source, rows } = await openRecording(recording);
       const findings = source.warnings().filter(({ rule }) => rule !== 'default-at-risk');
       const rowsOf = (kind, name = 'orders') => rows(name).filter(({ object }) => object.kind === kind);
-      const summary = run.log().slice(run.log().search(/^linger: (No|\d+) warning/m));
+      const summary = run.log().slice(run.log().search(/^linger: (No|\d+) (warning|stuck)/m));
       return { code, findings, summary, rows: rowsOf(type.kind), rowsOf };
     },
   };
