@@ -2,6 +2,7 @@
 import type { TerminatingObject } from '../explain/scan.ts';
 import { unfinishedDeletions } from '../explain/unfinished-deletions.ts';
 import type { Finding } from '../model/findings.ts';
+import { isStuck, labelOf } from '../model/objects.ts';
 import { failedReads, isExcluded } from '../model/skipped.ts';
 import type { RunVerdict } from '../protocol/runs.ts';
 import { count, listNames } from '../text/format.ts';
@@ -67,7 +68,8 @@ export function shortVerdict({ outcome, parts, notes }: RunResult): RunVerdict {
   const waiting = worst?.terminating.filter(({ stuck }) => !stuck).length ?? 0;
   const sentences = [
     worst?.headline,
-    waiting > 0 && `${count(waiting, 'object is', 'objects are')} still terminating.`,
+    waiting > 0 &&
+      `${count(waiting, 'object that it touched is', 'objects that it touched are')} still terminating.`,
     parts.length > 1 && `Show Run… lists all ${parts.length} API servers.`,
     ...(worst?.notes ?? []),
     ...notes,
@@ -122,6 +124,7 @@ async function checkSource(source: Source): Promise<SourceResult> {
     ...(failure && hasFindings ? [`Not every write was checked. ${failure}`] : []),
     ...(hasFailedReads && !failure ? [`There may be more: ${unreadText(status.skipped)}.`] : []),
     ...notices,
+    ...untouchedNotes(source),
     ...(excluded.length > 0 ? [`The writes to ${listNames(excluded)} were excluded, and not checked.`] : []),
     ...(unwatched > 0 && !failure && !hasFailedReads && !status.run?.envtest
       ? [
@@ -130,4 +133,16 @@ async function checkSource(source: Source): Promise<SourceResult> {
       : []),
   ];
   return { source, outcome, headline, warnings, hints, terminating, notes };
+}
+
+/** These do not fail the run, but one of them may be an object that the operator ignores by mistake. */
+function untouchedNotes(source: Source): string[] {
+  const names = source.index
+    .terminating()
+    .filter(({ deletion }) => deletion && isStuck(deletion, source.now(), source.settings))
+    .filter((object) => !isTouched(source, object))
+    .map(labelOf);
+  return names.length > 0
+    ? [`Stuck, but not written or named by the command, so not counted: ${listNames(names)}.`]
+    : [];
 }

@@ -1,12 +1,8 @@
-import { spawnSync, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, constants as fileFlags, openSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { join } from 'node:path';
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn } from 'cross-spawn';
+import { spawnPiped } from '../async/spawn-piped.ts';
 import { LingerError, messageOf } from '../model/errors.ts';
 import type { RunEnvironment } from '../model/run.ts';
 import { exitOnOutputError } from './output.ts';
@@ -35,11 +31,9 @@ export async function runChild(
   // Each signal must arrive once: a second SIGINT makes controller-runtime exit without stopping its controllers.
   // Away from a terminal, a process group of its own lets a signal reach the operator behind `make` and `go run`.
   const hasOwnGroup = process.platform !== 'win32' && !process.stdin.isTTY;
-  const [out, err] = namedPipes(privateFolder);
-  const stdio: StdioOptions = ['inherit', out?.input ?? 'pipe', err?.input ?? 'pipe'];
-  const child = spawn(program, args, { env, stdio, detached: hasOwnGroup });
-  for (const pipe of [out, err]) if (pipe) closeSync(pipe.input);
-  const outputs = [out?.output ?? child.stdout, err?.output ?? child.stderr].filter((each) => each !== null);
+  const { child, outputs, closed } = spawnPiped(privateFolder, (stdout, stderr) =>
+    spawn(program, args, { env, stdio: ['inherit', stdout, stderr], detached: hasOwnGroup }),
+  );
   const forward = (signal: NodeJS.Signals): void => {
     if (!hasOwnGroup && !FROM_KEYBOARD.includes(signal)) child.kill(signal);
     try {
@@ -59,8 +53,7 @@ export async function runChild(
   let printedAt = 0;
   let isUnread = false;
   process.stdout.off('error', exitOnOutputError);
-  for (const [position, from] of outputs.entries()) {
-    const stream = position === 0 ? 'stdout' : 'stderr';
+  for (const [stream, from] of outputs) {
     from.pipe(process[stream], { end: false });
     from.on('data', (chunk: Buffer) => {
       printedAt = Date.now();
@@ -74,8 +67,8 @@ export async function runChild(
     });
   }
 
-  const closed = new AbortController();
-  void Promise.allSettled(outputs.map((from) => once(from, 'close'))).then(() => closed.abort());
+  const allRead = new AbortController();
+  void closed.then(() => allRead.abort());
   const [code, signal] = (await once(child, 'exit').catch((error: unknown) => {
     throw new LingerError(
       'bad-input',
@@ -87,21 +80,7 @@ export async function runChild(
   const isBusy = (): boolean =>
     (!isUnread && (process.stdout.writableNeedDrain || process.stderr.writableNeedDrain)) ||
     Date.now() < Math.min(printedAt + OUTPUT_QUIET_MS, exitedAt + MAX_OUTPUT_WAIT_MS);
-  while (!closed.signal.aborted && isBusy()) await sleep(100, undefined, closed).catch(() => undefined);
-  for (const from of outputs) from.destroy();
+  while (!allRead.signal.aborted && isBusy()) await sleep(100, undefined, allRead).catch(() => undefined);
+  for (const [, from] of outputs) from.destroy();
   return code ?? 128 + (signal ? constants.signals[signal] : 0);
-}
-
-/**
- * Node's own pipes are sockets, and Linux cannot open a socket by name. With those, `echo > /dev/stderr` and a logger
- * that writes to `/dev/stdout` would fail. Empty if the pipes are not needed, or cannot be made.
- */
-function namedPipes(folder: string | undefined): { input: number; output: Readable }[] {
-  if (process.platform !== 'linux' || !folder) return [];
-  const files = ['stdout', 'stderr'].map((name) => join(folder, name));
-  if (spawnSync('mkfifo', files).status !== 0) return [];
-  return files.map((file) => {
-    const fd = openSync(file, fileFlags.O_RDONLY | fileFlags.O_NONBLOCK);
-    return { input: openSync(file, fileFlags.O_WRONLY), output: new Socket({ fd, writable: false }) };
-  });
 }

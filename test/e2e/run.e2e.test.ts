@@ -174,7 +174,7 @@ test('the end gives the verdict, and the history stays open and exports with its
 
 test('a command runs in a terminal, beside a debugged program, and takes input and Ctrl-C', async () => {
   await editor.command('Linger: Run Operator');
-  await editor.input.fill('node operator.mjs && echo never');
+  await editor.input.fill('node operator.mjs > /dev/stderr && echo never');
   await editor.input.press('Enter');
   const { kubeconfig } = await started();
   await expect.poll(() => cluster.list(type)).toEqual([]);

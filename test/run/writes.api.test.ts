@@ -129,6 +129,18 @@ test('faults of other clients, and those that the run has mended, do not fail it
   expect([code, stderr]).toEqual([0, expect.stringContaining('No warning')]);
 });
 
+test('a stuck object that the command ignores is named, and does not fail the run', async () => {
+  const [ignored, written] = await Promise.all([
+    widget('ignored', { finalizers: [FINALIZER] }),
+    widget('written'),
+  ]);
+  await cluster.delete(ignored);
+  const run = await startPuppet(cluster, ['--stuck-after', '0']);
+  await run.api.patch(written, { spec: { size: 1 } }, OPERATOR);
+  const { code, stderr } = await run.end();
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/so not counted: .*Widget default\/ignored/)]);
+});
+
 test('a CRD that the command installs is watched before its first object is written', async () => {
   const run = await startPuppet(cluster);
   const type = await run.api.installCrd({ kind: 'Fresh', spec: SPEC });

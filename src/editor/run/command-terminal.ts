@@ -1,7 +1,8 @@
-import { execFile, spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { PassThrough, Writable } from 'node:stream';
 import * as vscode from 'vscode';
+import { spawnPiped } from '../../async/spawn-piped.ts';
 import { printable } from '../../text/escape.ts';
 import type { EditorRun, Runs } from './runs.ts';
 
@@ -21,7 +22,7 @@ export class CommandTerminal implements vscode.Pseudoterminal {
   private readonly command: string;
   private readonly cwd: string;
   /** Undefined before it starts, and after it has ended. */
-  private child: ChildProcessWithoutNullStreams | undefined;
+  private child: ChildProcess | undefined;
 
   constructor(runs: Runs, run: EditorRun, command: string, cwd: string) {
     this.runs = runs;
@@ -35,19 +36,22 @@ export class CommandTerminal implements vscode.Pseudoterminal {
     for (const [name, value] of Object.entries(this.run.environment)) env[name] = value ?? undefined;
     // A process group of its own lets a signal reach the operator behind `make` and `go run`.
     const detached = process.platform !== 'win32';
-    const child = (this.child = spawn(this.command, { shell: true, cwd: this.cwd, env, detached }));
+    const { child, outputs, closed } = spawnPiped(this.run.folder, (stdout, stderr) =>
+      spawn(this.command, { shell: true, cwd: this.cwd, env, detached, stdio: ['pipe', stdout, stderr] }),
+    );
+    this.child = child;
     this.say(`Running ${this.run.command}. Ctrl-C stops it.`);
-    for (const stream of ['stdout', 'stderr'] as const)
-      child[stream].setEncoding('utf8').on('data', (text: string) => {
+    for (const [name, stream] of outputs)
+      stream.setEncoding('utf8').on('data', (text: string) => {
         this.write(text);
-        child[stream].pause();
-        void this.runs.output(this.run, stream, text).then(() => child[stream].resume());
+        stream.pause();
+        void this.runs.output(this.run, name, text).then(() => stream.resume());
       });
-    this.readInput(child.stdin);
+    if (child.stdin) this.readInput(child.stdin);
     child.once('error', ({ message }) => void this.end(`Cannot start the command (${message}).`));
     child.once('exit', (code, signal) => {
       const end = (): void => void this.end(`The command ended with ${signal ?? `exit code ${code ?? 0}`}.`);
-      child.once('close', end);
+      void closed.then(end);
       setTimeout(end, MAX_OUTPUT_WAIT_MS).unref();
     });
   }
