@@ -4,6 +4,7 @@ import type { Finding } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { findRule } from '../rules/list.ts';
 import { isMuted } from '../rules/warnings.ts';
+import { isPartOfRun } from '../store/run-rows.ts';
 import { findingKey } from '../watch/active-findings.ts';
 import type { Source } from '../watch/source.ts';
 
@@ -13,11 +14,11 @@ const MAX_GRACE_MS = 10_000;
 
 /** Whether the command wrote to the object, or named it in its output. */
 export function isTouched({ history }: Source, object: ObjectRef | undefined): boolean {
-  return object !== undefined && history.isPartOfRun(object.uid);
+  return object !== undefined && isPartOfRun(history, object.uid);
 }
 
-/** Warnings and hints, also those that have ended. A fault that an object had before the run, and lost in it, is left out. */
-export function runFindings(source: Source): Finding[] {
+/** The warnings or the hints, also those that have ended. A fault that an object had before the run, and lost in it, is left out. */
+export function runFindings(source: Source, severity: 'warning' | 'hint'): Finding[] {
   const { history, settings } = source;
   const isFromBefore = (row: number): boolean => history.rows([row])[0]?.type === 'listed';
   const saved = history.findings
@@ -25,7 +26,7 @@ export function runFindings(source: Source): Finding[] {
     .filter(({ finding, row }) => !isMuted(finding, settings) && !isFromBefore(row))
     .map(({ finding }) => finding);
   const all = new Map([...saved, ...source.warnings()].map((finding) => [idOf(finding), finding]));
-  return [...all.values()].filter(({ object }) => isTouched(source, object));
+  return [...all.values()].filter((each) => each.severity === severity && isTouched(source, each.object));
 }
 
 /** Calls `onWarning` once for each warning, soon after it appears. Returns a function that stops this. */
@@ -38,8 +39,7 @@ export function followWarnings(
   const dueAt = new Map<string, number>();
   const timer = new Timer(clock, () => {
     const now = clock.now();
-    for (const finding of runFindings(source)) {
-      if (finding.severity !== 'warning') continue;
+    for (const finding of runFindings(source, 'warning')) {
       const grace = Math.min(findRule(finding.rule)?.warnings?.graceMs ?? 0, MAX_GRACE_MS);
       const due = dueAt.get(idOf(finding)) ?? now + grace;
       dueAt.set(idOf(finding), due <= now ? Infinity : due);

@@ -5,6 +5,7 @@ import type { Finding } from '../model/findings.ts';
 import { isStuck, labelOf } from '../model/objects.ts';
 import { failedReads, isExcluded } from '../model/skipped.ts';
 import type { RunVerdict } from '../protocol/runs.ts';
+import { countRunRows } from '../store/run-rows.ts';
 import { count, listNames } from '../text/format.ts';
 import { unreadText } from '../text/scope-text.ts';
 import type { Source } from '../watch/source.ts';
@@ -83,11 +84,8 @@ export function shortVerdict({ outcome, parts, notes }: RunResult): RunVerdict {
 
 async function checkSource(source: Source): Promise<SourceResult> {
   const { history, status } = source;
-  const { writes, objects, faults, unwatched } = history.countRunRows();
-  const { warning: warnings = [], hint: hints = [] } = Object.groupBy(
-    runFindings(source),
-    ({ severity }) => severity,
-  );
+  const { writes, objects, faults, unwatched } = countRunRows(history);
+  const [warnings, hints] = [runFindings(source, 'warning'), runFindings(source, 'hint')];
   const { terminating, notices, unseen } = await unfinishedDeletions(source, (object) =>
     isTouched(source, object),
   );

@@ -202,27 +202,6 @@ export class History {
     return text ? parseJson(text) : undefined;
   }
 
-  /** Whether a request, a log line or a fault of `linger run` is among the object's rows. */
-  isPartOfRun(uid: string): boolean {
-    const others = [ROW_TYPES.indexOf('event'), ROW_TYPES.indexOf('journal')];
-    const sql = `SELECT 1 FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?)
-      AND type NOT IN (?, ?) AND (body IS NULL OR detail IS NOT NULL) LIMIT 1`;
-    return this.db.get(sql, uid, ...others) !== undefined;
-  }
-
-  /** The requests of `linger run`, the objects that they wrote, its faults, and the writes whose result is not known. */
-  countRunRows(): Record<'writes' | 'objects' | 'faults' | 'unwatched', number> {
-    const isWrite = `(type = ${ROW_TYPES.indexOf('request')} OR body IS NOT NULL)`;
-    const counts = this.db.get<ReturnType<History['countRunRows']>>(
-      `SELECT count(*) FILTER (WHERE ${isWrite}) AS writes, count(DISTINCT object) FILTER (WHERE ${isWrite}) AS objects,
-         count(*) FILTER (WHERE type = ?) AS faults,
-         count(*) FILTER (WHERE body IS NULL AND ${isWrite} AND detail ->> 'unseen') AS unwatched
-       FROM rows WHERE detail IS NOT NULL`,
-      ROW_TYPES.indexOf('fault'),
-    );
-    return counts ?? { writes: 0, objects: 0, faults: 0, unwatched: 0 };
-  }
-
   /** The last Kubernetes Events about an object, newest first. */
   lastEvents(uid: string, limit: number): Pick<Note, 'time' | 'writer' | 'detail'>[] {
     return this.db

@@ -8,6 +8,8 @@ import { FAULTS, type RunInfo, type RunRecord, type RunRows, type RunWrites } fr
 import type { History } from './history.ts';
 import { decodeMarks, FLAG, ROW_TYPES } from './rows.ts';
 
+type RunCounts = Record<'writes' | 'objects' | 'faults' | 'unwatched', number>;
+
 const MAX_NOTES = 50;
 /** A recording can hold anything in a `detail`. */
 const FaultShape = v.object({
@@ -29,6 +31,27 @@ export function runRowsOf(history: History, { envtest = false }: RunInfo): RunRo
         )
         .map(({ time }) => time),
   };
+}
+
+/** Whether a request, a log line or a fault of `linger run` is among the object's rows. */
+export function isPartOfRun({ db }: History, uid: string): boolean {
+  const others = [ROW_TYPES.indexOf('event'), ROW_TYPES.indexOf('journal')];
+  const sql = `SELECT 1 FROM rows WHERE object = (SELECT id FROM objects WHERE uid = ?)
+      AND type NOT IN (?, ?) AND (body IS NULL OR detail IS NOT NULL) LIMIT 1`;
+  return db.get(sql, uid, ...others) !== undefined;
+}
+
+/** The requests of `linger run`, the objects that they wrote, its faults, and the writes whose result is not known. */
+export function countRunRows({ db }: History): RunCounts {
+  const isWrite = `(type = ${ROW_TYPES.indexOf('request')} OR body IS NOT NULL)`;
+  const counts = db.get<RunCounts>(
+    `SELECT count(*) FILTER (WHERE ${isWrite}) AS writes, count(DISTINCT object) FILTER (WHERE ${isWrite}) AS objects,
+         count(*) FILTER (WHERE type = ?) AS faults,
+         count(*) FILTER (WHERE body IS NULL AND ${isWrite} AND detail ->> 'unseen') AS unwatched
+       FROM rows WHERE detail IS NOT NULL`,
+    ROW_TYPES.indexOf('fault'),
+  );
+  return counts ?? { writes: 0, objects: 0, faults: 0, unwatched: 0 };
 }
 
 function writesTo({ db }: History, kind: string): RunWrites {

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isExcludedKind } from '../../kube/cluster.ts';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
-import type { Gap, HistoryEntry } from '../../model/history.ts';
+import type { HistoryEntry } from '../../model/history.ts';
 import { textAt } from '../../model/json.ts';
 import { resourceName } from '../../model/objects.ts';
 import { ENVTEST_LACKS, type RunInfo } from '../../model/run.ts';
@@ -13,6 +13,7 @@ import { AuditReader } from '../../store/audit/reader.ts';
 import { isRunning } from '../../store/coverage.ts';
 import { History } from '../../store/history.ts';
 import { CUT_SHORT, JsonLines, type FileRecord } from '../../store/json-records.ts';
+import { countRunRows } from '../../store/run-rows.ts';
 import { count } from '../../text/format.ts';
 import { BaseSource, type SourceOptions } from '../../watch/base-source.ts';
 import { LogFollower, type LogPlace } from './log-follower.ts';
@@ -71,10 +72,9 @@ export class EnvtestSource extends BaseSource {
     return () => undefined;
   }
 
-  async finishRecording(): Promise<Gap[]> {
+  async finishRecording(): Promise<void> {
     this.finishing.abort();
     await this.following;
-    return [];
   }
 
   override async close(): Promise<void> {
@@ -98,7 +98,7 @@ export class EnvtestSource extends BaseSource {
       fault = `Cannot read ${log.path} (${messageOf(error)}). Check the free space, and that nothing else changes the file.`;
     }
     const skipped = [...this.skippedIn(log, reader)];
-    if (fault && this.history.countRunRows().writes === 0) return this.fail(fault);
+    if (fault && countRunRows(this.history).writes === 0) return this.fail(fault);
     if (fault) skipped.push({ what: 'The rest of the audit log', reason: fault, failed: true });
     this.setStatus({ state: 'recorded', synced: true, skipped });
     this.notify({ type: 'all' });
@@ -160,7 +160,7 @@ export class EnvtestSource extends BaseSource {
 
   private *skippedIn({ isPrivate }: LogPlace, { counts }: AuditReader): Generator<Skipped> {
     yield* [...this.excluded].map(skippedAsExcluded);
-    const isEmpty = this.status.synced && this.history.countRunRows().writes === 0;
+    const isEmpty = this.status.synced && countRunRows(this.history).writes === 0;
     if (!isPrivate)
       yield {
         what: 'What the audit policy of the suite leaves out',

@@ -5,6 +5,7 @@ import type { Revision, Writer } from '../../model/history.ts';
 import { at, isList, same } from '../../model/json.ts';
 import type { ObjectMeta } from '../../model/objects.ts';
 import { fieldOwners } from '../../model/ownership.ts';
+import { styleOf } from '../../rules/shared/audited-request.ts';
 import { jsonPatched, mergePatched } from '../../rules/shared/patches.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import type { ProxiedWrite } from './write-request.ts';
@@ -14,10 +15,11 @@ import type { ProxiedWrite } from './write-request.ts';
  * nothing is answered with the revision that another client made just before.
  */
 export function madeRevision(
-  { uid, version, gone, basedOn, request: { verb, sent, writer, proxied } }: ProxiedWrite,
+  { uid, version, gone, basedOn, request }: ProxiedWrite,
   revision: Revision,
   readPrevious: () => StoredRevision | undefined,
 ): boolean {
+  const { verb, sent, writer, proxied } = request;
   const { metadata } = revision.object;
   if (uid !== metadata.uid || verb === 'deletecollection') return false;
   if (gone || revision.event === 'deleted') return gone && revision.event === 'deleted';
@@ -53,8 +55,7 @@ export function madeRevision(
         entry.operation === 'Apply' &&
         entry.subresource === writer.subresource,
     );
-  if (proxied?.contentType.includes('apply') && !same(ownedIn(before.metadata), ownedIn(metadata)))
-    return true;
+  if (styleOf(request) === 'apply' && !same(ownedIn(before.metadata), ownedIn(metadata))) return true;
   // The copy drops the keys that the patch set to null.
   return !same(JSON.parse(JSON.stringify(patched)), before);
 }
