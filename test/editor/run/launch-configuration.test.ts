@@ -54,5 +54,7 @@ test.for([
     { type: 'cppdbg', environment: [{ name: 'KUBECONFIG', value: '/proxy' }] },
   ],
 ])('%j gets the variables of the run', ([config, expected]) => {
+  vi.stubEnv('OLD', undefined);
+  onTestFinished(() => void vi.unstubAllEnvs());
   expect(withEnvironment(config, { KUBECONFIG: '/proxy', OLD: null })).toEqual(expected);
 });
