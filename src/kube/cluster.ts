@@ -1,7 +1,15 @@
 import { LingerError, problemOf } from '../model/errors.ts';
 import { textAt } from '../model/json.ts';
 import { holdsStoredObjects } from '../model/mirrors.ts';
-import { apiVersionOf, isCustomGroup, kindKey, resourceName, type ResourceType } from '../model/objects.ts';
+import {
+  apiVersionOf,
+  groupOf,
+  isCustomGroup,
+  kindKey,
+  resourceName,
+  type ResourceType,
+  type TypeName,
+} from '../model/objects.ts';
 import { schemasOfCrd, type KindSchema } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';
 import { failedReads, skippedAsExcluded, type Skipped } from '../model/skipped.ts';
@@ -34,6 +42,8 @@ export class Cluster {
   /** The `--as` and `--as-group` that the user gave. Without them, a command would run with other rights. */
   readonly impersonationFlags: string[];
   types: ResourceType[] = [];
+  /** `types` has the preferred version of each kind. This has every served one. */
+  allVersions: ResourceType[] = [];
   /** API groups that discovery could not read. */
   undiscovered: Skipped[] = [];
   private readonly schemas = new Map<string, Promise<KindSchema[]>>();
@@ -55,8 +65,11 @@ export class Cluster {
   static async open(options: ClusterOptions, signal?: AbortSignal): Promise<Cluster> {
     const client = connect(options);
     try {
-      const [id, { types, failed }] = await Promise.all([identify(client, signal), discover(client, signal)]);
-      return Object.assign(new Cluster(client, id, options), { types, undiscovered: failed });
+      const [id, { failed, ...served }] = await Promise.all([
+        identify(client, signal),
+        discover(client, signal),
+      ]);
+      return Object.assign(new Cluster(client, id, options), served, { undiscovered: failed });
     } catch (error) {
       await client.close();
       throw error;
@@ -80,7 +93,11 @@ export class Cluster {
   }
 
   async rediscover(signal?: AbortSignal): Promise<void> {
-    ({ types: this.types, failed: this.undiscovered } = await discover(this.client, signal));
+    ({
+      types: this.types,
+      allVersions: this.allVersions,
+      failed: this.undiscovered,
+    } = await discover(this.client, signal));
   }
 
   /** False if the user could not read `kube-system`. A rebuilt cluster with the same address and CA then looks the same. */
@@ -101,8 +118,9 @@ export class Cluster {
 
   /** A kind by any name that kubectl takes. */
   resolve(name: string): ResourceType {
+    let type: ResourceType;
     try {
-      return resolveType(this.types, name);
+      type = resolveType(this.types, name);
     } catch (error) {
       const [failure] = failedReads(this.undiscovered);
       if (!failure) throw error;
@@ -111,6 +129,27 @@ export class Cluster {
         `No resource type "${name}" was found, but the API ${failure.what} could not be read. ${failure.reason} See: kubectl get apiservices`,
       );
     }
+    const named = { apiVersion: apiVersionOf(type), kind: type.kind };
+    if (!this.typeAt(named)) throw new LingerError('bad-input', this.whyNotServed(named));
+    return type;
+  }
+
+  /** The kind at that version, if it is served or its discovery failed. For any other, the server says only "404 page not found". */
+  typeAt(named: TypeName): ResourceType | undefined {
+    const { apiVersion } = named;
+    const versions = this.versionsOf(named);
+    const failed = this.undiscovered.some(({ what }) => what === apiVersion) ? versions[0] : undefined;
+    return (
+      versions.find((type) => apiVersionOf(type) === apiVersion) ??
+      (failed && { ...failed, version: apiVersion.replace(/.*\//, '') })
+    );
+  }
+
+  whyNotServed(named: TypeName): string {
+    const served = this.versionsOf(named).map(apiVersionOf);
+    const next =
+      served.length > 0 ? `Use ${served.join(' or ')}.` : 'Check that its CRD or API service is there.';
+    return `Context "${this.client.context}" does not serve ${named.kind} in ${named.apiVersion}. ${next}`;
   }
 
   /** The kinds whose stored objects can be listed, without those that the user excludes. */
@@ -162,6 +201,10 @@ export class Cluster {
 
   close(): Promise<void> {
     return this.client.close();
+  }
+
+  private versionsOf({ apiVersion, kind }: TypeName): ResourceType[] {
+    return this.allVersions.filter((type) => type.kind === kind && type.group === groupOf(apiVersion));
   }
 
   private async readCrd(type: ResourceType): Promise<KindSchema[]> {

@@ -10,8 +10,13 @@ import type { KubeClient } from './api.ts';
 export interface Discovery {
   /** One entry for each kind, in the server's order of priority. */
   types: ResourceType[];
+  /** One entry for each served version of each kind, in the same order. */
+  allVersions: ResourceType[];
   failed: Skipped[];
 }
+
+/** What one version of one group serves. */
+type Part = Omit<Discovery, 'allVersions'>;
 
 interface GroupVersion {
   group: string;
@@ -37,15 +42,16 @@ export async function discover(client: KubeClient, signal?: AbortSignal): Promis
         : legacyVersions(body).map((version) => limit(readLegacy, client, version, signal)),
     ),
   );
+  const allVersions = parts.flatMap((part) => part.types);
   const types = new Map<string, ResourceType>();
-  for (const type of parts.flatMap((part) => part.types)) {
+  for (const type of allVersions) {
     const key = `${type.group}/${type.plural}`;
     if (!types.has(key)) types.set(key, type);
   }
-  return { types: [...types.values()], failed: parts.flatMap((part) => part.failed) };
+  return { types: [...types.values()], allVersions, failed: parts.flatMap((part) => part.failed) };
 }
 
-function readAggregated(body: unknown): Discovery[] {
+function readAggregated(body: unknown): Part[] {
   return listAt(body, 'items').flatMap((item) =>
     listAt(item, 'versions').map((entry) => {
       const where = {
@@ -85,7 +91,7 @@ function legacyVersions(body: unknown): GroupVersion[] {
   });
 }
 
-async function readLegacy(client: KubeClient, where: GroupVersion, signal?: AbortSignal): Promise<Discovery> {
+async function readLegacy(client: KubeClient, where: GroupVersion, signal?: AbortSignal): Promise<Part> {
   const path = `/${where.group ? 'apis' : 'api'}/${apiVersionOf(where)}`;
   let resources: unknown[];
   try {
@@ -116,7 +122,7 @@ async function readLegacy(client: KubeClient, where: GroupVersion, signal?: Abor
   return { types, failed: [] };
 }
 
-function failure(where: GroupVersion, error: unknown): Discovery {
+function failure(where: GroupVersion, error: unknown): Part {
   const { what, reason, failed } = skippedForError(apiVersionOf(where), error);
   return { types: [], failed: [{ what, reason, ...(failed && !storesNothing(where.group) && { failed }) }] };
 }

@@ -51,6 +51,7 @@ function absence({ cluster, status, settings }: Source, named: Named, namespace:
     const failing = cluster.undiscovered.some(({ what }) => what === named.apiVersion);
     return failing ? 'Unknown: its API does not answer' : 'Its kind is not installed';
   }
+  if (!cluster.typeAt(named)) return 'Its version is not served';
   if (type.namespaced && status.namespace && status.namespace !== namespace)
     return 'Unknown: outside the watched namespace';
   const skipped = status.skipped.some(({ what }) => what === resourceName(type));

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, resourcePath, type ApiResponse } from '../kube/api.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { typeOf } from '../kube/discovery.ts';
 import { LingerError } from '../model/errors.ts';
 import { same, textAt } from '../model/json.ts';
-import { groupOf, labelOf, type KubeObject, type ObjectRef, type ResourceType } from '../model/objects.ts';
+import { labelOf, type KubeObject, type ObjectRef, type ResourceType } from '../model/objects.ts';
 import { FIELD_MANAGER, type WriteRequest } from '../model/writes.ts';
 import { guardedWrite, type GuardedWrite } from './guard.ts';
 import { obstacleTo } from './preconditions.ts';
@@ -18,14 +17,10 @@ export async function typeAt(
   of: { apiVersion: string; kind: string },
   signal?: AbortSignal,
 ): Promise<ResourceType> {
-  if (!typeOf(cluster.types, of)) await cluster.rediscover(signal);
-  const type = typeOf(cluster.types, of);
-  if (type)
-    return { ...type, version: of.apiVersion.slice(type.group ? groupOf(of.apiVersion).length + 1 : 0) };
-  throw new LingerError(
-    'not-found',
-    `Context "${cluster.client.context}" does not serve ${of.kind} in ${of.apiVersion}. Check that its CRD or API service is there.`,
-  );
+  if (!cluster.typeAt(of)) await cluster.rediscover(signal);
+  const type = cluster.typeAt(of);
+  if (!type) throw new LingerError('not-found', cluster.whyNotServed(of));
+  return type;
 }
 
 /** The object that a write is for: one name on one server. */

@@ -243,10 +243,11 @@ describe('when the time is up', () => {
 describe('it never says gone', () => {
   const failed = (message: RegExp) => ({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
 
-  test('for a misspelt type, or a read that is refused or fails', async () => {
+  test('for a misspelt type or version, or a read that is refused or fails', async () => {
     const proxy = await useProxy();
     proxy.fail('/widgets/', { status: 500 });
     expect(await ask('wigdet a --wait 5m')).toMatchObject(failed(/no resource type "wigdet"/));
+    expect(await ask('widgets.v9.example.com a --wait 5m')).toMatchObject(failed(/Use example.com\/v1\./));
     expect(await ask('secret a --wait 5m', cluster.limitedKubeconfig)).toMatchObject(failed(/forbidden/));
     expect(await ask('widget a --wait 5m', proxy.kubeconfig)).toMatchObject(failed(/500/));
   });

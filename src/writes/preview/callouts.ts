@@ -93,13 +93,14 @@ function changedLeaves(values: FieldValues): FieldValues[] {
 function defaultCallout({ sent, before, after, schema, field }: FieldValues): Callout[] {
   if ((sent ?? undefined) !== undefined || after === undefined) return [];
   const declared = schema?.default !== undefined;
-  // Built-in kinds do not publish their defaults, and fill in dozens on anything new.
-  if (before === undefined && !declared) return [];
+  // A field that had no value loses nothing by getting its default, unless the manifest asks for null.
+  if (before === undefined && !(declared && sent === null)) return [];
   const change =
     before === undefined
       ? `get its default, ${showValue(after)}`
       : `fall back from ${showValue(before)} to ${declared ? 'its default' : 'what the server fills in'}, ${showValue(after)}`;
-  return [{ kind: 'default', field, text: `${field} is not set in the manifest, so it would ${change}.` }];
+  const state = sent === null ? 'null' : 'not set';
+  return [{ kind: 'default', field, text: `${field} is ${state} in the manifest, so it would ${change}.` }];
 }
 
 function ownershipCallout(
