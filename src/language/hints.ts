@@ -1,23 +1,12 @@
-// Hover, completion and inlay hints in YAML.
-import {
-  CompletionItemKind,
-  InsertTextMode,
-  type CompletionItem,
-  type Hover,
-  type InlayHint,
-  type Position,
-  type Range,
-} from 'vscode-languageserver';
+// Hover and inlay hints in YAML.
+import type { Hover, InlayHint, Position, Range } from 'vscode-languageserver';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { MAX_FILE_SIZE } from '../lint/source-files.ts';
-import { suggest } from '../lint/yaml/complete.ts';
-import { cursorAt } from '../lint/yaml/cursor.ts';
 import { isCustomResource, type Manifest } from '../lint/yaml/documents.ts';
 import { describeField } from '../lint/yaml/hover.ts';
 import { defaultInlays } from '../lint/yaml/inlays.ts';
 import { contains, placeAt, type Place } from '../lint/yaml/tree.ts';
 import { catalogMarkdown, lookupFinalizer } from '../rules/catalog.ts';
-import { escapeMarkdown, printable } from '../text/escape.ts';
+import { escapeMarkdown } from '../text/escape.ts';
 import { rangeOf, type Analysis } from './analysis.ts';
 
 function manifestsOf(analysis: Analysis, document: TextDocument): Manifest[] {
@@ -68,35 +57,6 @@ function aboutField(
   return path.join() === 'kind'
     ? `Linger has no schema for this kind and version. Add its CRD to the workspace, ${next}.`
     : undefined;
-}
-
-export function completions(
-  analysis: Analysis,
-  document: TextDocument,
-  position: Position,
-): CompletionItem[] {
-  const [text, offset] = [document.getText(), document.offsetAt(position)];
-  const cursor =
-    text.length <= MAX_FILE_SIZE && analysis.givesSchemaHints(document) ? cursorAt(text, offset) : undefined;
-  const known = cursor && analysis.schemaOf(analysis.factsFor(document), cursor.type);
-  if (!known) return [];
-  const [, tail = '', colon] = /^([\w./-]*)(:)?/.exec(text.slice(offset, offset + 200)) ?? [];
-  const range = rangeOf(document, { start: cursor.start, end: offset + tail.length });
-  // Right after a colon or a dash, YAML needs a space first.
-  const space = /[:-]/.test(text.charAt(cursor.start - 1)) ? ' ' : '';
-  return suggest(cursor, known.schema).map(({ kind, label, insert, detail, description, first, more }) => ({
-    label: printable(label),
-    labelDetails: { description: printable(detail) },
-    kind: kind === 'key' ? CompletionItemKind.Property : CompletionItemKind.EnumMember,
-    documentation: description,
-    sortText: `${first ? 0 : 1}${label}`,
-    insertTextMode: InsertTextMode.asIs,
-    textEdit: {
-      range,
-      newText: space + (colon && kind === 'key' ? insert.replace(/:\s[\s-]*$/, '') : insert),
-    },
-    command: more && !colon ? { title: 'Suggest', command: 'editor.action.triggerSuggest' } : undefined,
-  }));
 }
 
 export function inlayHints(analysis: Analysis, document: TextDocument, range: Range): InlayHint[] {

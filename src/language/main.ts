@@ -9,12 +9,14 @@ import {
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
 import { messageOf } from '../model/errors.ts';
+import type { TypeName } from '../model/objects.ts';
 import type { EditorState, Folders, LanguageRequests } from '../protocol/language.ts';
 import { printable } from '../text/escape.ts';
 import { Analysis } from './analysis.ts';
 import { ClusterSchemas } from './cluster-schemas.ts';
+import { completions } from './completion.ts';
 import { diagnostics, quickFixes } from './diagnostics.ts';
-import { completions, hover, inlayHints } from './hints.ts';
+import { hover, inlayHints } from './hints.ts';
 import { listManifests, manifestAt } from './manifests.ts';
 import { keyOf, WorkspaceFiles } from './workspace-files.ts';
 
@@ -28,6 +30,8 @@ const analysis = new Analysis(
   files,
   new ClusterSchemas((request) => connection.sendRequest('linger/clusterSchema', request), refresh),
 );
+const clusterTypes = (source: string): Promise<TypeName[]> =>
+  connection.sendRequest('linger/clusterTypes', { source });
 let scanned: Promise<unknown> = Promise.resolve();
 let refreshing: NodeJS.Timeout | undefined;
 
@@ -47,7 +51,7 @@ function refreshIf(changed: boolean): void {
 /** Empty for a document that has been closed, or is not YAML. */
 async function inYaml<Result>(
   uri: string,
-  answer: (document: TextDocument) => Result,
+  answer: (document: TextDocument) => Result | Promise<Result>,
 ): Promise<Result | undefined> {
   await scanned;
   const document = documents.get(uri);
@@ -104,7 +108,7 @@ connection.onHover(({ textDocument, position }) =>
   inYaml(textDocument.uri, (document) => hover(analysis, document, position)),
 );
 connection.onCompletion(({ textDocument, position }) =>
-  inYaml(textDocument.uri, (document) => completions(analysis, document, position)),
+  inYaml(textDocument.uri, (document) => completions(analysis, clusterTypes, document, position)),
 );
 connection.languages.inlayHint.on(({ textDocument, range }) =>
   inYaml(textDocument.uri, (document) => inlayHints(analysis, document, range)),

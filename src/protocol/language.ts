@@ -50,5 +50,5 @@ export interface Folders {
   uris: string[];
 }
 
-/** The server's one request, `linger/clusterSchema`, is answered with what the engine's `clusterSchema` returns. */
+/** The server's requests, `linger/clusterSchema` and `linger/clusterTypes`, go to the engine's methods of those names. */
 export type SchemaRequest = TypeName & { source: string };

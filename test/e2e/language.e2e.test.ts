@@ -129,6 +129,24 @@ test("once connected, uses the cluster's schema and previews an apply", async ()
   expect(contacted()).toBe(true);
 });
 
+test("starts a new manifest with one of the cluster's kinds", async () => {
+  writeFileSync(join(editor.folder, 'new.yaml'), '');
+  await editor.openFile('new.yaml');
+  for (const [typed, label] of [
+    ['k', 'kind'],
+    ['StatefulS', 'StatefulSet'],
+  ]) {
+    await editor.page.keyboard.type(typed);
+    await editor.page
+      .locator('.suggest-widget .monaco-list-row.focused')
+      .filter({ hasText: label })
+      .waitFor();
+    await editor.screenshot(`language-complete-${label}`);
+    await editor.page.keyboard.press('Enter');
+  }
+  await expect.poll(() => saved('new.yaml')).toBe('apiVersion: apps/v1\nkind: StatefulSet');
+});
+
 test('links an overwrite that was seen to its Go field', async () => {
   const object = await cluster.get(MENU);
   delete object.spec.preload;

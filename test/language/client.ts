@@ -8,13 +8,19 @@ import type { Json } from '../lab/http.ts';
 
 export const STATE = { overwrites: [], finalizerCatalog: [], schemaHints: 'auto' };
 
+const CLUSTER_TYPES = [
+  { apiVersion: 'example.com/v1', kind: 'Widget' },
+  { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' },
+  { apiVersion: 'autoscaling/v1', kind: 'HorizontalPodAutoscaler' },
+];
+
 /** The built language server, spoken to as the editor does. Files are named relative to `folder`. */
 export async function startServer(folder: string, clusterSchema: (request: Json) => Json = () => null) {
   const child = fork(join(dist, 'language.cjs'), ['--node-ipc'], { execArgv: [] });
   const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
-  connection.onRequest((method, params) =>
-    method === 'linger/clusterSchema' ? clusterSchema(params) : null,
-  );
+  connection.onRequest('linger/clusterSchema', clusterSchema);
+  connection.onRequest('linger/clusterTypes', () => CLUSTER_TYPES);
+  connection.onRequest(() => null);
   connection.listen();
   const uriOf = (name: string) => pathToFileURL(join(folder, name)).href;
   await connection.sendRequest('initialize', {

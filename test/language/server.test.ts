@@ -87,6 +87,38 @@ describe('completion', () => {
   ])('%s', async ([, text, expected]) => {
     expect(await complete(text)).toEqual(expected);
   });
+
+  const VERSIONS = ['example.com/v1', 'example.com/v1beta1'];
+  test.for([
+    ['both keys in an empty file', '‸', ['apiVersion: ', 'kind: ']],
+    ['both keys in a new document', `${widget()}---\nk‸`, ['apiVersion: ', 'kind: ']],
+    ['the key that is missing', 'apiVersion: example.com/v1\n‸\nmetadata: {}', ['kind: ']],
+    ['an apiVersion, and the next key', 'apiVersion: ex‸', VERSIONS.map((each) => `${each}\nkind: `)],
+    ['an apiVersion in a List', list('apiVersion: ‸'), VERSIONS.map((each) => `${each}\n  kind: `)],
+    ['the versions of a kind', 'apiVersion: ‸\nkind: Widget\ndata: {}', VERSIONS],
+    ['the kinds of a version', 'apiVersion: example.com/v1\nkind: ‸', ['Widget']],
+    ['no kind of another group', 'apiVersion: other.io/v1\nkind: ‸', []],
+    ['no version of an unknown kind', 'apiVersion: ‸\nkind: Kustomization', []],
+    ['no key in other YAML', 'services: {}\n‸', []],
+    ['no kind in other YAML', 'kind: ‸\nsteps: []', []],
+    ['no kind further down', 'spec:\n  kind: ‸', []],
+  ])('%s', async ([, text, expected]) => {
+    expect(await complete(text)).toEqual(expected);
+  });
+
+  test('a kind of the workspace or the cluster brings its preferred version', async () => {
+    await server.notify('linger/state', { ...STATE, cluster: { source: 'types', name: 'dev' } });
+    const items = await askAt('textDocument/completion', list('kind: ‸'));
+    expect(items.map(({ label, additionalTextEdits: [edit] }) => [label, edit.newText]).sort()).toEqual([
+      ['HorizontalPodAutoscaler', 'apiVersion: autoscaling/v2\n  '],
+      ['Widget', 'apiVersion: example.com/v1\n  '],
+    ]);
+    expect(items[0].additionalTextEdits[0].range.start).toEqual({ line: 2, character: 2 });
+    expect(await complete('apiVersion: ‸\nkind: HorizontalPodAutoscaler')).toEqual([
+      'autoscaling/v2',
+      'autoscaling/v1',
+    ]);
+  });
 });
 
 test('inlay hints show the defaults that will be filled in', async () => {

@@ -187,12 +187,58 @@ describe.each([
   });
 });
 
-test('a new object is created as kubectl would, with its defaults called out', async () => {
+test('a new object is created as kubectl would, and only a null that gets a default is called out', async () => {
   const preview = await previewed(widgets()({ limit: null, extra: 1 }), CLIENT);
   expect(preview).toMatchObject({
     how: expect.stringMatching(/^Created/),
-    called: ['default spec.limit', 'default spec.preload', 'pruned spec.extra'],
+    called: ['default spec.limit', 'pruned spec.extra'],
   });
+  expect((await previewed(widgets()({ ports: [{ name: 'a' }] }), CLIENT)).called).toEqual([]);
+});
+
+test('a new list item gets its defaults without a warning', async () => {
+  const widget = widgets();
+  await apply(widget({ ports: [{ name: 'a' }] }), CLIENT);
+  expect((await previewed(widget({ ports: [{ name: 'a' }, { name: 'b' }] }), CLIENT)).called).toEqual([]);
+});
+
+test.for([
+  ['example.com/v2', 'Widget', 'Use example.com/v1.'],
+  ['batch/v1beta1', 'CronJob', 'Use batch/v1.'],
+  ['v2', 'ConfigMap', 'Use v1.'],
+])('%s of %s is not served, and the answer names what is', async ([apiVersion, kind, next]) => {
+  const manifest = { apiVersion, kind, metadata: { name: 'old' } };
+  await expect(engine.previewApply({ source, manifest })).rejects.toThrow(
+    `does not serve ${kind} in ${apiVersion}. ${next}`,
+  );
+  expect(await engine.liveState({ source, apiVersion, kind, name: 'old' })).toEqual({
+    summary: 'Its version is not served',
+  });
+});
+
+test('a version that is served, but not preferred, is previewed', async () => {
+  const spec = { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } };
+  const manifest = {
+    apiVersion: 'autoscaling/v1',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec,
+  };
+  expect((await engine.previewApply({ source, manifest })).after).toContain('apiVersion: autoscaling/v1');
+});
+
+test('completion is given the kinds that can be created, in every version', async () => {
+  const types = (await engine.clusterTypes({ source })).map(
+    ({ apiVersion, kind }) => `${apiVersion} ${kind}`,
+  );
+  expect(types).toEqual(
+    expect.arrayContaining([
+      'example.com/v1 Widget',
+      'autoscaling/v2 HorizontalPodAutoscaler',
+      'autoscaling/v1 HorizontalPodAutoscaler',
+    ]),
+  );
+  expect(types.filter((type) => /ComponentStatus|TokenReview/.test(type))).toEqual([]);
 });
 
 test('an object that was never applied loses no field', async () => {

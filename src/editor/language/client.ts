@@ -40,6 +40,9 @@ export async function startLanguageServer(context: Context): Promise<LanguageSer
     },
   );
   client.onRequest('linger/clusterSchema', (request: SchemaRequest) => context.engine.clusterSchema(request));
+  client.onRequest('linger/clusterTypes', (request: { source: string }) =>
+    context.engine.clusterTypes(request),
+  );
   extension.subscriptions.push(client, ...watchers);
   await client.start();
 

@@ -1,5 +1,6 @@
 import { problemOf } from '../../model/errors.ts';
-import { groupOf, kindKey } from '../../model/objects.ts';
+import { holdsStoredObjects } from '../../model/mirrors.ts';
+import { apiVersionOf, groupOf, kindKey } from '../../model/objects.ts';
 import type { SchemasApi } from '../../protocol/schemas.ts';
 import type { Host } from '../host.ts';
 
@@ -17,6 +18,12 @@ export function schemaMethods(host: Host): SchemasApi {
         if (problemOf(error) === 'not-found') return null;
         throw error;
       }
+    },
+
+    async clusterTypes({ source }) {
+      return (host.get(source).source.cluster?.allVersions ?? [])
+        .filter((type) => holdsStoredObjects(type) && type.verbs.includes('create'))
+        .map((type) => ({ apiVersion: apiVersionOf(type), kind: type.kind }));
     },
   };
 }

@@ -12,6 +12,8 @@ export interface Suggestion {
   label: string;
   /** Plain text, with its own indentation. */
   insert: string;
+  /** A line to put above the one that is being typed. */
+  lineAbove?: string;
   detail: string;
   description?: string;
   /** A required key or a default value. */

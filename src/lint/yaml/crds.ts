@@ -97,6 +97,21 @@ function readCrd({ root }: Manifest, file: string): Crd[] {
   return [{ key: kindKey(first.kindSchema).toLowerCase(), kind: first.kindSchema.kind, versions: served }];
 }
 
+/** Leaves out the schemas, which are nearly all of the text, so that a thousand CRDs are read quickly. */
+function servedTypes(text: string): TypeName[] {
+  const outline = text.replace(
+    /^( +)openAPIV3Schema:.*(?:\r?\n(?:\1 .*|[ \t]*(?:#.*)?$))*/gm,
+    '$1openAPIV3Schema: {}',
+  );
+  return readDocument(outline, { start: 0, end: outline.length })
+    .manifests.filter(isCrd)
+    .flatMap(({ root }) => versionsOfCrd(toJson(root)))
+    .filter(({ entry }) => at(entry, 'served') !== false)
+    .sort((a, b) => Number(at(b.entry, 'storage') === true) - Number(at(a.entry, 'storage') === true))
+    .map(({ kindSchema: { apiVersion, kind } }) => ({ apiVersion, kind }))
+    .filter(({ apiVersion, kind }) => /^[\w.-]+\/\w+$/.test(apiVersion) && /^[\w-]+$/.test(kind));
+}
+
 export function holdsCrd(text: string): boolean {
   return text.includes('CustomResourceDefinition') && text.includes('openAPIV3Schema');
 }
@@ -104,7 +119,7 @@ export function holdsCrd(text: string): boolean {
 interface CrdFile {
   text: string;
   preferred: boolean;
-  documents: { span: Span; crds?: Crd[]; error?: YamlError }[];
+  documents: { span: Span; crds?: Crd[]; error?: YamlError; types?: TypeName[] }[];
 }
 
 /** The CRDs among a set of files. A document is parsed only once a kind that it mentions is asked for. */
@@ -146,6 +161,13 @@ export class CrdIndex {
       .find((each) => each.apiVersion === type.apiVersion && each.kind === type.kind);
     if (schema || !copies[0]) return schema;
     return { kind: copies[0].crd.kind, served: copies[0].crd.versions.map((each) => each.apiVersion) };
+  }
+
+  /** Every served version of every kind, with the storage version first. */
+  types(): TypeName[] {
+    return [...this.files.values()].flatMap(({ text, documents }) =>
+      documents.flatMap((each) => (each.types ??= servedTypes(text.slice(each.span.start, each.span.end)))),
+    );
   }
 
   /** The other copies of a schema, any of which may be the one that is installed. A preferred copy has none. */

@@ -1,10 +1,10 @@
 // Finds the cursor's place from indentation alone, because a document that is being typed rarely parses.
 import type { Path } from '../../model/json.ts';
-import type { TypeName } from '../../model/objects.ts';
 import { splitDocuments } from './documents.ts';
 
 export interface Cursor {
-  type: TypeName;
+  /** The keys at the top of the object, with the text after each. */
+  top: ReadonlyMap<string, string>;
   /** The path of the value being typed, or of the mapping or list that a key is being added to. */
   path: Path;
   expects: 'key' | 'value';
@@ -85,12 +85,11 @@ function describe(
 ): Cursor | undefined {
   while (levels[0]?.step === 'items' && levels[0].fields.get('kind')?.endsWith('List'))
     levels = levels.slice(2);
-  const [apiVersion, kind] = [levels[0]?.fields.get('apiVersion'), levels[0]?.fields.get('kind')];
-  const last = levels.at(-1);
-  if (!apiVersion || !kind || !last) return undefined;
+  const [top, last] = [levels[0]?.fields, levels.at(-1)];
+  if (!top || !last) return undefined;
   const path = levels.map(({ step }) => step);
   const base = {
-    type: { apiVersion, kind },
+    top,
     column: last.column,
     taken: new Set(last.fields.keys()),
     flow: false,

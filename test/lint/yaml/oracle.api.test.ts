@@ -34,6 +34,11 @@ async function install(text) {
     delete definition.spec.conversion;
     await cluster.installCrd(definition);
   }
+  const offered = workspace.crds.types().map(({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  const served = definitions.flatMap(({ spec }) =>
+    spec.versions.filter((each) => each.served).map(({ name }) => `${spec.group}/${name} ${spec.names.kind}`),
+  );
+  expect(offered.sort()).toEqual(served.sort());
   return { facts: workspace.factsFor('/manifest.yaml', ''), specs: definitions.map(({ spec }) => spec) };
 }
 
