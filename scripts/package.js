@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } fr
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
+import { extensionPage } from './extension-page.js';
 
 const MAX_BYTES = 3_000_000;
 const packagePath = resolve(process.env.LINGER_VSIX ?? 'linger.vsix');
@@ -15,6 +16,10 @@ try {
     cpSync(file, join(stage, file));
   }
   cpSync(process.env.LINGER_DIST ?? 'dist', join(stage, 'dist'), { recursive: true });
+  const readme = readFileSync('README.md', 'utf8');
+  writeFileSync(join(stage, 'README.md'), extensionPage(readme));
+  // vsce renames the licence.
+  writeFileSync(join(stage, 'manual.md'), readme.replace('](LICENSE)', '](LICENSE.txt)'));
   const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
   const shipped = { ...manifest, scripts: undefined, devDependencies: undefined };
   writeFileSync(join(stage, 'package.json'), JSON.stringify(shipped, null, 2));
@@ -24,7 +29,6 @@ try {
     dependencies: false,
     allowMissingRepository: true,
     allowUnusedFilesPattern: true,
-    rewriteRelativeLinks: 'repository' in manifest,
   });
 } finally {
   rmSync(stage, { recursive: true, force: true });

@@ -2,6 +2,7 @@ import type { ExtensionContext } from 'vscode';
 import { registerConnection } from './editor/commands/connection.ts';
 import { registerFollowDeletion } from './editor/commands/follow-deletion.ts';
 import { registerHistory } from './editor/commands/history.ts';
+import { registerManual } from './editor/commands/manual.ts';
 import { registerRules } from './editor/commands/rules.ts';
 import { registerWhy } from './editor/commands/why.ts';
 import { createServices } from './editor/create-services.ts';
@@ -26,6 +27,7 @@ export function activate(extension: ExtensionContext): void {
   registerWhy(context);
   registerFollowDeletion(context);
   registerRules(context);
+  registerManual(context);
   registerHistory(context);
   registerRecordings(context);
   registerRuns(context);

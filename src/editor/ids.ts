@@ -25,6 +25,7 @@ export const COMMANDS = [
   'linger.showPodLogs',
   'linger.applyFix',
   'linger.explainRule',
+  'linger.openManual',
   'linger.muteRule',
   'linger.goToField',
   'linger.goToCode',

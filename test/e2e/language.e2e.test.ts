@@ -132,6 +132,8 @@ test("once connected, uses the cluster's schema and previews an apply", async ()
 test("starts a new manifest with one of the cluster's kinds", async () => {
   writeFileSync(join(editor.folder, 'new.yaml'), '');
   await editor.openFile('new.yaml');
+  await editor.page.locator('.tab.active').filter({ hasText: 'new.yaml' }).waitFor();
+  await goTo(1, 1);
   for (const [typed, label] of [
     ['k', 'kind'],
     ['StatefulS', 'StatefulSet'],

@@ -1,14 +1,12 @@
-// Explaining and muting rules, and the notifications that the engine asks for.
+// Muting rules, and the notifications that the engine asks for.
 import * as vscode from 'vscode';
 import type { Finding } from '../../model/findings.ts';
 import { kindKey, labelOf } from '../../model/objects.ts';
-import { escapeUiText, printable } from '../../text/escape.ts';
+import { escapeUiText } from '../../text/escape.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
-import { manualPage } from './manual-page.ts';
 
 export function registerRules(context: Context): void {
-  context.command('linger.explainRule', (argument) => explainRule(context, argument?.finding?.rule));
   context.command('linger.muteRule', (argument) => muteRule(context, argument));
 
   // A restarted engine, or a second source on one cluster, sees the same overwrite for the first time again.
@@ -28,28 +26,6 @@ export function registerRules(context: Context): void {
     }),
     context.on('alert', ({ message }) => notify('warning', message, { 'Show Log': ['linger.showLog'] })),
   );
-}
-
-async function explainRule({ extension }: Context, given: string | undefined): Promise<void> {
-  const manual = vscode.Uri.joinPath(extension.extensionUri, 'docs', 'rules.md');
-  const text = new TextDecoder().decode(await vscode.workspace.fs.readFile(manual));
-  const rules = [...text.matchAll(/^#+ `?([a-z]+(?:-[a-z]+)+)`?\s*$/gm)].flatMap((match) => match[1] ?? []);
-  const rule = given ?? (await vscode.window.showQuickPick(rules, { title: 'Explain Rule' }));
-  if (rule === undefined) return;
-  // The other pages of the manual are not shipped, so a link to one would lead nowhere.
-  const unlinked = text.replace(/\[([^\]]*)\]\([\w-]+\.md[^)]*\)/g, '$1');
-  const html = await vscode.commands.executeCommand<string>('markdown.api.render', unlinked);
-  const { webview } = vscode.window.createWebviewPanel(
-    'linger.rule',
-    `Rule ${printable(rule)}`,
-    vscode.ViewColumn.Active,
-    {
-      enableScripts: true,
-      enableFindWidget: true,
-      localResourceRoots: [],
-    },
-  );
-  webview.html = manualPage(html, rules.includes(rule) ? rule : '');
 }
 
 async function muteRule(context: Context, argument: Argument | undefined): Promise<void> {
