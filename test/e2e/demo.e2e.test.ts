@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
-import { adopt, scratchFolder, waitFor } from '../lab/processes.ts';
+import { adopt, run, scratchFolder, waitFor } from '../lab/processes.ts';
 import { launchBrowser, logIn, workbenchOf } from '../lab/workbench.ts';
 
 function processes() {
@@ -52,7 +52,7 @@ async function startDemo({ expect, onTestFinished }, args, env = {}) {
 
 // Each demo mostly waits for its scenes, so the two run side by side.
 test.concurrent(
-  'the printed address and password show stuck objects and what was sent, and Ctrl-C leaves nothing',
+  'the printed address and password show stuck objects and what was sent, the commands of the README work, and Ctrl-C leaves nothing',
   { timeout: 400_000 },
   async ({ expect, onTestFinished }) => {
     const { output, stop } = await startDemo({ expect, onTestFinished }, ['--browser']);
@@ -78,6 +78,18 @@ test.concurrent(
         .innerText();
     expect(await side('Stored')).toContain('preload: true');
     expect(await side('Sent')).toMatch(/^(?!.*preload).*moduleUri/s);
+
+    const [, enter] = /^ +(\. .*)$/m.exec(output);
+    for (const [command, answer] of [
+      ['linger why ns shop', 'widget-operator is scaled to 0'],
+      ['linger why mesh/edge', 'CertificateMissing'],
+      ['linger why ns mail --if-deleted', 'would hang'],
+      ['linger run -- sample-operator', '1 warning in'],
+      ['linger run --fault conflict -- sample-operator', 'with 3 injected faults'],
+      ['kubectl get relays -n mail', 'outbound'],
+    ]) {
+      expect((await run('sh', ['-c', `${enter} && ${command} 2>&1`])).stdout).toContain(answer);
+    }
 
     const { code, started } = await stop('SIGINT');
     expect(code).toBe(0);

@@ -3,11 +3,18 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findDesktop } from '../../scripts/setup/desktop.js';
-import { cliPath } from './cli.ts';
+import { shellCommand } from '../../src/text/escape.ts';
 import { createProfile, installLinger, startCodeServer } from './code-server.ts';
 import { startControlPlane } from './control-plane.ts';
+import { createDemoShell } from './demo-shell.ts';
 import { openDesktop } from './desktop.ts';
-import { openStage, playAllScenes, recordLocalRun, WORKSPACE } from './operator/scenes.ts';
+import {
+  openStage,
+  operatorBesideItsObjects,
+  playAllScenes,
+  recordLocalRun,
+  WORKSPACE,
+} from './operator/scenes.ts';
 import { cleanUp, scratchFolder } from './processes.ts';
 
 async function main(): Promise<void> {
@@ -26,7 +33,7 @@ async function main(): Promise<void> {
     context: 'linger-demo',
     folder: join(folder, 'cluster'),
   });
-  const env = { KUBECONFIG: plane.kubeconfig, LINGER_HOME: join(folder, 'history') };
+  const { env, enter } = createDemoShell(folder, plane.kubeconfig);
   const profile = createProfile(join(folder, 'code'), {
     'linger.kubeconfig': plane.kubeconfig,
     'linger.stuckAfterSeconds': 5,
@@ -35,7 +42,9 @@ async function main(): Promise<void> {
 
   console.log('Starting the sample operator, and getting things stuck…');
   const stage = openStage(plane);
-  const scenes = recordLocalRun(stage, workspace).then(() => playAllScenes(stage));
+  const scenes = recordLocalRun(stage, workspace).then(() =>
+    Promise.all([playAllScenes(stage), operatorBesideItsObjects(stage)]),
+  );
   const desktop = values.browser ? undefined : findDesktop();
   if (desktop) {
     await scenes;
@@ -48,9 +57,10 @@ async function main(): Promise<void> {
     ]);
     console.log(`\n  Open      ${server.url}\n  Password  ${server.password}\n`);
   }
-  console.log(`Click Linger in the activity bar. The same cluster from a terminal:
+  console.log(`Click Linger in the activity bar. The README's commands work in that window's terminal.
+To point another terminal at the demo, until you close it:
 
-  "${process.execPath}" "${cliPath}" scan -A --kubeconfig "${plane.kubeconfig}"
+  ${enter} && ${shellCommand(['cd', workspace])}
 
 Ctrl-C stops the demo and removes all of it.`);
 }

@@ -6,23 +6,31 @@ import { reconcileWebComponent } from './reconcilers.ts';
 
 const api = apiOf(endpointIn(process.env.KUBECONFIG));
 const client = clientOf(api, 'sample-operator');
-const banner = await api.create(
-  {
-    apiVersion: 'web.example.com/v1',
-    kind: 'WebComponent',
-    metadata: { name: 'banner', namespace: 'default' },
-    spec: { moduleUri: 'https://example.com/banner.js', preload: false },
-  },
-  { manager: 'kubectl-create' },
-);
+const banner = {
+  apiVersion: 'web.example.com/v1',
+  kind: 'WebComponent',
+  metadata: { name: 'banner', namespace: 'default' },
+  spec: { moduleUri: 'https://example.com/banner.js', preload: false },
+};
 
-async function reconcile(): Promise<void> {
-  const { name, namespace } = banner.metadata;
-  const fields = { controllerKind: banner.kind, namespace, name };
-  console.log(JSON.stringify({ level: 'info', msg: 'Reconciling', ...fields }));
-  await reconcileWebComponent(await api.get(banner), client);
+function log(level: string, msg: string, error?: string): void {
+  console.log(JSON.stringify({ level, msg, controllerKind: banner.kind, ...banner.metadata, error }));
 }
 
+/** Requeues after an error, as a controller does. */
+async function reconcile(requeuesLeft = 5): Promise<void> {
+  const object = await api.find(banner);
+  if (!object) return;
+  log('info', 'Reconciling');
+  await reconcileWebComponent(object, client).catch((error) => {
+    if (requeuesLeft === 0) throw error;
+    log('error', 'Reconciler error', error.message);
+    return reconcile(requeuesLeft - 1);
+  });
+}
+
+// A run that was interrupted leaves it behind.
+if (!(await api.find(banner))) await api.create(banner, { manager: 'kubectl-create' });
 await reconcile();
 await api.delete(banner, { manager: 'kubectl' });
 await reconcile();

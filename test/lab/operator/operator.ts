@@ -4,7 +4,6 @@ import { clientOf, MANAGER, type Client } from './client.ts';
 import { ensureNode, isReady, POD } from './kubelet.ts';
 import { microNow, type Stage } from './stage.ts';
 
-const namespace = 'ops';
 const RBAC = 'rbac.authorization.k8s.io';
 const INSTALLER = { manager: 'helm' };
 
@@ -18,7 +17,7 @@ export interface Operator {
 }
 
 /** The reconciling runs in this process, with the ServiceAccount's rights, while the Deployment has a ready Pod. */
-async function deploy(stage: Stage, name: string): Promise<Operator> {
+async function deploy(stage: Stage, name: string, namespace: string): Promise<Operator> {
   const { api } = stage;
   const labels = { 'app.kubernetes.io/name': name };
 
@@ -114,7 +113,7 @@ async function deploy(stage: Stage, name: string): Promise<Operator> {
   };
 }
 
-/** An operator installed in the namespace `ops` as a real one is: Deployment, ServiceAccount, roles and leader Lease. */
-export function ensureOperator(stage: Stage, name = 'sample-operator'): Promise<Operator> {
-  return stage.once(name, () => deploy(stage, name));
+/** An operator installed as a real one is: Deployment, ServiceAccount, roles and leader Lease. */
+export function ensureOperator(stage: Stage, name = 'sample-operator', namespace = 'ops'): Promise<Operator> {
+  return stage.once(name, () => deploy(stage, name, namespace));
 }

@@ -24,6 +24,9 @@ export { openStage, type Stage } from './stage.ts';
 /** The folder that the demo opens a copy of. */
 export const WORKSPACE = join(import.meta.dirname, '../workspace');
 
+/** The WebComponent controller as a local process. It creates and deletes default/banner. */
+export const LOCAL_OPERATOR = join(import.meta.dirname, 'make-run.ts');
+
 const target = (apiVersion: string, kind: string, name: string, namespace = 'default') => ({
   apiVersion,
   kind,
@@ -88,15 +91,18 @@ export async function replayPreloadFlip(stage: Stage): Promise<void> {
 
 /** The Update that adds a finalizer turns `preload` to true. Only a watcher sees that, so it recurs. */
 export async function preloadFlip(stage: Stage): Promise<void> {
-  await manage(stage, webComponentCrd(), reconcileWebComponent);
+  // Any other WebComponent is left to the local operator.
+  await manage(stage, webComponentCrd(), async (object, client) => {
+    if (object.metadata.name === CAST.webComponent.metadata.name) await reconcileWebComponent(object, client);
+  });
   await replayPreloadFlip(stage);
   stage.recur(30, () => replayPreloadFlip(stage));
 }
 
-/** Writes `make-run.linger` into a folder. Play it before `preloadFlip`, whose operator would take the object. */
+/** Writes `make-run.linger` into a folder. */
 export async function recordLocalRun(stage: Stage, folder: string): Promise<void> {
   await stage.api.installCrd(webComponentCrd());
-  const command = [process.execPath, join(import.meta.dirname, 'make-run.ts')];
+  const command = [process.execPath, LOCAL_OPERATOR];
   const { code, stderr } = await linger(
     ['run', '-n', 'default', '--out', 'make-run.linger', '--', ...command],
     {
@@ -149,6 +155,14 @@ export async function heldNamespace(stage: Stage): Promise<void> {
   await until(stage, CAST.shop, (current) =>
     current.status.conditions?.some(({ reason }: Json) => reason === 'SomeFinalizersRemain'),
   );
+}
+
+/** Namespace mail is healthy, but deleting it would hang: Relay outbound needs the operator that runs there too. */
+export async function operatorBesideItsObjects(stage: Stage): Promise<void> {
+  const relay = target('mail.example.com/v1', 'Relay', 'outbound', 'mail');
+  const operator = await ensureOperator(stage, 'mail-operator', 'mail');
+  await operator.manage(definitionOf(relay), withFinalizer('mail.example.com/drain'));
+  await createReady(stage, relay, { port: 587 });
 }
 
 /** Bucket default/invoices cannot lose its finalizer: a webhook with nothing behind it must approve each update. */

@@ -1,0 +1,2 @@
+run:
+	@sample-operator
