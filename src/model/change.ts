@@ -13,15 +13,17 @@ export interface Change extends Revision {
   writer: Writer;
 }
 
-export function changeOf(
-  previous: { object: KubeObject; partial: boolean } | undefined,
-  revision: Revision,
-): Change {
+type State = Pick<Revision, 'object' | 'partial'>;
+
+export function changedFields(before: State, after: State): FieldChange[] {
+  const bothFull = !before.partial && !after.partial;
+  return diff(content(before.object, bothFull), content(after.object, bothFull), { withOrder: true });
+}
+
+export function changeOf(previous: State | undefined, revision: Revision): Change {
   const before = previous?.object;
   const bothFull = !revision.partial && !previous?.partial;
-  const fields = before
-    ? diff(content(before, bothFull), content(revision.object, bothFull), { withOrder: true })
-    : [];
+  const fields = previous ? changedFields(previous, revision) : [];
   return {
     ...revision,
     before,

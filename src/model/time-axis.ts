@@ -16,20 +16,28 @@ export interface Axis extends TimeRange {
   spans: Span[];
   /** Its last span leads up to the present, however long ago the axis was made. */
   live: boolean;
+  /** While a loop runs up to the present: the time at which it counts as stopped, unless it writes again. */
+  loopEndsAt?: number;
 }
 
 const FOLD_PIXELS = 68;
 const MIN_IDLE_MS = 1000;
 const MIN_ZOOM_MS = 5;
+/** A loop's pace is judged by this many of the last pauses. */
+const LOOP_PAUSES = 9;
+const MAX_LOOP_PAUSE_MS = 10 * 60_000;
 
 /** `times` are in order and inside the range. */
 export function buildAxis(times: readonly number[], range: TimeRange, width: number, live = false): Axis {
-  const end = live ? (times.at(-1) ?? range.from) : range.to;
+  const loopEndsAt = live ? endOfLoop(times, range.to) : undefined;
+  // The time since a running loop's last write is part of the loop, and no wait.
+  const waits = live && loopEndsAt === undefined;
+  const end = waits ? (times.at(-1) ?? range.from) : range.to;
   const folds = idleRanges(
-    [range.from, ...times, end],
-    Math.floor(width / FOLD_PIXELS / 1.6) - (live ? 1 : 0),
+    live && !waits ? [range.from, ...times] : [range.from, ...times, end],
+    Math.floor(width / FOLD_PIXELS / 1.6) - (waits ? 1 : 0),
   );
-  if (live) folds.push({ from: end, to: Math.max(end + 1, range.to) });
+  if (waits) folds.push({ from: end, to: Math.max(end + 1, range.to) });
 
   const parts: (TimeRange & { idle: boolean })[] = [];
   let reached = range.from;
@@ -45,8 +53,8 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
   const weigh = (part: TimeRange): number => Math.cbrt(part.to - part.from);
   const weight = parts.reduce((sum, part) => sum + (part.idle ? 0 : weigh(part)), 0);
   // The wait up to the present is what a stuck object's timeline is about, so it gets the room of two folds.
-  const slotsOf = (part: TimeRange): number => (live && part === parts.at(-1) ? 2 : 1);
-  const slots = folds.length + (live ? 1 : 0);
+  const slotsOf = (part: TimeRange): number => (waits && part === parts.at(-1) ? 2 : 1);
+  const slots = folds.length + (waits ? 1 : 0);
   const slot =
     weight === 0 ? 1 / slots : Math.min(0.8 / slots, Math.max(FOLD_PIXELS / width, 0.7 / (parts.length + 1)));
   let right = 0;
@@ -55,7 +63,18 @@ export function buildAxis(times: readonly number[], range: TimeRange, width: num
     right += part.idle ? slot * slotsOf(part) : ((1 - slot * slots) * weigh(part)) / weight;
     return { ...part, left, right };
   });
-  return { from: range.from, to: spans.at(-1)?.to ?? range.to, spans, live };
+  return { from: range.from, to: spans.at(-1)?.to ?? range.to, spans, live, loopEndsAt };
+}
+
+/** Undefined if no loop runs at `now`. */
+function endOfLoop(times: readonly number[], now: number): number | undefined {
+  const recent = times.slice(-LOOP_PAUSES - 1);
+  const pauses = recent.slice(1).map((time, index) => time - (recent[index] ?? time));
+  // The third longest, so that a loop may write in bursts, and two long pauses make no loop.
+  const pace = pauses.sort((a, b) => b - a)[2] ?? 0;
+  if (pauses.length < LOOP_PAUSES || pace > MAX_LOOP_PAUSE_MS) return undefined;
+  const end = (recent.at(-1) ?? 0) + 2 * Math.max(pace, MIN_IDLE_MS);
+  return now < end ? end : undefined;
 }
 
 /** The pauses that are clearly longer than the rest, in time order. */

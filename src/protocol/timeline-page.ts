@@ -43,6 +43,8 @@ export interface Filter {
 export interface ListQuery extends Filter {
   start: number | 'end';
   count: number;
+  /** The page's, so that a search finds a time as the page shows it. */
+  timeZone?: string;
 }
 
 /** One line of the list. All lines have the same height. */
@@ -59,8 +61,8 @@ export interface Item {
   /** `before`: it happened at or before `time`. `dated`: the object itself gives the time, to the second. */
   inferred?: 'before' | 'dated';
   alarming?: boolean;
-  /** Inside an open fold. */
-  nested?: boolean;
+  /** The line of the open fold that it is in. */
+  parent?: { key: string; index: number };
   fold?: { size: number; open: boolean; of: Item['type'] };
 }
 
@@ -75,6 +77,10 @@ export interface ListPage {
   latest: number;
   /** Rows that have arrived since the list was paused. */
   waiting: number;
+  /** The search has not read every row yet, and an update will follow. */
+  searching: boolean;
+  /** Nothing passes the filter. Gaps are listed all the same. */
+  noMatch: boolean;
   /** Where the row that was asked for is, with the folds that must be open for that. */
   revealed?: { index: number; expanded: string[] };
 }
@@ -83,6 +89,8 @@ export interface ChartQuery {
   /** In pixels; it bounds the number of segments. */
   width: number;
   zoom?: TimeRange;
+  /** The newest row id to draw, and the time at which the axis ends. */
+  pause?: { until: number; time: number };
 }
 
 export interface Segment extends TimeRange {

@@ -1,13 +1,15 @@
 import type { SQLInputValue } from 'node:sqlite';
-import type { Mark, Note, Row, Subject } from '../model/history.ts';
+import { categoryBit, type Mark, type Note, type Row, type Subject } from '../model/history.ts';
 import { parseJson } from '../model/json.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { KindSchema } from '../model/schema.ts';
+import type { TimeRange } from '../model/time-axis.ts';
+import { FIELD_MANAGER } from '../model/writes.ts';
 import { Coverage } from './coverage.ts';
 import { Database, type Location } from './database.ts';
 import { Findings } from './findings.ts';
 import { Revisions, type StoredRevision } from './revisions.ts';
-import { decodeMarks, decodeRow, FLAG, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
+import { decodeBody, decodeMarks, decodeRow, FLAG, ROW_TYPES, SELECT_ROWS, type StoredRow } from './rows.ts';
 import { subjectCondition } from './subjects.ts';
 
 export interface StoredObject extends ObjectRef {
@@ -33,6 +35,15 @@ export interface RowOutline {
   /** Zero for a row that never folds. */
   shape: number;
   marks: Mark[];
+}
+
+/** All that is stored with a row. A note has no revisions. */
+export interface RowContent {
+  row: Row;
+  detail: unknown;
+  revision?: StoredRevision;
+  /** Missing too for the first row of an object. */
+  before?: StoredRevision;
 }
 
 export interface ObjectFilter {
@@ -158,18 +169,41 @@ export class History {
     }
   }
 
-  /** The ids of rows whose words, writer or object contain `text`, in any case. */
-  search(subject: Subject | undefined, text: string, afterRow = 0): number[] {
-    const { sql, values } = subjectCondition(subject, 'r.object');
+  /** By object, then in the order stored. Each revision is built on the one before, so neighbouring rows are read fastest. */
+  contents(ids: readonly number[]): RowContent[] {
+    const rows = new Map(this.rows(ids).map((row) => [row.id, row]));
+    let last: StoredRevision | undefined;
     return this.db
-      .all<{ id: number }>(
-        `SELECT r.id FROM rows r JOIN objects o ON o.id = r.object WHERE ${sql} AND r.id > ?
-           AND instr(lower(concat_ws(' ', r.phrases, r.manager, r.subresource, r.user, o.kind, o.name)), lower(?))`,
-        ...values,
-        afterRow,
-        text,
+      .all<{ id: number; body: string | Uint8Array | null; detail: string | null; previous: number | null }>(
+        `SELECT id, body, detail,
+           (SELECT id FROM rows WHERE object = r.object AND id < r.id AND body IS NOT NULL AND r.body IS NOT NULL
+            ORDER BY id DESC LIMIT 1) AS previous
+         FROM rows r WHERE id IN (SELECT value FROM json_each(?)) ORDER BY object, id`,
+        JSON.stringify(ids),
       )
-      .map(({ id }) => id);
+      .flatMap(({ id, body, previous, ...stored }): RowContent | [] => {
+        const row = rows.get(id);
+        if (!row) return [];
+        const detail = stored.detail === null ? undefined : parseJson(stored.detail);
+        if (body === null) return { row, detail };
+        const base = previous === null ? undefined : previous === last?.row ? last : this.revision(previous);
+        last = { row: id, partial: row.partial, object: this.db.guard(() => decodeBody(base?.object, body)) };
+        const isFirst = row.type === 'listed' || row.type === 'created';
+        return { row, detail, revision: last, before: isFirst ? undefined : base };
+      });
+  }
+
+  /** An object's first revision in a time that Linger may have written. A removal or a deletion names no writer. */
+  possibleOwnWrite(
+    object: number,
+    { from, to }: TimeRange,
+    afterRow: number,
+  ): { id: number; time: number } | undefined {
+    return this.db.get(
+      `SELECT id, time FROM rows WHERE object = ? AND id > ? AND time BETWEEN ? AND ? AND body IS NOT NULL
+         AND (manager = ? OR categories & ?) ORDER BY id LIMIT 1`,
+      ...[object, afterRow, from, to, FIELD_MANAGER, categoryBit('finalizers') | categoryBit('deletion')],
+    );
   }
 
   /** Undefined for a note. */

@@ -9,7 +9,7 @@ import {
   type Axis,
   type TimeRange,
 } from '../model/time-axis.ts';
-import type { Chart, Head } from '../protocol/timeline-page.ts';
+import type { Chart, ChartQuery, Head } from '../protocol/timeline-page.ts';
 import { count, duration } from '../text/format.ts';
 import { IconButton } from './controls.tsx';
 import { useNow, useSize } from './hooks.ts';
@@ -25,14 +25,14 @@ interface Props {
   head: Head;
   opened: number;
   zoom: TimeRange | undefined;
-  paused: boolean;
+  pause: ChartQuery['pause'];
   /** The time of the list's current line. */
   cursor: number | undefined;
   onZoom: (zoom: TimeRange | undefined) => void;
   onPick: (row: number) => void;
 }
 
-export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }: Props): VNode {
+export function LaneChart({ head, opened, zoom, pause, cursor, onZoom, onPick }: Props): VNode {
   const track = useRef<HTMLDivElement | null>(null);
   const width = Math.max(100, Math.round(useSize(track).width / 20) * 20);
   const [chart, setChart] = useState<Chart>();
@@ -40,13 +40,12 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
   const lastWheel = useRef(0);
 
   useLayoutEffect(
-    () =>
-      listen((message) => message.type === 'update' && message.chart && !paused && setChart(message.chart)),
-    [paused],
+    () => listen((message) => message.type === 'update' && message.chart && setChart(message.chart)),
+    [],
   );
   useLayoutEffect(
-    () => ask({ type: 'chart', query: { width, zoom } }, setChart),
-    [opened, width, zoom, paused],
+    () => ask({ type: 'chart', query: { width, zoom, pause } }, setChart),
+    [opened, width, zoom, pause?.until],
   );
 
   const move = (how: Parameters<typeof moveZoom>[2]): void =>
@@ -96,9 +95,9 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
   };
 
   const axis = chart?.axis;
-  // The time up to now is compressed, so the part of it that was not watched is not drawn to scale.
-  const wait = axis?.live && head.source.staleSince !== undefined ? axis.spans.at(-1) : undefined;
-  const gaps = [...(chart?.gaps ?? []), ...(wait ? [{ from: (wait.from + wait.to) / 2, to: wait.to }] : [])];
+  const { staleSince = Infinity } = head.source;
+  const isStale = axis?.live && staleSince < (pause?.time ?? Infinity);
+  const gaps = [...(chart?.gaps ?? []), ...(isStale ? openGap(axis, staleSince) : [])];
   return (
     <section
       class="chart"
@@ -125,7 +124,7 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
           />
         </div>
         <div class="track" ref={track}>
-          {axis && <Labels axis={axis} width={width} head={head} />}
+          {axis && <Labels axis={axis} width={width} head={head} paused={pause !== undefined} />}
         </div>
       </div>
       {chart && axis && (
@@ -172,8 +171,26 @@ export function LaneChart({ head, opened, zoom, paused, cursor, onZoom, onPick }
   );
 }
 
-function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }): VNode {
+/** The time up to now that has not been watched. Where that time is compressed, it is not drawn to scale. */
+function openGap({ spans }: Axis, staleSince: number): TimeRange[] {
+  const last = spans.at(-1);
+  if (!last) return [];
+  return [{ from: last.idle ? (last.from + last.to) / 2 : Math.min(staleSince, last.to), to: last.to }];
+}
+
+function Labels({
+  axis,
+  width,
+  head,
+  paused,
+}: {
+  axis: Axis;
+  width: number;
+  head: Head;
+  paused: boolean;
+}): VNode {
   const now = useNow(head);
+  const end = paused ? 'paused' : head.source.state === 'recorded' ? 'end' : 'now';
   const severalDays = !sameDay(axis.from, now);
   const ticks = ticksOf(axis, (LABEL_PIXELS + (severalDays ? 20 : 0)) / width);
   return (
@@ -186,7 +203,7 @@ function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }
         </span>
       ))}
       {axis.spans.map((span) => {
-        const length = (axis.live && span.to === axis.to ? now : span.to) - span.from;
+        const length = (axis.live && !paused && span.to === axis.to ? now : span.to) - span.from;
         return (
           span.idle &&
           length >= 1000 && (
@@ -201,7 +218,7 @@ function Labels({ axis, width, head }: { axis: Axis; width: number; head: Head }
           )
         );
       })}
-      {axis.live && <span class="tick end">{head.source.state === 'recorded' ? 'end' : 'now'}</span>}
+      {axis.live && <span class="tick end">{end}</span>}
     </>
   );
 }

@@ -26,8 +26,10 @@ export function IconButton({ icon, label, onClick, pressed, disabled }: IconButt
       title={label}
       aria-label={label}
       aria-pressed={pressed}
-      disabled={disabled}
-      onClick={onClick}
+      // A button with `disabled` would lose the focus when its own click turns it off.
+      aria-disabled={disabled}
+      tabIndex={disabled ? -1 : undefined}
+      onClick={disabled ? undefined : onClick}
     >
       <Icon name={icon} />
     </button>

@@ -8,6 +8,8 @@ export interface Saved {
   restore?: unknown;
   filter?: Filter;
   zoom?: TimeRange;
+  /** By the source's clock. It counts only while the filter has `until`. */
+  pausedAt?: number;
   /** The first line in view; missing while the list follows the newest. */
   top?: number;
   cursor?: { index: number; key?: string };

@@ -4,7 +4,7 @@ import type { Writer } from '../model/history.ts';
 import { labelOf } from '../model/objects.ts';
 import type { Item } from '../protocol/timeline-page.ts';
 import { printable } from '../text/escape.ts';
-import { duration } from '../text/format.ts';
+import { foldLabel, logLabel, writerParts } from '../text/row-text.ts';
 import { classes, Icon } from './controls.tsx';
 import { clock, day, fraction, fullTime } from './time.ts';
 
@@ -58,7 +58,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
       id={`line-${index}`}
       role="row"
       aria-rowindex={index + 1}
-      aria-level={(item.nested ? 2 : 1) + (isFindingLine ? 1 : 0)}
+      aria-level={(item.parent ? 2 : 1) + (isFindingLine ? 1 : 0)}
       aria-expanded={fold?.open}
       aria-selected={selected}
       class={classes(
@@ -66,7 +66,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         `is-${type}`,
         inferred && 'inferred',
         item.alarming && 'alarming',
-        item.nested && 'nested',
+        item.parent && 'nested',
         current && 'current',
         props.day === 'new' && 'new-day',
       )}
@@ -102,7 +102,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
       )}
       <span class="writer" role="gridcell">
         {isLog ? (
-          <span class="muted">{item.alarming ? 'error log' : 'log'}</span>
+          <span class="muted">{logLabel(item.alarming)}</span>
         ) : (
           item.writer && <WriterName writer={item.writer} />
         )}
@@ -111,11 +111,7 @@ export function Line({ item, index, offset, showObject, current, selected, marke
         {inferred && <span class="tag aside">inferred</span>}
         {isFindingLine && <Icon name={icon} />}
         {marked && <span class="tag marked">marked</span>}
-        {fold && (
-          <span class="tag repeats">
-            {fold.size.toLocaleString('en-US')} × in {duration((item.until ?? time) - time)}
-          </span>
-        )}
+        {fold && <span class="tag repeats">{foldLabel(fold.size, (item.until ?? time) - time)}</span>}
         {phrases.map((phrase, position) =>
           isLog || isFindingLine || type === 'event' ? (
             <span key={position} class={classes('phrase', isLog && 'logged')}>
@@ -130,29 +126,26 @@ export function Line({ item, index, offset, showObject, current, selected, marke
   );
 }
 
-export function WriterName({ writer: { manager, subresource, user, deduced } }: { writer: Writer }): VNode {
-  const name = user ?? manager;
-  const title =
-    name === undefined
-      ? 'Nothing in the object says who made this write.'
-      : printable(
-          [
-            user && `User ${user}`,
-            manager && `Field manager ${manager}`,
-            deduced && 'inferred from the fields that it owns',
-          ]
-            .filter(Boolean)
-            .join(', '),
-        );
+export function WriterName({ writer }: { writer: Writer }): VNode {
+  const { manager, user, deduced } = writer;
+  const { name, inferred, subresource } = writerParts(writer);
+  const unknown = (user ?? manager) === undefined;
+  const title = unknown
+    ? 'Nothing in the object says who made this write.'
+    : printable(
+        [
+          user && `User ${user}`,
+          manager && `Field manager ${manager}`,
+          deduced && 'inferred from the fields that it owns',
+        ]
+          .filter(Boolean)
+          .join(', '),
+      );
   return (
     <span title={title}>
-      {name === undefined ? (
-        <span class="unknown">writer unknown</span>
-      ) : (
-        printable(name.replace(/^system:serviceaccount:/, ''))
-      )}
-      {deduced && user === undefined && <span class="unknown"> (inferred)</span>}
-      {subresource && <span class="muted"> · {printable(subresource)}</span>}
+      {unknown ? <span class="unknown">{name}</span> : printable(name)}
+      {inferred && <span class="unknown">{inferred}</span>}
+      {subresource && <span class="muted">{printable(subresource)}</span>}
     </span>
   );
 }

@@ -3,9 +3,10 @@ import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { isRevision } from '../model/history.ts';
 import { ownerKey } from '../model/timeline-keys.ts';
-import type { Filter, Item, ListPage } from '../protocol/timeline-page.ts';
+import type { ChartQuery, Filter, Item, ListPage } from '../protocol/timeline-page.ts';
 import { useSaved, useSize } from './hooks.ts';
 import { ask, listen } from './host.ts';
+import { TIME_ZONE } from './time.ts';
 
 export const NO_FILTER = { categories: 0, flagged: false, search: '' };
 const DEFAULT_FILTER: Filter = { ...NO_FILTER, expanded: [] };
@@ -24,6 +25,7 @@ export interface ListState {
   top: number;
   visible: number;
   following: boolean;
+  pause: ChartQuery['pause'];
   index: number | undefined;
   current: Item | undefined;
   detailKey: string | undefined;
@@ -33,11 +35,13 @@ export interface ListState {
   setFilter: (change: Partial<Filter>) => void;
   onScroll: () => void;
   follow: () => void;
-  togglePause: () => void;
+  togglePause: (now: number) => void;
   moveTo: (index: number) => void;
   reveal: (row: number) => void;
   showDetail: (open: boolean) => void;
   toggleFold: (item: Item) => void;
+  /** Closes the fold that the item is, or is in. */
+  collapse: (item: Item) => void;
   mark: (item: Item) => void;
   compare: (item: Item, base?: number) => void;
 }
@@ -51,6 +55,7 @@ export function useList(opened: number): ListState {
   const [cursor, setCursor] = useSaved('cursor');
   const [detailOpen, showDetail] = useSaved('detailOpen');
   const [base, setBase] = useSaved('base');
+  const [pausedAt, setPausedAt] = useSaved('pausedAt');
   /** A line to bring to the top once the list is tall enough to have it. */
   const scrollTo = useRef(pinnedTop);
 
@@ -78,9 +83,13 @@ export function useList(opened: number): ListState {
     [],
   );
   useLayoutEffect(() => {
-    ask({ type: 'list', query: { ...filter, start, count } }, setPage);
+    ask({ type: 'list', query: { ...filter, start, count, timeZone: TIME_ZONE } }, setPage);
   }, [opened, filter, start, count]);
 
+  // The browser keeps the scroll position in pixels, which is another line once the lines have another height.
+  useLayoutEffect(() => {
+    scrollTo.current = pinnedTop;
+  }, [lineHeight]);
   useLayoutEffect(() => {
     if (!page || !scroller.current) return;
     if (pinnedTop === undefined) scroller.current.scrollTop = total * lineHeight;
@@ -100,7 +109,7 @@ export function useList(opened: number): ListState {
     setPinnedTop(scrollTo.current);
   };
   const reveal = (row: number, wanted = filter): void => {
-    ask({ type: 'list', query: { ...wanted, start, count }, reveal: row }, (result) => {
+    ask({ type: 'list', query: { ...wanted, start, count, timeZone: TIME_ZONE }, reveal: row }, (result) => {
       if (!result.revealed) {
         if (wanted === filter) reveal(row, { ...NO_FILTER, expanded: filter.expanded });
         return;
@@ -112,6 +121,8 @@ export function useList(opened: number): ListState {
       showDetail(true);
     });
   };
+  const closeFold = (key: string): void =>
+    setFilter({ expanded: filter.expanded.filter((other) => other !== key) });
   // Opening the detail may hide the current line.
   useLayoutEffect(() => {
     if (detailOpen && current && index !== undefined && index >= top + visible && pinnedTop !== undefined)
@@ -135,6 +146,7 @@ export function useList(opened: number): ListState {
       setPinnedTop(undefined);
     },
     following: pinnedTop === undefined,
+    pause: filter.until === undefined ? undefined : { until: filter.until, time: pausedAt ?? Date.now() },
     detailKey: detailOpen && cursor ? ownerKey(cursor.key ?? '') : undefined,
     reveal: (row) => reveal(row),
     onScroll: () => {
@@ -149,7 +161,10 @@ export function useList(opened: number): ListState {
       setPinnedTop(undefined);
       if (filter.until !== undefined) setFilter({ until: undefined });
     },
-    togglePause: () => setFilter({ until: filter.until === undefined ? page?.latest : undefined }),
+    togglePause: (now) => {
+      setPausedAt(now);
+      setFilter({ until: filter.until === undefined ? page?.latest : undefined });
+    },
     moveTo: (wanted) => {
       if (total === 0) return;
       const line = Math.min(total - 1, Math.max(0, wanted));
@@ -161,9 +176,15 @@ export function useList(opened: number): ListState {
     toggleFold: ({ key, fold }) => {
       if (!fold) return;
       setPinnedTop(top);
-      setFilter({
-        expanded: fold.open ? filter.expanded.filter((other) => other !== key) : [...filter.expanded, key],
-      });
+      if (fold.open) closeFold(key);
+      else setFilter({ expanded: [...filter.expanded, key] });
+    },
+    collapse: ({ key, fold, parent }) => {
+      const line = parent ?? (fold?.open && index !== undefined ? { key, index } : undefined);
+      if (!line) return;
+      setCursor(line);
+      pinTop(Math.min(top, line.index));
+      closeFold(line.key);
     },
     mark: ({ key, type }) => {
       if (isRevision(type)) setBase(base === Number(key) ? undefined : Number(key));

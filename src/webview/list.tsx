@@ -40,7 +40,7 @@ export function List({ list, head }: { list: ListState; head: Head }): VNode {
       ['Home', () => list.moveTo(0)],
       ['End', () => [list.moveTo(total - 1), list.follow()]],
       ['ArrowRight', onCurrent((item) => item.fold?.open === false && list.toggleFold(item))],
-      ['ArrowLeft', onCurrent((item) => item.fold?.open && list.toggleFold(item))],
+      ['ArrowLeft', onCurrent(list.collapse)],
       ['Enter', () => list.showDetail(list.detailKey === undefined)],
       ['Escape', () => list.showDetail(false)],
       [' ', onCurrent(list.mark)],
@@ -54,6 +54,20 @@ export function List({ list, head }: { list: ListState; head: Head }): VNode {
 
   return (
     <div class="list">
+      {page?.noMatch && (
+        <p class="empty" role="status">
+          {page.rows === 0 ? (
+            'Nothing has been recorded here yet.'
+          ) : (
+            <>
+              No row matches.{' '}
+              <button class="link" onClick={() => list.setFilter(NO_FILTER)}>
+                Clear the filters
+              </button>
+            </>
+          )}
+        </p>
+      )}
       <div
         ref={list.scroller}
         class={classes('scroller', list.narrow && 'narrow', head.subject.scope !== 'object' && 'many')}
@@ -88,20 +102,6 @@ export function List({ list, head }: { list: ListState; head: Head }): VNode {
           })}
         </div>
       </div>
-      {page?.matching === 0 && total === 0 && (
-        <p class="empty">
-          {page.rows === 0 ? (
-            'Nothing has been recorded here yet.'
-          ) : (
-            <>
-              No row matches.{' '}
-              <button class="link" onClick={() => list.setFilter(NO_FILTER)}>
-                Clear the filters
-              </button>
-            </>
-          )}
-        </p>
-      )}
       {(waiting > 0 || (!list.following && top + visible < total)) && (
         <button class="button newest" onClick={list.follow}>
           <Icon name="arrow-down" /> {waiting > 0 ? count(waiting, 'new row') : 'Newest'}

@@ -6,6 +6,7 @@ import { Causes } from './causes.tsx';
 import { LaneChart } from './chart.tsx';
 import { Banner, IconButton } from './controls.tsx';
 import { DetailPane } from './detail.tsx';
+import { keepFocus } from './focus.ts';
 import { Header } from './header.tsx';
 import { useSaved } from './hooks.ts';
 import { listen, save, sayReady } from './host.ts';
@@ -16,6 +17,8 @@ import './styles/detail.css';
 import './styles/head.css';
 import './styles/list.css';
 import './styles/page.css';
+// Last, since it overrides the others.
+import './styles/low.css';
 import { Toolbar } from './toolbar.tsx';
 
 function Page(): VNode {
@@ -71,11 +74,11 @@ function Timeline({ head, opened }: { head: Head; opened: number }): VNode {
         opened={opened}
         zoom={zoom}
         onZoom={setZoom}
-        paused={list.filter.until !== undefined}
+        pause={list.pause}
         cursor={list.current?.time}
         onPick={list.reveal}
       />
-      <Toolbar list={list} live={head.source.state !== 'recorded'} />
+      <Toolbar list={list} head={head} />
       <main>
         <List list={list} head={head} />
         {list.detailKey !== undefined && <DetailPane list={list} itemKey={list.detailKey} head={head} />}
@@ -84,4 +87,5 @@ function Timeline({ head, opened }: { head: Head; opened: number }): VNode {
   );
 }
 
+keepFocus();
 render(<Page />, document.body);

@@ -1,5 +1,7 @@
 // Times as the page shows them, in the reader's own time zone.
 
+export const TIME_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 const pad = (value: number, length = 2): string => String(value).padStart(length, '0');
 
 export function clock(time: number): string {

@@ -1,14 +1,18 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { CATEGORIES, categoryBit } from '../model/history.ts';
+import type { Head } from '../protocol/timeline-page.ts';
 import { count } from '../text/format.ts';
 import { Icon, IconButton } from './controls.tsx';
+import { useNow } from './hooks.ts';
 import type { ListState } from './list-state.ts';
 
-export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNode {
+export function Toolbar({ list, head }: { list: ListState; head: Head }): VNode {
   const { filter, page, setFilter } = list;
   const search = useRef<HTMLInputElement | null>(null);
-  const paused = filter.until !== undefined;
+  const live = head.source.state !== 'recorded';
+  const paused = list.pause !== undefined;
+  const now = useNow(head);
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent): void => {
@@ -16,7 +20,7 @@ export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNo
       const bare = !command && !event.altKey && event.target !== search.current;
       if ((bare && event.key === '/') || (command && !event.shiftKey && event.key === 'f'))
         search.current?.select();
-      else if (bare && live && event.key === 'p') list.togglePause();
+      else if (bare && live && event.key === 'p') list.togglePause(now);
       else return;
       event.preventDefault();
     };
@@ -51,6 +55,7 @@ export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNo
         <span class="tally">
           {page && page.matching < page.rows && `${page.matching.toLocaleString('en-US')} of `}
           {page && count(page.rows, 'row')}
+          {page?.searching && ' · searching…'}
           {paused && ' · paused'}
         </span>
         <label class="search">
@@ -74,7 +79,7 @@ export function Toolbar({ list, live }: { list: ListState; live: boolean }): VNo
           <IconButton
             icon={paused ? 'debug-start' : 'debug-pause'}
             label={paused ? 'Resume' : 'Pause'}
-            onClick={list.togglePause}
+            onClick={() => list.togglePause(now)}
           />
         )}
       </div>

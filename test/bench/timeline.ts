@@ -90,6 +90,14 @@ async function scrollFrames(editor: Editor): Promise<number[]> {
     });
 }
 
+/** From typing a text to the final count of the rows that have it. */
+async function search(editor: Editor, text: string, matching: number): Promise<number> {
+  const started = Date.now();
+  await editor.webview().getByRole('textbox').fill(text);
+  await shown(editor.webview().locator('.tally', { hasText: new RegExp(`^${matching} of .* rows$`) }));
+  return Date.now() - started;
+}
+
 export async function benchTimeline(): Promise<void> {
   const plane = await startControlPlane({ audit: false });
   let editor: Editor | undefined;
@@ -114,6 +122,8 @@ export async function benchTimeline(): Promise<void> {
     await editor.webview().getByText('flapping').first().waitFor();
     report(`Opening a timeline of ${CHANGES} changes`, `${await open(editor, 'default/flapping')} ms`);
     report(`Frames while scrolling it`, `${spread(await scrollFrames(editor))}`);
+    report(`The first search of it`, `${await search(editor, 'turn 500 →', 1)} ms`);
+    report(`The next search`, `${await search(editor, 'turn 5000', 11)} ms`);
   } finally {
     await editor?.stop();
     await plane.stop();

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
 import {
@@ -41,6 +41,7 @@ const editor = useEditor(() => ({
 beforeAll(() => scenes);
 const page = () => editor.webview();
 const row = (text) => page().getByRole('row').filter({ hasText: text });
+const lineOf = async (text) => Number(await row(text).first().getAttribute('aria-rowindex'));
 const button = (name) => page().getByRole('button', { name, exact: typeof name === 'string' });
 const detail = () => page().getByRole('complementary');
 const heading = (name) => page().getByRole('heading', { name, level: 1 }).waitFor();
@@ -109,6 +110,7 @@ test('clicks lead from the tree to the timeline to a removal', async () => {
   await expect.poll(() => cluster.find(CAST.cronTab)).toBeUndefined();
   await row(`− finalizer ${FINALIZER}`).waitFor();
   await row(/Removed finalizer/i).waitFor();
+  expect(await lineOf(/Removed finalizer/i)).toBeGreaterThan(await lineOf(`− finalizer ${FINALIZER}`));
   await editor.screenshot('timeline-removed');
   const folder = join(editor.home, 'backups');
   const backups = readdirSync(folder, { recursive: true })
@@ -126,6 +128,15 @@ test('a default overwrite is on its row, in the object that had it', async () =>
   await page().locator('.row.is-fix').getByText('pointer').waitFor();
   await detail().getByRole('button', { name: 'About the rule default-overwrite' }).waitFor();
   await editor.screenshot('timeline-overwrite');
+  await detail()
+    .locator('.added pre')
+    .getByText(/^[\w.]+\/[\w-]+$/)
+    .waitFor();
+
+  await detail().getByRole('button', { name: 'Restore value…' }).click();
+  await editor.answerDialog('Restore Value');
+  await editor.notified('Restored spec.preload');
+  expect(await lineOf('Restored spec.preload')).toBeGreaterThan(await lineOf('spec.preload true → false'));
 });
 
 test('writes arrive live, wait during a pause, and stay text', async () => {
@@ -202,6 +213,165 @@ test('the panel outlives its engine and the window, and shows the time away as a
   await row('spec.size 2 → 3').waitFor();
   expect(await page().getByRole('textbox').inputValue()).toBe('spec.size');
   await editor.screenshot('timeline-gap');
+
+  await page().getByRole('textbox').fill('nowhere to be found');
+  const message = await page().getByText('No row matches').boundingBox();
+  const gap = await row('writes may be missing').first().boundingBox();
+  expect(message.y + message.height).toBeLessThanOrEqual(gap.y);
+  await editor.screenshot('timeline-no-match');
+  await button('Clear the filters').press('Enter');
+  await page().locator('.scroller:focus').waitFor();
+});
+
+describe('a long timeline', () => {
+  const dial = { ...gizmo, metadata: { name: 'dial', namespace: 'default' } };
+  const grid = () => page().getByRole('treegrid');
+  const press = (key) => editor.page.keyboard.press(key);
+  const rowTexts = () => page().getByRole('row').allInnerTexts();
+  let turn = 0;
+  const flap = () => {
+    const conditions = [{ type: 'Ready', status: ++turn % 2 ? 'False' : 'True' }];
+    return cluster.patch(dial, { status: { turn, conditions } }, { manager: 'loop', subresource: 'status' });
+  };
+  /** The numbers of the rows that are wholly on screen. */
+  const linesInView = () =>
+    grid().evaluate((list) => {
+      const { top, bottom } = list.getBoundingClientRect();
+      return [...list.querySelectorAll('[role=row]')]
+        .filter((line) => {
+          const box = line.getBoundingClientRect();
+          return box.top >= top - 1 && box.bottom <= Math.min(bottom, innerHeight) + 1;
+        })
+        .map((line) => Number(line.ariaRowIndex));
+    });
+
+  beforeAll(async () => {
+    await editor.command('View: Close All Editors');
+    await editor.openView();
+    await editor.resize(1280, 800);
+    await cluster.create({ ...dial, metadata: { ...dial.metadata, finalizers: ['example.com/hold'] } });
+    await open('Gizmo', 'dial');
+    await row(/created|first seen/)
+      .first()
+      .waitFor();
+    await page().getByText('metadata was read').waitFor({ state: 'hidden' });
+    await cluster.patch(dial, { spec: { motto: `${'very '.repeat(30)}well hidden` } }, { manager: 'poet' });
+    await cluster.delete(dial);
+    while (turn < 200) await flap();
+    await row(/(199|200) ×/).waitFor();
+  });
+  afterAll(() => editor.resize(1440, 900));
+
+  test('draws a running loop up to the present, and the wait once it has stopped', async () => {
+    const spaceAfterLastBar = () =>
+      page()
+        .locator('.track:has(.pulse)')
+        .evaluate((track) => 1 - track.lastElementChild.offsetLeft / track.clientWidth);
+    await expect.poll(() => flap().then(spaceAfterLastBar), { interval: 20 }).toBeLessThan(0.1);
+    await editor.screenshot('timeline-running');
+    await expect.poll(spaceAfterLastBar).toBeGreaterThan(0.2);
+  });
+
+  test('holds its lanes during a pause, also through a zoom', async () => {
+    await button('Pause').click();
+    const conditions = [{ type: 'Late', status: 'True' }];
+    await cluster.patch(dial, { status: { conditions } }, { subresource: 'status' });
+    await button('1 new row').waitFor();
+    await button(/^Zoom In/).click();
+    await page().locator('.tick.end').waitFor({ state: 'hidden' });
+    await button('Show All').click();
+    const end = await page().locator('.tick.end').innerText();
+    expect([await page().locator('.chart').getByText('Late').count(), end]).toEqual([0, 'paused']);
+    await button('Resume').click();
+    await button(/^Late: True/).waitFor();
+  });
+
+  test('keeps the focus through a zoom', async () => {
+    await button(/^life: live/)
+      .first()
+      .focus();
+    const mark = await page().locator(':focus').elementHandle();
+    await expect.poll(() => press('+').then(() => mark.evaluate((it) => it.isConnected))).toBe(false);
+    await press('0');
+    await page().locator('.tick.end').waitFor();
+
+    await press('+');
+    await page().locator('.tick.end').waitFor({ state: 'hidden' });
+    await button('Show All').press('Enter');
+    await page().locator('.tick.end').waitFor();
+    await press('+');
+    await page().locator('.tick.end').waitFor({ state: 'hidden' });
+    await press('0');
+  });
+
+  test('finds the text of its rows, and the values in their diffs', async () => {
+    const search = (text) => page().getByRole('textbox').fill(text);
+    const time = await row('poet').locator('time').innerText();
+    for (const [text, found] of [
+      ['well hidden', /poet/],
+      ['writer unknown', /deletion requested/],
+      [time, /poet/],
+      ['loop · status', /\d+ × in/],
+    ]) {
+      await search('nowhere to be found');
+      await page().getByText('No row matches').waitFor();
+      await search(text);
+      await expect.poll(rowTexts).toContainEqual(expect.stringMatching(found));
+    }
+    await search('');
+    await row('poet').waitFor();
+  });
+
+  test('stays on its rows when the panel is narrowed and widened', async () => {
+    await row(/\d+ × in/).click();
+    await page().locator('.nested').first().waitFor();
+    await grid().evaluate((list) => (list.scrollTop = 120 * 24));
+    const first = async () => (await linesInView())[0];
+    await expect.poll(first).toBe(121);
+    await editor.resize(800, 800);
+    await page().locator('.narrow').waitFor();
+    await expect.poll(first).toBe(121);
+    await editor.resize(1280, 800);
+    await page().locator('.narrow').waitFor({ state: 'hidden' });
+    await expect.poll(first).toBe(121);
+  });
+
+  test('takes keys again after a diff is closed', async () => {
+    await page().locator('[aria-rowindex="123"]').click();
+    await press('Escape');
+    await press('d');
+    await editor.page.locator('.monaco-diff-editor .modified').getByText('kind').first().waitFor();
+    await editor.page.locator('iframe.webview').waitFor({ state: 'hidden' });
+    await editor.page
+      .locator('.tab.active')
+      .getByRole('button', { name: /^Close/ })
+      .click();
+    await page().locator('.scroller:focus .current').waitFor();
+    await press('ArrowDown');
+    await page().locator('.current[aria-rowindex="124"]').waitFor();
+  });
+
+  test('closes a fold from a row inside it', async () => {
+    await grid().press('ArrowLeft');
+    await page().locator('.current.is-fold[aria-expanded=false]').waitFor();
+    expect(await linesInView()).toContain(await lineOf(/\d+ × in/));
+  });
+
+  test('leaves the list half of a low panel', async () => {
+    await row(/\d+ × in/).click();
+    await editor.resize(1366, 680);
+    await editor.command('View: Toggle Terminal');
+    await editor.page.locator('.part.panel .xterm').waitFor();
+    await expect.poll(() => grid().evaluate(() => innerHeight)).toBeLessThan(400);
+    await editor.screenshot('timeline-low');
+    await expect.poll(async () => (await linesInView()).length).toBeGreaterThanOrEqual(6);
+    expect(
+      await page()
+        .locator('body')
+        .evaluate((body) => body.scrollHeight - innerHeight),
+    ).toBe(0);
+    await editor.command('View: Toggle Panel Visibility');
+  });
 });
 
 test('a deleted object and its removal can still be opened after those restarts', async () => {

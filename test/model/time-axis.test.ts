@@ -24,6 +24,23 @@ test('the wait up to now folds', () => {
   expect(idle(axisOf([0, 50], true))).toEqual([[50, HOUR + 50]]);
 });
 
+const every = (pause, length = 60) => Array.from({ length }, (_, index) => index * pause);
+test.for([
+  ['a fast loop', every(20), 900, true],
+  ['a slow loop', every(30_000), 29_000, true],
+  ['a loop in bursts', every(5000).flatMap((time) => [time, time + 5, time + 9]), 4000, true],
+  ['a fast loop that has stopped', every(20), 3000, false],
+  ['a slow loop that has stopped', every(30_000), 90_000, false],
+  ['a few writes', every(20, 4), 100, false],
+  ['an edit each day', every(24 * HOUR), HOUR, false],
+] as const)('the time since the last write of %s', ([, times, wait, runs]) => {
+  const last = times.at(-1);
+  const axis = buildAxis(times, { from: 0, to: last + wait }, 800, true);
+  expect(idle(axis).some(([from]) => from === last)).toBe(!runs);
+  expect(axis.loopEndsAt > last + wait).toBe(runs);
+  expect(positionOf(axis, last) > 0.55).toBe(runs);
+});
+
 test('any times give an axis that fills the width, keeps their order and can be read back', async () => {
   const pauses = fc.array(fc.oneof(fc.nat(20), fc.nat(5000), fc.nat(1000 * HOUR)), {
     minLength: 1,

@@ -25,12 +25,17 @@ const request = v.variant('type', [
       until: v.optional(integer),
       start: v.union([v.literal('end'), between(0, Number.MAX_SAFE_INTEGER)]),
       count: between(1, 1000),
+      timeZone: v.optional(text),
     }),
     reveal: v.optional(integer),
   }),
   v.object({
     type: v.literal('chart'),
-    query: v.object({ width: between(1, 20_000), zoom: v.optional(range) }),
+    query: v.object({
+      width: between(1, 20_000),
+      zoom: v.optional(range),
+      pause: v.optional(v.object({ until: integer, time: v.pipe(v.number(), v.finite()) })),
+    }),
   }),
   v.object({ type: v.literal('detail'), key: text }),
   v.object({

@@ -1,21 +1,37 @@
-import { buildAxis, positionOf } from '../../model/time-axis.ts';
+import { isRevision } from '../../model/history.ts';
+import { buildAxis, positionOf, type TimeRange } from '../../model/time-axis.ts';
 import type { Chart, ChartQuery } from '../../protocol/timeline-page.ts';
+import type { RowSummary } from './fold.ts';
 import { activityOf, lanesOf, mergeRanges, type Step } from './lanes.ts';
-import type { TimelineModel, TimelineObject } from './timeline-model.ts';
+import { isTerminating, type TimelineModel, type TimelineObject } from './timeline-model.ts';
 
 const MAX_OBJECTS = 12;
 const MAX_LANES = 24;
 
-export function chartOf(model: TimelineModel, { width, zoom }: ChartQuery): Chart {
-  const { summaries, source } = model;
-  const ranked = model.ranked();
+/** What is drawn. */
+interface Contents {
+  summaries: RowSummary[];
+  objects: Iterable<TimelineObject>;
+  gaps: TimeRange[];
+  now: number;
+}
+
+export function chartOf(model: TimelineModel, { width, zoom, pause }: ChartQuery): Chart {
+  const { summaries, objects, gaps, now }: Contents = pause
+    ? contentsAt(model, pause)
+    : {
+        summaries: model.summaries,
+        objects: model.objects.values(),
+        gaps: model.gaps,
+        now: model.source.now(),
+      };
+  const ranked = model.ranked(objects);
   const live = ranked.length === 0 || ranked.some(({ last }) => last?.type !== 'deleted');
   const times = summaries.map(({ time }) => time);
-  if (model.gaps.length > 0) {
-    for (const { to } of model.gaps) times.push(to);
+  if (gaps.length > 0) {
+    for (const { to } of gaps) times.push(to);
     times.sort((a, b) => a - b);
   }
-  const now = source.now();
   const last = times.at(-1) ?? now;
   const overview = buildAxis(
     times,
@@ -27,8 +43,6 @@ export function chartOf(model: TimelineModel, { width, zoom }: ChartQuery): Char
   const axis = zoom ? buildAxis(times.filter(inside), zoom, width) : overview;
 
   // Objects are chosen by rank but drawn in a fixed order, so that lanes do not move as writes arrive.
-  const isTerminating = ({ object }: TimelineObject): boolean =>
-    source.index.get(object.uid)?.deletion !== undefined;
   const place = (entry: TimelineObject): number =>
     model.isSubject(entry) ? 0 : isTerminating(entry) ? 1 : 2;
   const drawn = ranked.slice(0, MAX_OBJECTS).sort((a, b) => place(a) - place(b) || a.id - b.id);
@@ -52,12 +66,29 @@ export function chartOf(model: TimelineModel, { width, zoom }: ChartQuery): Char
       width,
     ),
     gaps: mergeRanges(
-      model.gaps
-        .filter(({ from, to }) => to >= axis.from && from <= axis.to)
-        .map(({ from, to }) => ({ from, to })),
+      gaps.filter(({ from, to }) => to >= axis.from && from <= axis.to).map(({ from, to }) => ({ from, to })),
       (end, start) => (positionOf(axis, start) - positionOf(axis, end)) * width < 4,
     ),
   };
+}
+
+/** The timeline as it was when it was paused. */
+function contentsAt(model: TimelineModel, { until, time }: NonNullable<ChartQuery['pause']>): Contents {
+  const summaries = model.summaries.filter((summary) =>
+    summary.type === 'gap' ? summary.time < time : !model.isAfter(summary, until),
+  );
+  const newest = new Map<number, RowSummary>();
+  for (const summary of summaries) if (isRevision(summary.type)) newest.set(summary.object, summary);
+  const objects = [...model.objects.values()].map((entry): TimelineObject => {
+    const last = newest.get(entry.id);
+    if (last === entry.last) return entry;
+    const lanes = [...entry.seen].map(
+      ([name, steps]) => [name, steps.filter(({ row }) => row <= until)] as const,
+    );
+    return { ...entry, last, seen: new Map(lanes.filter(([, steps]) => steps.length > 0)) };
+  });
+  const gaps = model.gaps.flatMap(({ from, to }) => (from < time ? { from, to: Math.min(to, time) } : []));
+  return { summaries, objects, gaps, now: time };
 }
 
 function stepsOf({ past, seen }: TimelineObject): Map<string, Step[]> {

@@ -1,6 +1,7 @@
 // The changed lines of one field, for the detail pane.
 import { diffArrays } from 'diff';
 import type { FieldChange } from '../../model/diff.ts';
+import { isList } from '../../model/json.ts';
 import type { DiffBlock, FieldDiff } from '../../protocol/timeline-page.ts';
 import { count, shorten } from '../../text/format.ts';
 import { toYaml } from '../../text/yaml.ts';
@@ -14,7 +15,9 @@ const MAX_CHANGED_LINES = 200;
 const MAX_CHARACTERS = 40_000;
 
 export function fieldDiff({ field, from, to }: FieldChange): FieldDiff {
-  const [before, after] = [linesOf(from), linesOf(to)];
+  const sides = [linesOf(from), linesOf(to)];
+  const isOfList = [from, to].every((side) => side === undefined || isList(side));
+  const [before = [], after = []] = isOfList ? withoutDashes(sides) : sides;
   const parts = diffLines(before, after);
   const blocks = parts.flatMap(({ type, lines }, index) =>
     type === 'same' ? contextBlocks(lines, index > 0, index < parts.length - 1) : block(type, lines),
@@ -31,6 +34,12 @@ export function fieldDiff({ field, from, to }: FieldChange): FieldDiff {
 
 function linesOf(value: unknown): string[] {
   return value === undefined ? [] : toYaml(value).trimEnd().split('\n');
+}
+
+/** After the sign of a diff, YAML's dash would read as a second sign. Only items of several lines need a mark. */
+function withoutDashes(sides: string[][]): string[][] {
+  const mark = sides.flat().some((line) => line.startsWith(' ')) ? '• ' : '';
+  return sides.map((lines) => lines.map((line) => line.replace(/^- /, mark)));
 }
 
 function diffLines(before: string[], after: string[]): { type: DiffBlock['type']; lines: string[] }[] {

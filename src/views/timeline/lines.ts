@@ -1,10 +1,12 @@
 // The list: a timeline's rows, filtered and folded into lines. The page gets one range of lines at a time.
 import type { Finding } from '../../model/findings.ts';
-import type { Row } from '../../model/history.ts';
 import { findingKey } from '../../model/timeline-keys.ts';
 import type { Filter, Item, ListPage, ListQuery } from '../../protocol/timeline-page.ts';
-import { duration, shorten } from '../../text/format.ts';
+import { shorten } from '../../text/format.ts';
+import { foldLabel } from '../../text/row-text.ts';
 import { foldLoops, type Fold, type RowSummary } from './fold.ts';
+import { storedItem, unstoredItem } from './items.ts';
+import { Search } from './search.ts';
 import type { TimelineModel } from './timeline-model.ts';
 
 /** A finding, or its fix, on a line of its own under its row. */
@@ -26,30 +28,46 @@ export class Lines {
   private builtFor = '';
   private lines: Line[] = [];
   private folds: Fold[] = [];
-  /** The lines inside each open fold. */
-  private nested: [start: number, end: number][] = [];
+  /** Each open fold, and the end of the lines inside it. */
+  private opened: { key: string; index: number; end: number }[] = [];
   private matching = 0;
   private waiting = 0;
-  private found = { text: '', upTo: 0, objects: 0, rows: new Set<number>() };
+  private hasMatchingGap = false;
+  /** Made for the first text that is looked for. */
+  search: Search | undefined;
 
   constructor(model: TimelineModel) {
     this.model = model;
   }
 
-  page({ start: wanted, count, ...filter }: ListQuery, reveal?: number): ListPage {
+  page({ start: wanted, count, timeZone, ...filter }: ListQuery, reveal?: number): ListPage {
+    if (filter.search !== '') this.search ??= new Search(this.model, timeZone);
+    this.search?.lookFor(filter.search);
     this.build(filter);
     const revealed = reveal === undefined ? undefined : this.reveal(filter, reveal);
     const total = this.lines.length;
     const from = revealed ? revealed.index - Math.floor(count / 2) : wanted === 'end' ? total : wanted;
     const start = Math.max(0, Math.min(from, total - count));
-    const items = this.items(this.lines.slice(start, start + count), filter.expanded).map((item, offset) =>
-      this.nested.some(([first, end]) => start + offset >= first && start + offset < end)
-        ? { ...item, nested: true }
-        : item,
-    );
+    const items = this.items(this.lines.slice(start, start + count), filter.expanded).map((item, offset) => {
+      const fold = this.opened.find(({ index, end }) => start + offset > index && start + offset < end);
+      return fold ? { ...item, parent: { key: fold.key, index: fold.index } } : item;
+    });
     const { matching, waiting, model } = this;
     const rows = model.summaries.length - model.gaps.length - waiting;
-    return { start, items, total, matching, rows, waiting, latest: model.latest, revealed };
+    const searching = this.search?.finished === false;
+    const noMatch = matching === 0 && !searching && !this.hasMatchingGap;
+    return {
+      start,
+      items,
+      total,
+      matching,
+      rows,
+      waiting,
+      latest: model.latest,
+      searching,
+      noMatch,
+      revealed,
+    };
   }
 
   /** The row or fold with a key, and its findings. */
@@ -72,29 +90,33 @@ export class Lines {
   private build(filter: Filter): void {
     const { model } = this;
     const { categories, flagged, search, expanded, until = Infinity } = filter;
-    const wanted = JSON.stringify([model.version, categories, flagged, search, expanded, until]);
+    const versions = [model.version, this.search?.version];
+    const wanted = JSON.stringify([versions, categories, flagged, search, expanded, until]);
     if (wanted === this.builtFor) return;
-    const matches = this.searcher(search.trim());
-    this.matching = this.waiting = 0;
-    const shown = model.summaries.filter((summary) => {
+    this.waiting = 0;
+    const filtered = model.summaries.filter((summary) => {
       // No filter hides a gap, because what the user looks for may have happened during it.
       if (summary.type === 'gap') return true;
-      if (summary.id > until) this.waiting++;
-      const passes =
-        summary.id <= until &&
+      if (model.isAfter(summary, until)) {
+        this.waiting++;
+        return false;
+      }
+      return (
         (categories === 0 || (summary.categories & categories) !== 0) &&
-        (!flagged || model.isFlagged(summary)) &&
-        matches(summary);
-      if (passes) this.matching++;
-      return passes;
+        (!flagged || model.isFlagged(summary))
+      );
     });
-    [this.lines, this.folds, this.nested] = [[], [], []];
+    const active = search.trim() === '' ? undefined : this.search;
+    const shown = active ? matchesOf(filtered, active) : filtered;
+    this.matching = shown.length - model.gaps.length;
+    this.hasMatchingGap = shown.some((summary) => summary.type === 'gap' && active?.matches(summary));
+    [this.lines, this.folds, this.opened] = [[], [], []];
     for (const line of foldLoops(shown)) {
       if ('members' in line) this.folds.push(line);
       if ('members' in line && expanded.includes(foldKey(line))) {
-        const start = this.lines.push(line);
+        const index = this.lines.push(line) - 1;
         for (const member of line.members) this.push(member);
-        this.nested.push([start, this.lines.length]);
+        this.opened.push({ key: foldKey(line), index, end: this.lines.length });
       } else this.push(line);
     }
     this.builtFor = wanted;
@@ -121,26 +143,6 @@ export class Lines {
     return [...new Map(all.map((finding) => [findingKey(finding), finding])).values()];
   }
 
-  private searcher(text: string): (summary: RowSummary) => boolean {
-    if (text === '') return () => true;
-    const { history, subject, latest, objects, findings, unstored } = this.model;
-    const adopted = subject.scope === 'family' && objects.size !== this.found.objects;
-    if (text !== this.found.text || adopted)
-      this.found = { text, upTo: 0, objects: objects.size, rows: new Set() };
-    const { rows } = this.found;
-    for (const id of history.search(subject, text, this.found.upTo)) rows.add(id);
-    this.found.upTo = latest;
-    const has = (...words: (string | undefined)[]): boolean =>
-      words.join(' ').toLowerCase().includes(text.toLowerCase());
-    return ({ id }) => {
-      if (rows.has(id) || findings.get(id)?.some(({ rule, message }) => has(rule, message))) return true;
-      const past = unstored.get(id);
-      if (past?.type !== 'past') return false;
-      const { phrases, writer } = past.row;
-      return has(...phrases, writer.manager, writer.subresource, past.object.kind, past.object.name);
-    };
-  }
-
   private items(lines: Line[], expanded: string[]): Item[] {
     // A fold shows the text of its latest row.
     const idOf = (line: Line): number =>
@@ -150,10 +152,14 @@ export class Lines {
       if ('text' in line)
         return { key: line.key, type: line.type, time: line.time, phrases: brief([line.text]) };
       const row = rows.get(idOf(line));
-      if ('id' in line) return row ? itemOf(row) : this.unstoredItem(line);
+      const whole = row
+        ? storedItem(this.model, row)
+        : unstoredItem(this.model, 'id' in line ? line : line.first);
+      const item = { ...whole, phrases: brief(whole.phrases) };
+      if ('id' in line) return item;
       const key = foldKey(line);
       return {
-        ...(row ? itemOf(row) : this.unstoredItem(line.first)),
+        ...item,
         key,
         type: 'fold',
         time: line.first.time,
@@ -162,47 +168,24 @@ export class Lines {
       };
     });
   }
+}
 
-  private unstoredItem({ id, time, type }: RowSummary): Item {
-    const key = String(id);
-    const row = this.model.unstored.get(id);
-    if (!row) return { key, type, time, phrases: ['no longer in the history'] };
-    if (row.type === 'past') {
-      const { phrases, writer, inferred } = row.row;
-      return { key, type, time, object: row.object, writer, inferred, phrases: brief(phrases) };
-    }
-    const { from, to, reason } = row.gap;
-    const kinds =
-      this.model.subject.scope === 'object'
-        ? ''
-        : ` to ${row.kinds.length > 2 ? `${row.kinds.length} kinds` : row.kinds.join(' and ')}`;
-    return {
-      key,
-      type,
-      time,
-      until: to,
-      phrases: brief([`gap of ${duration(to - from)}: writes${kinds} may be missing`, reason]),
-    };
+/** The rows that have the text, those of each fold whose label has it, and the gaps. */
+function matchesOf(summaries: RowSummary[], search: Search): RowSummary[] {
+  const labelled = new Set<RowSummary>();
+  for (const line of foldLoops(summaries)) {
+    if (!('members' in line)) continue;
+    const { first, members } = line;
+    if (search.isIn(foldLabel(members.length, (members.at(-1) ?? first).time - first.time)))
+      for (const member of members) labelled.add(member);
   }
+  return summaries.filter(
+    (summary) => summary.type === 'gap' || labelled.has(summary) || search.matches(summary),
+  );
 }
 
 function foldKey({ first }: Fold): string {
   return `f${first.id}`;
-}
-
-function itemOf({ id, type, time, object, writer, phrases, inferred, alarming }: Row): Item {
-  return {
-    key: String(id),
-    type,
-    time,
-    object,
-    // A first sight of an object and a log line are no writes, so they must not say "writer unknown".
-    writer:
-      type === 'listed' || type === 'log' ? undefined : type === 'fault' ? { manager: 'linger' } : writer,
-    phrases: brief(phrases),
-    inferred: inferred && type !== 'listed' ? 'before' : undefined,
-    alarming,
-  };
 }
 
 function brief(phrases: string[]): string[] {

@@ -1,11 +1,11 @@
 // What a request sent, beside what was stored or answered.
-import { diff } from '../../model/diff.ts';
+import { diff, type FieldChange } from '../../model/diff.ts';
 import { comparableWith, type AuditedRequest } from '../../model/history.ts';
 import { at, isRecord, textAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { NO_ANSWER } from '../../model/run.ts';
 import { isSecret } from '../../model/secrets.ts';
-import type { Detail, FieldDiff, Item } from '../../protocol/timeline-page.ts';
+import type { Detail, Item } from '../../protocol/timeline-page.ts';
 import { requestIn } from '../../store/recording.ts';
 import type { StoredRevision } from '../../store/revisions.ts';
 import { fieldDiff, MAX_FIELDS } from './field-diff.ts';
@@ -31,7 +31,7 @@ export function requestDetail(
       verb,
       sent: sent === undefined ? undefined : show(readable(sent)),
       stored: stored && show(readable(stored.object)),
-      differences: stored && differencesOf(comparableWith(stored.object, request), stored),
+      differences: stored && sentDifferences(request, stored)?.map(fieldDiff),
       refusal: refusal === undefined ? undefined : show(refusal),
       code: isFault || proxied?.code === NO_ANSWER ? undefined : proxied?.code,
       warnings: proxied?.warnings ?? [],
@@ -43,10 +43,12 @@ export function requestDetail(
   };
 }
 
-function differencesOf(
-  { verb, sent }: AuditedRequest,
+/** Where the result differs from what was sent. Undefined if the two cannot be compared. */
+export function sentDifferences(
+  request: AuditedRequest,
   { object, partial }: StoredRevision,
-): FieldDiff[] | undefined {
+): FieldChange[] | undefined {
+  const { verb, sent } = comparableWith(object, request);
   // A Scale, a Binding and an Eviction are not the object that they change.
   if (sent === undefined || (textAt(sent, 'kind') ?? object.kind) !== object.kind) return undefined;
   // A patch leaves out what it does not change, and says null for what it removes. A JSON Patch is no object at all.
@@ -57,8 +59,7 @@ function differencesOf(
         (from ?? undefined) !== to &&
         (verb !== 'patch' || (from !== undefined && !field.includes('$'))),
     )
-    .slice(0, MAX_FIELDS)
-    .map(fieldDiff);
+    .slice(0, MAX_FIELDS);
 }
 
 function faultNote(

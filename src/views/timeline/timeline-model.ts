@@ -7,6 +7,7 @@ import { isMuted } from '../../rules/warnings.ts';
 import type { History, RowOutline } from '../../store/history.ts';
 import type { Source } from '../../watch/source.ts';
 import type { RowSummary } from './fold.ts';
+import { JournalOrder } from './journal-order.ts';
 import { addSteps, mergeRanges, type Step } from './lanes.ts';
 import { inferPast, type PastRow } from './past.ts';
 
@@ -15,7 +16,7 @@ export interface TimelineObject {
   object: ObjectRef;
   /** Its first and its newest revision. */
   first?: RowOutline;
-  last?: RowOutline;
+  last?: RowSummary & { partial?: boolean };
   /** Its lanes as they were seen, and before that, as inferred. */
   seen: Map<string, Step[]>;
   past?: Map<string, Step[]>;
@@ -36,7 +37,10 @@ export class TimelineModel {
   readonly objects = new Map<string, TimelineObject>();
   /** By row id, which is negative. */
   readonly unstored = new Map<number, Unstored>();
+  readonly journal: JournalOrder;
   summaries: RowSummary[] = [];
+  /** The stored rows as they were read. One that has changed since is listed again. */
+  readonly arrivals: RowSummary[] = [];
   findings = new Map<number, Finding[]>();
   gaps: TimeRange[] = [];
   /** The newest row id. */
@@ -55,6 +59,7 @@ export class TimelineModel {
     this.source = source;
     this.subject = subject;
     this.history = source.history;
+    this.journal = new JournalOrder(this.history);
     this.update([]);
   }
 
@@ -65,6 +70,10 @@ export class TimelineModel {
     const rows = this.history.outline(this.subject, this.latest);
     const joined = rows.some((row) => !this.byId.has(row.object)) ? this.addObjects() : [];
     for (const row of rows) this.addRow(row);
+    for (const entry of this.journal.place(rows)) {
+      this.arrivals.push(entry);
+      this.ordered = false;
+    }
     this.latest = rows.at(-1)?.id ?? this.latest;
     this.addPasts(
       joined.concat(rows.flatMap((row) => (row.type === 'listed' ? (this.byId.get(row.object) ?? []) : []))),
@@ -78,13 +87,7 @@ export class TimelineModel {
   /** The subject's own object, then what is terminating, then what changed last. */
   ranked(objects: Iterable<TimelineObject> = this.objects.values()): TimelineObject[] {
     const rank = (entry: TimelineObject): number =>
-      this.isSubject(entry)
-        ? 0
-        : this.source.index.get(entry.object.uid)?.deletion
-          ? 1
-          : entry.last?.type === 'listed'
-            ? 3
-            : 2;
+      this.isSubject(entry) ? 0 : isTerminating(entry) ? 1 : entry.last?.type === 'listed' ? 3 : 2;
     return [...objects]
       .filter((entry) => entry.last)
       .map((entry) => ({ entry, rank: rank(entry) }))
@@ -99,6 +102,11 @@ export class TimelineModel {
   isSubject({ object }: TimelineObject): boolean {
     const { subject } = this;
     return subject.scope === 'namespace' ? object.namespace === '' : object.uid === subject.object.uid;
+  }
+
+  /** Whether a row came after the row `until`. An inferred row comes with the first revision of its object. */
+  isAfter({ id, type, object }: RowSummary, until: number): boolean {
+    return (type === 'past' ? (this.byId.get(object)?.first?.id ?? 0) : id) > until;
   }
 
   isFlagged({ id, alarming }: RowSummary): boolean {
@@ -130,6 +138,7 @@ export class TimelineModel {
       entry.last = row;
       addSteps(entry.seen, row.id, row.time, row.marks);
     }
+    this.arrivals.push(row);
     this.add(row);
   }
 
@@ -155,6 +164,7 @@ export class TimelineModel {
       const entry = this.objects.get(row.object.uid);
       if (row.partial || !entry?.last) continue;
       entry.last.partial = false;
+      this.arrivals.push(entry.last);
       addSteps(entry.seen, row.id, entry.last.time, row.marks);
       if (entry.past && entry.first === entry.last) renewed.add(entry);
     }
@@ -230,8 +240,13 @@ export class TimelineModel {
   }
 }
 
-/** At one instant, the past comes before what was seen, and a gap starts after it. */
+export function isTerminating({ seen }: TimelineObject): boolean {
+  return seen.get('life')?.at(-1)?.value === 'terminating';
+}
+
+/** At one instant, the past comes before what was seen, a journal entry follows its write, and a gap starts last. */
 function byTime(a: RowSummary, b: RowSummary): number {
-  const rank = ({ type }: RowSummary): number => (type === 'past' ? 0 : type === 'gap' ? 2 : 1);
+  const rank = ({ type }: RowSummary): number =>
+    type === 'past' ? 0 : type === 'journal' ? 2 : type === 'gap' ? 3 : 1;
   return a.time - b.time || rank(a) - rank(b);
 }

@@ -13,6 +13,7 @@ import { TimelineModel } from './timeline-model.ts';
 
 const LIST_PAUSE_MS = 25;
 const CHART_PAUSE_MS = 200;
+const SEARCH_PROGRESS_MS = 300;
 
 /** A job may take at most a quarter of the engine's time, however often it is requested. */
 function throttled(pauseMs: number, job: () => void): Throttle {
@@ -32,6 +33,10 @@ export class TimelineView {
     ),
     chart: throttled(CHART_PAUSE_MS, () =>
       this.send('chart', () => this.asked.chart && this.chart(this.asked.chart)),
+    ),
+    search: new Throttle(
+      () => this.searchOn(),
+      () => 0,
     ),
     head: throttled(CHART_PAUSE_MS, () => this.send('head', () => this.head())),
   };
@@ -84,6 +89,7 @@ export class TimelineView {
     else if (page.revealed)
       this.asked.list = { ...query, start: page.start, expanded: page.revealed.expanded };
     this.given.list = JSON.stringify(page);
+    if (page.searching) this.throttles.search.request();
     return page;
   }
 
@@ -91,7 +97,23 @@ export class TimelineView {
     this.asked.chart = query;
     const chart = chartOf(this.lines().model, query);
     this.given.chart = JSON.stringify(chart);
+    // No change reports that a loop has stopped.
+    const { loopEndsAt } = chart.overview;
+    if (loopEndsAt !== undefined && !query.pause && this.source.status.state !== 'recorded')
+      this.throttles.chart.request(loopEndsAt - this.source.now());
     return chart;
+  }
+
+  /** One more step of a search that has not finished. */
+  private searchOn(): void {
+    try {
+      const { search } = this.lines();
+      search?.step();
+      if (search?.finished === false) this.throttles.search.request();
+      this.throttles.list.request(search?.finished === false ? SEARCH_PROGRESS_MS : 0);
+    } catch (error) {
+      this.push({ error: messageOf(error) });
+    }
   }
 
   private send<Part extends 'head' | 'list' | 'chart'>(part: Part, make: () => Update[Part]): void {

@@ -6,7 +6,7 @@ const SIGNS = { same: '=', removed: '-', added: '+', skipped: '…' };
 /** The values are lists, so each item is one line of YAML. */
 const drawn = (from, to) =>
   fieldDiff({ field: 'f', from, to }).blocks.map(
-    ({ type, text }) => `${SIGNS[type]} ${text.replaceAll('- ', '').replaceAll('\n', ' ')}`,
+    ({ type, text }) => `${SIGNS[type]} ${text.replaceAll('\n', ' ')}`,
   );
 
 test.each([
@@ -26,6 +26,9 @@ test.each([
     numbers(9).with(0, 'a').with(8, 'b'),
     ['- 0', '+ a', '= 1 2 3 4 5 6 7', '- 8', '+ b'],
   ],
+  ['a first finalizer', undefined, ['example.com/hold'], ['+ example.com/hold']],
+  ['items of several lines', undefined, [{ a: 1, b: 2 }, { a: 3 }], ['+ • a: 1   b: 2 • a: 3']],
+  ['a list that becomes a scalar', [1], 1, ['- - 1', '+ 1']],
   ['an insertion and a removal', [1, 2, 3], [0, 1, 2], ['+ 0', '= 1 2', '- 3']],
 ])('%s', (_name, from, to, expected) => {
   expect(drawn(from, to)).toEqual(expected);
@@ -43,6 +46,6 @@ test('too many changes are one replacement, of bounded size', () => {
   );
   const { blocks } = fieldDiff({ field: 'f', from: before, to: after });
   expect(blocks.map(({ type }) => type)).toEqual(['same', 'removed', 'added', 'same']);
-  expect(blocks[1].text).toMatch(/^- 11\n- 12\n[^]*…$/);
+  expect(blocks[1].text).toMatch(/^11\n12\n[^]*…$/);
   expect(blocks.map(({ text }) => text).join('').length).toBeLessThanOrEqual(40_000);
 });

@@ -110,8 +110,49 @@ describe('the list', () => {
     expect(page.items).toHaveLength(100);
     expect(page.items[page.revealed.index - page.start]).toMatchObject({
       key: String(rows[700]),
-      nested: true,
+      parent: { key: `f${rows[0]}`, index: 1 },
     });
+  });
+});
+
+describe('a journal entry', () => {
+  const byLinger = { request: { verb: 'patch', writer: { manager: 'linger' } } };
+  const entry = (s, text, outcome) => s.note(a, text, { kind: 'journal', detail: { outcome } });
+
+  test.for(['before', 'after'])('follows its write, if it is stored %s that', async (when) => {
+    const s = await life();
+    const time = (s.source.clock += 10);
+    const restored = () => s.note(a, 'Restored', { kind: 'journal', time, detail: { outcome: 'restored' } });
+    if (when === 'before') restored();
+    await s.list();
+    s.write(widget('a', { spec: { size: 3 }, metadata: held }));
+    s.write(widget('a', { spec: { size: 1 }, metadata: held }), byLinger);
+    s.write(widget('a', { spec: { size: 2 }, metadata: held }));
+    if (when === 'after') restored();
+    const page = await s.list();
+    expect(words(page).slice(4)).toEqual(['spec.size 2 → 3', 'spec.size 3 → 1', 'Restored', 'spec.size 1 → 2']);
+    expect(page.items[6].time).toBe(page.items[5].time);
+  });
+
+  test('follows its own removal, when two are sent before the first is seen', async () => {
+    const s = stage();
+    s.write(widget('a', { metadata: { finalizers: ['x', 'y'] } }), { event: 'added' });
+    s.source.clock += 10;
+    for (const name of ['x', 'y']) entry(s, `Removed ${name}`, 'removed');
+    for (const finalizers of [['y'], []]) s.write(widget('a', { metadata: { finalizers } }));
+    await s.open(a);
+    expect(words(await s.list()).slice(1)).toEqual(['− finalizer x', 'Removed x', '− finalizer y', 'Removed y']);
+  });
+
+  test.for([
+    ['its write failed', 'failed', 10],
+    ['the next removal is much later', 'removed', 60_000],
+  ] as const)('stays where it is if %s', async ([, outcome, after]) => {
+    const s = await life();
+    s.source.clock += 10;
+    entry(s, 'entry', outcome);
+    s.write(widget('a', { spec: { size: 2 } }), { after });
+    expect(words(await s.list()).slice(-2)).toEqual(['entry', '− finalizer example.com/cleanup']);
   });
 });
 
@@ -141,6 +182,32 @@ describe('lanes', () => {
       life: ['live'],
       'condition:Ready': ['True', 'False', 'True'],
     });
+  });
+
+  test('stay as they were at a pause, whatever is written, listed or missed after it', async () => {
+    const s = await life();
+    await s.api.timelineClose({ view: 'view' });
+    await s.open('shop', 'namespace');
+    const pause = { until: (await s.list()).latest, time: s.source.clock };
+    const zoom = { from: T0 + 15, to: T0 + 25 };
+    const before = [await s.chart(), await s.chart({ zoom })];
+    s.write(widget('a', { metadata: { ...held, deletionTimestamp: iso(T0) }, ...ready('False') }));
+    s.write(widget('b'), { event: 'listed' });
+    s.gap('Widget.example.com', s.source.clock, s.source.clock + 5000);
+    expect([await s.chart({ pause }), await s.chart({ pause, zoom })]).toEqual(before);
+    expect(await s.list({ until: pause.until })).toMatchObject({ rows: 4, waiting: 3 });
+    expect((await s.chart()).objects).toHaveLength(2);
+  });
+
+  test('show the wait after a loop that has stopped, though no change says so', async () => {
+    const s = stage();
+    loop(s, 20);
+    await s.open(a);
+    expect((await s.chart()).axis.spans.at(-1).idle).toBe(false);
+    s.source.clock += 60_000;
+    await expect
+      .poll(() => s.updates.findLast(({ chart }) => chart)?.chart.axis.spans.at(-1), { timeout: 30_000 })
+      .toMatchObject({ idle: true });
   });
 
   test('draw the past as inferred, and gain conditions when the full object is read', async () => {
@@ -216,8 +283,8 @@ describe('a row', () => {
       {
         field: 'metadata.finalizers',
         blocks: [
-          { type: 'same', text: '- example.com/cleanup' },
-          { type: 'added', text: '- b' },
+          { type: 'same', text: 'example.com/cleanup' },
+          { type: 'added', text: 'b' },
         ],
       },
       { field: 'spec.tls', absent: 'from', blocks: [{ type: 'added', text: '"on": "no"' }] },
