@@ -169,6 +169,20 @@ export class History {
     }
   }
 
+  /** The ids of rows whose words or writer contain `text`, in any case. In a subject of many objects, so may their name. */
+  search(subject: Subject | undefined, text: string): number[] {
+    const { sql, values } = subjectCondition(subject, 'r.object');
+    const object = subject?.scope === 'object' ? '' : 'o.kind, o.name,';
+    return this.db
+      .all<{ id: number }>(
+        `SELECT r.id FROM rows r JOIN objects o ON o.id = r.object WHERE ${sql}
+           AND instr(lower(concat_ws(' ', ${object} coalesce(r.user, r.manager), r.subresource, r.phrases)), lower(?))`,
+        ...values,
+        text,
+      )
+      .map(({ id }) => id);
+  }
+
   /** By object, then in the order stored. Each revision is built on the one before, so neighbouring rows are read fastest. */
   contents(ids: readonly number[]): RowContent[] {
     const rows = new Map(this.rows(ids).map((row) => [row.id, row]));

@@ -16,6 +16,7 @@ export function keepFocus(): void {
     focused = target as Element;
     inLanes = focused.closest('.chart') !== null;
   });
+  document.addEventListener('keydown', () => (document.body.dataset.keyboard = ''), { once: true });
   window.addEventListener('focus', restore);
   new MutationObserver(() => !focused?.isConnected && restore()).observe(document.body, {
     childList: true,

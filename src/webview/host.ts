@@ -14,6 +14,8 @@ export interface Saved {
   top?: number;
   cursor?: { index: number; key?: string };
   detailOpen?: boolean;
+  /** Where there is no room for both, the lanes are shown in place of the causes. */
+  prefersLanes?: boolean;
   base?: number;
 }
 

@@ -4,7 +4,7 @@ import { CATEGORIES, categoryBit } from '../model/history.ts';
 import type { Head } from '../protocol/timeline-page.ts';
 import { count } from '../text/format.ts';
 import { Icon, IconButton } from './controls.tsx';
-import { useNow } from './hooks.ts';
+import { useNow, useSaved } from './hooks.ts';
 import type { ListState } from './list-state.ts';
 
 export function Toolbar({ list, head }: { list: ListState; head: Head }): VNode {
@@ -13,6 +13,7 @@ export function Toolbar({ list, head }: { list: ListState; head: Head }): VNode 
   const live = head.source.state !== 'recorded';
   const paused = list.pause !== undefined;
   const now = useNow(head);
+  const [prefersLanes = false, setPrefersLanes] = useSaved('prefersLanes');
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent): void => {
@@ -75,6 +76,14 @@ export function Toolbar({ list, head }: { list: ListState; head: Head }): VNode 
             }}
           />
         </label>
+        <span class="swap">
+          <IconButton
+            icon="graph"
+            label="Show the Lanes in Place of the Causes"
+            pressed={prefersLanes}
+            onClick={() => setPrefersLanes(!prefersLanes)}
+          />
+        </span>
         {live && (
           <IconButton
             icon={paused ? 'debug-start' : 'debug-pause'}

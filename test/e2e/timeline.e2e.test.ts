@@ -363,14 +363,20 @@ describe('a long timeline', () => {
     await editor.command('View: Toggle Terminal');
     await editor.page.locator('.part.panel .xterm').waitFor();
     await expect.poll(() => grid().evaluate(() => innerHeight)).toBeLessThan(400);
-    await editor.screenshot('timeline-low');
     await expect.poll(async () => (await linesInView()).length).toBeGreaterThanOrEqual(6);
+    await editor.screenshot('timeline-low');
     expect(
       await page()
         .locator('body')
         .evaluate((body) => body.scrollHeight - innerHeight),
     ).toBe(0);
+    const shown = () => Promise.all(['.causes', '.chart'].map((part) => page().locator(part).isVisible()));
+    expect(await shown()).toEqual([true, false]);
+    await button(/^Show the Lanes/).click();
+    await expect.poll(shown).toEqual([false, true]);
+    await editor.screenshot('timeline-low-lanes');
     await editor.command('View: Toggle Panel Visibility');
+    await expect.poll(shown).toEqual([true, true]);
   });
 });
 

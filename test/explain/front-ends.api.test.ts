@@ -293,7 +293,7 @@ describe('a live source', () => {
     const [quiet, failing] = [await stuck('quiet'), await stuck('failing')];
     await warn(failing, 'DeleteFailed', 'access denied');
     const live = await open({ kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace: 'taped' });
-    await expect.poll(() => live.source.history.lastEvents(failing.metadata.uid, 1)).toHaveLength(1);
+    await expect.poll(() => live.source.history.search(undefined, 'access denied')).toHaveLength(1);
     const path = join(cluster.folder, 'taped.linger');
     await live.engine.exportHistory({ source: 's', path, mask: false });
 

@@ -125,6 +125,14 @@ test('a family covers dependents at any depth, and ends at a cycle', () => {
   ]);
 });
 
+test('search takes its text as text', () => {
+  const history = open();
+  history.revisions.append(revision(widget(1, { spec: {} })));
+  const { row } = history.revisions.append(revision(widget(2, { spec: { note: "100%' OR 1" } })));
+  expect(history.search(undefined, "%' or")).toEqual([row]);
+  expect(history.search(undefined, '_')).toEqual([]);
+});
+
 test('the contents of any rows come with the revision before each', () => {
   const history = open();
   const rows = Array.from(
@@ -134,7 +142,13 @@ test('the contents of any rows come with the revision before each', () => {
   const sizes = history
     .contents([0, 1, 20, 33, 34].map((index) => rows[index]))
     .map(({ before, revision }) => [before?.object.spec.size, revision.object.spec.size]);
-  expect(sizes).toEqual([[undefined, 0], [0, 1], [19, 20], [32, 33], [33, 34]]);
+  expect(sizes).toEqual([
+    [undefined, 0],
+    [0, 1],
+    [19, 20],
+    [32, 33],
+    [33, 34],
+  ]);
 });
 
 describe('retention', () => {

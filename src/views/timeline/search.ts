@@ -55,6 +55,10 @@ export class Search {
     }
     this.unread.sort((a, b) => a.object - b.object || a.id - b.id);
     this.step();
+    if (!restart || this.finished) return;
+    // The store finds a row's own words at once. Those rows are listed while the rest is read.
+    const early = new Set(this.model.history.search(this.model.subject, text.trim()));
+    for (const { id } of this.unread) if (early.has(id)) this.found.add(id);
   }
 
   step(): void {
@@ -67,7 +71,7 @@ export class Search {
     return searchable(text).includes(this.wanted);
   }
 
-  /** False for a row that has not been read yet. */
+  /** May be false for a row that has not been read yet. */
   matches(summary: RowSummary): boolean {
     const { model } = this;
     if (summary.id < 0) return this.isIn(this.textOf(unstoredItem(model, summary)));
@@ -86,6 +90,7 @@ export class Search {
       const { row } = content;
       const text = searchable(`${this.textOf(storedItem(model, row))}\n${detailText(content)}`);
       if (text.includes(this.wanted)) this.found.add(row.id);
+      else this.found.delete(row.id);
       if (this.keptLength > MAX_KEPT_LENGTH) continue;
       this.texts.set(row.id, text);
       this.keptLength += text.length;

@@ -10,14 +10,18 @@ const request = (writer, rest) => ({ request: { verb: 'update', writer, ...rest 
 async function rows(scope = 'object') {
   const s = stage();
   let object = widget('a', { spec: { image: 'shop:first', motto: long('old'), script: script('before') } });
-  const change = (spec, options) => s.write((object = { ...object, spec: { ...object.spec, ...spec } }), options);
+  const change = (spec, options) =>
+    s.write((object = { ...object, spec: { ...object.spec, ...spec } }), options);
   const ids = {
     created: s.write(object, { event: 'added', ...request({ manager: 'kubectl' }) }),
     status: change({ size: 1 }, request({ manager: 'tuner', subresource: 'status' })),
     unknown: change({ size: 2 }),
     motto: change({ motto: long('Ünïcode') }, request({ manager: 'poet', deduced: true })),
     script: change({ script: script('after') }, request({ user: 'alice', manager: 'vim' })),
-    wide: change({ b: 1, c: 2, d: 3, e: 4, tls: { issuer: 'acme' } }, { ...request({ manager: 'm' }), inferred: true }),
+    wide: change(
+      { b: 1, c: 2, d: 3, e: 4, tls: { issuer: 'acme' } },
+      { ...request({ manager: 'm' }), inferred: true },
+    ),
     pruned: change(
       { size: 3 },
       request({ manager: 'm' }, { sent: { ...object, spec: { ...object.spec, size: 3, colour: 'mauve' } } }),
@@ -26,7 +30,11 @@ async function rows(scope = 'object') {
   s.note(a, 'Failed: no quota', { writer: { manager: 'kubelet' }, detail: { message: 'in zone c' } });
   s.note(a, 'it broke', { kind: 'log', alarming: true });
   Object.assign(ids, { event: ids.pruned + 1, log: ids.pruned + 2 });
-  s.flag(a, ids.status, { rule: 'default-overwrite', message: 'was reset', fixes: [{ text: 'Use a pointer.' }] });
+  s.flag(a, ids.status, {
+    rule: 'default-overwrite',
+    message: 'was reset',
+    fixes: [{ text: 'Use a pointer.' }],
+  });
   await s.open(scope === 'object' ? a : 'shop', scope);
   const found = async (search, query) => {
     const { items } = await s.list({ search, timeZone: 'UTC', ...query });
@@ -101,12 +109,17 @@ test('a long history is searched in steps, and says that nothing matches only at
   const s = stage();
   const objects = ['a', 'b'].map((name) => widget(name));
   for (let turn = 0; turn < 1000; turn++)
-    s.write({ ...objects[turn % 2], spec: { motto: long(`turn ${turn}.`) } }, { event: turn < 2 ? 'added' : 'modified' });
+    s.write(
+      { ...objects[turn % 2], spec: { motto: long(`turn ${turn}.`) } },
+      { event: turn < 2 ? 'added' : 'modified' },
+    );
   await s.open('shop', 'namespace');
   let now = performance.now();
   const slow = vi.spyOn(performance, 'now').mockImplementation(() => (now += 30));
+  const early = await s.list({ search: 'created' });
   const first = await s.list({ search: 'turn 500.' });
   slow.mockRestore();
+  expect(early).toMatchObject({ searching: true, matching: 2 });
   expect(first).toMatchObject({ searching: true, noMatch: false });
   // The write that set the value, and the one that replaced it.
   await expect

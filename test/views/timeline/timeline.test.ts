@@ -130,7 +130,12 @@ describe('a journal entry', () => {
     s.write(widget('a', { spec: { size: 2 }, metadata: held }));
     if (when === 'after') restored();
     const page = await s.list();
-    expect(words(page).slice(4)).toEqual(['spec.size 2 → 3', 'spec.size 3 → 1', 'Restored', 'spec.size 1 → 2']);
+    expect(words(page).slice(4)).toEqual([
+      'spec.size 2 → 3',
+      'spec.size 3 → 1',
+      'Restored',
+      'spec.size 1 → 2',
+    ]);
     expect(page.items[6].time).toBe(page.items[5].time);
   });
 
@@ -141,7 +146,12 @@ describe('a journal entry', () => {
     for (const name of ['x', 'y']) entry(s, `Removed ${name}`, 'removed');
     for (const finalizers of [['y'], []]) s.write(widget('a', { metadata: { finalizers } }));
     await s.open(a);
-    expect(words(await s.list()).slice(1)).toEqual(['− finalizer x', 'Removed x', '− finalizer y', 'Removed y']);
+    expect(words(await s.list()).slice(1)).toEqual([
+      '− finalizer x',
+      'Removed x',
+      '− finalizer y',
+      'Removed y',
+    ]);
   });
 
   test.for([
