@@ -37,6 +37,8 @@ afterAll(() => stage?.close());
 const editor = useEditor(() => ({
   kubeconfig: cluster.kubeconfig,
   settings: { 'linger.stuckAfterSeconds': 1 },
+  // As in a remote window, the engine is not in the time zone of the page.
+  env: { TZ: 'Pacific/Chatham' },
 }));
 beforeAll(() => scenes);
 const page = () => editor.webview();
