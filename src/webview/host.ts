@@ -8,10 +8,14 @@ export interface Saved {
   restore?: unknown;
   filter?: Filter;
   zoom?: TimeRange;
+  /** By the source's clock. It counts only while the filter has `until`. */
+  pausedAt?: number;
   /** The first line in view; missing while the list follows the newest. */
   top?: number;
   cursor?: { index: number; key?: string };
   detailOpen?: boolean;
+  /** Where there is no room for both, the lanes are shown in place of the causes. */
+  prefersLanes?: boolean;
   base?: number;
 }
 

@@ -133,6 +133,24 @@ test('search takes its text as text', () => {
   expect(history.search(undefined, '_')).toEqual([]);
 });
 
+test('the contents of any rows come with the revision before each', () => {
+  const history = open();
+  const rows = Array.from(
+    { length: 40 },
+    (_, size) => history.revisions.append(revision(widget(size + 1, { spec: { size } }))).row,
+  );
+  const sizes = history
+    .contents([0, 1, 20, 33, 34].map((index) => rows[index]))
+    .map(({ before, revision }) => [before?.object.spec.size, revision.object.spec.size]);
+  expect(sizes).toEqual([
+    [undefined, 0],
+    [0, 1],
+    [19, 20],
+    [32, 33],
+    [33, 34],
+  ]);
+});
+
 describe('retention', () => {
   test('by age keeps the last state, the journal, and a first row that says what went', () => {
     const history = open();
