@@ -1,6 +1,7 @@
 // What a finished run found. The CLI lays it out in full, and the editor gives its first sentences.
 import type { TerminatingObject } from '../explain/scan.ts';
 import { unfinishedDeletions } from '../explain/unfinished-deletions.ts';
+import { oncePerName } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import { isStuck, labelOf } from '../model/objects.ts';
 import { failedReads, isExcluded } from '../model/skipped.ts';
@@ -85,7 +86,8 @@ export function shortVerdict({ outcome, parts, notes }: RunResult): RunVerdict {
 async function checkSource(source: Source): Promise<SourceResult> {
   const { history, status } = source;
   const { writes, objects, faults, unwatched } = countRunRows(history);
-  const [warnings, hints] = [runFindings(source, 'warning'), runFindings(source, 'hint')];
+  const warnings = oncePerName(runFindings(source, 'warning'));
+  const hints = oncePerName(runFindings(source, 'hint'));
   const { terminating, notices, unseen } = await unfinishedDeletions(source, (object) =>
     isTouched(source, object),
   );

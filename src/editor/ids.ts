@@ -19,6 +19,7 @@ export const COMMANDS = [
   'linger.openFamilyTimeline',
   'linger.openNamespaceTimeline',
   'linger.why',
+  'linger.whyNotReady',
   'linger.whatIfDeleted',
   'linger.followDeletion',
   'linger.copyReport',

@@ -1,5 +1,5 @@
 // The one `scan`, for the CLI, the editor and recordings.
-import { byObject } from '../model/causes.ts';
+import { byObject, oncePerName } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import { isStuck, kindKey, labelOf, toRef, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
@@ -47,7 +47,11 @@ export async function scan(scope: ExplainScope & { known: KnownObjects }): Promi
   ]);
   return {
     terminating,
-    warnings: [...live.flat(), ...notReady, ...scope.warnings().filter(({ object }) => isSelected(object))],
+    warnings: [
+      ...live.flat(),
+      ...notReady,
+      ...oncePerName(scope.warnings().filter(({ object }) => isSelected(object))),
+    ],
     skipped: foldWithCommands(scope, [
       ...(known.dump?.doubtAbout([...deleted, ...unready], settings) ?? []),
       ...(scope.skipped ?? []),

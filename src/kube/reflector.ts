@@ -49,6 +49,8 @@ export interface Reflector {
   setMetadataOnly(value: boolean): void;
   /** When the server last sent a list, an event or a bookmark. */
   readonly lastEventAt: number;
+  /** When the last watch that has ended was last known to work. A quiet kind has no event that shows this. */
+  readonly watchedUntil: number;
 }
 
 export interface ReflectOptions {
@@ -95,6 +97,7 @@ export function reflect(
 
 class ListWatch implements Reflector {
   lastEventAt: number;
+  watchedUntil = 0;
   readonly #client: WatchClient;
   readonly #type: ResourceType;
   readonly #options: ReflectOptions;
@@ -242,6 +245,7 @@ class ListWatch implements Reflector {
     const metadataOnly = this.#metadataOnly;
     const resourceVersion = this.#resourceVersion;
     let openedAt = Infinity;
+    let wentSilent = false;
     const progress = (): { lasted: number; advanced: boolean } => ({
       lasted: this.#clock.now() - openedAt,
       advanced: resourceVersion !== this.#resourceVersion,
@@ -265,13 +269,15 @@ class ListWatch implements Reflector {
     } catch (error) {
       if (error instanceof SinkError) throw error;
       if (watching.signal.aborted) return { end: 'switched', ...progress() };
-      const isCut =
-        openedAt < Infinity && problemOf(error) === 'unreachable' && !(error instanceof NoAnswerError);
+      wentSilent = error instanceof NoAnswerError;
+      const isCut = openedAt < Infinity && problemOf(error) === 'unreachable' && !wentSilent;
       if (!isCut || this.#maxSeconds !== undefined) throw error;
       return { end: 'cut', ...progress() };
     } finally {
       watching.abort();
-      if (this.#clock.now() - openedAt >= HEALTHY_MS) this.#backoff.reset();
+      const { lasted } = progress();
+      if (lasted >= MIN_WATCH_MS) this.watchedUntil = wentSilent ? openedAt : this.#clock.now();
+      if (lasted >= HEALTHY_MS) this.#backoff.reset();
     }
   }
 

@@ -142,6 +142,16 @@ function uniqueTexts<Item extends { text: string; command?: string[] }>(items: I
   return uniqueBy(items, ({ text, command }) => JSON.stringify([text, command]));
 }
 
+/**
+ * An object that is created again and again has the same fault under each of its UIDs, and that is one fault.
+ * `warnings` are oldest first, and the newest is kept.
+ */
+export function oncePerName(warnings: readonly Finding[]): Finding[] {
+  const keyOf = ({ object, rule, severity, field, finalizer }: Finding): string =>
+    [object && kindKey(object), object?.namespace, object?.name, rule, severity, field, finalizer].join(' ');
+  return [...new Map(warnings.map((warning) => [keyOf(warning), warning])).values()];
+}
+
 /** Groups the warnings of one rule about one field or finalizer of one kind: one bug in one controller. */
 export function groupWarnings(warnings: readonly Finding[]): Group<Finding>[] {
   return groupBy(warnings, ({ object, rule, field = '', finalizer = '' }) =>

@@ -38,6 +38,22 @@ export interface Blocker extends ObjectRef {
 /** A symbol, so that thousands of blockers stay out of JSON and out of the messages between processes. */
 export const SAMPLED_FROM = Symbol('sampled from');
 
+/** A cause in a few words, for where its message does not fit. */
+export interface Verdict {
+  /** At most 21 characters, starting in lower case. They do not hedge: the finding's confidence does that. */
+  words: string;
+  /** The name of what the words are about. Without it, they are about the finding's finalizer. */
+  subject?: string;
+  /** All the objects that the words count. The evidence names only some of them. */
+  blockers?: readonly ObjectRef[];
+}
+
+/** The words for a finding that names no cause, and so needs no hedge. */
+export const NO_CAUSE = 'no cause found';
+
+/** A symbol, for the same reason as `SAMPLED_FROM`. */
+export const VERDICT = Symbol('verdict');
+
 export interface Finding {
   rule: string;
   severity: Severity;
@@ -60,6 +76,8 @@ export interface Finding {
   leftOut?: number;
   /** All the objects that the cause above this one waits for. Only some of them were explained. */
   [SAMPLED_FROM]?: readonly Blocker[];
+  /** Every cause has one. */
+  [VERDICT]?: Verdict;
 }
 
 export interface Explanation {

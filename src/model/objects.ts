@@ -83,7 +83,12 @@ export function toRef({ apiVersion, kind, namespace, name, uid }: ObjectRef): Ob
 
 /** `Widget shop/checkout` */
 export function labelOf(ref: Pick<ObjectRef, 'kind' | 'namespace' | 'name'>): string {
-  return `${ref.kind} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
+  return `${ref.kind} ${qualifiedName(ref)}`;
+}
+
+/** `namespace/name`, or the name of a cluster-scoped object. */
+export function qualifiedName({ namespace, name }: Pick<ObjectRef, 'namespace' | 'name'>): string {
+  return namespace ? `${namespace}/${name}` : name;
 }
 
 export function groupOf(apiVersion: string): string {

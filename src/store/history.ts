@@ -48,7 +48,8 @@ export interface ObjectFilter {
   limit?: number;
 }
 
-const SELECT_OBJECTS = 'SELECT id, apiVersion, kind, namespace, name, uid, head, seen, deleted FROM objects';
+const OBJECT_COLUMNS = 'id, apiVersion, kind, namespace, name, uid, head, seen, deleted';
+const SELECT_OBJECTS = `SELECT ${OBJECT_COLUMNS} FROM objects`;
 
 /** The history of one cluster or file. A missing `Subject` means everything. Rows are in the order stored. */
 export class History {
@@ -82,6 +83,17 @@ export class History {
       ...values,
       filter.limit ?? -1,
       filter.offset ?? 0,
+    );
+  }
+
+  /** For each name, the last object that was deleted, and how many were. Newest first. */
+  lastDeletions(namespace: string, limit: number): (StoredObject & { times: number })[] {
+    const { sql, values } = where({ deleted: true, namespace });
+    // With max(), SQLite takes the other columns from the row that has the maximum.
+    return this.db.all(
+      `SELECT ${OBJECT_COLUMNS}, max(deleted) AS last, count(*) AS times FROM objects WHERE ${sql} GROUP BY kindKey, namespace, name ORDER BY last DESC LIMIT ?`,
+      ...values,
+      limit,
     );
   }
 

@@ -111,6 +111,12 @@ export class KindWatch implements ReflectorSink {
     return listedInto === 'history' ? (gap?.since ?? this.reflector?.lastEventAt) : undefined;
   }
 
+  /** For a watch that has failed: when it stopped working. A gap starts earlier, at `completeUntil`, to be safe. */
+  get staleSince(): number | undefined {
+    const { completeUntil, reflector } = this;
+    return completeUntil && Math.max(completeUntil, reflector?.watchedUntil ?? 0);
+  }
+
   /** Lists the kind's metadata into the index, which is much quicker than a list of full objects into the history. */
   async fillIndex(client: KubeClient): Promise<void> {
     const { signal } = this.indexing;

@@ -5,7 +5,7 @@ import { LingerError, messageOf, problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, HistoryEntry, Revision } from '../model/history.ts';
 import { isMirror } from '../model/mirrors.ts';
-import { kindKey, type KubeObject } from '../model/objects.ts';
+import { kindKey, namespaceOf, type KubeObject } from '../model/objects.ts';
 import { isReadOnly, type Settings } from '../model/settings.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
@@ -98,7 +98,13 @@ export class LiveSource extends BaseSource {
   }
 
   warnings(uid?: string): Finding[] {
-    return this.warningTracker.list(uid, this.frozenAt === undefined ? this.now() : undefined);
+    const warnings = this.warningTracker.list(uid, this.frozenAt === undefined ? this.now() : undefined);
+    const { namespace } = this.status;
+    if (uid !== undefined || !namespace || this.recording) return warnings;
+    // The history is the whole cluster's, and nothing keeps the warnings outside the scope up to date.
+    return warnings.filter(
+      ({ object }) => !object || namespaceOf(object) === namespace || this.index.get(object.uid),
+    );
   }
 
   follow(target: FollowTarget): () => void {

@@ -10,7 +10,7 @@ export type WatchStatus = Pick<
   'state' | 'synced' | 'progress' | 'staleSince' | 'error' | 'skipped' | 'namespace'
 >;
 
-type Watch = Pick<KindWatch, 'type' | 'kind' | 'isNew' | 'state' | 'completeUntil'>;
+type Watch = Pick<KindWatch, 'type' | 'kind' | 'isNew' | 'state' | 'staleSince'>;
 
 /**
  * Sums up the states of all watches. A kind that fails alone is skipped. If the login or most kinds fail, the
@@ -38,7 +38,7 @@ export function watchStatus(watches: Watch[], synced: boolean, scope: string | u
     return { ...base, state: 'failed', synced: false, error: { problem: 'forbidden', message } };
   }
   if (outage) {
-    const times = failing.flatMap(({ completeUntil }) => completeUntil ?? []);
+    const times = failing.flatMap((watch) => watch.staleSince ?? []);
     const staleSince = times.length > 0 ? Math.max(...times) : undefined;
     const error = { problem: outage.problem, message: outageMessage(outage) };
     return { ...base, state: 'reconnecting', staleSince, error };

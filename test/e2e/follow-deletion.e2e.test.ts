@@ -18,7 +18,7 @@ test('a notification counts what is left of a Namespace, and another says when i
   const [a, b] = await Promise.all(['a', 'b'].map((name) => create(name, 'shop')));
   await cluster.delete(namespace);
   await editor.openView();
-  await editor.contextAction(/Namespace shop|^shop/, /Follow Deletion/);
+  await editor.contextAction(/^shop ?Namespace/, /Follow Deletion/);
   await editor.notification(/Following Namespace shop: 2 objects left \(2 configmaps\)/);
   await editor.screenshot('follow-deletion');
   await release(a);

@@ -48,7 +48,7 @@ test('the group Finalizers follows the state of each controller', async () => {
       /Warnings \(1\)\nAbandoned \(likely\): left[^]*Abandoned \(likely\): left\.test\/cleanup.*1 object[^]*shop\.test\/cleanup.*running · 3 objects · Widget/,
     );
   await editor.expand(/^Abandoned/);
-  await expect.poll(tree).toMatch(/Nobody is left to release left\.test\/cleanup/);
+  await expect.poll(tree).toMatch(/No controller ?left\.test\/cleanup/);
 
   await setStatus(operator, { readyReplicas: 0 });
   await expect.poll(tree).toMatch(/May be down: shop\.test\/cleanup/);
@@ -63,7 +63,7 @@ test('the group Finalizers follows the state of each controller', async () => {
   await expect.poll(tree).toMatch(/Down \(likely\): shop\.test\/cleanup.*4 objects/);
   await editor.expand(/^Down /);
   await editor.expand(/^Widget.*shop\.test/);
-  await editor.contextAction(/^shop\/new/, 'What If I Delete This?');
+  await editor.contextAction(/^new ?shop/, 'What If I Delete This?');
   await shows('Deployment shop-ops/shop-operator is scaled to 0 (likely)');
   await editor.setTheme('light');
   await editor.screenshot('finalizers-light');

@@ -64,7 +64,7 @@ describe('a device code', () => {
     await waiting().click();
     await prompt();
     write('logged-in', '');
-    await editor.row(/Widget another\/held/).waitFor();
+    await editor.row(/^held ?Widget/).waitFor();
     await waiting().waitFor({ state: 'hidden' });
     await (await prompt()).getByRole('button', { name: 'Copy Code', exact: true }).click();
     await editor.notified('has already ended');
@@ -72,7 +72,7 @@ describe('a device code', () => {
 });
 
 test('a kubectl command that is copied works with the list of kubeconfigs', async () => {
-  await editor.contextAction(/Widget another\/held/, 'Copy as kubectl Command');
+  await editor.contextAction(/^held ?Widget/, 'Copy as kubectl Command');
   await editor.notified('Copied the command');
   const command = `${await editor.clipboard()} --dry-run=server --cache-dir=${join(folder, 'cache')}`;
   const { stdout, stderr } = await run('sh', ['-c', command], { env: { ...process.env, KUBERC: 'off' } });

@@ -23,10 +23,19 @@ const shows = (text) => editor.webview().getByText(text).first().waitFor();
 test('the view and the timeline say why an object is not ready', async () => {
   await scene;
   await editor.openView();
-  await expect
-    .poll(tree)
-    .toMatch(/Not ready \(1\).*\nMesh default\/edge.*\nCertificateMissing \(Ready=False\)/);
-  await editor.inlineAction(/^Mesh default/, /Why Is This Stuck/);
+  await expect.poll(tree).toMatch(/Not ready \(1\).*\nedge ?Mesh.*\nCertificateMissing ?Ready=False/);
+  await editor.row(/^edge ?Mesh/).hover();
+  await editor
+    .row(/^edge ?Mesh/)
+    .getByRole('button', { name: 'Why Is This Not Ready?' })
+    .waitFor();
+  expect(
+    await editor
+      .row(/^edge ?Mesh/)
+      .getByRole('button', { name: /Stuck/ })
+      .count(),
+  ).toBe(0);
+  await editor.inlineAction(/^edge ?Mesh/, 'Why Is This Not Ready?');
   await shows(/Not ready for \d/);
   await shows('Condition Ready=False (CertificateMissing): "Secret "edge-ca" not found"');
   await editor.webview().getByRole('button', { name: 'Why is this not ready?' }).waitFor();
@@ -45,14 +54,12 @@ test('objects whose operator is scaled to 0 share one row, until it runs again',
     metadata: { name: 'new', namespace: 'default' },
     spec: { rootCertificate: 'new-ca' },
   });
-  await expect
-    .poll(tree)
-    .toMatch(/Not ready \(2\).*\n2 objects: Deployment ops\/sample-operator is scaled to 0/);
+  await expect.poll(tree).toMatch(/Not ready \(2\).*\nScaled to 0 ?2 objects · ops\/sample-operator/);
   await shows('is scaled to 0');
-  await editor.expand(/^2 objects/);
+  await editor.expand(/^Scaled to 0/);
   await editor.setTheme('light');
   await editor.screenshot('not-ready-light');
 
   await scale(1);
-  await expect.poll(tree).toMatch(/Not ready \(2\).*\n2 objects: .*CertificateMissing/);
+  await expect.poll(tree).toMatch(/Not ready \(2\).*\nCertificateMissing ?2 objects/);
 });

@@ -131,10 +131,10 @@ test('time at a breakpoint is not a stuck deletion', async () => {
   await cluster.create({ ...type, metadata: { name: 'b', finalizers: ['example.com/cleanup'] } });
   await cluster.delete(widget('b'));
   await press('Step Over');
-  const age = async () => Number(/Widget default\/b ?at a breakpoint · (\d+) s/.exec(await tree())?.[1]);
+  const age = async () => Number(/b ?Widget · default · at a breakpoint · (\d+) s/.exec(await tree())?.[1]);
   await expect.poll(age).toBeGreaterThan(STUCK_AFTER_SECONDS);
   expect(await statusBar()).toContain('at a breakpoint, 0 stuck');
-  await editor.inlineAction(/^Widget default\/b/, /Why Is This Stuck/);
+  await editor.inlineAction(/^b ?Widget/, /Why Is This Stuck/);
   await shows(/Terminating for \d+ s \(now at a breakpoint\)/);
   await shows('Stopped at a breakpoint');
   await screenshots('breakpoint');
@@ -150,7 +150,7 @@ test('the end gives the verdict, and the history stays open and exports with its
   await screenshots('ended');
   await editor.clearNotifications();
 
-  await editor.row(/^Widget default\/a/).click();
+  await editor.row(/^a ?Widget/).click();
   await shows('Cleaning up Widget default/a');
   await editor.page.getByRole('button', { name: /^Hide Panel/ }).click();
   await editor.webview().getByRole('row').filter({ hasText: /phase/ }).first().click();
@@ -241,7 +241,7 @@ test('the view follows a suite to the API server that still runs, and closing th
   writeFileSync(at('first/stop'), '');
   await expect.poll(view).toMatch(/Running .* on envtest in second/);
   await expect.poll(tree).toMatch(/None counted[^]*Terminating \(1\) ?not counted as stuck/);
-  await editor.row(/^Widget shop\/a/).click();
+  await editor.row(/^a ?Widget/).click();
   await shows(/Terminating for 10 min/);
   await screenshots('envtest');
 

@@ -63,7 +63,7 @@ describe('in an untrusted workspace', () => {
     await button.waitFor();
     await editor.screenshot('walkthrough');
     await button.click();
-    await editor.row(/^Namespace shop/).waitFor();
+    await editor.row(/^shop ?Namespace/).waitFor();
     await editor.screenshot('sample');
     await editor.command('View: Close All Editors');
   });
@@ -120,7 +120,7 @@ describe('as the kubeconfig changes', () => {
     await expect.poll(view).toContain('Nothing is stuck, nothing is terminating');
     await editor.screenshot('state-clear');
     await editor.sidebar.getByRole('button', { name: 'Browse Resources' }).click();
-    for (const text of [/^Resources/, /^ConfigMap/, /^default\/a/]) await editor.expand(text);
+    for (const text of [/^Resources/, /^ConfigMap/, /^a ?default/]) await editor.expand(text);
     await editor.row(/^example.com\/hold/).waitFor();
     await editor.screenshot('state-browsing');
   });
@@ -194,12 +194,12 @@ describe('as the kubeconfig changes', () => {
       );
     }
     for (const object of chain) await cluster.delete(object, { propagationPolicy: 'Foreground' });
-    await editor.expand(/^10 objects: /);
-    await editor.expand(/^ConfigMap default\/c0/);
-    await editor.row(/^ConfigMap default\/c0/).click();
+    await editor.expand(/10 objects · /);
+    await editor.expand(/^c0 ?ConfigMap/);
+    await editor.row(/^c0 ?ConfigMap/).click();
     await editor.webview().getByText('17 more objects in the chain, left out').waitFor();
-    await editor.row(/^ConfigMap default\/c19/).waitFor();
-    await editor.row(/^The control plane has not/).waitFor();
+    await editor.row(/^c19 ?ConfigMap/).waitFor();
+    await editor.row(/^No cause found/).waitFor();
     expect((await editor.rowTexts()).filter((text) => text.includes('left out'))).toHaveLength(1);
     await editor.screenshot('state-chain');
     await editor.command('View: Close All Editors');

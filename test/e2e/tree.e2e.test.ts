@@ -28,6 +28,20 @@ async function timelineOpened(kind, name) {
   await editor.webview().getByRole('heading', { name, level: 1 }).waitFor();
 }
 const collapse = (text) => editor.row(text).locator('.monaco-tl-twistie').click();
+/** The verdicts and names that the sidebar cuts off. A finalizer's own row repeats what is above it. */
+const cutLabels = () =>
+  editor.rows
+    .filter({ hasNot: editor.page.locator('.codicon-lock') })
+    .locator('.label-name')
+    .evaluateAll((labels) =>
+      labels
+        .filter(
+          (label) =>
+            label.getBoundingClientRect().right >
+            label.closest('.monaco-icon-label-container').getBoundingClientRect().right + 1,
+        )
+        .map((label) => label.textContent),
+    );
 const requests = () => readFileSync(cluster.auditLog, 'utf8').match(/"userAgent":"linger/g)?.length ?? 0;
 async function hold(object) {
   await cluster.create(object);
@@ -54,20 +68,23 @@ test('an active extension starts no engine and contacts nothing until its view o
 test('the demo scenes show with their causes, a badge, the scope and a hover', async () => {
   await expect
     .poll(tree)
-    .toMatch(/Namespace shop.*\n(.*\n)?Widget shop\/checkout.*\n.*widget-operator is scaled to 0/);
-  await expect.poll(async () => (await tree()).match(/^Widget shop\/checkout/gm)).toHaveLength(1);
-  await expect.poll(tree).toMatch(/Terminating \(1\).*\nPod default\/web-0 ?grace period ends in \d+ min/);
-  await expect.poll(tree).toMatch(/Warnings \(\d\)\n(.*\n)*Database default\/orders/);
-  await expect.poll(() => editor.statusBar.innerText()).toContain('4 stuck');
+    .toMatch(/shop ?Namespace.*\n(.*\n)?checkout ?Widget · shop.*\nScaled to 0 ?ops\/widget-operator/);
+  await expect.poll(async () => (await tree()).match(/^checkout ?Widget/gm)).toHaveLength(1);
+  await expect.poll(tree).toMatch(/Terminating \(1\).*\nweb-0 ?Pod · default · grace period ends in \d+ min/);
+  await expect.poll(tree).toMatch(/Warnings \(\d\)\n(.*\n)*Sent to \/status ?orders · Database/);
+  await expect.poll(() => editor.statusBar.innerText()).toContain('4 stuck · lab · all namespaces');
   const badge = editor.page.locator('.activitybar [role=tab][aria-selected=true] .badge-content');
   await expect.poll(() => badge.innerText()).toBe('4');
   expect(await editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · all namespaces/i);
+  await editor.resize(1280, 800);
+  await expect.poll(tree).toMatch(/Running but silent ?ops\/sample-operator/);
   await editor.screenshot('tree-narrow');
-  await editor.resizeSidebar(560);
-  await editor.row(/^Deployment ops\/widget-operator/).hover();
+  expect(await cutLabels()).toEqual([]);
+  await editor.resize(1440, 900);
+  await editor.row(/^Scaled to 0/).hover();
   await editor.page.locator('.monaco-hover').filter({ hasText: 'Fixes' }).waitFor();
   await editor.screenshot('tree-dark');
-  await editor.row(/^Bucket default/).hover();
+  await editor.row(/^invoices ?Bucket/).hover();
   await editor.page
     .locator('.monaco-hover')
     .filter({ hasText: /Not checked: Admission/ })
@@ -75,26 +92,26 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
 });
 
 test('a click on a cause opens the timeline of the object that it names', async () => {
-  await editor.row(/^Deployment ops\/widget-operator/).click();
+  await editor.row(/^Scaled to 0/).click();
   await timelineOpened('Deployment', 'widget-operator');
 });
 
 test('a cause leads to its rule in the manual, and an object to its report', async () => {
-  await editor.contextAction(/^Deployment ops\/widget-operator/, 'Explain Rule');
+  await editor.contextAction(/^Scaled to 0/, 'Explain Rule');
   await tab('Rule controller-down').waitFor();
   const heading = editor.webview().getByRole('heading', { name: 'controller-down' });
   await expect
     .poll(() => heading.evaluate((element) => element.getBoundingClientRect().top))
     .toBeLessThan(50);
   await editor.screenshot('rule');
-  await editor.contextAction(/^Namespace shop/, 'Copy Report');
+  await editor.contextAction(/^shop ?Namespace/, 'Copy Report');
   await expect.poll(editor.clipboard).toContain('scaled to 0');
 });
 
 test('why makes the dry run, and the tree gains the webhook', async () => {
-  await editor.inlineAction(/^Bucket default\/invoices/, /Why Is This Stuck/);
+  await editor.inlineAction(/^invoices ?Bucket/, /Why Is This Stuck/);
   await tab('Bucket invoices').waitFor();
-  await expect.poll(tree).toContain('buckets.policy.example.com');
+  await expect.poll(tree).toMatch(/Webhook is down ?buckets\.policy\.example\.com/);
 });
 
 test('an overwrite is reported once, and can be muted for its kind', async () => {
@@ -109,7 +126,8 @@ test('an overwrite is reported once, and can be muted for its kind', async () =>
 });
 
 test('an object moves to Stuck on time, and selection and expansion survive', async () => {
-  for (const text of [/^Namespace shop/, /^Bucket default/, /^CronTab default/]) await collapse(text);
+  for (const text of [/^shop ?Namespace/, /^invoices ?Bucket/, /^nightly-report ?CronTab/])
+    await collapse(text);
   const { spec } = await cluster.get(CAST.pod);
   const { nodeName, containers, terminationGracePeriodSeconds } = spec;
   const late = {
@@ -119,25 +137,25 @@ test('an object moves to Stuck on time, and selection and expansion survive', as
   };
   const requested = Date.now();
   await hold({ ...late, spec: { nodeName, containers, terminationGracePeriodSeconds } });
-  await editor.row(/^Pod default\/late/).click();
-  expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+Pod default\/late/);
+  await editor.row(/^late ?Pod/).click();
+  expect(await tree()).toMatch(/Terminating \(2\)(.*\n)+late ?Pod/);
   // A shorter grace period counts from the first request. This one ends soon, and no write marks its end.
   const grace = Math.ceil((Date.now() - requested) / 1000) + 1;
   await cluster.kubectl(['delete', 'pod', 'late', `--grace-period=${grace}`, '--wait=false']);
-  await expect.poll(tree).toMatch(/Pod default\/late(.*\n)+Terminating \(1\)/);
-  await expect.poll(() => editor.row(/^Pod default\/late/).getAttribute('aria-selected')).toBe('true');
-  expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
+  await expect.poll(tree).toMatch(/late ?Pod(.*\n)+Terminating \(1\)/);
+  await expect.poll(() => editor.row(/^late ?Pod/).getAttribute('aria-selected')).toBe('true');
+  expect(await editor.row(/^shop ?Namespace/).getAttribute('aria-expanded')).toBe('false');
 });
 
 test('after kill -9 the engine comes back, and the tree stays as it was left', async () => {
   const [pid] = enginePids(editor);
   process.kill(pid, 'SIGKILL');
   await cluster.patch(CAST.cronTab, { metadata: { finalizers: null } });
-  await expect.poll(tree).not.toContain('CronTab default/nightly-report');
+  await expect.poll(tree).not.toMatch(/nightly-report ?CronTab/);
   await expect.poll(() => editor.sidebar.innerText()).not.toContain('Reconnecting');
   expect(enginePids(editor)).toHaveLength(2);
-  expect(await editor.row(/^Namespace shop/).getAttribute('aria-expanded')).toBe('false');
-  expect(await editor.row(/^Pod default\/late/).getAttribute('aria-selected')).toBe('true');
+  expect(await editor.row(/^shop ?Namespace/).getAttribute('aria-expanded')).toBe('false');
+  expect(await editor.row(/^late ?Pod/).getAttribute('aria-selected')).toBe('true');
 });
 
 test('the palette finds a deleted object', async () => {
@@ -152,13 +170,13 @@ test('many objects behind one controller are one row, paged, with the bulk remov
     metadata: { name: `w${number}`, finalizers: ['example.com/cleanup'] },
   });
   await Promise.all(Array.from({ length: 55 }, (_, number) => hold(widget(number))));
-  const shared = /^56 objects: Deployment ops\/widget-operator is scaled to 0/;
+  const shared = /^Scaled to 0 ?56 objects · ops\/widget-operator/;
   await editor.expand(shared);
-  await editor.row(/^Widget default\/w/).waitFor();
+  await editor.row(/^w\d+ ?Widget/).waitFor();
   await editor.screenshot('tree-shared');
   await editor.resize(1440, 1800);
   await editor.row(/^Show more/).click();
-  await expect.poll(() => editor.rows.filter({ hasText: /^Widget default\/w/ }).count()).toBe(55);
+  await expect.poll(() => editor.rows.filter({ hasText: /^w\d+ ?Widget/ }).count()).toBe(55);
   await editor.resize(1440, 900);
   await collapse(shared);
   await editor.inlineAction(shared, /Many Objects/);
@@ -169,7 +187,8 @@ test('many objects behind one controller are one row, paged, with the bulk remov
 test('a read-only context offers no removal', async () => {
   editor.setSettings({ 'linger.readOnlyContexts': ['l*'] });
   await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/read-only/i);
-  const row = editor.row(/^Bucket default/);
+  await expect.poll(() => editor.statusBar.innerText()).toMatch(/lab · all namespaces ·\s+read-only/);
+  const row = editor.row(/^invoices ?Bucket/);
   await row.hover();
   await expect
     .poll(() => row.locator('.action-label').evaluateAll((all) => all.map((one) => one.ariaLabel)))
@@ -177,15 +196,13 @@ test('a read-only context offers no removal', async () => {
 });
 
 test('an exported namespace opens as a recording, and closing it returns to the cluster', async () => {
-  await editor.contextAction(/^Namespace shop/, 'Export Recording');
+  await editor.contextAction(/^shop ?Namespace/, 'Export Recording');
   await editor.pick('Everything in namespace shop');
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
   await expect.poll(() => existsSync(join(editor.folder, 'shop.linger'))).toBe(true);
   await editor.openFile('shop.linger');
   await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/shop\.linger/i);
-  await expect
-    .poll(tree)
-    .toMatch(/Stuck \(2\).*\n(.*\n)*Widget shop\/checkout.*\n.*widget-operator is scaled to 0/);
+  await expect.poll(tree).toMatch(/Stuck \(2\).*\n(.*\n)*checkout ?Widget.*\nScaled to 0/);
   await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).waitFor();
   await editor.screenshot('recording');
   await editor.webview().getByRole('link', { name: 'Widget shop/checkout' }).click();
@@ -228,6 +245,7 @@ test("a node of the Kubernetes extension opens its object's timeline, whatever t
   await editor.entries.filter({ hasText: 'kube-system' }).waitFor();
   await editor.pick('ops');
   await expect.poll(() => editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · ops/i);
+  await expect.poll(() => editor.statusBar.innerText()).toContain('lab · ops');
   await editor.openView('Kubernetes');
   await editor.contextAction('their-checkout', 'Open Timeline');
   await tab('Widget checkout').waitFor();

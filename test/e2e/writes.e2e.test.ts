@@ -101,7 +101,7 @@ test('Enter in the picker, before the results have come, takes the best match fo
 
 test('a context action keeps its row while the rows above it are redrawn', async () => {
   await editor.openView();
-  await editor.expand(/^Widget default\/parent/);
+  await editor.expand(/^parent ?Widget/);
   await editor.row(/^example.com\/other/).waitFor();
   const late = { ...WIDGET, metadata: { name: 'late', finalizers: ['example.com/late'] } };
   await editor.whileHeld(
@@ -113,25 +113,25 @@ test('a context action keeps its row while the rows above it are redrawn', async
 });
 
 test('a click on a row opens its timeline while that row is redrawn', async () => {
-  await editor.row(/^Widget default\/late/).waitFor();
+  await editor.row(/^late ?Widget/).waitFor();
   await editor.whileHeld(
-    ['$refresh', 'Widget default/parent'],
+    ['$refresh', '"label":"parent"'],
     // A collapsed row counts its age in seconds, so collapsing this one changes it.
     () =>
       editor
-        .row(/^Widget default\/parent/)
+        .row(/^parent ?Widget/)
         .locator('.monaco-tl-twistie')
         .click(),
-    () => editor.row(/^Widget default\/parent/).click(),
+    () => editor.row(/^parent ?Widget/).click(),
   );
   await editor.page.locator('.tab.active').filter({ hasText: 'Widget parent' }).waitFor();
   await editor.command('View: Close All Editors');
 });
 
 test('a context action whose row has gone says so, and offers no other object', async () => {
-  await editor.openContextMenu(/^Widget default\/late/, 'Remove Finalizer');
+  await editor.openContextMenu(/^late ?Widget/, 'Remove Finalizer');
   await lab.patch(widget('late'), { metadata: { finalizers: [] } });
-  await editor.row(/^Widget default\/late/).waitFor({ state: 'detached' });
+  await editor.row(/^late ?Widget/).waitFor({ state: 'detached' });
   await editor.page.keyboard.press('Enter');
   await notified('That row has moved or is gone');
   expect(await editor.quickInput.isVisible()).toBe(false);
@@ -202,7 +202,7 @@ test('a bulk removal names the claim that goes with an object, and has the name 
   });
   await lab.delete(database);
   await editor.openView();
-  await editor.row(/^Widget default\/database/).waitFor();
+  await editor.row(/^database ?Widget/).waitFor();
 
   await editor.command('Linger: Remove Finalizer from Many Objects…');
   await entries().filter({ hasText: 'example.com/storage' }).click();
@@ -232,7 +232,7 @@ test('a bulk removal leaves what is not overdue unchecked and marked, and says s
   const pod = await lab.create({ ...POD, metadata: { name: 'draining', finalizers }, spec });
   await lab.delete(pod);
   await editor.openView();
-  await editor.row(/^Widget default\/overdue/).waitFor();
+  await editor.row(/^overdue ?Widget/).waitFor();
   await editor.row(/^Terminating/).waitFor();
 
   await editor.command('Linger: Remove Finalizer from Many Objects…');
@@ -280,14 +280,14 @@ test('removing one of a Namespace’s spec.finalizers from its timeline leaves t
   const team = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'team' } };
   await lab.delete(await lab.create({ ...team, spec: { finalizers: ['kubernetes', 'example.com/quota'] } }));
   await editor.openView();
-  await editor.row(/^Namespace team/).click();
+  await editor.row(/^team ?Namespace/).click();
   await editor.webview().getByRole('button', { name: 'kubernetes', exact: true }).click();
   await editor.webview().getByRole('button', { name: 'Remove it…' }).click();
   const said = await editor.answerDialog(/^(Finalize Namespace|Remove Finalizer)/);
   await expect.poll(async () => (await lab.find(team))?.spec.finalizers).toEqual(['example.com/quota']);
   expect(said).toContain('Remove finalizer kubernetes from Namespace team?');
 
-  await editor.contextAction(/^Namespace team/, 'Copy as kubectl');
+  await editor.contextAction(/^team ?Namespace/, 'Copy as kubectl');
   await expect.poll(editor.clipboard).toContain('/api/v1/namespaces/team/finalize');
 });
 

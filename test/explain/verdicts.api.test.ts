@@ -77,7 +77,7 @@ describe('a read that fails', () => {
     expect(editor.view()).toMatchObject({
       state: 'tree',
       message: expect.stringContaining('widgets.blind.test could not be read'),
-      statusBar: '$(warning) Linger: 1 read failed',
+      statusBar: '$(warning) Linger: 1 read failed · lab · blind',
       stuck: [{ label: 'Cannot tell', tone: 'warning' }],
       terminating: [{ label: 'None in what was read' }],
     });
@@ -187,7 +187,7 @@ describe('the scope', () => {
     expect(editor.view().stuck).toMatchObject([
       { label: 'Nothing is stuck', description: 'lab · default', tone: 'good' },
     ]);
-    expect(editor.view().statusBar).toBe('$(pass) 0 stuck in lab · default');
+    expect(editor.view().statusBar).toBe('$(pass) 0 stuck · lab · default');
     expect(await editor.summary()).toMatchObject({ verdict, complete: true });
   });
 
@@ -200,7 +200,7 @@ describe('the scope', () => {
     expect([result.code, result.stdout]).toEqual([0, expect.stringContaining(verdict)]);
     const editor = await editorOn(proxy, 'young', { stuckAfterSeconds: 3600 });
     expect(editor.view()).toMatchObject({
-      statusBar: '$(watch) 0 stuck, 2 terminating',
+      statusBar: '$(watch) 0 stuck, 2 terminating · lab · young',
       stuck: [{ label: 'None overdue yet', tone: 'quiet' }],
     });
     expect(await editor.summary()).toMatchObject({ verdict });
@@ -222,7 +222,7 @@ describe('the scope', () => {
     expect(editor.view()).toMatchObject({
       state: 'tree',
       message: expect.stringContaining('There is no namespace "shpo" in lab'),
-      statusBar: '$(warning) Linger: no such namespace',
+      statusBar: '$(warning) Linger: no such namespace · lab · shpo',
       stuck: [{ label: 'No such namespace', tone: 'warning' }],
     });
     expect(await editor.summary()).toMatchObject({

@@ -56,13 +56,24 @@ async function play(script: Answer[], { kind = 'Pod', onEvent = () => {} } = {})
     },
   };
   const options = { metadataOnly: false, signal: stop.signal, clock };
-  reflect(client, { ...type, kind }, options, {
+  const reflector = reflect(client, { ...type, kind }, options, {
     ...sink,
     onEvent: (...args) => (onEvent(), sink.onEvent(...args)),
   });
   await expect.poll(() => stop.signal.aborted || seen.state() === 'stopped', { timeout: 30_000 }).toBe(true);
-  return { seen, calls, waits };
+  return { seen, calls, waits, reflector };
 }
+
+test.each([
+  ['is cut', { lasts: 9000, error: down }, 9000],
+  ['goes silent', { lasts: 9000, error: new NoAnswerError('silent') }, 0],
+  ['ends at once', { lasts: 10, error: down }, 0],
+])(
+  'a quiet watch that %s counts as having worked only for as long as is known',
+  async (_how, watch, until) => {
+    expect((await play([[5], watch])).reflector.watchedUntil).toBe(until);
+  },
+);
 
 test('waits double up to 15 s', async () => {
   const { waits } = await play(Array(8).fill(down));

@@ -34,13 +34,11 @@ try {
   await shoot('sent');
   await editor.command('View: Close All Editors');
 
-  await editor.resize(1380, 720);
   // Watching first, so that the timelines are seen rather than inferred.
   await editor.openView();
-  await editor.resizeSidebar(430);
   await editor.statusBar.getByText(/stuck/i).waitFor();
   await playAllScenes(stage);
-  await editor.row(/writes a minute|status-hot-loop/).waitFor();
+  await editor.row(/^Status loop/).waitFor();
 
   await editor.command('Linger: Open Timeline…');
   await editor.pick('shop/checkout', 'Widget checkout');
@@ -48,7 +46,7 @@ try {
   await panel()
     .getByText(/Stuck for/)
     .waitFor();
-  await editor.row('is scaled to 0').waitFor();
+  await editor.row(/^Scaled to 0/).waitFor();
   await shoot('stuck');
 
   await editor.setTheme('light');

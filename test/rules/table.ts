@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { everyFinding } from '../../src/model/causes.ts';
+import { VERDICT } from '../../src/model/findings.ts';
 import { findRule } from '../../src/rules/list.ts';
 
 type Run = () => unknown;
@@ -21,6 +22,9 @@ export function ruleTable(
       const own = findings.filter(({ rule }) => rule === id);
       expect(own).not.toEqual([]);
       for (const finding of own) expect([severity, ...otherSeverities]).toContain(finding.severity);
+      // A reason from the cluster is one word, of any length.
+      for (const finding of own.filter((each) => each.severity === 'cause'))
+        expect(finding[VERDICT]?.words).toMatch(/^(.{1,21}|\S+)$/);
     });
   });
   describe(`${id} ignores`, () => {

@@ -692,3 +692,33 @@ test('an outage shows as reconnecting, and ends by itself', async () => {
   await source.reaches(object);
   await expect.poll(() => source.status).toMatchObject({ state: 'live', error: undefined });
 });
+
+test('each outage of a quiet cluster has its own time', async () => {
+  const proxy = await startFaultProxy(cluster);
+  onTestFinished(() => proxy.stop());
+  const clock = skippableClock();
+  const source = await watching(proxy.kubeconfig, { clock, namespace: 'quiet' });
+  for (const outage of ['first', 'second']) {
+    clock.skip(5000);
+    const brokenAt = source.now();
+    proxy.down();
+    await expect.poll(() => source.status.state).toBe('reconnecting');
+    expect(source.status.staleSince, outage).toBeGreaterThanOrEqual(brokenAt);
+    proxy.restore();
+    await expect.poll(() => source.status.state).toBe('live');
+  }
+});
+
+test('a namespace scope has no warnings from the history of other namespaces', async () => {
+  await Promise.all(['empty', 'faulty'].map((name) => cluster.namespace(name)));
+  const everywhere = await watching(cluster.kubeconfig);
+  const object = await create(WIDGET, {
+    metadata: { namespace: 'faulty', finalizers: ['a.io/x', 'a.io/x'] },
+  });
+  await everywhere.reaches(object);
+  await everywhere.close();
+  const warned = async (namespace) =>
+    (await watching(cluster.kubeconfig, { namespace })).warnings().map((each) => each.object.uid);
+  expect(await warned('empty')).toEqual([]);
+  expect(await warned('faulty')).toEqual([object.metadata.uid]);
+});

@@ -9,14 +9,14 @@ const retrying = (problem: Problem) => ({ name: 'retrying', error: new LingerErr
 const stopped = (problem: Problem) => ({ ...retrying(problem), name: 'stopped' });
 const refused = { ...stopped('forbidden'), ...unlisted };
 
-/** The kinds are named a, b, c, and have every write up to the times 1, 2, 3. */
+/** The kinds are named a, b, c, and were up to date until the times 1, 2, 3. */
 function statusOf(states, { synced = true, scope = undefined } = {}) {
   const watches = states.map(({ isNew = false, kind = 'Widget', ...state }, index) => ({
     type: { group: '', plural: 'abc'[index], namespaced: true },
     kind,
     isNew,
     state: { namespace: '', listedInto: 'history', ...state },
-    completeUntil: index + 1,
+    staleSince: index + 1,
   }));
   return watchStatus(watches, synced, scope);
 }

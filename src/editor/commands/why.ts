@@ -19,6 +19,9 @@ export function registerWhy(context: Context): void {
     await vscode.commands.executeCommand('linger.openTimeline', { source, object } satisfies Argument);
   });
 
+  // A menu shows a command's one title, so an object that is not being deleted needs a command of its own.
+  context.command('linger.whyNotReady', (argument) => vscode.commands.executeCommand('linger.why', argument));
+
   context.command('linger.copyReport', async (argument) => {
     const target = await context.chooseObject(argument, { title: 'Copy Report' });
     if (!target) return;

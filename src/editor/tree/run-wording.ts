@@ -7,7 +7,7 @@ import type { TreeCounts } from '../../protocol/tree.ts';
 import { escapeUiText } from '../../text/escape.ts';
 import { count, shorten } from '../../text/format.ts';
 import { IN_TERMINAL } from '../../text/scope-text.ts';
-import { messageFor, type ViewState } from './wording.ts';
+import { messageFor, statusBarScope, type ViewState } from './wording.ts';
 
 const MAX_COMMAND_LENGTH = 30;
 
@@ -47,5 +47,5 @@ export function runStatusBarText(status: SourceStatus, counts: TreeCounts | unde
     counts && `${counts.stuck.toLocaleString('en-US')} stuck, ${count(counts.warnings, 'warning')}`,
     (!counts || !isComplete(status)) && 'incomplete',
   ];
-  return `$(${icon}) ${name}: ${parts.filter(Boolean).join(', ')}`;
+  return `$(${icon}) ${name}: ${parts.filter(Boolean).join(', ')} · ${statusBarScope(status, false)}`;
 }

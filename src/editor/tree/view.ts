@@ -198,7 +198,7 @@ class TreeController {
       tree.badge = { value: stuck, tooltip: count(stuck, 'stuck object') };
 
     if (!shown || !status) return this.statusBar.hide();
-    this.statusBar.text = (showsRun ? runStatusBarText : statusBarText)(status, shown.counts);
+    this.statusBar.text = (showsRun ? runStatusBarText : statusBarText)(status, shown.counts, showsFile);
     this.statusBar.tooltip = escapeUiText(`Linger: ${title}. ${status.error?.message ?? ''}`.trim());
     this.statusBar.show();
     if (!showsFile) notifyFailure(shown, status);

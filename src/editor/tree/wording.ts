@@ -4,7 +4,7 @@ import { failedReads, isMissingNamespace } from '../../model/skipped.ts';
 import type { SourceStatus } from '../../protocol/sources.ts';
 import type { TreeCounts } from '../../protocol/tree.ts';
 import { escapeUiText } from '../../text/escape.ts';
-import { count, shorten } from '../../text/format.ts';
+import { count } from '../../text/format.ts';
 import { unreadText } from '../../text/scope-text.ts';
 
 /** The values of the context key `linger.state`. Each but `tree` has a welcome view in the manifest. */
@@ -86,7 +86,20 @@ export function messageFor(status: SourceStatus, isFile: boolean): string {
   return sentences.filter(Boolean).join(' ');
 }
 
-export function statusBarText(status: SourceStatus, counts: TreeCounts | undefined): string {
+/** The view's title is often cut off, and a welcome view has fixed text, so the scope is always named here. */
+export function statusBarText(status: SourceStatus, counts: TreeCounts | undefined, isFile = false): string {
+  return [statusBarNews(status, counts), statusBarScope(status, isFile)].filter(Boolean).join(' · ');
+}
+
+export function statusBarScope(status: SourceStatus, isFile: boolean): string {
+  const { name, readOnly } = status;
+  // The contexts of a cloud provider differ at their ends.
+  const short = name.length > MAX_NAME_LENGTH ? `…${name.slice(1 - MAX_NAME_LENGTH).toWellFormed()}` : name;
+  const scope = escapeUiText(titleOf({ ...status, name: short, readOnly: false }, isFile));
+  return readOnly ? `${scope} · $(lock) read-only` : scope;
+}
+
+function statusBarNews(status: SourceStatus, counts: TreeCounts | undefined): string {
   if (status.state === 'failed') return '$(debug-disconnect) Linger: not connected';
   if (status.state === 'reconnecting' || status.staleSince !== undefined)
     return '$(sync~spin) Linger: reconnecting';
@@ -98,8 +111,5 @@ export function statusBarText(status: SourceStatus, counts: TreeCounts | undefin
   const found =
     counts.terminating > 0 ? `0 stuck, ${counts.terminating.toLocaleString('en-US')} terminating` : '0 stuck';
   if (status.skipped.length > 0) return `$(eye-closed) ${found}, ${status.skipped.length} skipped`;
-  if (counts.terminating > 0) return `$(watch) ${found}`;
-  // The welcome view has fixed text, and the view's title is often cut off, so the scope is named here.
-  const scope = `${shorten(status.name, MAX_NAME_LENGTH)} · ${status.namespace || 'all namespaces'}`;
-  return `$(pass) 0 stuck in ${escapeUiText(scope)}`;
+  return `${counts.terminating > 0 ? '$(watch)' : '$(pass)'} ${found}`;
 }

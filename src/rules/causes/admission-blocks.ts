@@ -52,7 +52,15 @@ async function checkWebhookServers(context: FinalizerContext): Promise<Finding[]
 
 function unknownRefusal(context: RefContext, source: Evidence): Finding[] {
   const message = 'The API server refuses to update it';
-  return [cause(context, { rule: ID, message, confidence: 'likely', evidence: [source] })];
+  return [
+    cause(context, {
+      rule: ID,
+      verdict: { words: 'update is refused' },
+      message,
+      confidence: 'likely',
+      evidence: [source],
+    }),
+  ];
 }
 
 async function webhookFinding(
@@ -74,6 +82,7 @@ async function webhookFinding(
     : 'Get the webhook’s server running again';
   return cause(context, {
     rule: ID,
+    verdict: { words: unreachable ? 'webhook is down' : 'denied by a webhook', subject: name },
     message: unreachable ? `Webhook ${name} cannot be reached` : `Webhook ${name} denies the change`,
     confidence: 'confirmed',
     evidence: [
@@ -113,6 +122,7 @@ async function policyFinding(
   const objects = found.flatMap((object) => (object ? refOf(object) : []));
   return cause(context, {
     rule: ID,
+    verdict: { words: 'denied by a policy', subject: name },
     message: `Admission policy ${name} denies the change`,
     confidence: 'confirmed',
     evidence: [source, ...objects.map((object) => ({ text: `${labelOf(object)} applies to it`, object }))],

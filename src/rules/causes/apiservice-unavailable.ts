@@ -43,6 +43,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
     return [
       cause(context, {
         rule: ID,
+        verdict: { words: 'discovery fails', subject: listNames(groups) },
         message: `Discovery fails for ${listNames(groups) || 'an API group'}`,
         confidence: 'likely',
         evidence: reports,
@@ -58,6 +59,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
       const { evidence, causes } = await backendOf(context, at(service, 'spec', 'service'));
       return cause(context, {
         rule: ID,
+        verdict: { words: 'an API is down', subject: object.name },
         message: `${labelOf(object)} is unavailable`,
         confidence: reported ? 'confirmed' : 'likely',
         evidence: [quoteCondition(condition, object), ...reports, ...evidence],

@@ -4,7 +4,7 @@ import { count } from '../../text/format.ts';
 import type { FinalizerContext, ObjectSummary } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
-import { cause, kubectl } from '../shared/finding-parts.ts';
+import { cause, kubectl, waitingOn } from '../shared/finding-parts.ts';
 import { isNamespaceTerminating } from '../shared/waits.ts';
 import { controllerDownFindings } from './controller-down.ts';
 import { conversionFailures } from './conversion-webhook-down.ts';
@@ -33,7 +33,7 @@ export function isRecreated({ created = 0 }: ObjectSummary, { deletion }: Finali
   return created > deletion.requested;
 }
 
-function waitingOn(dependents: ObjectSummary[]): string {
+function messageFor(dependents: ObjectSummary[]): string {
   const [only] = dependents;
   return `Waiting on ${only && dependents.length === 1 ? `its dependent ${labelOf(only)}` : count(dependents.length, 'dependent')}`;
 }
@@ -61,7 +61,8 @@ async function checkGarbageCollector(context: FinalizerContext): Promise<Finding
   return [
     cause(context, {
       rule: ID,
-      message: waitingOn(blockers),
+      verdict: waitingOn(blockers),
+      message: messageFor(blockers),
       confidence: 'confirmed',
       evidence,
       fixes: orphaning
@@ -101,7 +102,8 @@ async function checkOperator(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
-      message: waitingOn(terminating),
+      verdict: waitingOn(terminating),
+      message: messageFor(terminating),
       confidence: byOperator ? 'likely' : 'possible',
       evidence: [...evidence, { text: 'Many controllers wait until the objects that they own are gone' }],
       fixes: [{ text: 'Fix the last dependent in the chain first' }],

@@ -75,11 +75,12 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
     ...(controller.workload ? await logFixes(facts, controller.workload) : []),
     ...(saferWay ? [{ text: saferWay }] : []),
   ];
-  const verdict = first.confidence === 'possible' ? 'may be failing' : 'fails';
+  const fails = first.confidence === 'possible' ? 'may be failing' : 'fails';
   return [
     cause(context, {
       rule: ID,
-      message: `Cleanup for ${finalizer} ${verdict} (${shorten(first.reason, 60)})`,
+      verdict: { words: 'cleanup fails', subject: first.reason },
+      message: `Cleanup for ${finalizer} ${fails} (${shorten(first.reason, 60)})`,
       confidence: first.confidence,
       evidence: [
         ...uniqueBy(failures, ({ source, reason }) => `${source} ${reason}`)
@@ -133,6 +134,7 @@ export function namespaceCleanupFailing(context: RefContext, condition: Conditio
   const message = 'The namespace controller cannot delete its content';
   return cause(context, {
     rule: ID,
+    verdict: { words: 'cannot delete content', subject: condition.reason },
     message,
     confidence: 'confirmed',
     evidence: [quoteCondition(condition)],

@@ -31,6 +31,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'cleanup in progress' },
       message: `Cleanup for ${context.finalizer} is making progress`,
       confidence: isIdentified(controller) ? 'likely' : 'possible',
       evidence: [...new Set([step, ...statements.slice(0, 3)]), ...evidence.filter((each) => each.object)],

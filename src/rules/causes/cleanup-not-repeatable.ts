@@ -57,9 +57,16 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   const statusWrittenAt = lastWriteToObject(context, 'status')?.time ?? 0;
   const isLater = ({ source, time = 0 }: Signal): boolean =>
     source === 'log' ? time >= failedAt : (source === 'event' ? time : statusWrittenAt) > second;
-  const finding = (message: string, isSure: boolean, after: Evidence, fix = REPEAT_FIX): Finding[] => [
+  const finding = (
+    words: string,
+    message: string,
+    isSure: boolean,
+    after: Evidence,
+    fix = REPEAT_FIX,
+  ): Finding[] => [
     cause(context, {
       rule: ID,
+      verdict: { words },
       message,
       confidence: isSure ? 'likely' : 'possible',
       evidence: [
@@ -79,16 +86,22 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
       failure.meaning === 'conflict' || (await context.explainError(failure.message)).length > 0;
     const isSure = failure.confidence !== 'possible';
     const message = `Cleanup for ${finalizer} ${isSure ? 'cannot' : 'may not be able to'} run a second time`;
-    return hasOwnCause ? [] : finding(message, isSure, failure.evidence);
+    return hasOwnCause ? [] : finding('second cleanup fails', message, isSure, failure.evidence);
   }
 
   const wait = (await ongoingSignals(context)).find(isLater);
   if (wait)
     return hasWaited(facts, fault.time) && !(await recentStep(context))
-      ? finding(`Cleanup for ${finalizer} had finished, and now waits again`, false, wait.evidence)
+      ? finding(
+          'cleanup waits again',
+          `Cleanup for ${finalizer} had finished, and now waits again`,
+          false,
+          wait.evidence,
+        )
       : [];
   if (!hasWaited(facts, fault.time, Math.min(RETRY_MS, facts.settings.stuckAfterSeconds * 1000))) return [];
   return finding(
+    'removal not retried',
     `The operator did not try again to remove ${finalizer}`,
     false,
     { text: 'Linger saw no second attempt, and no other error about the object' },

@@ -43,6 +43,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'cleanup not finished' },
       message: `Cleanup for ${finalizer} has not finished${reason}`,
       confidence: isIdentified(controller) ? 'likely' : 'possible',
       evidence: [

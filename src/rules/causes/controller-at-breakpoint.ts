@@ -42,6 +42,7 @@ async function report(context: FinalizerContext, message: string): Promise<Findi
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: isPaused(facts.settings.pauses) ? 'at a breakpoint' : 'delayed by debugging' },
       message,
       confidence: controller?.confidence ?? 'possible',
       evidence: [

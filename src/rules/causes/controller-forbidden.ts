@@ -1,7 +1,7 @@
 import { lessSureOf } from '../../model/confidence.ts';
 import type { Confidence, Evidence, Finding, Fix } from '../../model/findings.ts';
 import { textAt } from '../../model/json.ts';
-import { groupOf, kindKey, labelOf, refOf, resourceName } from '../../model/objects.ts';
+import { groupOf, kindKey, labelOf, qualifiedName, refOf, resourceName } from '../../model/objects.ts';
 import {
   accessOf,
   appliesIn,
@@ -111,6 +111,7 @@ async function checkControllerAccount(
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'no permission', subject: qualifiedName(account) },
       message: `${nameOf(account)} is not allowed to update ${resource}`,
       confidence: lessSureOf(controller.confidence, allowed === false ? 'confirmed' : 'likely'),
       evidence: [
@@ -150,6 +151,7 @@ async function checkAccountInSpec(context: ControllerContext): Promise<Finding[]
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'no permission', subject: qualifiedName(account) },
       message: `${nameOf(account)} has no permissions left`,
       confidence: 'likely',
       evidence: [names, { text: 'No RoleBinding or ClusterRoleBinding names it' }],
@@ -176,6 +178,7 @@ async function goneFinding(
   };
   return cause(context, {
     rule: ID,
+    verdict: { words: 'ServiceAccount gone', subject: qualifiedName(account) },
     message: `${nameOf(account)} is gone`,
     confidence,
     evidence: [use, { text: 'The API server has no such ServiceAccount' }],
@@ -192,6 +195,7 @@ function checkError(context: ObjectContext | ControllerContext, error: string, s
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'no permission', subject: `${verb} ${resource}` },
       message: `${who} is not allowed to ${verb} ${resource}`,
       confidence: 'confirmed',
       evidence: [source],

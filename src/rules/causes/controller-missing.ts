@@ -48,6 +48,11 @@ async function check(context: ControllerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: local
+        ? { words: 'local process stopped', subject: local }
+        : (deletedWith ?? release)
+          ? { words: 'operator is gone', subject: deletedWith?.namespace ?? release?.name }
+          : { words: 'no controller' },
       message: local
         ? `The controller of ${subject} seems to be a local process, which may have stopped`
         : message,

@@ -29,7 +29,7 @@ export const controllerPaused: Rule = {
   },
 };
 
-type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { command?: string[] };
+type Pause = Pick<Finding, 'message' | 'confidence' | 'evidence'> & { by: string; command?: string[] };
 
 /** The controllers that read these keys are known to check them before they handle a deletion. */
 const CROSSPLANE = 'crossplane.io/paused';
@@ -52,6 +52,7 @@ async function check(context: ControllerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'paused', subject: pause?.by ?? condition?.reason },
       message: pause?.message ?? 'Its controller reports that it is paused',
       confidence: pause && condition ? 'confirmed' : (pause?.confidence ?? 'likely'),
       evidence: [...(pause?.evidence ?? []), ...(condition ? [quoteCondition(condition)] : [])],
@@ -84,6 +85,7 @@ function pauseByKey(context: ControllerContext, object: KubeObject): Pause | und
       const isKnown = [CROSSPLANE, CLUSTER_API].includes(key);
       return {
         message: `Paused by ${key}`,
+        by: key,
         confidence:
           isKnown && isForController ? 'confirmed' : isKnown || isForController ? 'likely' : 'possible',
         evidence: [{ text: `${labelOf(ref)} has ${key}: "${value}" in its ${field}`, object: ref }],
@@ -103,6 +105,7 @@ function pauseInSpec({ deletion }: ControllerContext, object: KubeObject): Pause
   if (!field) return undefined;
   return {
     message: `Paused by spec.${field}`,
+    by: `spec.${field}`,
     // Many operators still handle the deletion of a paused object.
     confidence: group.endsWith('cluster.x-k8s.io') ? 'confirmed' : deletion ? 'possible' : 'likely',
     evidence: [{ text: `${labelOf(ref)} has spec.${field}: true`, object: ref }],
@@ -118,5 +121,5 @@ async function clusterPause(context: ControllerContext): Promise<Pause | undefin
   const cluster = await facts.get('Cluster.cluster.x-k8s.io', ref.namespace, name);
   if (!cluster || at(cluster, 'spec', 'paused') !== true) return undefined;
   const pause = pauseInSpec(context, cluster);
-  return pause && { ...pause, message: `${labelOf(refOf(cluster))} is paused` };
+  return pause && { ...pause, by: labelOf(refOf(cluster)), message: `${labelOf(refOf(cluster))} is paused` };
 }

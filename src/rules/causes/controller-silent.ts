@@ -1,7 +1,7 @@
 import { lessSureOf } from '../../model/confidence.ts';
 import { specFinalizers } from '../../model/finalizers.ts';
-import type { Evidence, Finding, Fix } from '../../model/findings.ts';
-import { labelOf, refOf } from '../../model/objects.ts';
+import { NO_CAUSE, type Evidence, type Finding, type Fix } from '../../model/findings.ts';
+import { labelOf, qualifiedName, refOf } from '../../model/objects.ts';
 import { mayBeController } from '../../model/ownership.ts';
 import { awaitsKubelet } from '../../model/pods.ts';
 import { listNames } from '../../text/format.ts';
@@ -57,6 +57,10 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict:
+        !builtIn && state === 'running'
+          ? { words: 'running but silent', subject: workload && qualifiedName(refOf(workload)) }
+          : { words: NO_CAUSE },
       message: builtIn
         ? `The control plane has not removed ${finalizer}`
         : isCommand && confidence !== 'possible'
@@ -84,6 +88,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
 async function leftBySuite(context: FinalizerContext): Promise<Finding> {
   return cause(context, {
     rule: ID,
+    verdict: { words: 'left by the suite' },
     message: `The suite has not removed ${context.finalizer}`,
     confidence: 'possible',
     evidence: [
@@ -115,6 +120,7 @@ async function checkObject(context: ObjectContext): Promise<Finding[]> {
   const finding = (message: string, reason: string, fixes: Fix[] = []): Finding[] => [
     cause(context, {
       rule: ID,
+      verdict: { words: NO_CAUSE },
       message,
       confidence: 'possible',
       evidence: [{ text: `It was deleted at ${timestamp(deletion.requested)}` }, { text: reason }],

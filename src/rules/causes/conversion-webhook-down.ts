@@ -41,6 +41,7 @@ async function checkError(context: RefContext, message: string, source: Evidence
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'conversion fails', subject: type ? resourceName(type) : key },
       message: `The conversion webhook of ${type ? resourceName(type) : key} fails`,
       confidence: 'confirmed',
       evidence: [

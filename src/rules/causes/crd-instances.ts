@@ -4,7 +4,7 @@ import { textAt } from '../../model/json.ts';
 import { count } from '../../text/format.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
-import { cause, quoteCondition } from '../shared/finding-parts.ts';
+import { cause, quoteCondition, waitingOn } from '../shared/finding-parts.ts';
 import { conversionFailures } from './conversion-webhook-down.ts';
 
 const ID = 'crd-instances';
@@ -41,6 +41,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: waitingOn(items),
       message: `Waiting on ${items.length > 0 ? (complete ? '' : 'at least ') + count(items.length, `${kind} object`) : `${kind} objects that could not be read`}`,
       confidence: items.length > 0 ? 'confirmed' : 'likely',
       evidence: [

@@ -34,6 +34,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'dependents recreated' },
       message: `A controller recreates the dependents of a deleted ${ref.kind}`,
       confidence: recreated.some(({ created = 0 }) => created > deletion.requested + LAG_MS)
         ? 'confirmed'

@@ -4,7 +4,7 @@ import { kindKey } from '../../model/objects.ts';
 import type { FinalizerContext } from '../cause-context.ts';
 import type { Rule } from '../rule.ts';
 import { hasPassed } from '../shared/deadlines.ts';
-import { cause, timestamp } from '../shared/finding-parts.ts';
+import { cause, timestamp, waitingOn } from '../shared/finding-parts.ts';
 import { parseGoDuration } from '../shared/go-duration.ts';
 import { findTerminating, labelOrCount, waitConfidence, type NamedObject } from '../shared/waits.ts';
 
@@ -51,6 +51,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: waitingOn(blockers),
       message: `Waiting on ${labelOrCount(blockers)}, which it deployed`,
       confidence: deployed.timedOut ? 'possible' : await waitConfidence(context),
       evidence: [...evidence, { text: deployed.reason }],

@@ -1,7 +1,7 @@
 import { conditionsOf } from '../../model/conditions.ts';
 import type { Evidence, Finding } from '../../model/findings.ts';
 import { at, numberAt, textAt } from '../../model/json.ts';
-import { labelOf, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
+import { labelOf, qualifiedName, refOf, timeOf, type KubeObject } from '../../model/objects.ts';
 import { isPodReady } from '../../model/pods.ts';
 import { count, listNames } from '../../text/format.ts';
 import type { ClusterFacts, ObjectContext } from '../cause-context.ts';
@@ -140,6 +140,7 @@ function budgetFinding(context: ObjectContext, budget: KubeObject, pods: KubeObj
   const failure = conditionsOf(budget).find(({ reason }) => reason === 'SyncFailed');
   return cause(context, {
     rule: ID,
+    verdict: { words: 'PDB blocks eviction', subject: qualifiedName(ref) },
     message: `${labelOf(ref)} allows no eviction`,
     confidence: 'likely',
     evidence: [
@@ -168,6 +169,7 @@ function overlapFinding(context: ObjectContext, budgets: KubeObject[], pods: Kub
   const refs = budgets.map(refOf);
   return cause(context, {
     rule: ID,
+    verdict: { words: 'PDBs overlap', subject: listNames(refs.map(qualifiedName)) },
     message: `More than one budget selects a Pod: ${listNames(refs.map(labelOf))}`,
     confidence: 'likely',
     evidence: [
@@ -182,6 +184,7 @@ function overlapFinding(context: ObjectContext, budgets: KubeObject[], pods: Kub
 function heldFinding(context: ObjectContext, mark: string, pods: KubeObject[]): Finding {
   return cause(context, {
     rule: ID,
+    verdict: { words: 'Pod is not evicted', subject: mark },
     message: `A Pod with ${mark} is not evicted`,
     confidence: 'likely',
     evidence: describePods(pods, `is on the Node, and has ${mark}`),

@@ -47,6 +47,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: waiting ? 'in its grace period' : 'waiting on kubelet', subject: node },
       message: waiting
         ? 'Its grace period has not ended'
         : `Its grace period is over, and the kubelet on ${node} has not confirmed that it stopped`,

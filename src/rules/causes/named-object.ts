@@ -6,7 +6,7 @@ import type { ControllerContext, FinalizerContext, ObjectContext, ObjectSummary 
 import { isBuiltInFinalizer } from '../controller/identify.ts';
 import { isOwn, signalsOf } from '../controller/signals.ts';
 import type { Rule } from '../rule.ts';
-import { cause, quote } from '../shared/finding-parts.ts';
+import { cause, quote, waitingOn } from '../shared/finding-parts.ts';
 import { kindsByWord, mentionsInText, referencesIn, type KindsByWord } from '../shared/mentions.ts';
 import {
   findTerminating,
@@ -176,6 +176,7 @@ async function follow(context: FinalizerContext, mentions: Mention[]): Promise<F
   return [
     cause(context, {
       rule: ID,
+      verdict: waitingOn(targets),
       message: `${stated.length > 0 ? 'Waiting' : 'May be waiting'} on ${labelOrCount(targets)}`,
       confidence: sure ? await waitConfidence(context, reportedAt) : 'possible',
       evidence: [

@@ -7,7 +7,7 @@ import type { ObjectContext, ObjectSummary } from '../cause-context.ts';
 import { controlPlane } from '../controller/identify.ts';
 import type { Rule } from '../rule.ts';
 import { hasPassed } from '../shared/deadlines.ts';
-import { cause, quoteCondition } from '../shared/finding-parts.ts';
+import { cause, quoteCondition, waitingOn } from '../shared/finding-parts.ts';
 import { namespaceCleanupFailing } from './cleanup-failing.ts';
 import { controllerDownFindings } from './controller-down.ts';
 import { conversionFailures } from './conversion-webhook-down.ts';
@@ -65,6 +65,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: waitingOn(left),
       message:
         left.length > 0
           ? `Waiting on ${!complete && counted > left.length ? 'at least ' : ''}${count(left.length, 'object')}`
@@ -124,6 +125,7 @@ async function podsFirstFinding(
   const { evidence, causes } = await context.explainBlockers(left.filter((item) => item.deletion));
   return cause(context, {
     rule: ID,
+    verdict: waitingOn(left.filter(isPod), 'Pod'),
     message: `Waiting on ${count(left.filter(isPod).length, 'Pod')} before it deletes anything else`,
     confidence: 'confirmed',
     evidence: [

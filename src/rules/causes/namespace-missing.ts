@@ -37,6 +37,7 @@ function findingFor(context: Pick<ObjectContext, 'ref'>): Finding {
   const { namespace } = context.ref;
   return cause(context, {
     rule: ID,
+    verdict: { words: 'namespace is gone', subject: namespace },
     message: `Namespace ${namespace} is gone, so nothing in it can be updated`,
     confidence: 'confirmed',
     evidence: [

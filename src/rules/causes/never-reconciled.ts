@@ -53,6 +53,7 @@ async function check(context: LiveContext): Promise<Finding[]> {
   const isSure = isFault && (hasDefaultStatus(object) || faults.some(isAbsent) || report.hasError);
   const finding = cause(context, {
     rule: ID,
+    verdict: { words: isFault ? 'never reconciled' : 'no status' },
     message: isFault
       ? 'No controller has written its status'
       : `It has no status, which may be normal for the kind ${ref.kind}`,

@@ -64,6 +64,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'waiting on a drain', subject: name },
       message: 'Waiting for its Node to be drained',
       confidence: drainer === OTHER_DRAINER ? 'possible' : await waitConfidence(context, reports.time),
       evidence: [...reports.evidence, { text: `Its Node ${name} ${where}, so the Pods were not checked` }],
@@ -106,7 +107,14 @@ function isNodeOf(object: KubeObject, node: KubeObject, drainer: Drainer): boole
 async function waitsForNode(context: FinalizerContext, node: KubeObject, reports: Reports): Promise<Finding> {
   const { evidence, causes } = await context.explainBlockers([summaryOf(node)]);
   const confidence = await waitConfidence(context, reports.time);
-  return cause(context, { rule: ID, message: 'Waiting on its Node', confidence, evidence, causes });
+  return cause(context, {
+    rule: ID,
+    verdict: { words: 'waiting on its Node', subject: node.metadata.name },
+    message: 'Waiting on its Node',
+    confidence,
+    evidence,
+    causes,
+  });
 }
 
 async function checkPods(
@@ -120,6 +128,7 @@ async function checkPods(
   const finding = (parts: Pick<Finding, 'confidence' | 'evidence' | 'fixes' | 'causes'>): Finding[] => [
     cause(context, {
       rule: ID,
+      verdict: { words: 'waiting on a drain', subject: name },
       message: `Waiting for ${node === object ? 'its Pods' : 'the Pods of its Node'} to be evicted`,
       ...parts,
       evidence: [

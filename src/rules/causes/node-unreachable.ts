@@ -37,6 +37,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
     return [
       cause(context, {
         rule: ID,
+        verdict: { words: 'Node is gone', subject: name },
         message: `Node ${name} no longer exists`,
         confidence: 'confirmed',
         evidence: [
@@ -56,6 +57,7 @@ async function check(context: ObjectContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: `Node is ${reporting ? 'not ready' : 'unreachable'}`, subject: name },
       message: `Node ${name} is ${reporting ? 'not ready' : 'unreachable'}`,
       confidence: reporting ? 'likely' : 'confirmed',
       evidence: [

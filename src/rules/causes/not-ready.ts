@@ -44,6 +44,10 @@ async function check(context: LiveContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
+      verdict:
+        shownBy === 'generation'
+          ? { words: 'spec not reconciled' }
+          : { words: reason ?? 'not ready', subject: state },
       message:
         shownBy === 'generation'
           ? 'Its controller has not reconciled the latest spec'

@@ -40,6 +40,7 @@ function check(context: ObjectContext): Finding[] {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'waiting in a cycle', subject: listNames(members.map(({ name }) => name).sort()) },
       message:
         labels.length === 1 ? `${listNames(labels)} owns itself` : `${listNames(labels)} wait for each other`,
       confidence: foreground.length === members.length ? 'confirmed' : 'likely',

@@ -30,6 +30,7 @@ async function check(context: FinalizerContext, refusal: Refusal, source: Eviden
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'schema rejects it', subject: listNames(fields) },
       message: `The ${ref.kind} schema rejects ${listNames(fields) || 'the stored object'}, so every update fails`,
       confidence: 'confirmed',
       ...(fields[0] && { field: fields[0] }),

@@ -1,6 +1,6 @@
 // Chooses the controller among the ranked programs. Only after that does it ask whether the choice runs.
 import type { Confidence, Evidence } from '../../model/findings.ts';
-import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { labelOf, qualifiedName, refOf, type KubeObject } from '../../model/objects.ts';
 import { listNames } from '../../text/format.ts';
 import type { ClusterFacts } from '../cause-context.ts';
 import { evidenceFor, labelOfProgram, MIN_WEIGHT, type Candidate, type Search } from './candidates.ts';
@@ -124,6 +124,7 @@ async function outageByLease(
   const [lease] = pods.length > 0 ? held : leases;
   if (outage || !lease) return outage;
   return {
+    verdict: { words: 'Lease has expired', subject: qualifiedName(refOf(workload)) },
     message: `${labelOf(refOf(workload))} no longer renews its Lease`,
     // With no Pod to compare, the Lease may be from an earlier version.
     confidence: pods.length > 0 ? 'likely' : 'possible',

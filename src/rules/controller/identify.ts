@@ -128,6 +128,12 @@ export async function controlPlane(facts: ClusterFacts): Promise<Controller> {
     state: 'down',
     confidence: 'likely',
     evidence: [],
-    outage: { message, confidence: 'likely', evidence, fixes },
+    outage: {
+      verdict: { words: 'Lease has expired', subject: lease.metadata.name },
+      message,
+      confidence: 'likely',
+      evidence,
+      fixes,
+    },
   };
 }

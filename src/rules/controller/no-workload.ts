@@ -1,6 +1,6 @@
 // What can be said about the controller when no workload fits.
 import type { Evidence } from '../../model/findings.ts';
-import { labelOf, refOf, resourceName, type KubeObject } from '../../model/objects.ts';
+import { labelOf, qualifiedName, refOf, resourceName, type KubeObject } from '../../model/objects.ts';
 import { isRoleForUsers } from '../../model/rbac.ts';
 import type { ClusterFacts } from '../cause-context.ts';
 import { labelOfProgram, MIN_WEIGHT, type Candidate, type Search } from './candidates.ts';
@@ -30,7 +30,13 @@ export function withoutWorkload(facts: ClusterFacts, search: Search): MissingCon
     const fixes = [
       { text: `Start the controller again where it ran: ${holderOf(lease).split('_')[0] ?? ''}` },
     ];
-    const outage: Outage = { message, confidence: 'likely', evidence: [describeLease(facts, lease)], fixes };
+    const outage: Outage = {
+      verdict: { words: 'Lease has expired', subject: qualifiedName(refOf(lease)) },
+      message,
+      confidence: 'likely',
+      evidence: [describeLease(facts, lease)],
+      fixes,
+    };
     return { state: 'down', confidence: 'likely', evidence: [], outage };
   }
   const writers = ranked.filter((each) => each.workload && mayWrite(each));

@@ -1,8 +1,8 @@
 // The workloads that may contain a controller, and whether they are running.
 import { conditionsOf } from '../../model/conditions.ts';
-import type { Confidence, Evidence, Fix } from '../../model/findings.ts';
+import type { Confidence, Evidence, Fix, Verdict } from '../../model/findings.ts';
 import { at, listAt, numberAt, textAt } from '../../model/json.ts';
-import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
+import { labelOf, qualifiedName, refOf, type KubeObject } from '../../model/objects.ts';
 import { isPodReady } from '../../model/pods.ts';
 import type { ServiceAccount } from '../../model/rbac.ts';
 import { count } from '../../text/format.ts';
@@ -13,6 +13,7 @@ import { selects } from '../shared/selectors.ts';
 export const WORKLOAD_KINDS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
 
 export interface Outage {
+  verdict: Verdict;
   message: string;
   confidence: Confidence;
   evidence: Evidence[];
@@ -63,8 +64,10 @@ export async function logFixes(facts: ClusterFacts, workload: KubeObject): Promi
 export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promise<Outage | undefined> {
   const ref = refOf(workload);
   const label = labelOf(ref);
+  const subject = qualifiedName(ref);
   if (numberAt(workload, 'spec', 'replicas') === 0) {
     return {
+      verdict: { words: 'scaled to 0', subject },
       message: `${label} is scaled to 0`,
       confidence: 'confirmed',
       evidence: [{ text: `${label} has spec.replicas: 0`, object: ref }],
@@ -73,6 +76,7 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
   }
   if (numberAt(workload, 'status', 'desiredNumberScheduled') === 0) {
     return {
+      verdict: { words: 'runs on no Node', subject },
       message: `${label} runs on no Node`,
       confidence: 'confirmed',
       evidence: [{ text: `${label} has status.desiredNumberScheduled: 0`, object: ref }],
@@ -103,6 +107,7 @@ export async function outageOf(facts: ClusterFacts, workload: KubeObject): Promi
     fixes[started ? 'unshift' : 'push'](...(await logFixes(facts, worst.pod)));
   }
   return {
+    verdict: { words: reason === 'CrashLoopBackOff' ? 'crash-looping' : (reason ?? 'no ready Pod'), subject },
     message: `${label} ${workload.kind === 'Pod' ? 'is not ready' : 'has no ready Pod'}${reason ? ` (${reason})` : ''}`,
     // A controller can work while its readiness probe fails.
     confidence: reason ? 'confirmed' : 'likely',

@@ -1,8 +1,8 @@
 // The parts from which rules build their findings.
 import type { Condition } from '../../model/conditions.ts';
-import type { Evidence, Finding } from '../../model/findings.ts';
+import { VERDICT, type Evidence, type Finding, type Verdict } from '../../model/findings.ts';
 import { kindKey, type ObjectRef } from '../../model/objects.ts';
-import { shorten } from '../../text/format.ts';
+import { count, listNames, shorten } from '../../text/format.ts';
 import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
 
 /**
@@ -11,11 +11,27 @@ import type { FinalizerContext, ObjectContext } from '../cause-context.ts';
  */
 export function cause(
   context: Pick<ObjectContext, 'ref'> & Partial<Pick<FinalizerContext, 'finalizer'>>,
-  finding: Omit<Finding, 'severity' | 'object'>,
+  finding: Omit<Finding, 'severity' | 'object'> & { verdict: Verdict },
 ): Finding {
-  const { rule, message, confidence, ...rest } = finding;
+  const { rule, message, confidence, verdict, ...rest } = finding;
   const { ref: object, finalizer } = context;
-  return { rule, severity: 'cause', message, confidence, object, ...(finalizer && { finalizer }), ...rest };
+  return {
+    rule,
+    severity: 'cause',
+    message,
+    confidence,
+    object,
+    ...(finalizer && { finalizer }),
+    ...rest,
+    [VERDICT]: verdict,
+  };
+}
+
+/** The verdict of a cause that waits until `blockers` are gone. */
+export function waitingOn(blockers: readonly ObjectRef[], noun = 'object'): Verdict {
+  const words = `waiting on ${blockers.length > 0 ? count(blockers.length, noun) : `${noun}s`}`;
+  const kinds = listNames([...new Set(blockers.map(({ kind }) => kind))]);
+  return { words, subject: kinds || 'they could not be read', blockers };
 }
 
 /** Evidence gives times, not ages, so that it does not change while the cluster does not. */

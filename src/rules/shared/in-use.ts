@@ -54,6 +54,14 @@ export async function inUse(
       const isEnding = context.goesToo !== undefined && users.every(mayEnd);
       return cause(context, {
         rule,
+        verdict:
+          users.length === 1
+            ? { words: 'in use', subject: `by ${first.kind} ${first.metadata.name}` }
+            : {
+                words: 'in use',
+                subject: `by ${count(users.length, `${first.kind} object`)}`,
+                blockers: users.map(refOf),
+              },
         message: `In use by ${users.length === 1 ? labelOf(refOf(first)) : count(users.length, `${first.kind} object`)}`,
         confidence: isEnding ? 'possible' : 'confirmed',
         evidence: [

@@ -212,6 +212,7 @@ async function checkStuckFinalizer(context: FinalizerContext): Promise<Finding[]
   const finding = (confidence: Confidence, evidence: Evidence[], manager?: string): Finding[] => [
     cause(context, {
       rule: ID,
+      verdict: { words: 'sent to /status' },
       message: `The removal of ${finalizer} ${confidence === 'possible' ? 'may have been' : 'was'} sent to /status, which ignores it`,
       confidence,
       evidence,

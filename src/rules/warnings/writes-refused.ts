@@ -134,6 +134,7 @@ function checkStuckFinalizer(context: FinalizerContext): Finding[] {
   return [
     cause(context, {
       rule: ID,
+      verdict: { words: 'writes are refused', subject: manager },
       message: capitalize(message),
       confidence: isSure ? 'likely' : 'possible',
       evidence: [

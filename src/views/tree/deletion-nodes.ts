@@ -10,17 +10,18 @@ import {
   type Group,
 } from '../../model/causes.ts';
 import { isPaused } from '../../model/deadlines.ts';
-import type { Explanation, Finding } from '../../model/findings.ts';
+import { VERDICT, type Explanation, type Finding } from '../../model/findings.ts';
 import { same } from '../../model/json.ts';
-import { isStuck, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
+import { isStuck, toRef, type ObjectRef } from '../../model/objects.ts';
 import { breakpointText, gracePeriodText, leftOutText } from '../../text/deletion-text.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { findingNode, skippedNode } from './finding-nodes.ts';
 import { noneFound, noneStuck } from './empty-rows.ts';
-import { each, fromList, orElse, type Node } from './nodes.ts';
-import { finalizerNodes, objectFlags, objectNode } from './object-nodes.ts';
+import { byNames, each, fromList, joinParts, orElse, type Node } from './nodes.ts';
+import { finalizerNodes, kindAndNamespace, objectNode } from './object-nodes.ts';
 import type { TerminatingObject, TreeSnapshot } from './snapshot.ts';
+import { detailsOf } from './verdicts.ts';
 
 /** From this many objects on, a root cause that they share is one row. */
 const MIN_GROUP_SIZE = 4;
@@ -123,8 +124,7 @@ function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
   return {
     ...node,
     key,
-    description: isDirect ? first.finalizer : 'at the end of a chain',
-    icon: 'error',
+    ...(!isDirect && { description: joinParts(count(members.length, 'object'), 'at the end of a chain') }),
     tone: 'error',
     objects: members.map(toRef),
     children: each(
@@ -149,7 +149,7 @@ export function sharedCauseNode(
     evidence: common(first.evidence, second.evidence),
     fixes: common(first.fixes, second.fixes),
   });
-  return { ...node, label: `${count(objects, 'object')}: ${first.message}` };
+  return { ...node, description: joinParts(count(objects, 'object'), ...detailsOf(first)) };
 }
 
 /** Admission and logs are unchecked for every object until the user asks why, so that goes in the hover and not in a row. */
@@ -178,6 +178,17 @@ function deletionNode(
   const unchecked = uncheckedParts(explanation);
   const { settings } = snapshot.source;
   const paused = !stuck && isPaused(settings.pauses);
+  const wait = (expanded: boolean): string =>
+    gracePeriodText(object.deletion, snapshot.now, {
+      since: (time) => snapshot.since(time, expanded),
+      until: (time) => snapshot.until(time, expanded),
+    }) ??
+    joinParts(
+      paused && 'at a breakpoint',
+      snapshot.since(object.deletion.requested, expanded) +
+        (paused ? '' : breakpointText(object.deletion.requested, snapshot.now, settings)),
+      object.finalizers.join(', '),
+    );
   const details = (): Node[] => {
     const pending: Node = {
       key: 'pending',
@@ -195,19 +206,7 @@ function deletionNode(
   return {
     ...node,
     tooltip: [node.tooltip, ...unchecked.tooltips].join('\n\n'),
-    description: (expanded) =>
-      gracePeriodText(object.deletion, snapshot.now, {
-        since: (time) => snapshot.since(time, expanded),
-        until: (time) => snapshot.until(time, expanded),
-      }) ??
-      [
-        paused && 'at a breakpoint',
-        snapshot.since(object.deletion.requested, expanded) +
-          (paused ? '' : breakpointText(object.deletion.requested, snapshot.now, settings)),
-        object.finalizers.join(', ') || explanation?.findings[0]?.message,
-      ]
-        .filter(Boolean)
-        .join(' · '),
+    description: (expanded) => joinParts(kindAndNamespace(snapshot, object), wait(expanded)),
     icon: stuck ? 'error' : paused ? 'debug-pause' : 'watch',
     tone: stuck ? 'error' : undefined,
     open,
@@ -234,7 +233,7 @@ export function causeNodes(snapshot: TreeSnapshot, subject: ObjectRef, causes: F
     return [
       {
         ...objectNode(snapshot, other),
-        description: other.finalizers.join(', '),
+        description: joinParts(kindAndNamespace(snapshot, other), other.finalizers.join(', ')),
         icon: 'watch',
         open,
         children,
@@ -254,21 +253,37 @@ function causeNode(snapshot: TreeSnapshot, subject: ObjectRef, cause: Finding, o
     named.delete(object?.uid ?? '');
   const links = (): Node[] =>
     [...named.values()].map((object) => ({
+      ...objectNode(snapshot, object),
       key: `evidence ${object.uid}`,
-      label: labelOf(object),
-      description: 'evidence',
       icon: 'link',
-      flags: objectFlags(snapshot, object),
-      object,
     }));
-  const hasRows = deeper.length + named.size > 0;
+  const shown = new Set([...named.keys(), node.object?.uid, ...deeper.map((next) => next.object?.uid)]);
+  const others = cause[VERDICT]?.blockers?.filter(({ uid }) => !shown.has(uid)) ?? [];
+  const more = others.length > 0 ? [moreNode(snapshot, others)] : [];
+  const hasRows = deeper.length + named.size + more.length > 0;
   return {
     ...node,
     // The editor keeps a row collapsed if it started so, so a cause that gains causes of its own becomes a new row.
     key: deeper.length > 0 ? `${node.key} leads on` : node.key,
-    icon: deeper.length > 0 ? 'arrow-small-right' : 'target',
     tone: deeper.length > 0 ? undefined : 'warning',
     open: open && deeper.length > 0,
-    children: hasRows ? fromList(() => [...causeNodes(snapshot, subject, deeper), ...links()]) : undefined,
+    children: hasRows
+      ? fromList(() => [...causeNodes(snapshot, subject, deeper), ...links(), ...more])
+      : undefined,
+  };
+}
+
+/** The objects that a cause counts, but neither explains nor names. */
+function moreNode(snapshot: TreeSnapshot, objects: ObjectRef[]): Node {
+  return {
+    key: 'more',
+    label: `${objects.length.toLocaleString('en-US')} more`,
+    tooltip: 'Their causes may differ. Click an object to see its own.',
+    icon: 'ellipsis',
+    tone: 'quiet',
+    children: byNames(
+      () => objects,
+      (object) => ({ ...objectNode(snapshot, object), icon: 'link' }),
+    ),
   };
 }

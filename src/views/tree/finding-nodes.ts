@@ -8,8 +8,9 @@ import type { RowFlag } from '../../protocol/tree.ts';
 import { SOURCE_LINKS } from '../../rules/source-links.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
-import { each, type Node } from './nodes.ts';
+import { each, joinParts, type Node } from './nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
+import { CAUSE_ICONS, detailsOf, verdictOf } from './verdicts.ts';
 
 export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & { flags: RowFlag[] } {
   const { rule, severity, message, evidence, field, finalizer, fixes = [] } = finding;
@@ -34,8 +35,9 @@ export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & 
   if (fix?.write?.action === 'delete') flags.push('deleteObject');
   return {
     key: [rule, finding.object?.uid, field, finalizer].join(' '),
-    label: message,
-    description: finding.confidence,
+    label: verdictOf(finding),
+    description: joinParts(...detailsOf(finding)),
+    icon: CAUSE_ICONS[rule],
     tooltip: findingTooltip(finding),
     flags,
     object,

@@ -6,6 +6,10 @@ import { printable } from '../../text/escape.ts';
 import { count, shorten } from '../../text/format.ts';
 
 const PAGE = 50;
+/** About this much of a nested row's label shows in a sidebar of the default width. */
+const VISIBLE_LENGTH = 24;
+/** Of a name whose middle is left out, this much stays at its start, and before the first difference. */
+const KEPT_LENGTH = 7;
 
 export interface Node extends Omit<TreeRow, 'id' | 'description' | 'flags' | 'expanded' | 'children'> {
   /** Unique among the node's siblings. */
@@ -35,6 +39,17 @@ export function each<Item>(
   };
 }
 
+/** Like `each`, in the order of the objects' names. */
+export function byNames<Item extends ObjectRef>(
+  items: () => readonly Item[],
+  toNode: (item: Item) => Node,
+): Children {
+  return (limit) => {
+    const all = items();
+    return { nodes: firstByName(all, limit).map(toNode), rest: Math.max(0, all.length - limit) };
+  };
+}
+
 export function fromList(nodes: () => Node[]): Children {
   return each(nodes, (node) => node);
 }
@@ -47,7 +62,13 @@ export function orElse(children: Children, placeholder: Omit<Node, 'key'>): Chil
   };
 }
 
+/** The parts of a description that apply, in their order. */
+export function joinParts(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
 export function toRows(nodes: Node[], expansion: Expansion, parent = ''): TreeRow[] {
+  const shortNames = distinctNames(nodes);
   return withIds(nodes, parent).map(([id, node]) => {
     const { label, tooltip, icon, tone, flags = [], object, finalizer, finding, fix, kind } = node;
     const expanded = (expansion.expanded[id] ?? node.open) === true;
@@ -55,7 +76,7 @@ export function toRows(nodes: Node[], expansion: Expansion, parent = ''): TreeRo
       typeof node.description === 'function' ? node.description(expanded) : node.description;
     const row: TreeRow = {
       id,
-      label: line(label),
+      label: line(shortNames.get(label) ?? label),
       description: description && line(description),
       ...{ tooltip, icon, tone, flags, object, finalizer, finding, fix, kind },
     };
@@ -76,6 +97,21 @@ export function toRows(nodes: Node[], expansion: Expansion, parent = ''): TreeRo
     }
     return row;
   });
+}
+
+/** Long names that start alike would all read the same, so the middle of what they share is left out. */
+function distinctNames(nodes: Node[]): Map<string, string> {
+  const names = nodes.flatMap(({ label, object }) => (label === object?.name ? label : []));
+  const short = new Map<string, string>();
+  for (const alike of Map.groupBy(new Set(names), (name) => name.slice(0, VISIBLE_LENGTH)).values()) {
+    const [first = '', second] = alike;
+    if (second === undefined) continue;
+    let shared = VISIBLE_LENGTH;
+    while (alike.every((name) => name[shared] === first[shared])) shared++;
+    for (const name of alike)
+      short.set(name, `${name.slice(0, KEPT_LENGTH)}…${name.slice(shared - KEPT_LENGTH)}`);
+  }
+  return short;
 }
 
 export function findNode(nodes: Node[], id: string, parent = ''): Node | undefined {

@@ -7,8 +7,8 @@ import { breakpointText } from '../../text/deletion-text.ts';
 import { count } from '../../text/format.ts';
 import type { NotReadyObject } from '../../watch/object-index.ts';
 import { causeNodes, MAX_EXPANDED_SIBLINGS, sharedCauseNode, uncheckedParts } from './deletion-nodes.ts';
-import { each, fromList, orElse, type Node } from './nodes.ts';
-import { objectNode } from './object-nodes.ts';
+import { each, fromList, joinParts, orElse, type Node } from './nodes.ts';
+import { kindAndNamespace, objectNode } from './object-nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
 
 const UNEXPLAINED = `Not explained yet. The view explains up to ${MAX_NOT_READY} objects. Click an object to see its cause.`;
@@ -62,14 +62,19 @@ function groupNode(snapshot: TreeSnapshot, members: Members): Node {
     (member) => objectRow(snapshot, member, false),
   );
   if (!first || !second) {
-    const label = `${count(members.length, 'more object')} of the kind ${members[0].kind}`;
-    return { key: `more ${kindKey(members[0])}`, label, tooltip: UNEXPLAINED, icon: 'ellipsis', children };
+    const label = count(members.length, 'more object');
+    return {
+      key: `more ${kindKey(members[0])}`,
+      label,
+      description: members[0].kind,
+      tooltip: UNEXPLAINED,
+      icon: 'ellipsis',
+      children,
+    };
   }
   return {
     ...sharedCauseNode(snapshot, first, second, members.length),
     key: groupByFindings([first], (finding) => [finding])[0]?.key ?? '',
-    description: first.confidence,
-    icon: 'warning',
     tone: 'warning',
     children,
   };
@@ -80,17 +85,23 @@ function objectRow(snapshot: TreeSnapshot, object: NotReadyObject, open: boolean
   const explanation = snapshot.causes.of(object.uid);
   const { state, since } = object.notReady;
   const unchecked = uncheckedParts(explanation);
+  // One that is not explained yet is the one to ask about.
+  const flags = [...new Set([...(node.flags ?? []), 'notReady' as const])];
   const finding = explanation?.findings.find(({ severity }) => severity === 'cause');
   return {
     ...node,
     tooltip: [node.tooltip, ...(finding ? unchecked.tooltips : [UNEXPLAINED])].join('\n\n'),
     description: (expanded) =>
-      `${state} for ${snapshot.since(since, expanded)}${breakpointText(since, snapshot.now, snapshot.source.settings)}`,
+      joinParts(
+        kindAndNamespace(snapshot, object),
+        `${state} for ${snapshot.since(since, expanded)}${breakpointText(since, snapshot.now, snapshot.source.settings)}`,
+      ),
     icon: 'warning',
     tone: 'warning',
+    flags,
     ...(unchecked.nodes.length > 0 && { children: fromList(() => unchecked.nodes) }),
     ...(finding && {
-      flags: [...(node.flags ?? []), 'mutable'],
+      flags: [...flags, 'mutable'],
       finding: { ...finding, causes: undefined },
       open,
       children: fromList(() => [...causeNodes(snapshot, object, [finding]), ...unchecked.nodes]),

@@ -6,8 +6,10 @@ import { catalogMarkdown, lookupFinalizer } from '../../rules/catalog.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import type { IndexedObject } from '../../watch/object-index.ts';
-import { firstByName, fromList, orElse, type Node } from './nodes.ts';
+import { byNames, fromList, joinParts, orElse, type Node } from './nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
+
+const MAX_LEADING_KIND_LENGTH = 14;
 
 /** The index has only `metadata.finalizers`. A terminating Namespace with none of those is held by `spec.finalizers`. */
 export function hasFinalizers(object: IndexedObject): boolean {
@@ -32,11 +34,18 @@ export function objectFlags({ source, causes }: TreeSnapshot, object: ObjectRef)
   return flags;
 }
 
+/** The kind and the namespace, which follow an object's name. A long kind would hide the namespace, so it comes second. */
+export function kindAndNamespace({ source }: TreeSnapshot, { kind, namespace }: ObjectRef): string {
+  const outside = namespace !== source.status.namespace && namespace;
+  return kind.length > MAX_LEADING_KIND_LENGTH ? joinParts(outside, kind) : joinParts(kind, outside);
+}
+
 export function objectNode(snapshot: TreeSnapshot, object: ObjectRef): Node {
   const finalizers = snapshot.source.index.get(object.uid)?.finalizers ?? [];
   return {
     key: object.uid,
-    label: labelOf(object),
+    label: object.name,
+    description: kindAndNamespace(snapshot, object),
     tooltip: [
       `**${escapeMarkdown(labelOf(object))}**`,
       escapeMarkdown(`${object.apiVersion} · ${object.uid}`),
@@ -80,15 +89,9 @@ export function kindNode(
   return {
     key: kind,
     label: name,
-    description: [count.toLocaleString('en-US'), group.join('.')].filter(Boolean).join(' · '),
+    description: joinParts(count.toLocaleString('en-US'), group.join('.')),
     icon: 'symbol-class',
-    children: (limit) => {
-      const objects = objectsOf();
-      return {
-        nodes: firstByName(objects, limit).map((object) => resourceNode(snapshot, object)),
-        rest: Math.max(0, objects.length - limit),
-      };
-    },
+    children: byNames(objectsOf, (object) => resourceNode(snapshot, object)),
   };
 }
 
@@ -118,8 +121,7 @@ function resourceNode(snapshot: TreeSnapshot, object: IndexedObject): Node {
   };
   return {
     ...objectNode(snapshot, object),
-    label: object.namespace ? `${object.namespace}/${object.name}` : object.name,
-    description: age,
+    description: (expanded) => joinParts(object.namespace, age(expanded)),
     icon: object.deletion ? 'watch' : 'symbol-object',
     children: orElse(fromList(details), {
       label: 'No finalizers or conditions',

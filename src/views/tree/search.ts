@@ -14,7 +14,7 @@ export function search(
   snapshot: TreeSnapshot,
   { text, only = {} }: ObjectQuery,
 ): { found: FoundObject[]; more: boolean } {
-  const { index, history } = snapshot.source;
+  const { index, history, status } = snapshot.source;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const stuck = new Set(snapshot.stuck.map(({ uid }) => uid));
   const matches = (object: IndexedObject): boolean => {
@@ -34,7 +34,13 @@ export function search(
   const deleted =
     only.terminating || only.finalizers
       ? []
-      : history.objects({ deleted: true, words, kind: only.kind, limit: MAX_RESULTS + 1 });
+      : history.objects({
+          deleted: true,
+          words,
+          kind: only.kind,
+          namespace: status.namespace,
+          limit: MAX_RESULTS + 1,
+        });
   const liveShown: IndexedObject[] = [];
   const places = MAX_RESULTS - Math.min(deleted.length, RESERVED_FOR_DELETED);
   for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))

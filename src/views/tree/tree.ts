@@ -1,14 +1,16 @@
+import { oncePerName } from '../../model/causes.ts';
 import { LingerError } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { ObjectRef } from '../../model/objects.ts';
 import type { Expansion, TreeCounts, TreeRow } from '../../protocol/tree.ts';
+import { count } from '../../text/format.ts';
 import { kindsOf } from '../choices.ts';
 import { stuckNode, terminatingNode } from './deletion-nodes.ts';
 import { abandonedNodes, finalizersNode } from './finalizer-nodes.ts';
 import { skippedNode } from './finding-nodes.ts';
-import { each, findNode, orElse, toRows, type Children, type Node } from './nodes.ts';
+import { each, findNode, joinParts, orElse, toRows, type Children, type Node } from './nodes.ts';
 import { notReadyNode } from './not-ready-nodes.ts';
-import { kindNode, objectNode } from './object-nodes.ts';
+import { kindAndNamespace, kindNode, objectNode } from './object-nodes.ts';
 import { TreeSnapshot } from './snapshot.ts';
 import { warningsNode } from './warning-nodes.ts';
 
@@ -16,7 +18,7 @@ export function treeRows(
   snapshot: TreeSnapshot,
   expansion: Expansion,
 ): { rows: TreeRow[]; counts: TreeCounts } {
-  const warnings = snapshot.source.warnings();
+  const warnings = warningsOf(snapshot);
   const abandoned = expansion.expanded['/finalizers'] ? abandonedNodes(snapshot) : [];
   const rows = toRows(roots(snapshot, warnings, abandoned), expansion);
   return { rows, counts: treeCounts(snapshot, warnings) };
@@ -32,7 +34,7 @@ export function objectsOfRow(snapshot: TreeSnapshot, id: string): ObjectRef[] {
   );
 }
 
-export function treeCounts(snapshot: TreeSnapshot, findings = snapshot.source.warnings()): TreeCounts {
+export function treeCounts(snapshot: TreeSnapshot, findings = warningsOf(snapshot)): TreeCounts {
   return {
     stuck: snapshot.stuck.length,
     terminating: snapshot.terminating.length,
@@ -40,6 +42,10 @@ export function treeCounts(snapshot: TreeSnapshot, findings = snapshot.source.wa
     warnings: findings.filter(({ severity }) => severity !== 'hint').length,
     changesIn: snapshot.changesIn,
   };
+}
+
+function warningsOf({ source }: TreeSnapshot): Finding[] {
+  return oncePerName(source.warnings());
 }
 
 function roots(snapshot: TreeSnapshot, warnings: Finding[], abandoned: Node[]): Node[] {
@@ -59,10 +65,15 @@ function roots(snapshot: TreeSnapshot, warnings: Finding[], abandoned: Node[]): 
 
 function deleted(snapshot: TreeSnapshot): Children {
   return (limit) => {
-    const objects = snapshot.source.history.objects({ deleted: true, limit: limit + 1 });
+    const { history, status } = snapshot.source;
+    const objects = history.lastDeletions(status.namespace, limit + 1);
     const nodes = objects.slice(0, limit).map((object) => ({
       ...objectNode(snapshot, object),
-      description: `${snapshot.since(object.deleted ?? snapshot.now)} ago`,
+      description: joinParts(
+        object.times > 1 && count(object.times, 'time'),
+        kindAndNamespace(snapshot, object),
+        `${snapshot.since(object.deleted ?? snapshot.now)} ago`,
+      ),
       icon: 'trash',
     }));
     return { nodes, rest: objects.length > limit || 0 };
@@ -73,8 +84,8 @@ function resources(snapshot: TreeSnapshot): Children {
   const { source } = snapshot;
   const kinds = each(
     () => kindsOf(source),
-    ([kind, count]): Node => ({
-      ...kindNode(snapshot, kind, count, () => source.index.ofKind(kind)),
+    ([kind, objects]): Node => ({
+      ...kindNode(snapshot, kind, objects, () => source.index.ofKind(kind)),
       flags: source.cluster && kind !== 'Secret' ? ['kind'] : [],
       kind,
     }),

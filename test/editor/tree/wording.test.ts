@@ -47,8 +47,23 @@ test('stale data, progress and limits are said', () => {
 });
 
 test('the status bar gives no all-clear for a partial or stale view', () => {
-  expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck in lab · all namespaces');
+  expect(statusBarText(status(), none)).toBe('$(pass) 0 stuck · lab · all namespaces');
   expect(statusBarText(status({ name: '$(error)' }), none)).not.toContain('$(error)');
   for (const more of [{ skipped }, { synced: false }, { staleSince: 1 }, failed('api')])
     expect(statusBarText(status(more), none)).not.toContain('$(pass)');
+});
+
+test.each([
+  [{ namespace: 'shop' }, false, '$(error) 4 stuck · lab · shop'],
+  [{ readOnly: true }, false, '$(error) 4 stuck · lab · all namespaces · $(lock) read-only'],
+  [{ state: 'reconnecting' }, false, '$(sync~spin) Linger: reconnecting · lab · all namespaces'],
+  [{ ...failed('api'), name: '' }, false, '$(debug-disconnect) Linger: not connected'],
+  [{ name: 'a.linger', readOnly: true }, true, '$(error) 4 stuck · a.linger · $(lock) read-only'],
+  [
+    { name: 'arn:aws:eks:eu-west-1:123456789012:cluster/production', namespace: 'shop' },
+    false,
+    '$(error) 4 stuck · …-west-1:123456789012:cluster/production · shop',
+  ],
+])('the status bar names the scope of %j', (more, isFile, text) => {
+  expect(statusBarText(status(more), { ...none, stuck: 4 }, isFile)).toBe(text);
 });

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { treeMethods } from '../../../src/engine/methods/tree.ts';
+import { VERDICT } from '../../../src/model/findings.ts';
 import { refOf } from '../../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../../src/model/settings.ts';
+import { waitingOn } from '../../../src/rules/shared/finding-parts.ts';
 import { History } from '../../../src/store/history.ts';
 import { ObjectIndex } from '../../../src/watch/object-index.ts';
 
@@ -34,7 +36,15 @@ const labels = (row) => row.children.map(({ label }) => label);
 function world(objects, { status, warnings = [], causes = () => undefined, inventory } = {}) {
   const source = {
     settings: DEFAULT_SETTINGS,
-    status: { state: 'live', synced: true, readOnly: false, skipped: [], notices: [], ...status },
+    status: {
+      state: 'live',
+      synced: true,
+      namespace: '',
+      readOnly: false,
+      skipped: [],
+      notices: [],
+      ...status,
+    },
     cluster: {},
     index: new ObjectIndex(),
     history: new History('memory'),
@@ -75,15 +85,17 @@ test('an object becomes stuck at the very time that the tree announced', async (
   const before = await api.treeCounts({ source: 's' });
   expect(before).toEqual({ stuck: 0, terminating: 1, notReady: 0, warnings: 0, changesIn: 500 });
   source.time += before.changesIn;
-  expect(labels((await tree()).at('/stuck'))).toEqual(['Widget shop/a']);
+  expect(labels((await tree()).at('/stuck'))).toEqual(['a']);
 });
 
 test('an expanded row does not count seconds', async () => {
   const { tree } = world([held('a', 10)]);
-  expect((await tree()).at('/terminating/uid-a').description).toBe('10 s · example.com/cleanup');
+  expect((await tree()).at('/terminating/uid-a').description).toBe(
+    'Widget · shop · 10 s · example.com/cleanup',
+  );
   const { at, counts } = await tree(['/terminating/uid-a']);
   expect([at('/terminating/uid-a').description, counts.changesIn]).toEqual([
-    '<1 min · example.com/cleanup',
+    'Widget · shop · <1 min · example.com/cleanup',
     50_000,
   ]);
 });
@@ -96,7 +108,7 @@ test('old ages ask for no refresh each second, and an empty tree for none', asyn
 test('a Pod and a Namespace need no finalizers to be listed, and get their own actions', async () => {
   const pod = object('web', { deletionTimestamp: ago(-250), deletionGracePeriodSeconds: 300 }, 'Pod');
   const { at } = await world([pod, object('shop', { deletionTimestamp: ago(100) }, 'Namespace')]).tree();
-  expect(at('/terminating/uid-web').description).toBe('grace period ends in 4 min');
+  expect(at('/terminating/uid-web').description).toBe('Pod · shop · grace period ends in 4 min');
   expect(at('/terminating/uid-web').flags).toEqual(['object', 'logs', 'terminating', 'forceDeletePod']);
   expect(at('/stuck/uid-shop').flags).toEqual([
     'object',
@@ -117,11 +129,13 @@ test.each([
   expect(labels((await world([], { status }).tree()).at('/stuck'))).toEqual([label]);
 });
 
+const SCALED = { words: 'scaled to 0', subject: 'shop/operator' };
 const operator = refOf(object('operator', {}, 'Deployment'));
 const down = (object) =>
   finding('controller-down', 'Deployment shop/operator is scaled to 0', {
     object,
     finalizer: 'example.com/cleanup',
+    [VERDICT]: SCALED,
     evidence: [{ text: 'It wants 0 replicas', object: operator }, { text: `Only about ${object.name}` }],
     fixes: [
       { text: 'Scale it up', command: ['kubectl', 'scale'] },
@@ -139,10 +153,10 @@ test('causes nest through the objects that are waited for, and a named object is
     causes: ({ kind }) => (kind === 'Namespace' ? [waiting] : undefined),
   }).tree();
   expect(flatten(at('/stuck').children).map(({ label, object }) => [label, object.name])).toEqual([
-    ['Namespace shop', 'shop'],
+    ['shop', 'shop'],
     ['Waiting on 1 object', 'shop'],
-    ['Widget shop/a', 'a'],
-    ['Deployment shop/operator is scaled to 0', 'operator'],
+    ['a', 'a'],
+    ['Scaled to 0', 'operator'],
   ]);
 });
 
@@ -157,10 +171,10 @@ test('a stuck object shows once, under what it holds up, and a cycle keeps a row
   const causes = { shop: waits(shop, a), a: [down(refOf(a))], b: waits(b, c), c: waits(c, b) };
   const { at, counts } = await world([shop, a, b, c], { causes: ({ name }) => causes[name] }).tree();
   expect([counts.stuck, at('/stuck').label, at('/stuck').description]).toEqual([4, 'Stuck (4)', '2 nested']);
-  expect(labels(at('/stuck'))).toEqual(['Widget shop/b', 'Namespace shop']);
+  expect(labels(at('/stuck'))).toEqual(['b', 'shop']);
   const stuck = flatten(at('/stuck').children).filter(({ icon }) => icon === 'error');
   expect(stuck.map(({ object }) => object.name)).toEqual(['b', 'c', 'shop', 'a']);
-  expect(stuck[3].description).toBe('2 h · example.com/cleanup');
+  expect(stuck[3].description).toBe('Widget · shop · 2 h · example.com/cleanup');
 });
 
 test('many objects behind one cause are one row, paged, and all of them reach the bulk removal', async () => {
@@ -171,9 +185,11 @@ test('many objects behind one cause are one row, paged, and all of them reach th
     ],
   });
   const [other, shared] = (await tree()).at('/stuck').children;
-  expect([other.label, shared.label]).toEqual([
-    'Widget shop/other',
-    '120 objects: Deployment shop/operator is scaled to 0',
+  expect([other.label, shared.label, shared.description, shared.icon]).toEqual([
+    'other',
+    'Scaled to 0',
+    '120 objects · shop/operator',
+    'debug-disconnect',
   ]);
   expect(shared).toMatchObject({ finalizer: 'example.com/cleanup', object: operator, expanded: false });
   expect(shared.flags).toContain('removeFromMany');
@@ -219,10 +235,96 @@ test('warnings are grouped by kind and cause, with hints apart', async () => {
   const { at, counts } = await world([], { warnings }).tree();
   expect(counts.warnings).toBe(3);
   expect(at('/warnings').children.map(({ label, description }) => [label, description])).toEqual([
-    ['Widget spec.ports[].on', '2 objects · default-overwrite'],
-    ['Widget shop/c', 'm'],
+    ['Reset to default', '2 objects · Widget spec.ports[].on'],
+    ['Status loop', 'c · Widget · shop · m'],
     ['Hints (1)', undefined],
   ]);
+});
+
+test('a group of warnings is as sure as its least sure member, and its members start with their names', async () => {
+  const warnings = ['confirmed', 'possible'].map((confidence, index) =>
+    finding('status-erased', 'm', { severity: 'warning', confidence, object: refOf(object(`w${index}`)) }),
+  );
+  const { tree } = world([], { warnings });
+  const [group] = (await tree()).at('/warnings').children;
+  expect([group.label, ...labels((await tree([group.id])).at(group.id))]).toEqual([
+    'Maybe: status erased',
+    'w0',
+    'w1',
+  ]);
+});
+
+test('a name that is created again and again is one object, with one warning and one deletion', async () => {
+  const lives = Array.from({ length: 51 }, (_, number) => object('job', { uid: `life-${number}` }));
+  const warnings = [...lives, object('job', { namespace: 'other' })].map((life) =>
+    finding('field-pruned', 'm', { severity: 'warning', field: 'spec.a', object: refOf(life) }),
+  );
+  const { tree, write } = world(lives, { warnings });
+  for (const life of lives)
+    write('deleted', { ...life, metadata: { ...life.metadata, resourceVersion: '2' } });
+  const [group] = (await tree()).at('/warnings').children;
+  const { at, counts } = await tree(['/deleted', group.id]);
+  expect([counts.warnings, at('/warnings').label, group.description]).toEqual([
+    2,
+    'Warnings (2)',
+    '2 objects · Widget spec.a',
+  ]);
+  expect(at(group.id).children.map(({ object }) => object.uid)).toEqual(['uid-job', 'life-50']);
+  expect(at('/deleted').children).toMatchObject([
+    { label: 'job', description: '51 times · Widget · shop · 5 s ago' },
+  ]);
+});
+
+test.each([
+  ['shop', ['Widget · 5 s ago']],
+  ['empty', []],
+])(
+  'scoped to the namespace %s, only its deleted objects are listed and found',
+  async (namespace, expected) => {
+    const { api, tree, write } = world([object('a')], { status: { namespace } });
+    write('deleted', object('a', { resourceVersion: '2' }));
+    const rows = (await tree(['/deleted'])).at('/deleted').children;
+    expect(rows.flatMap(({ description }) => description ?? [])).toEqual(expected);
+    expect((await api.searchObjects({ source: 's', text: '' })).found).toHaveLength(expected.length);
+  },
+);
+
+test('a wait lists the objects that it counts and does not explain', async () => {
+  const shop = object('shop', { deletionTimestamp: ago(100) }, 'Namespace');
+  const widgets = [...'abcdefghijkl'].map((name) => held(name, 1));
+  const blockers = widgets.map(refOf);
+  const waiting = finding('namespace-content', 'Waiting on 12 objects', {
+    object: refOf(shop),
+    causes: blockers.slice(0, 3).map(down),
+    [VERDICT]: waitingOn(blockers),
+  });
+  const { tree } = world([shop, ...widgets], {
+    causes: ({ name }) => (name === 'shop' ? [waiting] : undefined),
+  });
+  const [wait] = (await tree()).at('/stuck/uid-shop').children;
+  expect([wait.label, ...labels(wait)]).toEqual(['Waiting on 12 objects', 'a', 'b', 'c', '9 more']);
+  const { id } = wait.children.at(-1);
+  expect(labels((await tree([id])).at(id))).toEqual([...'defghijkl']);
+});
+
+test.each([
+  [
+    ['vol-1', 'vol-2'],
+    ['vol-1', 'vol-2'],
+  ],
+  [
+    ['data-kafka-production-broker-0', 'logs'],
+    ['data-kafka-production-broker-0', 'logs'],
+  ],
+  [
+    ['data-kafka-production-broker-0', 'data-kafka-production-broker-10'],
+    ['data-ka…broker-0', 'data-ka…broker-10'],
+  ],
+])('the claims %j read as %j, and their long kind does not hide the namespace', async (names, expected) => {
+  const claims = names.map((name) => object(name, { deletionTimestamp: ago(7200) }, 'PersistentVolumeClaim'));
+  const stuck = (await world(claims).tree()).at('/stuck');
+  expect(labels(stuck)).toEqual(expected);
+  expect(stuck.children[0].description).toBe('shop · PersistentVolumeClaim · 2 h');
 });
 
 test('Resources goes from kind to finalizers and conditions, with unique ids and the catalog on hover', async () => {
@@ -244,13 +346,7 @@ test('a page of a large kind holds its first objects by name', async () => {
   const names = Array.from({ length: 333 }, (_, number) => `w${(number * 101) % 333}`);
   const kind = '/resources/Widget.example.com';
   const { at } = await world(names.map((name) => object(name))).tree(['/resources', kind], { [kind]: 2 });
-  expect(labels(at(kind))).toEqual([
-    ...names
-      .sort()
-      .slice(0, 100)
-      .map((name) => `shop/${name}`),
-    'Show more',
-  ]);
+  expect(labels(at(kind))).toEqual([...names.sort().slice(0, 100), 'Show more']);
 });
 
 test('text from the cluster stays text', async () => {
@@ -278,7 +374,7 @@ test('search puts stuck objects first and keeps room for deleted ones', async ()
     'web-stuck',
   ]);
   expect((await tree(['/deleted'])).at('/deleted').children).toMatchObject([
-    { label: 'Widget shop/web-gone', description: '5 s ago' },
+    { label: 'web-gone', description: 'Widget · shop · 5 s ago' },
   ]);
 });
 
@@ -288,7 +384,8 @@ const unready = (name, seconds = 3600) => ({
 });
 
 test('objects that are not ready are grouped by their root cause, whatever their own status says', async () => {
-  const down = (object) => finding('controller-down', 'Deployment ops/zebra is scaled to 0', { object });
+  const down = (object) =>
+    finding('controller-down', 'Deployment ops/zebra is scaled to 0', { object, [VERDICT]: SCALED });
   const causes = ({ name, ...rest }) => {
     const object = { name, ...rest };
     const own = finding('not-ready', `Its status is Ready=False (${name})`, { object });
@@ -297,11 +394,8 @@ test('objects that are not ready are grouped by their root cause, whatever their
   const objects = [unready('a', 7200), unready('b'), unready('alone'), unready('young', 59)];
   const { at, counts } = await world(objects, { causes }).tree();
   expect([at('/not-ready').label, counts.notReady]).toEqual(['Not ready (3)', 3]);
-  expect(labels(at('/not-ready'))).toEqual([
-    '2 objects: Deployment ops/zebra is scaled to 0',
-    'Widget shop/alone',
-  ]);
-  expect(at('/not-ready/uid-alone').description).toBe('Ready=False for 1 h');
+  expect(labels(at('/not-ready'))).toEqual(['Scaled to 0', 'alone']);
+  expect(at('/not-ready/uid-alone').description).toBe('Widget · shop · Ready=False for 1 h');
   expect(labels(at('/not-ready/uid-alone'))).toEqual(['Its status is Ready=False (alone)']);
 });
 
@@ -309,12 +403,11 @@ test('objects that are not explained yet are counted with their kind, unless tha
   const causes = ({ name }) =>
     name === 'a' ? [finding('not-ready', 'Its status shows Ready=False')] : undefined;
   const objects = [unready('a'), unready('b'), unready('c')];
-  expect(labels((await world(objects, { causes }).tree()).at('/not-ready'))).toEqual([
-    'Widget shop/a',
-    '2 more objects of the kind Widget',
-  ]);
+  expect(labels((await world(objects, { causes }).tree()).at('/not-ready'))).toEqual(['a', '2 more objects']);
   const { source, tree } = world(objects);
   expect((await tree()).counts.notReady).toBe(3);
+  const [group] = (await tree()).at('/not-ready').children;
+  expect((await tree([group.id])).at(group.id).children[0].flags).toEqual(['object', 'notReady']);
   source.settings = { ...DEFAULT_SETTINGS, mutedRules: ['not-ready:Widget.example.com'] };
   expect((await tree()).counts.notReady).toBe(0);
 });
@@ -392,7 +485,7 @@ test.for([
 ])('a new deletion whose cleanup cannot run twice (%s) is %s', async ([confidence, state]) => {
   const causes = (object) => [finding('cleanup-not-repeatable', 'Cannot run twice', { confidence, object })];
   const { api, tree } = world([held('a', 5)], { causes });
-  expect(labels((await tree()).at(`/${state}`))).toEqual(['Widget shop/a']);
+  expect(labels((await tree()).at(`/${state}`))).toEqual(['a']);
   const { found } = await api.searchObjects({ source: 's', text: 'shop/a' });
   expect(found).toMatchObject([{ state, description: expect.stringContaining(`${state} for 5 s`) }]);
 });
