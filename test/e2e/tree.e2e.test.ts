@@ -77,10 +77,9 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
   await expect.poll(() => badge.innerText()).toBe('4');
   expect(await editor.sidebar.locator('.title-label').innerText()).toMatch(/lab · all namespaces/i);
   await editor.resize(1280, 800);
-  await expect.poll(tree).toMatch(/Running but silent ?ops\/sample-operator/);
+  await expect.poll(tree).toMatch(/Running but silent ?ops\/sample-operator[^]*\nCertificateMissing/);
   await editor.screenshot('tree-narrow');
   expect(await cutLabels()).toEqual([]);
-  await editor.resize(1440, 900);
   await editor.row(/^Scaled to 0/).hover();
   await editor.page.locator('.monaco-hover').filter({ hasText: 'Fixes' }).waitFor();
   await editor.screenshot('tree-dark');
@@ -89,6 +88,7 @@ test('the demo scenes show with their causes, a badge, the scope and a hover', a
     .locator('.monaco-hover')
     .filter({ hasText: /Not checked: Admission/ })
     .waitFor();
+  await editor.resize(1440, 900);
 });
 
 test('a click on a cause opens the timeline of the object that it names', async () => {

@@ -178,6 +178,20 @@ describe('a read that fails', () => {
   });
 });
 
+it('the view counts the objects that a namespace waits for and that it does not list', async () => {
+  const { stuck } = await scene('dozen');
+  await Promise.all([...'abcdefghijkl'].map((name) => stuck(name)));
+  await cluster.delete({ apiVersion: 'v1', kind: 'Namespace', name: 'dozen' });
+  const editor = await editorOn(cluster, 'dozen', { stuckAfterSeconds: 0 });
+  const wait = () => editor.view().stuck.find(({ label }) => label === 'dozen')?.children[0];
+  await expect.poll(() => wait()?.label).toBe('Waiting on 12 objects');
+  expect(
+    wait()
+      .children.map(({ label }) => label)
+      .slice(3),
+  ).toEqual(['9 more']);
+});
+
 describe('the scope', () => {
   it('is named in an all-clear', async () => {
     const proxy = await proxied();
