@@ -14,6 +14,8 @@ const { make, scene, webhook } = stageOn(cluster);
 const run = (...args) => linger([...args, '--kubeconfig', cluster.kubeconfig]);
 const watch = (namespace, settings) =>
   open({ kind: 'cluster', kubeconfig: cluster.kubeconfig, namespace }, settings);
+/** Without what stays in the engine, such as the verdicts for the view. */
+const asSent = (findings) => structuredClone(findings);
 const withoutDocs = (findings) =>
   JSON.parse(JSON.stringify(findings, (key, value) => (key === 'doc' ? undefined : value)));
 
@@ -24,7 +26,7 @@ it('why gives the same findings, and each command names the kubeconfig', async (
   const { engine, causes } = await watch('same');
   const { json } = await run('why', `widget.${group}/w`, '-n', 'same', '-o', 'json');
   const { findings } = await engine.why({ source: 's', object: refOf(object), probe: true });
-  expect(findings).toEqual(withoutDocs(json.findings));
+  expect(asSent(findings)).toEqual(withoutDocs(json.findings));
   await expect.poll(() => causes.of(object.metadata.uid)?.findings).toEqual(findings);
   const commands = findings[0].fixes.flatMap(({ command }) => (command ? [command] : []));
   expect(commands.map(([program]) => program)).toEqual(expect.arrayContaining(['kubectl', 'linger']));
@@ -41,7 +43,9 @@ it('why warns of a live object whose namespace was forced away', async () => {
   expect(rules(json)).toEqual(['namespace-missing']);
   const { engine, causes } = await watch('homeless');
   expect(rules(await engine.why({ source: 's', object: refOf(object), probe: true }))).toEqual(rules(json));
-  await expect.poll(() => causes.of(object.metadata.uid)?.findings).toEqual(withoutDocs(json.findings));
+  await expect
+    .poll(() => asSent(causes.of(object.metadata.uid)?.findings))
+    .toEqual(withoutDocs(json.findings));
   await cluster.namespace('homeless');
   await expect.poll(() => causes.of(object.metadata.uid).findings).toEqual([]);
 });

@@ -332,8 +332,8 @@ describe.each([
     expect(Math.abs(source.status.serverAheadMs + shift)).toBeLessThanOrEqual(1000);
     await expect.poll(() => [rootsOf(object), rootsOf(pod)]).toEqual([healthy, inGrace]);
     expect(view()).toMatchObject({
-      stuck: [{ label: `Widget ${id}/w`, description: expect.stringMatching(/^(<1|1) min/) }],
-      terminating: [{ description: expect.stringMatching(/^grace period ends in [345] min/) }],
+      stuck: [{ label: 'w', description: expect.stringMatching(/^Widget · (<1|1) min/) }],
+      terminating: [{ description: expect.stringMatching(/^Pod · grace period ends in [345] min/) }],
     });
 
     const brief = await make('v1', 'Pod', id, 'brief', { spec: { ...POD_SPEC, nodeName: 'gone' } });
@@ -498,10 +498,8 @@ it('a chain of 200 owners gives a short answer with its root cause', async () =>
   const editor = await editorOn(proxy, 'chain', { stuckAfterSeconds: 0 });
   await expect.poll(() => chain.map(editor.rootsOf)).toEqual(Array(200).fill([root]));
   const { stuck } = editor.view();
-  expect(stuck.map(({ label }) => label)).toEqual([
-    '190 objects: Deployment chain-ops/zebra is scaled to 0',
-    'Widget chain/w190',
-  ]);
+  expect(stuck.map(({ label }) => label)).toEqual(['Scaled to 0', 'w190']);
+  expect(stuck[0].description).toBe('190 objects · at the end of a chain');
   expect(stuck[0].flags).not.toContain('removeFromMany');
   const report = await editor.engine.report({ source: 's', object: refOf(chain[0]) });
   expect(report.length).toBeLessThan(5000);
