@@ -17,7 +17,7 @@ export function hasFinalizers(object: IndexedObject): boolean {
 }
 
 /** What can be done with an object as it is now. It may be gone, or out of scope. */
-export function objectFlags({ source, causes }: TreeSnapshot, object: ObjectRef): RowFlag[] {
+function objectFlags({ source, causes }: TreeSnapshot, object: ObjectRef): RowFlag[] {
   const live = source.index.get(object.uid);
   const kind = kindKey(object);
   const flags: RowFlag[] = ['object'];
