@@ -77,7 +77,7 @@ describe('a read that fails', () => {
     expect(editor.view()).toMatchObject({
       state: 'tree',
       message: expect.stringContaining('widgets.blind.test could not be read'),
-      statusBar: '$(warning) Linger: 1 read failed',
+      statusBar: '$(warning) Linger: 1 read failed · lab · blind',
       stuck: [{ label: 'Cannot tell', tone: 'warning' }],
       terminating: [{ label: 'None in what was read' }],
     });
@@ -178,6 +178,20 @@ describe('a read that fails', () => {
   });
 });
 
+it('the view counts the objects that a namespace waits for and that it does not list', async () => {
+  const { stuck } = await scene('dozen');
+  await Promise.all([...'abcdefghijkl'].map((name) => stuck(name)));
+  await cluster.delete({ apiVersion: 'v1', kind: 'Namespace', name: 'dozen' });
+  const editor = await editorOn(cluster, 'dozen', { stuckAfterSeconds: 0 });
+  const wait = () => editor.view().stuck.find(({ label }) => label === 'dozen')?.children[0];
+  await expect.poll(() => wait()?.label).toBe('Waiting on 12 objects');
+  expect(
+    wait()
+      .children.map(({ label }) => label)
+      .slice(3),
+  ).toEqual(['9 more']);
+});
+
 describe('the scope', () => {
   it('is named in an all-clear', async () => {
     const proxy = await proxied();
@@ -187,7 +201,7 @@ describe('the scope', () => {
     expect(editor.view().stuck).toMatchObject([
       { label: 'Nothing is stuck', description: 'lab · default', tone: 'good' },
     ]);
-    expect(editor.view().statusBar).toBe('$(pass) 0 stuck in lab · default');
+    expect(editor.view().statusBar).toBe('$(pass) 0 stuck · lab · default');
     expect(await editor.summary()).toMatchObject({ verdict, complete: true });
   });
 
@@ -200,7 +214,7 @@ describe('the scope', () => {
     expect([result.code, result.stdout]).toEqual([0, expect.stringContaining(verdict)]);
     const editor = await editorOn(proxy, 'young', { stuckAfterSeconds: 3600 });
     expect(editor.view()).toMatchObject({
-      statusBar: '$(watch) 0 stuck, 2 terminating',
+      statusBar: '$(watch) 0 stuck, 2 terminating · lab · young',
       stuck: [{ label: 'None overdue yet', tone: 'quiet' }],
     });
     expect(await editor.summary()).toMatchObject({ verdict });
@@ -222,7 +236,7 @@ describe('the scope', () => {
     expect(editor.view()).toMatchObject({
       state: 'tree',
       message: expect.stringContaining('There is no namespace "shpo" in lab'),
-      statusBar: '$(warning) Linger: no such namespace',
+      statusBar: '$(warning) Linger: no such namespace · lab · shpo',
       stuck: [{ label: 'No such namespace', tone: 'warning' }],
     });
     expect(await editor.summary()).toMatchObject({
@@ -318,8 +332,8 @@ describe.each([
     expect(Math.abs(source.status.serverAheadMs + shift)).toBeLessThanOrEqual(1000);
     await expect.poll(() => [rootsOf(object), rootsOf(pod)]).toEqual([healthy, inGrace]);
     expect(view()).toMatchObject({
-      stuck: [{ label: `Widget ${id}/w`, description: expect.stringMatching(/^(<1|1) min/) }],
-      terminating: [{ description: expect.stringMatching(/^grace period ends in [345] min/) }],
+      stuck: [{ label: 'w', description: expect.stringMatching(/^Widget · (<1|1) min/) }],
+      terminating: [{ description: expect.stringMatching(/^Pod · grace period ends in [345] min/) }],
     });
 
     const brief = await make('v1', 'Pod', id, 'brief', { spec: { ...POD_SPEC, nodeName: 'gone' } });
@@ -484,10 +498,8 @@ it('a chain of 200 owners gives a short answer with its root cause', async () =>
   const editor = await editorOn(proxy, 'chain', { stuckAfterSeconds: 0 });
   await expect.poll(() => chain.map(editor.rootsOf)).toEqual(Array(200).fill([root]));
   const { stuck } = editor.view();
-  expect(stuck.map(({ label }) => label)).toEqual([
-    '190 objects: Deployment chain-ops/zebra is scaled to 0',
-    'Widget chain/w190',
-  ]);
+  expect(stuck.map(({ label }) => label)).toEqual(['Scaled to 0', 'w190']);
+  expect(stuck[0].description).toBe('190 objects · at the end of a chain');
   expect(stuck[0].flags).not.toContain('removeFromMany');
   const report = await editor.engine.report({ source: 's', object: refOf(chain[0]) });
   expect(report.length).toBeLessThan(5000);
