@@ -4,7 +4,9 @@ import type { Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Engine, EngineEvents } from '../protocol/engine.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
+import type { ObjectQuery } from '../protocol/tree.ts';
 import type { CommandId, EditorSettings } from './ids.ts';
+import type { RecentTimelines } from './recent-timelines.ts';
 
 /** What a tree row, a timeline panel or a CodeLens passes to a command. The palette passes no argument. */
 export interface Argument {
@@ -23,6 +25,8 @@ export interface Argument {
   row?: string;
   /** The row groups several objects. `Context.command` then fills in `objects`. */
   many?: boolean;
+  /** A dialog of another write asks for this, so it is not the second click of a double click. */
+  followsDialog?: boolean;
   from?: number;
   to?: number;
 }
@@ -31,8 +35,7 @@ export type ObjectArgument = Argument & { object: ObjectRef };
 
 export interface PickOptions {
   title: string;
-  /** Offer only terminating objects, only those with finalizers, or only this `kindKey`. */
-  only?: { terminating?: boolean; finalizers?: boolean; kind?: string };
+  only?: ObjectQuery['only'];
 }
 
 export interface Sources {
@@ -58,6 +61,7 @@ export interface Context {
   /** Its process starts on the first call. A failure arrives as a `LingerError`. */
   readonly engine: Engine;
   readonly sources: Sources;
+  readonly timelines: RecentTimelines;
   on<Name extends keyof EngineEvents>(
     name: Name,
     listener: (event: EngineEvents[Name]) => void,

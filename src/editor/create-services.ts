@@ -7,9 +7,10 @@ import type { EditorSettings } from './ids.ts';
 import { notify, showFailure } from './messages.ts';
 import { pickObject } from './pick-object.ts';
 import { withEngineProgress } from './progress.ts';
+import { RecentTimelines } from './recent-timelines.ts';
 import { runCommand } from './run-command.ts';
 import type { Services } from './services.ts';
-import { readSettings } from './settings.ts';
+import { configuredValue, readSettings } from './settings.ts';
 import { SourcePool } from './source-pool.ts';
 import { ViewSelection } from './view-selection.ts';
 
@@ -53,6 +54,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
       spec: (source) => pool.spec(source),
       open: (spec) => pool.open(spec),
     },
+    timelines: new RecentTimelines(),
     on: (name, listener) => vscode.Disposable.from(child.on(name, listener)),
     onDidRestart: restarts.event,
     onDidDie: deaths.event,
@@ -108,7 +110,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
 
 function loadSettings(log: vscode.LogOutputChannel): EditorSettings {
   const configuration = vscode.workspace.getConfiguration('linger');
-  const { settings, problems } = readSettings((key) => configuration.get(key));
+  const { settings, problems } = readSettings((key) => configuredValue(configuration, key));
   for (const problem of problems) {
     log.warn(problem);
     notify('warning', problem, { 'Open Settings': ['workbench.action.openSettings', 'linger.'] });

@@ -103,15 +103,32 @@ function expandHome(paths: string): string {
     .join(delimiter);
 }
 
+/** The part of VS Code's `WorkspaceConfiguration` that is read. */
+interface Configuration {
+  get(key: string): unknown;
+  inspect(key: string): Partial<Record<(typeof LEVELS)[number], unknown>> | undefined;
+}
+
+/** `globalValue` is the Remote value where there is one. VS Code also gives the User value, which its typings leave out. */
+const LEVELS = ['globalLocalValue', 'globalValue', 'workspaceValue'] as const;
+
+/** VS Code lets one level replace another. The lists of a guard add up instead, so that no level can lift it. */
+export function configuredValue(configuration: Configuration, key: keyof EditorSettings): unknown {
+  if (CHECKS[key] !== guard) return configuration.get(key);
+  const levels = configuration.inspect(key);
+  const values = LEVELS.map((level) => levels?.[level]).filter((value) => value !== undefined);
+  return values.every(isList) ? [...new Set(values.flat())] : values.find((value) => !isList(value));
+}
+
 /** Usable settings, and a sentence for each one that was not. */
-export function readSettings(get: (key: string) => unknown): {
+export function readSettings(get: (key: keyof EditorSettings) => unknown): {
   settings: EditorSettings;
   problems: string[];
 } {
   const problems: string[] = [];
   const entries = Object.entries<Check<unknown>>(CHECKS).map(([key, { schema, expected, fallback }]) => {
     const standard = DEFAULT_EDITOR_SETTINGS[key as keyof EditorSettings];
-    const value = get(key);
+    const value = get(key as keyof EditorSettings);
     const result = v.safeParse(schema, value === undefined ? standard : value);
     if (result.success) return [key, result.output];
     const effect = fallback?.effect ?? 'its default applies';

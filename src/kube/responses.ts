@@ -108,7 +108,8 @@ function explain(context: string, status: number, serverMessage: string): string
   if (status === 401) {
     return `The server did not accept the credentials of context "${context}" (401). Log in again until kubectl works, or get a new kubeconfig.`;
   }
-  if (status === 403)
+  // Admission can answer 403 too, and no right would help then.
+  if (status === 403 && !/admission webhook|AdmissionPolicy/.test(serverMessage))
     return `${serverMessage || 'Forbidden'}. Ask for that right, or use another context or namespace.`;
   const answer = `The server answered ${status}${serverMessage ? `: ${serverMessage}` : ''}.`;
   if (status === 429) return `${answer} Try again shortly.`;

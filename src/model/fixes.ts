@@ -15,6 +15,12 @@ export function isForcing({ write, forces }: Fix): boolean {
   return write ? write.action !== 'delete' && write.action !== 'restore-value' : forces === true;
 }
 
+/** A warning outlives its object, but a write to that object can only fail. */
+export function withoutWritesToDeleted(finding: Finding, isDeleted: (uid: string) => boolean): Finding {
+  const fixes = finding.fixes?.filter(({ write }) => !write || !isDeleted(write.object.uid));
+  return fixes?.length === finding.fixes?.length ? finding : { ...finding, fixes };
+}
+
 /** Each fix once: a root cause's own first, and those that force last. */
 export function orderedFixes(findings: readonly Finding[]): OfferedFix[] {
   const offered = new Map<string, OfferedFix>();

@@ -133,6 +133,13 @@ export interface WriteResult {
   backup?: string;
 }
 
+/** A write, or a step before it, that failed. */
+export interface FailedWrite {
+  object: ObjectRef;
+  /** It quotes the server's answer, if there was one. */
+  reason: string;
+}
+
 /** One write that Linger made or tried. */
 export interface JournalEntry {
   id: string;

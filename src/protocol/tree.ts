@@ -1,4 +1,5 @@
 import type { Finding, Fix } from '../model/findings.ts';
+import type { Subject } from '../model/history.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type { Method } from './method.ts';
 
@@ -69,7 +70,10 @@ export interface ObjectQuery {
   source: string;
   /** Words that must all occur in the kind, namespace or name. */
   text: string;
-  only?: { terminating?: boolean; finalizers?: boolean; kind?: string };
+  /** Only objects that still exist, that are terminating, that have finalizers, or of this `kindKey`. */
+  only?: { existing?: boolean; terminating?: boolean; finalizers?: boolean; kind?: string };
+  /** While there is no text, the object of this timeline comes first, if `only` allows it. */
+  first?: Subject;
 }
 
 export interface FoundObject {
@@ -78,6 +82,8 @@ export interface FoundObject {
   description: string;
   /** A word of the query is exactly its name. */
   exact: boolean;
+  /** It is the query's `first`. */
+  isFirst?: boolean;
 }
 
 export interface TreeApi {

@@ -2,6 +2,7 @@ import type { Finding } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import type {
   Dependents,
+  FailedWrite,
   JournalEntry,
   KubectlCommand,
   PendingFinalizer,
@@ -28,6 +29,8 @@ export interface WritesApi {
   >;
   /** Call only with a plan that the user has confirmed. It cannot be cancelled, and a failure is a result. */
   performWrite: Method<{ source: string; plan: WritePlan }, WriteResult>;
+  /** The webhooks and policies that refused these writes, with their fixes. It only reads. */
+  explainFailedWrites: Method<{ source: string; failed: FailedWrite[] }, Finding[]>;
   /** Only reads, so it works in a read-only context. */
   planKubectl: Method<Planning, KubectlCommand>;
   /** From a fresh read; includes a Namespace's `spec.finalizers`. */

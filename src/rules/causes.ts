@@ -51,6 +51,14 @@ export function causesOfReadError(context: RefContext, error: string): Promise<F
   return runSteps(['readError'], context, error, { text: `Reading it fails. ${error}` });
 }
 
+export function causesOfWriteError(
+  context: RefContext,
+  error: string,
+  terminating: boolean,
+): Promise<Finding[]> {
+  return runSteps(['writeError'], context, error, { text: `A write failed: ${quote(error)}` }, terminating);
+}
+
 /** Runs the checks of one step together. Goes on to the next step only if they found nothing. */
 async function runSteps<Step extends keyof CauseSteps>(
   steps: readonly Step[],

@@ -1,4 +1,7 @@
-// What the editor and the CLI show before a write. The lines contain text from the cluster, so show them as plain text.
+// What the editor and the CLI show before a write, or after its refusal. The lines contain text from the cluster, so show them as plain text.
+import { everyFinding } from '../model/causes.ts';
+import type { Finding } from '../model/findings.ts';
+import { orderedFixes } from '../model/fixes.ts';
 import { labelOf } from '../model/objects.ts';
 import type { Stranded, WritePlan } from '../model/writes.ts';
 import { dependentsLines } from '../text/dependents-text.ts';
@@ -50,6 +53,17 @@ export function causeLines({ cause, catalog }: WritePlan, shell?: Shell): string
     `Why it is stuck: ${cause.message}`,
     ...(cause.saferFix && differsFromCatalog ? [`Try this first: ${cause.saferFix}`] : []),
     ...(cause.saferCommand && shell ? [`  ${shellCommand(cause.saferCommand, shell)}`] : []),
+  ];
+}
+
+/** What refused a write, why, and the fixes. As above, `shell` adds their commands. */
+export function refusalLines(finding: Finding, shell?: Shell): string[] {
+  return [
+    ...everyFinding([finding]).map(({ message, confidence }) => `Cause: ${message} (${confidence})`),
+    ...orderedFixes([finding]).flatMap(({ fix: { text, command } }) => [
+      `Fix: ${text}`,
+      ...(command && shell ? [`  ${shellCommand(command, shell)}`] : []),
+    ]),
   ];
 }
 

@@ -108,6 +108,8 @@ export interface CauseSteps {
   controllerError: Check<[context: ObjectContext | ControllerContext, error: string, source: Evidence]>;
   /** For an error that Linger got when it read the object. */
   readError: ErrorCheck;
+  /** For an error that Linger got when it made a write, or its dry run. */
+  writeError: Check<[context: RefContext, error: string, source: Evidence, terminating: boolean]>;
   /** For an object that is not terminating. These findings are warnings. */
   liveObject: Check<[RefContext]>;
   /** For an object that is not terminating and is not ready. */

@@ -68,6 +68,10 @@ export class History {
     return this.db.get(`${SELECT_OBJECTS} WHERE uid = ?`, uid);
   }
 
+  isDeleted(uid: string): boolean {
+    return typeof this.object(uid)?.deleted === 'number';
+  }
+
   objectsOf(subject: Subject | undefined): StoredObject[] {
     const { sql, values } = subjectCondition(subject, 'id');
     return this.db.all(`${SELECT_OBJECTS} WHERE ${sql} ORDER BY id`, ...values);

@@ -45,6 +45,14 @@ export function notDone(request: WriteRequest, outcome: WriteResult['outcome'], 
   };
 }
 
+/** A result's first sentence, which names the write, and the rest. Names and values can hold full stops too. */
+export function splitResult(request: WriteRequest, text: string): { heading: string; reason: string } {
+  const subject = `${actionText(request).replace(/^\S+/, '')}. `;
+  const start = text.indexOf(subject);
+  const end = start < 0 ? text.length : start + subject.length;
+  return { heading: text.slice(0, end).trim(), reason: text.slice(end) };
+}
+
 /** One line to paste. */
 export function kubectlText({ argv, input }: KubectlCommand, shell: Shell = 'posix'): string {
   const command = shellCommand(argv, shell);

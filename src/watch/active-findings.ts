@@ -1,4 +1,5 @@
 import type { Finding } from '../model/findings.ts';
+import { withoutWritesToDeleted } from '../model/fixes.ts';
 import { findRule } from '../rules/list.ts';
 import type { Lifetime } from '../rules/rule.ts';
 import { kindField } from '../rules/warnings/default-at-risk.ts';
@@ -132,6 +133,7 @@ export class ActiveFindings {
 
   objectDeleted(uid: string, time: number): void {
     for (const active of this.of(uid)) {
+      active.finding = withoutWritesToDeleted(active.finding, (target) => target === uid);
       if (isPassingHint(active.finding)) this.remove(uid, active.key);
       else active.expires ??= time + DELETED_KEPT_MS;
     }
@@ -152,7 +154,8 @@ export class ActiveFindings {
   private set(uid: string, finding: Finding, row: number, time: number, keptMs?: number): ActiveFinding {
     const lasts = keptMs === undefined ? lifetimeOf(finding) : 'while-repeating';
     const expires = lasts === 'while-repeating' ? time + (keptMs ?? REPEATS_KEPT_MS) : undefined;
-    const active = { uid, key: findingKey(finding), finding, lasts, row, since: time, expires };
+    const usable = withoutWritesToDeleted(finding, (target) => this.history.isDeleted(target));
+    const active = { uid, key: findingKey(finding), finding: usable, lasts, row, since: time, expires };
     const findings = this.byObject.get(uid) ?? new Map<string, ActiveFinding>();
     this.byObject.set(uid, findings.set(active.key, active));
     return active;

@@ -1,6 +1,7 @@
 import type { ComponentChild, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Finding, Fix } from '../model/findings.ts';
+import { withoutWritesToDeleted } from '../model/fixes.ts';
 import { labelOf, type ObjectRef } from '../model/objects.ts';
 import { linkOf, type SourceLink } from '../model/source-links.ts';
 import { findingKey, fixKey } from '../model/timeline-keys.ts';
@@ -67,7 +68,10 @@ function FindingView({
   open: openAtFirst = false,
 }: Props & { finding: Finding }): VNode {
   const [open, setOpen] = useState(openAtFirst);
-  const { severity, evidence, causes = [], fixes = [] } = finding;
+  const { severity, evidence, causes = [] } = finding;
+  // The details of a row are read once, and the object may have been deleted since.
+  const isDeleted = (uid: string): boolean => uid === head.object?.uid && head.life?.gone !== undefined;
+  const { fixes = [] } = withoutWritesToDeleted(finding, isDeleted);
   const isRoot = causes.length === 0;
   const leftOut = Math.max(0, ...causes.map((cause) => cause.leftOut ?? 0));
   const icon =

@@ -34,7 +34,7 @@ export async function benchEditor(cluster: BenchCluster): Promise<void> {
     await shown(editor.row(`Stuck (${STUCK})`));
     report('View clicked → every stuck object listed, in the editor', seconds(performance.now() - began));
     report('Longest stall of the extension host until then', longestStall());
-    await editor.command('Linger: Open Namespace Timeline…');
+    await editor.command('Linger: Show Namespace Timeline…');
     await editor.pick('team-1');
     await editor.webview().getByRole('treegrid').waitFor();
     await churn(cluster, 4500);

@@ -1,4 +1,6 @@
-import { beforeAll, expect, test } from 'vitest';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { useCluster } from '../lab/cluster.ts';
 import { useEditor } from '../lab/editor.ts';
 import { enginePids } from './helpers.ts';
@@ -10,6 +12,15 @@ const POD = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'db-0' } };
 const CLEANUP = 'example.com/cleanup';
 const widget = (name) => ({ ...WIDGET, metadata: { name } });
 const finalizersOf = async (name) => (await lab.find(widget(name)))?.metadata.finalizers;
+
+async function createOverwritten(page) {
+  await lab.kubectl(['apply', '-f', '-'], { input: JSON.stringify({ ...page, spec: { preload: false } }) });
+  await lab.patch(
+    page,
+    { metadata: { finalizers: ['example.com/page'] }, spec: { preload: null } },
+    { manager: 'manager' },
+  );
+}
 
 beforeAll(async () => {
   await lab.installCrd({ kind: 'Widget' });
@@ -25,12 +36,7 @@ beforeAll(async () => {
   await lab.create({ ...WIDGET, metadata: { name: 'alive', finalizers: [CLEANUP] } });
   const spec = { type: 'object', properties: { preload: { type: 'boolean', default: true } } };
   await lab.installCrd({ kind: 'Page', spec });
-  await lab.kubectl(['apply', '-f', '-'], { input: JSON.stringify({ ...PAGE, spec: { preload: false } }) });
-  await lab.patch(
-    PAGE,
-    { metadata: { finalizers: ['example.com/page'] }, spec: { preload: null } },
-    { manager: 'manager' },
-  );
+  await createOverwritten(PAGE);
   await lab.create({
     ...POD,
     spec: {
@@ -56,6 +62,23 @@ const openText = async () =>
 
 const entry = (name) => entries().filter({ hasText: `Widget default/${name}` });
 const cancelRemoval = () => editor.answerDialog('Cancel');
+
+const highlighted = () => editor.quickInput.locator('.monaco-list-row.focused');
+
+async function openTimeline(label) {
+  const [kind, name] = label.split(' default/');
+  await editor.command('Linger: Open Timeline…');
+  await editor.pick(label, `${kind} ${name}`);
+  await editor.webview().getByRole('heading', { name: label }).waitFor();
+}
+
+/** Waits until a command's picker starts on a row with this text, closes it, and returns the row's whole text. */
+async function startOf(command, text) {
+  await editor.command(`Linger: ${command}`);
+  const row = await highlighted().filter({ hasText: text }).innerText();
+  await editor.input.press('Escape');
+  return row;
+}
 
 /** Opens the object picker, and waits until it has the full list. */
 async function openPicker() {
@@ -163,7 +186,7 @@ test('a finalizer that can destroy data is removed only once the name is typed',
 });
 
 test('a bulk removal spares live and unchecked objects, and reports on each', async () => {
-  await editor.command('Linger: Remove Finalizer from Many Objects…');
+  await editor.command('Linger: Strip Finalizer from Many Objects…');
   await entries().filter({ hasText: CLEANUP }).filter({ hasText: '4 terminating objects' }).click();
   await entries().filter({ hasText: 'default/kept' }).click();
   await editor.quickInput.getByText('3 Selected').waitFor();
@@ -204,7 +227,7 @@ test('a bulk removal names the claim that goes with an object, and has the name 
   await editor.openView();
   await editor.row(/^Widget default\/database/).waitFor();
 
-  await editor.command('Linger: Remove Finalizer from Many Objects…');
+  await editor.command('Linger: Strip Finalizer from Many Objects…');
   await entries().filter({ hasText: 'example.com/storage' }).click();
   await entries().filter({ hasText: 'Also deletes 1 object: PersistentVolumeClaim data' }).click();
   await editor.quickInput.getByText('1 Selected').waitFor();
@@ -235,7 +258,7 @@ test('a bulk removal leaves what is not overdue unchecked and marked, and says s
   await editor.row(/^Widget default\/overdue/).waitFor();
   await editor.row(/^Terminating/).waitFor();
 
-  await editor.command('Linger: Remove Finalizer from Many Objects…');
+  await editor.command('Linger: Strip Finalizer from Many Objects…');
   await entries().filter({ hasText: '2 terminating objects, 1 not overdue' }).click();
   await editor.quickInput.getByText('1 Selected').waitFor();
   expect(await entries().filter({ hasText: 'Pod default/draining' }).innerText()).toContain(
@@ -252,6 +275,104 @@ test('a bulk removal leaves what is not overdue unchecked and marked, and says s
     finalizers,
     finalizers,
   ]);
+});
+
+test('typing Remove Finalizer and Enter starts the single removal, also just after a bulk one', async () => {
+  await editor.page.keyboard.press('F1');
+  await editor.input.fill('>Remove Finalizer');
+  await entries().filter({ hasText: 'Linger: Remove Finalizer…' }).waitFor();
+  await editor.screenshot('writes-palette');
+  await editor.input.press('Enter');
+  await editor.quickInput.getByText('Remove Finalizer · lab').waitFor();
+  await editor.input.press('Escape');
+});
+
+test('a picker starts on the object whose timeline is open', async () => {
+  await openTimeline('Widget default/kept');
+  await openTimeline('Widget default/alive');
+  for (const command of ['Remove Finalizer…', 'Delete Object…', 'What If I Delete This?', 'Copy Report'])
+    expect(await startOf(command, 'open timeline')).toContain('Widget default/alive');
+  await startOf('Follow Kind…', 'Widget.example.com');
+  await startOf('Force-Delete Pod…', 'Widget default/alive of the open timeline cannot be picked here');
+
+  await editor.page.locator('.tab').filter({ hasText: 'Widget kept' }).click();
+  await startOf('Strip Finalizer from Many Objects…', CLEANUP);
+  await editor.command('Linger: Remove Finalizer…');
+  await highlighted().filter({ hasText: 'open timeline' }).waitFor();
+  await editor.screenshot('writes-picker-start');
+  await editor.input.press('Enter');
+  expect(await cancelRemoval()).toContain('from Widget default/kept?');
+});
+
+test('a double click asks once', async () => {
+  const twice = (button) => button.evaluate((element) => [element.click(), element.click()]);
+  await twice(editor.webview().getByRole('button', { name: 'Remove finalizer…' }));
+  await cancelRemoval();
+  // A queued confirmation would come before this one.
+  await editor.command('Linger: Delete Object…');
+  await editor.pick('Widget default/alive', 'alive');
+  expect(await editor.answerDialog('Cancel')).toContain('Delete Widget default/alive?');
+
+  await editor.webview().getByRole('button', { name: 'Remove finalizer…' }).click();
+  expect(await cancelRemoval()).toContain('from Widget default/kept?');
+  await editor.command('View: Close All Editors');
+});
+
+test('a refused write shows its whole reason and the fix, before or after the confirmation', async () => {
+  const guarded = { ...WIDGET, metadata: { name: 'guarded', finalizers: ['example.com/guarded'] } };
+  await lab.delete(await lab.create(guarded));
+  const remove = async () => {
+    await editor.command('Linger: Remove Finalizer…');
+    await editor.pick('Widget default/guarded', 'guarded');
+    await editor.dialog.waitFor();
+  };
+  await remove();
+  const webhook = await lab.create({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name: 'dead' },
+    webhooks: [
+      {
+        name: 'dead.example.com',
+        clientConfig: { service: { namespace: 'default', name: 'nobody' } },
+        rules: [
+          { apiGroups: ['example.com'], apiVersions: ['*'], resources: ['widgets'], operations: ['UPDATE'] },
+        ],
+        sideEffects: 'None',
+        admissionReviewVersions: ['v1'],
+      },
+    ],
+  });
+  onTestFinished(() => lab.delete(webhook));
+  let probes = 0;
+  await expect
+    .poll(() => lab.patch(guarded, { metadata: { labels: { probe: `${++probes}` } } }).catch(String))
+    .toMatch(/dead\.example\.com/);
+  const refusal =
+    /Did not remove finalizer example.com.guarded from Widget default.guarded\.[^]*service "nobody" not found[^]*Cause: Webhook dead.example.com cannot be reached[^]*Fix: Get the webhook/;
+
+  await editor.answerDialog('Remove Finalizer');
+  await editor.dialog.getByRole('button', { name: 'Open Backup' }).waitFor();
+  await editor.screenshot('writes-refused');
+  expect(await editor.answerDialog('Copy Reason')).toMatch(refusal);
+  await expect.poll(editor.clipboard).toContain('service "nobody" not found');
+
+  await remove();
+  expect(await editor.answerDialog('Show Fixes…')).toMatch(refusal);
+  await entries().filter({ hasText: 'remove the webhook from its configuration' }).click();
+  await expect
+    .poll(editor.clipboard)
+    .toMatch(/^kubectl edit validatingwebhookconfiguration\S+dead --context=lab/);
+  await notified('Copied the command');
+
+  await editor.command('Linger: Strip Finalizer from Many Objects…');
+  await entries().filter({ hasText: 'example.com/guarded' }).click();
+  await expect.poll(openText).toMatch(/0 of 1 object.*Cause: Webhook dead.*kubectl edit.*\[failed\]/);
+  await editor.screenshot('writes-bulk-refused');
+  await (await editor.notification('0 of 1 object')).getByRole('button', { name: 'Show Fixes…' }).click();
+  await entries().filter({ hasText: 'remove the webhook from its configuration' }).waitFor();
+  await editor.input.press('Escape');
+  await editor.command('View: Close All Editors');
 });
 
 test('a live object needs an override, and cancelling changes nothing', async () => {
@@ -303,9 +424,40 @@ test('the fixes for a stuck object lead to the same confirmation', async () => {
   expect(await editor.answerDialog('Cancel')).toMatch(/from Widget default\/kept\?[^]*Why it is stuck:/);
 });
 
-test('an overwritten value is restored', async () => {
+test('a deleted object is offered no write, and Enter does not take its namesake', async () => {
+  await openTimeline('Page default/menu');
+  const restore = editor.webview().getByRole('button', { name: 'Restore value…' });
+  await editor.webview().getByRole('button', { name: 'evidence' }).first().click();
+  await restore.waitFor();
+  await lab.patch(PAGE, { metadata: { finalizers: [] } });
+  await lab.delete(PAGE);
+  await editor
+    .webview()
+    .getByText(/Deleted .* ago/)
+    .waitFor();
+  await expect.poll(() => restore.count()).toBe(0);
+  await createOverwritten(PAGE);
+
+  await editor.command('Linger: Delete Object…');
+  await highlighted()
+    .filter({ hasText: 'Page default/menu of the open timeline cannot be picked' })
+    .waitFor();
+  await editor.screenshot('writes-picker-deleted');
+  await editor.input.press('Enter');
+  await editor.input.fill('page default/menu');
+  await expect
+    .poll(() => entries().filter({ visible: true }).allInnerTexts())
+    .toEqual([expect.not.stringContaining('deleted')]);
+  await editor.input.press('Escape');
+  await editor.command('View: Close All Editors');
+});
+
+test('an overwritten value is restored, and its deleted namesake is not listed', async () => {
   await editor.command('Linger: Restore Value…');
-  await entries().filter({ hasText: 'Page default/menu' }).click();
+  await entries().filter({ hasText: 'Page default/menu' }).first().waitFor();
+  await editor.screenshot('writes-restore');
+  expect(await entries().count()).toBe(1);
+  await entries().click();
   expect(await editor.answerDialog('Restore Value')).toContain('until its type uses a pointer');
   await notified('Restored spec.preload of Page default/menu to false');
   expect((await lab.get(PAGE)).spec).toEqual({ preload: false });
@@ -323,6 +475,35 @@ test('a Pod on a lost node is deleted, and then forced after a warning', async (
   expect(await editor.answerDialog('Force-Delete Pod')).toContain('two writers');
   await notified('Force-deleted Pod default/db-0. The object is gone.');
   expect(await lab.find(POD)).toBeUndefined();
+});
+
+test('the guards in User settings apply at once, and neither Remote nor Workspace settings lift them', async () => {
+  const guards = (list) => ({ 'linger.readOnlyContexts': list, 'linger.memoryOnlyContexts': list });
+  const shown = () =>
+    Promise.all(['read-only', 'kept in memory only'].map((text) => editor.webview().getByText(text).count()));
+  await openTimeline('Widget default/kept');
+  expect(await shown()).toEqual([0, 0]);
+  editor.setUserSettings(guards(['lab']));
+  await expect.poll(shown).toEqual([1, 1]);
+
+  // Each file also has a bad value, whose warning shows that the file has been read.
+  editor.setSettings({ ...guards(['other']), 'linger.mutedRules': 1 });
+  await notified('linger.mutedRules must be');
+  mkdirSync(join(editor.folder, '.vscode'));
+  writeFileSync(
+    join(editor.folder, '.vscode/settings.json'),
+    JSON.stringify({ ...guards([]), 'linger.export.mask': 1 }),
+  );
+  await notified('linger.export.mask must be');
+  await editor.command('Linger: Strip Finalizer from Many Objects…');
+  await notified('This context is read-only');
+  expect(await shown()).toEqual([1, 1]);
+
+  editor.setUserSettings(guards(undefined));
+  await expect.poll(shown).toEqual([0, 0]);
+  writeFileSync(join(editor.folder, '.vscode/settings.json'), JSON.stringify(guards([])));
+  editor.setSettings({ 'linger.mutedRules': undefined });
+  await editor.command('View: Close All Editors');
 });
 
 test('a read-only context refuses, and offers the command instead', async () => {

@@ -100,9 +100,21 @@ test('the manual lists every command of the palette', () => {
   ).toEqual(titles.sort());
 });
 
-test.each(['kubeconfig', 'readOnlyContexts', 'memoryOnlyContexts'])('a workspace cannot set %s', (key) => {
-  expect(properties[`linger.${key}`].scope).toBe('machine');
-  expect(manifest.capabilities.untrustedWorkspaces.restrictedConfigurations).toContain(`linger.${key}`);
+test('a workspace cannot set the kubeconfig', () => {
+  expect(properties['linger.kubeconfig'].scope).toBe('machine');
+  expect(manifest.capabilities.untrustedWorkspaces.restrictedConfigurations).toContain('linger.kubeconfig');
+});
+
+// The palette lists every title that has the typed words in their order, and puts recent commands first.
+test('typing the title of a command finds no other that could be run by mistake', () => {
+  const titles = contributes.commands.map(({ title }) => title);
+  const finds = (typed, title) => new RegExp(`\\b${typed.match(/\w+/g).join('.*\\b')}`, 'i').test(title);
+  expect(titles.filter((title) => titles.some((typed) => typed !== title && finds(typed, title)))).toEqual([
+    // It only reads, and sorts after Show Log.
+    'Show Pod Logs…',
+    // The palette never lists it together with Return to Cluster.
+    'Close Recording and Return to Cluster',
+  ]);
 });
 
 test('the images that the manifest names exist', () => {

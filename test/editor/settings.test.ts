@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_EDITOR_SETTINGS, readSettings } from '../../src/editor/settings.ts';
+import { configuredValue, DEFAULT_EDITOR_SETTINGS, readSettings } from '../../src/editor/settings.ts';
 import { useFiles } from '../kube/configs.ts';
 import { isReadOnly } from '../../src/model/settings.ts';
 
@@ -22,6 +22,28 @@ test.each([['prod'], [null], [true], [{ prod: true }], [['prod', 7]]])(
     expect(problems[0]).toMatch(/linger\.readOnlyContexts must be a list of strings.*every context/);
   },
 );
+
+test.each([
+  ['no level', {}, []],
+  ['User, in a VS Code that gives only one global value', { globalValue: ['a'] }, ['a']],
+  ['User', { globalLocalValue: ['a'], globalValue: ['a'] }, ['a']],
+  ['User and Remote', { globalLocalValue: ['a'], globalValue: ['b'] }, ['a', 'b']],
+  ['User, and emptied in Remote', { globalLocalValue: ['a'], globalValue: [] }, ['a']],
+  ['Remote, and emptied in the workspace', { globalValue: ['a'], workspaceValue: [] }, ['a']],
+  ['Remote and the workspace', { globalValue: ['a'], workspaceValue: ['b'] }, ['a', 'b']],
+  ['Remote, and null in the workspace', { globalValue: ['a'], workspaceValue: null }, ['*']],
+  ['Remote, and broken in User', { globalLocalValue: 'a', globalValue: ['b'] }, ['*']],
+])('a guard that is set in %s', (_name, levels, expected) => {
+  const configuration = {
+    get: (key) => (key === 'mutedRules' ? ['replaced'] : undefined),
+    inspect: () => levels,
+  };
+  expect(readSettings((key) => configuredValue(configuration, key)).settings).toMatchObject({
+    readOnlyContexts: expected,
+    memoryOnlyContexts: expected,
+    mutedRules: ['replaced'],
+  });
+});
 
 test('a bad value does not unmask exports, shorten the history or fall back to another kubeconfig', () => {
   const { settings } = read({ 'export.mask': 0, retentionDays: '30', kubeconfig: ['/a'] });

@@ -13,6 +13,8 @@ export interface Profile {
   flags: string[];
   /** Overrides settings in a running code-server. `undefined` takes an override back. */
   setSettings(settings: Record<string, unknown>): void;
+  /** The same for the User tab of Settings, where `setSettings` is the Remote tab. */
+  setUserSettings(settings: Record<string, unknown>): void;
 }
 
 const QUIET_SETTINGS = {
@@ -39,7 +41,8 @@ function mergeSettings(folder: string, settings: Record<string, unknown>): void 
 }
 
 export function createProfile(folder: string, settings: Record<string, unknown>): Profile {
-  mergeSettings(join(folder, 'User'), { ...QUIET_SETTINGS, ...settings });
+  const setUserSettings: Profile['setSettings'] = (changes) => mergeSettings(join(folder, 'User'), changes);
+  setUserSettings({ ...QUIET_SETTINGS, ...settings });
   // code-server is a remote window: machine-scoped settings count only in this file, and only it is watched.
   const setSettings: Profile['setSettings'] = (changes) => mergeSettings(join(folder, 'Machine'), changes);
   setSettings(settings);
@@ -47,6 +50,7 @@ export function createProfile(folder: string, settings: Record<string, unknown>)
     folder,
     flags: ['--user-data-dir', folder, '--extensions-dir', join(folder, 'extensions')],
     setSettings,
+    setUserSettings,
   };
 }
 

@@ -89,6 +89,19 @@ test.each([false, true])('the warning of a deleted object stays for an hour (res
   expect([watched.rules(60 * MINUTE), watched.rules(60 * MINUTE + 1)]).toEqual([['finalizer-duplicate'], []]);
 });
 
+test.each([false, true])('the warning of a deleted object offers no write (restarted: %s)', (restart) => {
+  const watched = tracking();
+  const writes = () =>
+    watched.tracker
+      .list(undefined, NOW)
+      .map(({ fixes }) => fixes.flatMap(({ write }) => write?.action ?? []));
+  watched.write(twice);
+  expect(writes()).toEqual([['remove-finalizer']]);
+  watched.write(twice, 0, 'deleted');
+  if (restart) watched.restart();
+  expect(writes()).toEqual([[]]);
+});
+
 test('a status that stays behind is found with no further write, and leaves no trace once it has caught up', () => {
   const watched = tracking();
   const revision = (generation, observedGeneration) => ({

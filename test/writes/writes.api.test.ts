@@ -123,26 +123,23 @@ async function webhook(kind, label, clientConfig) {
   onTestFinished(() => lab.delete(configuration));
 }
 
-async function mutatingWebhook(label, patch, warnings) {
+/** Returns the `clientConfig` of a server that gives every review this answer. */
+async function webhookServer(given) {
   const tls = { cert: lab.ca, key: readFileSync(lab.caFile.replace(/crt$/, 'key')) };
   const server = createServer(tls, async (request, response) => {
     const review = await json(request);
-    const answer = {
-      uid: review.request.uid,
-      allowed: true,
-      patchType: 'JSONPatch',
-      patch: btoa(JSON.stringify(patch)),
-      warnings,
-    };
+    const answer = { uid: review.request.uid, ...given };
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify({ apiVersion: review.apiVersion, kind: review.kind, response: answer }));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
-  await webhook('Mutating', label, {
-    url: `https://127.0.0.1:${server.address().port}/`,
-    caBundle: btoa(lab.ca),
-  });
+  return { url: `https://127.0.0.1:${server.address().port}/`, caBundle: btoa(lab.ca) };
+}
+
+async function mutatingWebhook(label, patch, warnings) {
+  const answer = { allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)), warnings };
+  await webhook('Mutating', label, await webhookServer(answer));
 }
 
 const refusalOf = (request) =>
@@ -780,6 +777,37 @@ describe('through the engine', () => {
     await expect.poll(() => status?.synced).toBe(true);
     return engine;
   }
+
+  test('names the webhook that refuses a write, once, with a fix that suits the object', async () => {
+    const [held, alive] = [
+      await stuck([A], { metadata: { labels: { vetoed: 'yes' } } }),
+      await live([A], { metadata: { labels: { vetoed: 'yes' } } }),
+    ];
+    await webhook(
+      'Validating',
+      'vetoed',
+      await webhookServer({ allowed: false, status: { code: 403, message: 'No.' } }),
+    );
+    await expect.poll(() => refusalOf(removal(held))).toContain('denied the request: No.');
+    const engine = await opened({ kind: 'cluster', kubeconfig: lab.kubeconfig });
+    const explain = async (...requests) => {
+      const failed = await Promise.all(
+        requests.map(async (request) => ({ object: request.object, reason: await refusalOf(request) })),
+      );
+      expect(failed[0].reason).not.toContain('Ask for that right');
+      return engine.explainFailedWrites({ source: 's', failed });
+    };
+
+    const [finding, ...others] = await explain(removal(held), removal(held));
+    expect([finding.message, others]).toEqual(['Webhook vetoed.example.com denies the change', []]);
+    expect(finding.fixes[1]).toMatchObject({
+      text: 'Make the webhook skip objects that are being deleted',
+      command: expect.arrayContaining(['edit', '--context=lab']),
+    });
+    const [onLive] = await explain(removal(alive, A, { allowLive: true }));
+    expect(onLive.fixes[1].text).toBe('Make the webhook skip this change');
+    expect(await explain(removal(held, B))).toEqual([]);
+  });
 
   test('lists what is pending, names the known cause, and journals', async () => {
     const namespace = (await lab.namespace('engine')).metadata.name;

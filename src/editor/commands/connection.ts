@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../../model/errors.ts';
+import { kindKey } from '../../model/objects.ts';
 import { escapeUiText } from '../../text/escape.ts';
 import { count } from '../../text/format.ts';
 import { VIEW } from '../ids.ts';
 import { notify } from '../messages.ts';
+import { startingWith } from '../recent-timelines.ts';
 import { searchPick, type SearchRow } from '../search-pick.ts';
 import type { Services } from '../services.ts';
 import { requireTrust } from '../source-pool.ts';
@@ -106,7 +108,12 @@ function registerFollowKind(services: Services): void {
     const source = argument?.source ?? (await sources.current());
     const kinds = followed.get(source) ?? new Set<string>();
     const choose = async (): Promise<string | undefined> => {
-      const items = (await engine.listKinds({ source })).map(({ kind, count: objects }) => ({
+      const open = services.timelines.object;
+      const listed = startingWith(
+        await engine.listKinds({ source }),
+        ({ kind }) => kind === (open && kindKey(open)),
+      );
+      const items = listed.map(({ kind, count: objects }) => ({
         label: escapeUiText(kind),
         description: `${count(objects, 'object')}${kinds.has(kind) ? ' · followed (pick it to stop following)' : ''}`,
         key: kind,

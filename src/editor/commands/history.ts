@@ -9,6 +9,7 @@ import { count } from '../../text/format.ts';
 import type { Argument, Context } from '../context.ts';
 import { RECORDING_EDITOR } from '../ids.ts';
 import { notify } from '../messages.ts';
+import { startingWith } from '../recent-timelines.ts';
 
 type Extent = Pick<Argument, 'subject' | 'from' | 'to'>;
 const title = 'Export Recording';
@@ -67,7 +68,10 @@ async function pickExtent(
   const own = given && namespaceOf(given);
   const ofNamespace = async (): Promise<Extent | undefined> => {
     const names = async (): Promise<(vscode.QuickPickItem & { name: string })[]> =>
-      (await context.engine.listNamespaces({ source })).names.map((name) => ({
+      startingWith(
+        (await context.engine.listNamespaces({ source })).names,
+        (name) => name === context.timelines.namespace,
+      ).map((name) => ({
         label: escapeUiText(name),
         name,
       }));

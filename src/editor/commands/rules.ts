@@ -5,6 +5,7 @@ import { kindKey, labelOf } from '../../model/objects.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
+import { startingWith } from '../recent-timelines.ts';
 import { manualPage } from './manual-page.ts';
 
 export function registerRules(context: Context): void {
@@ -68,13 +69,14 @@ async function muteRule(context: Context, argument: Argument | undefined): Promi
   });
 }
 
-async function pickRule({ engine, sources }: Context): Promise<string | undefined> {
+async function pickRule({ engine, sources, timelines }: Context): Promise<string | undefined> {
   const keys = await engine.listWarningKinds({ source: await sources.current() });
   if (keys.length === 0) {
     notify('info', 'There are no warnings or hints to mute.');
     return undefined;
   }
-  const items = keys.map(({ rule, kind }) => ({
+  const open = timelines.object;
+  const items = startingWith(keys, ({ kind }) => kind === (open && kindKey(open))).map(({ rule, kind }) => ({
     label: escapeUiText(rule),
     description: escapeUiText(kind),
     key: `${rule}:${kind}`,

@@ -12,7 +12,10 @@ export function registerWhatIf(context: Context): void {
   let shown: { panel: vscode.WebviewPanel; hold: vscode.Disposable } | undefined;
 
   context.command('linger.whatIfDeleted', async (argument) => {
-    const target = await context.chooseObject(argument, { title: 'What If I Delete This?' });
+    const target = await context.chooseObject(argument, {
+      title: 'What If I Delete This?',
+      only: { existing: true },
+    });
     if (!target) return;
     const { source, object } = target;
     const { forecast, place } = await context.withProgress(`Checking ${labelOf(object)}`, (_task, signal) =>

@@ -36,7 +36,7 @@ export function registerWhy(context: Context): void {
       argument && offered ? { ...argument, object: offered } : argument,
       {
         title: 'Show Pod Logs',
-        only: { kind: 'Pod' },
+        only: { kind: 'Pod', existing: true },
       },
     );
     if (!target) return;

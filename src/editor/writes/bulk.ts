@@ -2,23 +2,19 @@ import * as vscode from 'vscode';
 import { runBulk, type BulkOptions } from '../../async/bulk.ts';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import { labelOf } from '../../model/objects.ts';
-import {
-  OUTCOMES,
-  type Dependents,
-  type PendingFinalizer,
-  type WritePlan,
-  type WriteRequest,
-  type WriteResult,
-} from '../../model/writes.ts';
+import type { Dependents, PendingFinalizer, WritePlan, WriteRequest } from '../../model/writes.ts';
 import { catalogLines, causeLines, destinationLine } from '../../rules/confirmation.ts';
 import { dependentsLines, dependentsSummary } from '../../text/dependents-text.ts';
-import { escapeUiText, printable } from '../../text/escape.ts';
+import { escapeUiText } from '../../text/escape.ts';
 import { count, listNames } from '../../text/format.ts';
 import { notDone } from '../../text/write-text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { withCancellableProgress } from '../progress.ts';
-import { ask, confirmByTyping, perform, requireCluster } from './flow.ts';
+import { startingWith } from '../recent-timelines.ts';
+import { reportResults, type ObjectResult } from './bulk-report.ts';
+import { ask, confirmByTyping, SURVIVES_DOUBLE_CLICK } from './dialogs.ts';
+import { perform, requireCluster } from './flow.ts';
 
 const WARNINGS_SHOWN = 4;
 
@@ -38,41 +34,50 @@ export async function removeFromMany(context: Context, source: string, argument?
     finalizer,
   }));
 
-  const checks = await withBulkProgress<WriteRequest, WritePlan | WriteResult>(
+  const checks = await withBulkProgress<WriteRequest, WritePlan | ObjectResult>(
     'Checking with a dry run',
     requests,
     {
-      run: (request) => context.engine.checkWrite({ source, request }),
-      failed: (request, error) => notDone(request, 'failed', messageOf(error)),
-      cancelled: (request) => notDone(request, 'cancelled', 'Cancelled.'),
+      run: async (request) => {
+        const check = await context.engine.checkWrite({ source, request });
+        return 'outcome' in check ? { ...check, object: request.object } : check;
+      },
+      failed: (request, error) => undone(request, 'failed', messageOf(error)),
+      cancelled: (request) => undone(request, 'cancelled', 'Cancelled.'),
     },
   );
   const refused = checks.filter((check) => 'outcome' in check);
   if (refused.some(({ outcome }) => outcome === 'cancelled')) return;
   const passed = checks.filter((check) => 'request' in check);
-  if (passed.length === 0) return report(context, finalizer, refused);
+  if (passed.length === 0) return reportResults(context, source, finalizer, refused);
 
   const chosen = await review(finalizer, passed, held, refused.length);
   if (!chosen) return;
-  if (chosen.length === 0)
+  if (chosen.length === 0) {
+    if (refused.length > 0) await reportResults(context, source, finalizer, refused);
     return notify(
       'info',
       `No object was selected, so nothing was changed. Select each object that should lose ${finalizer}.`,
     );
+  }
   const { plans, dependents } = await context.withProgress('Checking what else is deleted', (_task, signal) =>
     context.engine.planTogether({ source, plans: chosen }, signal),
   );
   if (!(await confirmAll(finalizer, plans, dependents, refused.length))) return;
-  const results = await withBulkProgress<WritePlan, WriteResult>(`Removing ${finalizer}`, plans, {
-    run: (plan) => perform(context, source, plan),
-    failed: ({ request }, error) => notDone(request, 'failed', messageOf(error)),
-    cancelled: ({ request }) => notDone(request, 'cancelled', 'Cancelled.'),
+  const results = await withBulkProgress<WritePlan, ObjectResult>(`Removing ${finalizer}`, plans, {
+    run: async (plan) => ({ ...(await perform(context, source, plan)), object: plan.request.object }),
+    failed: ({ request }, error) => undone(request, 'failed', messageOf(error)),
+    cancelled: ({ request }) => undone(request, 'cancelled', 'Cancelled.'),
   });
-  await report(context, finalizer, [...results, ...refused]);
+  await reportResults(context, source, finalizer, [...results, ...refused]);
+}
+
+function undone(request: WriteRequest, outcome: ObjectResult['outcome'], why: string): ObjectResult {
+  return { ...notDone(request, outcome, why), object: request.object };
 }
 
 async function pickFinalizer(
-  { engine, sources }: Context,
+  { engine, sources, timelines }: Context,
   source: string,
   argument: Argument | undefined,
 ): Promise<{ finalizer: string; held: PendingFinalizer[] } | undefined> {
@@ -85,7 +90,8 @@ async function pickFinalizer(
     return undefined;
   }
   if (groups.length === 1 && (named ?? argument?.objects)) return groups[0];
-  const items = groups.map((group) => {
+  const isOpen = ({ object }: PendingFinalizer): boolean => object.uid === timelines.object?.uid;
+  const items = startingWith(groups, ({ held }) => held.some(isOpen)).map((group) => {
     const early = group.held.filter(({ overdue }) => !overdue).length;
     return {
       label: escapeUiText(group.finalizer),
@@ -93,7 +99,9 @@ async function pickFinalizer(
       group,
     };
   });
-  return (await vscode.window.showQuickPick(items, { title: 'Remove which finalizer?' }))?.group;
+  return (
+    await vscode.window.showQuickPick(items, { title: 'Remove which finalizer?', ...SURVIVES_DOUBLE_CLICK })
+  )?.group;
 }
 
 function withBulkProgress<Item, Result>(
@@ -196,19 +204,4 @@ async function confirmAll(
     if (!(await confirmByTyping(title, request.object.name))) return false;
   }
   return true;
-}
-
-async function report(context: Context, finalizer: string, results: WriteResult[]): Promise<void> {
-  const undone = results.filter(({ outcome }) => !OUTCOMES[outcome]);
-  const done = results.filter(({ outcome }) => OUTCOMES[outcome]);
-  const summary = `${finalizer} is removed from ${done.length} of ${count(results.length, 'object')}.`;
-  const lines = [...undone, ...done].flatMap(({ outcome, text, backup }) => [
-    '',
-    `[${outcome}] ${text}`,
-    ...(backup ? [`  Backup: ${backup}`] : []),
-  ]);
-  await vscode.window.showTextDocument(
-    context.document('Removal results.txt', `${[summary, ...lines].map(printable).join('\n')}\n`),
-  );
-  notify(undone.length > 0 ? 'warning' : 'info', summary);
 }

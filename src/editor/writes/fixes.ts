@@ -2,10 +2,14 @@ import * as vscode from 'vscode';
 import type { Finding, Fix } from '../../model/findings.ts';
 import { isForcing, orderedFixes, type OfferedFix } from '../../model/fixes.ts';
 import { labelOf } from '../../model/objects.ts';
+import type { WriteRequest } from '../../model/writes.ts';
 import { escapeUiText } from '../../text/escape.ts';
+import { actionText } from '../../text/write-text.ts';
 import type { Argument, Context } from '../context.ts';
 import { notify } from '../messages.ts';
-import { ask, copyCommand, runWrite } from './flow.ts';
+import { startingWith } from '../recent-timelines.ts';
+import { ask, SURVIVES_DOUBLE_CLICK } from './dialogs.ts';
+import { copyCommand, requireCluster, runWrite } from './flow.ts';
 
 export async function applyFix(context: Context, source: string, argument?: Argument): Promise<void> {
   const fix = argument?.fix ?? (await pickFix(context, source, argument));
@@ -28,12 +32,13 @@ async function pickFix(context: Context, source: string, argument?: Argument): P
     findings = await context.engine.knownFindings({ source, uid: target.object.uid });
   }
   const offered = orderedFixes(findings);
-  if (offered.length > 0) return pickFromFixes('Fixes, best first', offered);
+  if (offered.length > 0) return pickFromFixes(offered);
   notify('info', 'No fix is known for this yet. "Why Is This Stuck?" makes more checks.');
   return undefined;
 }
 
 export async function restoreValue(context: Context, source: string, argument?: Argument): Promise<void> {
+  requireCluster(context, source);
   let write = argument?.fix?.write;
   if (write?.action !== 'restore-value') {
     const uids = argument?.objects?.map(({ uid }) => uid);
@@ -46,16 +51,23 @@ export async function restoreValue(context: Context, source: string, argument?: 
     );
     if (offered.length === 0)
       return notify('info', 'Linger has not seen an overwritten value that it could restore here.');
-    write = (
-      offered.length === 1 && argument
-        ? offered[0]?.fix
-        : await pickFromFixes('Restore which value?', offered)
-    )?.write;
+    write = offered.length === 1 && argument ? offered[0]?.fix.write : await pickValue(context, offered);
   }
   if (write) await runWrite(context, source, write);
 }
 
-async function pickFromFixes(title: string, offered: OfferedFix[]): Promise<Fix | undefined> {
+async function pickValue({ timelines }: Context, offered: OfferedFix[]): Promise<WriteRequest | undefined> {
+  const items = offered.flatMap(({ fix: { write }, finding }) =>
+    write ? { label: escapeUiText(actionText(write)), detail: escapeUiText(finding.message), write } : [],
+  );
+  const picked = await vscode.window.showQuickPick(
+    startingWith(items, ({ write }) => write.object.uid === timelines.object?.uid),
+    { title: 'Restore which value?', matchOnDetail: true, ...SURVIVES_DOUBLE_CLICK },
+  );
+  return picked?.write;
+}
+
+async function pickFromFixes(offered: OfferedFix[]): Promise<Fix | undefined> {
   const items = offered.map(({ fix, finding }) => {
     const [icon, what] = kindOf(fix);
     return {
@@ -65,7 +77,13 @@ async function pickFromFixes(title: string, offered: OfferedFix[]): Promise<Fix 
       fix,
     };
   });
-  return (await vscode.window.showQuickPick(items, { title, matchOnDetail: true }))?.fix;
+  return (
+    await vscode.window.showQuickPick(items, {
+      title: 'Fixes, best first',
+      matchOnDetail: true,
+      ...SURVIVES_DOUBLE_CLICK,
+    })
+  )?.fix;
 }
 
 function kindOf(fix: Fix): [icon: string, description: string] {

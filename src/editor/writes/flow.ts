@@ -11,12 +11,14 @@ import {
   type WriteResult,
 } from '../../model/writes.ts';
 import { confirmationOf } from '../../rules/confirmation.ts';
-import { escapeUiText } from '../../text/escape.ts';
-import { actionText, namedFinalizer, notDone, kubectlText } from '../../text/write-text.ts';
+import { escapeUiText, printable } from '../../text/escape.ts';
+import { actionText, namedFinalizer, notDone, kubectlText, splitResult } from '../../text/write-text.ts';
 import type { Context } from '../context.ts';
 import { notify } from '../messages.ts';
 import { userShell } from '../user-shell.ts';
 import { requireTrust } from '../source-pool.ts';
+import { ask, confirmByTyping, showFixes } from './dialogs.ts';
+import { findRefusals, showFailedWrite } from './failure.ts';
 
 const COPY = 'Copy as kubectl Command';
 const SAFER = 'Safer Fixes…';
@@ -37,33 +39,6 @@ export function requireCluster({ sources }: Context, source: string): void {
       'A recording or an audit log cannot be changed. Connect to the cluster, and act on the object there.',
     );
   requireTrust();
-}
-
-/** A modal dialog. Its paragraphs are escaped, so they cannot hold links. */
-export function ask(
-  question: string,
-  paragraphs: string[][],
-  ...buttons: string[]
-): Thenable<string | undefined> {
-  const detail = paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(escapeUiText).join('\n'))
-    .join('\n\n');
-  return vscode.window.showWarningMessage(escapeUiText(question), { modal: true, detail }, ...buttons);
-}
-
-/** Whether the user typed exactly `expected`. */
-export async function confirmByTyping(title: string, expected: string): Promise<boolean> {
-  const answer = await vscode.window.showInputBox({
-    title: escapeUiText(title),
-    prompt: escapeUiText(`This can destroy data. Type "${expected}" to continue.`),
-    ignoreFocusOut: true,
-    validateInput: (text) =>
-      text === '' || text === expected
-        ? undefined
-        : escapeUiText(`Type "${expected}" exactly, or press Escape.`),
-  });
-  return answer === expected;
 }
 
 /** `purpose` is repeated in full, since a picker may have cut off a warning at its end. */
@@ -97,10 +72,14 @@ export async function runWrite(context: Context, source: string, request: WriteR
   };
   const result = await vscode.window.withProgress(options, () => perform(context, source, plan));
   const { backup, outcome, text } = result;
+  if (!OUTCOMES[outcome]) {
+    const [finding] = await findRefusals(context, source, [{ object: request.object, reason: text }]);
+    return showFailedWrite(source, { ...splitResult(plan.request, text), finding, backup });
+  }
   const actions = {
     ...(backup && { 'Open Backup': ['vscode.open', vscode.Uri.file(backup)] as [string, unknown] }),
   };
-  notify(OUTCOMES[outcome] ? 'info' : 'warning', text, actions);
+  notify('info', text, actions);
 }
 
 /** The engine reports every failure as a result, so a rejection means that it died with the write under way. */
@@ -129,11 +108,18 @@ async function planOrOfferCommand(
       context.engine.planWrite({ source, request }, signal),
     );
   } catch (error) {
-    const readOnly = problemOf(error) === 'refused' && context.sources.status(source)?.readOnly;
-    if (!readOnly && problemOf(error) !== 'forbidden') throw error;
-    notify('warning', messageOf(error), {
-      [COPY]: ['linger.copyKubectl', { source, fix: { text: '', write: request } }],
-    });
+    if (!(error instanceof LingerError) || error.problem === 'cancelled') throw error;
+    const { problem, message: reason } = error;
+    const { text } = notDone(request, 'failed', reason);
+    context.log.warn(printable(text));
+    const [finding] = await findRefusals(context, source, [{ object: request.object, reason }]);
+    const readOnly = problem === 'refused' && context.sources.status(source)?.readOnly;
+    // A webhook can answer 403 too, and would refuse the command as well.
+    if (readOnly || (problem === 'forbidden' && !finding))
+      notify('warning', reason, {
+        [COPY]: ['linger.copyKubectl', { source, fix: { text: '', write: request } }],
+      });
+    else await showFailedWrite(source, { ...splitResult(request, text), finding });
     return undefined;
   }
 }
@@ -151,8 +137,7 @@ async function confirmed(plan: WritePlan, source: string): Promise<boolean> {
   const safer = plan.cause?.saferFix ? [SAFER] : [];
   const choice = await ask(`${actionText(request)}?`, confirmationOf(plan), proceed, ...safer, COPY);
   if (choice === COPY) await copyCommand(plan.kubectl);
-  if (choice === SAFER)
-    await vscode.commands.executeCommand('linger.applyFix', { source, object: request.object });
+  if (choice === SAFER) await showFixes({ source, object: request.object });
   if (choice !== proceed) return false;
   return !plan.typeName || confirmByTyping(`${actionText(request)} in ${plan.context}`, request.object.name);
 }

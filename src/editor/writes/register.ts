@@ -1,27 +1,36 @@
 import * as vscode from 'vscode';
-import { LingerError } from '../../model/errors.ts';
+import { LingerError, messageOf } from '../../model/errors.ts';
 import { labelOf } from '../../model/objects.ts';
+import { fixKey } from '../../model/timeline-keys.ts';
 import type { WriteRequest } from '../../model/writes.ts';
 import { lookupFinalizer } from '../../rules/catalog.ts';
 import { escapeUiText, printable } from '../../text/escape.ts';
 import type { Argument, Context, PickOptions } from '../context.ts';
 import type { CommandId } from '../ids.ts';
 import { removeFromMany } from './bulk.ts';
+import { SURVIVES_DOUBLE_CLICK } from './dialogs.ts';
+import { findRefusals, showFailedWrite } from './failure.ts';
 import { applyFix, restoreValue } from './fixes.ts';
 import { copyWrite, overrideLive, requireCluster, runWrite } from './flow.ts';
 
 type Run = (context: Context, source: string, argument?: Argument) => Promise<void>;
 
 export function registerWrites(context: Context): void {
+  const underWay = new Set<string>();
   const command = (id: CommandId, run: Run): void =>
     context.command(id, async (argument) => {
       const source = argument?.source ?? (await context.sources.current());
+      // A double click runs a command twice, and VS Code would queue the second confirmation behind the first.
+      const click = argument && !argument.followsDialog ? clickKey(id, argument) : undefined;
+      if (click && underWay.has(click)) return;
+      if (click) underWay.add(click);
       // The view may switch to another source while a confirmation is open.
       const hold = context.sources.retain(source);
       try {
         await run(context, source, argument);
       } finally {
         hold.dispose();
+        if (click) underWay.delete(click);
       }
     });
   command('linger.removeFinalizer', removeFinalizer);
@@ -34,11 +43,15 @@ export function registerWrites(context: Context): void {
     'linger.forceDeletePod',
     onObject('force-delete-pod', 'Force-Delete Pod', { kind: 'Pod', terminating: true }),
   );
-  command('linger.deleteObject', onObject('delete', 'Delete Object'));
+  command('linger.deleteObject', onObject('delete', 'Delete Object', { existing: true }));
   command('linger.restoreValue', restoreValue);
   command('linger.copyKubectl', copyKubectl);
   command('linger.applyFix', applyFix);
   command('linger.openJournal', openJournal);
+}
+
+function clickKey(id: CommandId, { source, row, object, finalizer, fix }: Argument): string {
+  return JSON.stringify([id, source, row, object?.uid, finalizer, fix && fixKey(fix)]);
 }
 
 function onObject(
@@ -79,7 +92,14 @@ async function pickRemoval(
   const target = await context.chooseObject({ ...argument, source }, { title, only: { finalizers: true } });
   if (!target) return undefined;
   const { object } = target;
-  const { terminating, finalizers } = await context.engine.currentFinalizers({ source, object });
+  const current = await context.engine.currentFinalizers({ source, object }).catch(async (error: unknown) => {
+    const reason = messageOf(error);
+    const [finding] = await findRefusals(context, source, [{ object, reason }]);
+    if (!finding) throw error;
+    await showFailedWrite(source, { heading: `${labelOf(object)} cannot be read.`, reason, finding });
+  });
+  if (!current) return undefined;
+  const { terminating, finalizers } = current;
   const names = [...new Set(finalizers)];
   if (names.length === 0)
     throw new LingerError(
@@ -100,6 +120,7 @@ async function pickRemoval(
     finalizer = (
       await vscode.window.showQuickPick(items, {
         title: escapeUiText(`Which finalizer of ${labelOf(object)}?`),
+        ...SURVIVES_DOUBLE_CLICK,
       })
     )?.name;
   }

@@ -1,3 +1,4 @@
+import { explainFailedWrites } from '../../explain/failed-writes.ts';
 import type { WritesApi } from '../../protocol/writes.ts';
 import { journalPath, readJournal } from '../../store/journal.ts';
 import { planTogether } from '../../writes/dependents.ts';
@@ -14,6 +15,8 @@ export function writeMethods(host: Host): WritesApi {
     checkWrite: async ({ source, request }, signal) => checkWrite(to(source), request, signal),
     planTogether: async ({ source, plans }, signal) => planTogether(to(source), plans, signal),
     performWrite: async ({ source, plan }) => performWrite(to(source), plan),
+    explainFailedWrites: async ({ source, failed }, signal) =>
+      explainFailedWrites(host.get(source).causes.scope(signal), failed),
     planKubectl: async ({ source, request }, signal) => planKubectl(to(source), request, signal),
     currentFinalizers: async ({ source, object }, signal) =>
       currentFinalizers(to(source).cluster, object, signal),

@@ -9,6 +9,7 @@ import { installElsewhereFix, isTerminating } from '../shared/terminating-namesp
 import { unreachableWebhooks, webhooksOf } from '../shared/webhooks.ts';
 
 const ID = 'admission-blocks';
+const BEING_DELETED = 'objects that are being deleted';
 
 export const admissionBlocks: Rule = {
   id: ID,
@@ -26,16 +27,23 @@ export const admissionBlocks: Rule = {
     refusalFallback: (context, _refusal, source) => unknownRefusal(context, source),
     withoutDryRun: checkWebhookServers,
     controllerError: checkError,
+    writeError: checkError,
   },
 };
 
 /** Finds the webhook or admission policy that an error message names. */
-async function checkError(context: RefContext, message: string, source: Evidence): Promise<Finding[]> {
+async function checkError(
+  context: RefContext,
+  message: string,
+  source: Evidence,
+  terminating = true,
+): Promise<Finding[]> {
+  const exempt = terminating ? BEING_DELETED : 'this change';
   const [, policy, binding] =
     /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')?/.exec(message) ?? [];
-  if (policy) return [await policyFinding(context, policy, binding, source)];
+  if (policy) return [await policyFinding(context, policy, binding, source, exempt)];
   const [, how, webhook] = /(failed calling|admission) webhook \\?"([^"\\]+)/.exec(message) ?? [];
-  return webhook ? [await webhookFinding(context, webhook, how === 'failed calling', source)] : [];
+  return webhook ? [await webhookFinding(context, webhook, how === 'failed calling', source, exempt)] : [];
 }
 
 /** Without a dry run, reads can show only that a webhook has no server. */
@@ -44,7 +52,7 @@ async function checkWebhookServers(context: FinalizerContext): Promise<Finding[]
   if (!isStuck(deletion, facts.now, facts.settings)) return [];
   return Promise.all(
     (await unreachableWebhooks(context)).map(async ({ name, evidence }) => ({
-      ...(await webhookFinding(context, name, true, evidence)),
+      ...(await webhookFinding(context, name, true, evidence, BEING_DELETED)),
       confidence: 'likely' as const,
     })),
   );
@@ -60,6 +68,7 @@ async function webhookFinding(
   name: string,
   unreachable: boolean,
   source: Evidence,
+  exempt: string,
 ): Promise<Finding> {
   const webhooks = await context.facts.cached('webhooks', webhooksOf);
   const found = webhooks.find(({ webhook }) => textAt(webhook, 'name') === name);
@@ -90,7 +99,7 @@ async function webhookFinding(
       {
         text: unreachable
           ? 'If its operator was uninstalled on purpose, remove the webhook from its configuration'
-          : 'Make the webhook skip objects that are being deleted',
+          : `Make the webhook skip ${exempt}`,
         ...(found && { command: kubectl('edit', found.object) }),
       },
     ],
@@ -103,6 +112,7 @@ async function policyFinding(
   name: string,
   binding: string | undefined,
   source: Evidence,
+  exempt: string,
 ): Promise<Finding> {
   const read = (kind: string, name = ''): ReturnType<RefContext['facts']['getMetadata']> =>
     context.facts.getMetadata(`${kind}.admissionregistration.k8s.io`, '', name);
@@ -118,7 +128,7 @@ async function policyFinding(
     evidence: [source, ...objects.map((object) => ({ text: `${labelOf(object)} applies to it`, object }))],
     fixes: [
       {
-        text: 'Do what the policy requires, or make it skip objects that are being deleted',
+        text: `Do what the policy requires, or make it skip ${exempt}`,
         ...(found[0] && { command: kubectl('edit', refOf(found[0])) }),
       },
     ],

@@ -23,6 +23,7 @@ export const conversionWebhookDown: Rule = {
     refusal: (context, { message }, source) => checkError(context, message, source),
     controllerError: checkError,
     readError: checkError,
+    writeError: checkError,
   },
 };
 

@@ -1,6 +1,7 @@
 // What opening a row shows, and the texts for the diff editor.
 import { changeOf } from '../../model/change.ts';
 import { LingerError } from '../../model/errors.ts';
+import { withoutWritesToDeleted } from '../../model/fixes.ts';
 import { isRevision } from '../../model/history.ts';
 import { at } from '../../model/json.ts';
 import { labelOf, refOf, type KubeObject } from '../../model/objects.ts';
@@ -19,7 +20,10 @@ export function detailOf(lines: Lines, key: string): Detail {
   const { history, unstored } = lines.model;
   const found = lines.find(key);
   if (!found) throw missing();
-  const detail: Detail = { ...found, changes: [], notes: [] };
+  const findings = found.findings.map((each) =>
+    withoutWritesToDeleted(each, (uid) => history.isDeleted(uid)),
+  );
+  const detail: Detail = { ...found, findings, changes: [], notes: [] };
   const { type, fold, inferred } = found.item;
   const row = Number(key);
   const made = unstored.get(row);

@@ -1,5 +1,7 @@
+import type { Subject } from '../../model/history.ts';
 import { groupOf, kindKey, labelOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { FoundObject, ObjectQuery } from '../../protocol/tree.ts';
+import type { StoredObject } from '../../store/history.ts';
 import { deletionText } from '../../text/deletion-text.ts';
 import type { IndexedObject } from '../../watch/object-index.ts';
 import { firstByName } from './nodes.ts';
@@ -12,7 +14,7 @@ const RESERVED_FOR_DELETED = 20;
 
 export function search(
   snapshot: TreeSnapshot,
-  { text, only = {} }: ObjectQuery,
+  { text, only = {}, first }: ObjectQuery,
 ): { found: FoundObject[]; more: boolean } {
   const { index, history } = snapshot.source;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
@@ -26,15 +28,18 @@ export function search(
   };
   const exact = ({ name, namespace }: ObjectRef): boolean =>
     words.includes(name) || words.includes(`${namespace}/${name}`);
+  const firstUid = first && words.length === 0 ? uidOf(snapshot, first) : undefined;
   const rank = (object: IndexedObject): number =>
-    (exact(object) ? 0 : 4) +
+    (exact(object) || object.uid === firstUid ? 0 : 4) +
     (stuck.has(object.uid) ? 0 : object.deletion ? 1 : object.finalizers.length > 0 ? 2 : 3);
 
   const live = (only.kind === undefined ? [...index.all()] : index.ofKind(only.kind)).filter(matches);
-  const deleted =
-    only.terminating || only.finalizers
-      ? []
-      : history.objects({ deleted: true, words, kind: only.kind, limit: MAX_RESULTS + 1 });
+  const offersDeleted = !only.existing && !only.terminating && !only.finalizers;
+  const deleted = offersDeleted
+    ? history.objects({ deleted: true, words, kind: only.kind, limit: MAX_RESULTS + 1 })
+    : [];
+  const stored = offersDeleted && firstUid !== undefined ? history.object(firstUid) : undefined;
+  const deletedFirst = stored?.deleted && (only.kind ?? kindKey(stored)) === kindKey(stored) ? [stored] : [];
   const liveShown: IndexedObject[] = [];
   const places = MAX_RESULTS - Math.min(deleted.length, RESERVED_FOR_DELETED);
   for (const [, peers] of [...Map.groupBy(live, rank)].sort(([a], [b]) => a - b))
@@ -44,11 +49,15 @@ export function search(
     object: toRef(object),
     state,
     exact: exact(object),
+    ...(object.uid === firstUid && { isFirst: true }),
     description: [note, kindKey(object) === object.kind ? '' : groupOf(object.apiVersion)]
       .filter(Boolean)
       .join(' · '),
   });
+  const describeDeleted = (object: StoredObject): FoundObject =>
+    describe(object, 'deleted', `deleted ${snapshot.since(object.deleted ?? snapshot.now)} ago`);
   const found = [
+    ...deletedFirst.map(describeDeleted),
     ...liveShown.map((object) => {
       const deletion = snapshot.asTerminating(object)?.deletion;
       if (!deletion) return describe(object, 'live');
@@ -59,11 +68,12 @@ export function search(
         deletionText(deletion, snapshot.now, snapshot.source.settings, snapshot),
       );
     }),
-    ...deleted
-      .slice(0, MAX_RESULTS - liveShown.length)
-      .map((object) =>
-        describe(object, 'deleted', `deleted ${snapshot.since(object.deleted ?? snapshot.now)} ago`),
-      ),
-  ];
+    ...deleted.filter(({ uid }) => uid !== firstUid).map(describeDeleted),
+  ].slice(0, MAX_RESULTS);
   return { found, more: live.length + deleted.length > found.length };
+}
+
+function uidOf({ source }: TreeSnapshot, subject: Subject): string | undefined {
+  if (subject.scope !== 'namespace') return subject.object.uid;
+  return source.index.ofKind('Namespace').find(({ name }) => name === subject.namespace)?.uid;
 }

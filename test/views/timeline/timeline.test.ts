@@ -191,6 +191,19 @@ test('a family takes in an adopted object with its earlier rows', async () => {
   ]);
 });
 
+test('the finding of a row offers its write only while the object exists', async () => {
+  const { write, flag, open, detail } = stage();
+  const object = widget('a');
+  const row = write(object, { event: 'added' });
+  const fixes = [{ text: 'Use a pointer' }, { text: 'Restore', write: { object: refOf(object) } }];
+  flag(object, row, { rule: 'default-overwrite', message: 'Reset', fixes });
+  await open(object);
+  const offered = async () => (await detail(row)).findings[0].fixes;
+  expect(await offered()).toEqual(fixes);
+  write(object, { event: 'deleted' });
+  expect(await offered()).toEqual([fixes[0]]);
+});
+
 test('a new object with the same name has its own timeline, with a link', async () => {
   const s = await life();
   s.write(a, { event: 'deleted' });

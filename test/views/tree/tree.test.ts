@@ -282,6 +282,32 @@ test('search puts stuck objects first and keeps room for deleted ones', async ()
   ]);
 });
 
+test('search starts on the object of a timeline, unless it is ruled out or the user has typed', async () => {
+  const many = Array.from({ length: 150 }, (_, number) => object(`web-${number}`));
+  const [last, gone] = [object('zebra'), object('gone')];
+  const shop = {
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: 'shop', uid: 'shop', resourceVersion: '1' },
+  };
+  const { api, write } = world([...many, held('stuck'), last, gone, shop]);
+  write('deleted', object('gone', { resourceVersion: '2' }));
+  const search = async (first, query = {}) =>
+    (await api.searchObjects({ source: 's', text: '', first, ...query })).found;
+  const start = async (...args) =>
+    (await search(...args)).map(({ object, isFirst }) => [object.name, isFirst])[0];
+  const of = (given) => ({ scope: 'object', object: refOf(given) });
+
+  expect(await start(of(last))).toEqual(['zebra', true]);
+  expect(await start(of(gone))).toEqual(['gone', true]);
+  expect(await start({ scope: 'namespace', namespace: 'shop' })).toEqual(['shop', true]);
+  expect(await start(of(last), { text: 'widget' })).toEqual(['stuck', undefined]);
+  expect(await start(of(last), { only: { finalizers: true } })).toEqual(['stuck', undefined]);
+  expect(await start(of(gone), { only: { kind: 'Namespace' } })).toEqual(['shop', undefined]);
+  const deleted = async (query) => (await search(of(gone), query)).filter(({ state }) => state === 'deleted');
+  expect([(await deleted()).length, (await deleted({ only: { existing: true } })).length]).toEqual([1, 0]);
+});
+
 const unready = (name, seconds = 3600) => ({
   ...object(name),
   status: { conditions: [{ type: 'Ready', status: 'False', lastTransitionTime: ago(seconds) }] },
