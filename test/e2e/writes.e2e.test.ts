@@ -362,7 +362,7 @@ test('a refused write shows its whole reason and the fix, before or after the co
   await entries().filter({ hasText: 'remove the webhook from its configuration' }).click();
   await expect
     .poll(editor.clipboard)
-    .toMatch(/^kubectl edit validatingwebhookconfiguration\S+dead --context=lab/);
+    .toMatch(/^kubectl edit validatingwebhookconfiguration\S+dead --context lab/);
   await notified('Copied the command');
 
   await editor.command('Linger: Strip Finalizer from Many Objects…');

@@ -802,7 +802,7 @@ describe('through the engine', () => {
     expect([finding.message, others]).toEqual(['Webhook vetoed.example.com denies the change', []]);
     expect(finding.fixes[1]).toMatchObject({
       text: 'Make the webhook skip objects that are being deleted',
-      command: expect.arrayContaining(['edit', '--context=lab']),
+      command: expect.arrayContaining(['edit', '--context', 'lab']),
     });
     const [onLive] = await explain(removal(alive, A, { allowLive: true }));
     expect(onLive.fixes[1].text).toBe('Make the webhook skip this change');
