@@ -427,7 +427,7 @@ test('the fixes for a stuck object lead to the same confirmation', async () => {
 test('a deleted object is offered no write, and Enter does not take its namesake', async () => {
   await openTimeline('Page default/menu');
   const restore = editor.webview().getByRole('button', { name: 'Restore value…' });
-  await editor.webview().getByRole('button', { name: 'evidence' }).first().click();
+  await editor.webview().getByText('first seen').click();
   await restore.waitFor();
   await lab.patch(PAGE, { metadata: { finalizers: [] } });
   await lab.delete(PAGE);
@@ -453,6 +453,8 @@ test('a deleted object is offered no write, and Enter does not take its namesake
 });
 
 test('an overwritten value is restored, and its deleted namesake is not listed', async () => {
+  await openTimeline('Page default/menu');
+  await editor.webview().getByText('reset to its default').first().waitFor();
   await editor.command('Linger: Restore Value…');
   await entries().filter({ hasText: 'Page default/menu' }).first().waitFor();
   await editor.screenshot('writes-restore');
