@@ -479,13 +479,29 @@ test('a Pod on a lost node is deleted, and then forced after a warning', async (
   expect(await lab.find(POD)).toBeUndefined();
 });
 
+/** In the editor, since code-server does not watch this file. */
+async function editUserSettings(edit) {
+  const { keyboard } = editor.page;
+  await editor.command('Preferences: Open User Settings (JSON)');
+  await editor.page.locator('.editor-instance .view-line').filter({ hasText: 'workbench.tips' }).click();
+  await edit(keyboard);
+  await editor.page.locator('.tab.active.dirty').waitFor();
+  await keyboard.press('Control+s');
+  await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+  await editor.command('View: Close Editor');
+}
+
 test('the guards in User settings apply at once, and neither Remote nor Workspace settings lift them', async () => {
   const guards = (list) => ({ 'linger.readOnlyContexts': list, 'linger.memoryOnlyContexts': list });
   const shown = () =>
     Promise.all(['read-only', 'kept in memory only'].map((text) => editor.webview().getByText(text).count()));
   await openTimeline('Widget default/kept');
   expect(await shown()).toEqual([0, 0]);
-  editor.setUserSettings(guards(['lab']));
+  await editUserSettings(async (keyboard) => {
+    await keyboard.press('Control+Home');
+    await keyboard.press('End');
+    await keyboard.insertText(`${JSON.stringify(guards(['lab'])).slice(1, -1)},`);
+  });
   await expect.poll(shown).toEqual([1, 1]);
 
   // Each file also has a bad value, whose warning shows that the file has been read.
@@ -501,7 +517,9 @@ test('the guards in User settings apply at once, and neither Remote nor Workspac
   await notified('This context is read-only');
   expect(await shown()).toEqual([1, 1]);
 
-  editor.setUserSettings(guards(undefined));
+  await editUserSettings(async (keyboard) => {
+    for (const key of ['Control+Home', 'ArrowRight', 'Shift+End', 'Delete']) await keyboard.press(key);
+  });
   await expect.poll(shown).toEqual([0, 0]);
   writeFileSync(join(editor.folder, '.vscode/settings.json'), JSON.stringify(guards([])));
   editor.setSettings({ 'linger.mutedRules': undefined });

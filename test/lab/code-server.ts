@@ -13,8 +13,6 @@ export interface Profile {
   flags: string[];
   /** Overrides settings in a running code-server. `undefined` takes an override back. */
   setSettings(settings: Record<string, unknown>): void;
-  /** The same for the User tab of Settings, where `setSettings` is the Remote tab. */
-  setUserSettings(settings: Record<string, unknown>): void;
 }
 
 const QUIET_SETTINGS = {
@@ -41,8 +39,7 @@ function mergeSettings(folder: string, settings: Record<string, unknown>): void 
 }
 
 export function createProfile(folder: string, settings: Record<string, unknown>): Profile {
-  const setUserSettings: Profile['setSettings'] = (changes) => mergeSettings(join(folder, 'User'), changes);
-  setUserSettings({ ...QUIET_SETTINGS, ...settings });
+  mergeSettings(join(folder, 'User'), { ...QUIET_SETTINGS, ...settings });
   // code-server is a remote window: machine-scoped settings count only in this file, and only it is watched.
   const setSettings: Profile['setSettings'] = (changes) => mergeSettings(join(folder, 'Machine'), changes);
   setSettings(settings);
@@ -50,7 +47,6 @@ export function createProfile(folder: string, settings: Record<string, unknown>)
     folder,
     flags: ['--user-data-dir', folder, '--extensions-dir', join(folder, 'extensions')],
     setSettings,
-    setUserSettings,
   };
 }
 

@@ -119,7 +119,6 @@ export async function startEditor(options: EditorOptions = {}) {
       userData: profile.folder,
       /** Overrides settings. The editor notices a moment later. */
       setSettings: profile.setSettings,
-      setUserSettings: profile.setUserSettings,
       /** Needs the option `slowLink`. */
       whileHeld,
       stop,
