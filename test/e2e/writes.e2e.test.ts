@@ -485,10 +485,8 @@ async function editUserSettings(edit) {
   await editor.command('Preferences: Open User Settings (JSON)');
   await editor.page.locator('.editor-instance .view-line').filter({ hasText: 'workbench.tips' }).click();
   await edit(keyboard);
-  await editor.page.locator('.tab.active.dirty').waitFor();
   await keyboard.press('Control+s');
-  await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
-  await editor.command('View: Close Editor');
+  await editor.page.locator('.tab').filter({ hasText: 'Widget kept' }).click();
 }
 
 test('the guards in User settings apply at once, and neither Remote nor Workspace settings lift them', async () => {

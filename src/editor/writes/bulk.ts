@@ -40,7 +40,7 @@ export async function removeFromMany(context: Context, source: string, argument?
     {
       run: async (request) => {
         const check = await context.engine.checkWrite({ source, request });
-        return 'outcome' in check ? { ...check, object: request.object } : check;
+        return 'outcome' in check ? { ...check, request } : check;
       },
       failed: (request, error) => undone(request, 'failed', messageOf(error)),
       cancelled: (request) => undone(request, 'cancelled', 'Cancelled.'),
@@ -48,7 +48,7 @@ export async function removeFromMany(context: Context, source: string, argument?
   );
   const refused = checks.filter((check) => 'outcome' in check);
   if (refused.some(({ outcome }) => outcome === 'cancelled')) return;
-  const passed = checks.filter((check) => 'request' in check);
+  const passed = checks.filter((check) => 'basis' in check);
   if (passed.length === 0) return reportResults(context, source, finalizer, refused);
 
   const chosen = await review(finalizer, passed, held, refused.length);
@@ -65,7 +65,7 @@ export async function removeFromMany(context: Context, source: string, argument?
   );
   if (!(await confirmAll(finalizer, plans, dependents, refused.length))) return;
   const results = await withBulkProgress<WritePlan, ObjectResult>(`Removing ${finalizer}`, plans, {
-    run: async (plan) => ({ ...(await perform(context, source, plan)), object: plan.request.object }),
+    run: async (plan) => ({ ...(await perform(context, source, plan)), request: plan.request }),
     failed: ({ request }, error) => undone(request, 'failed', messageOf(error)),
     cancelled: ({ request }) => undone(request, 'cancelled', 'Cancelled.'),
   });
@@ -73,7 +73,7 @@ export async function removeFromMany(context: Context, source: string, argument?
 }
 
 function undone(request: WriteRequest, outcome: ObjectResult['outcome'], why: string): ObjectResult {
-  return { ...notDone(request, outcome, why), object: request.object };
+  return { ...notDone(request, outcome, why), request };
 }
 
 async function pickFinalizer(
