@@ -486,7 +486,7 @@ async function editUserSettings(edit) {
   await editor.page.locator('.editor-instance .view-line').filter({ hasText: 'workbench.tips' }).click();
   await edit(keyboard);
   await keyboard.press('Control+s');
-  await editor.page.locator('.tab').filter({ hasText: 'Widget kept' }).click();
+  await editor.page.locator('.monaco-modal-editor-block .codicon-close:visible').first().click();
 }
 
 test('the guards in User settings apply at once, and neither Remote nor Workspace settings lift them', async () => {
