@@ -293,7 +293,7 @@ test('a picker starts on the object whose timeline is open', async () => {
   for (const command of ['Remove Finalizer…', 'Delete Object…', 'What If I Delete This?', 'Copy Report'])
     expect(await startOf(command, 'open timeline')).toContain('Widget default/alive');
   await startOf('Follow Kind…', 'Widget.example.com');
-  await startOf('Force-Delete Pod…', 'Widget default/alive of the open timeline cannot be picked here');
+  await startOf('Finalize Namespace…', 'Widget default/alive of the open timeline cannot be picked');
 
   await editor.page.locator('.tab').filter({ hasText: 'Widget kept' }).click();
   await startOf('Strip Finalizer from Many Objects…', CLEANUP);
