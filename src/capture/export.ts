@@ -3,7 +3,6 @@ import { renameSync, rmSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { createHide } from '../explain/create-hide.ts';
-import { evidenceFor } from '../explain/evidence.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
 import {
@@ -17,7 +16,8 @@ import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
-import { maskEntry } from './mask-entry.ts';
+import { diagnose, type Diagnosis } from './diagnosis.ts';
+import { maskAnswer, maskEntry } from './mask-entry.ts';
 
 export interface ExportRequest {
   path: string;
@@ -38,7 +38,7 @@ export async function exportHistory(
   onProgress: (rows: number) => void,
   signal?: AbortSignal,
 ): Promise<{ objects: number; changes: number }> {
-  const { source } = explained;
+  const { source, causes } = explained;
   const { history, status } = source;
   const { path, subject, from = 0, to = source.now() } = request;
   const draft = `${path}.${randomBytes(4).toString('hex')}.part`;
@@ -68,6 +68,7 @@ export async function exportHistory(
 
   // Today's state of a controller says nothing about a range that ended earlier.
   const reachesNow = to >= source.now() - RECENT_MS;
+  let diagnosis: Diagnosis = { answers: [], objects: [], skipped: [] };
   let changes = 0;
   try {
     try {
@@ -101,17 +102,26 @@ export async function exportHistory(
       for (const row of earlier.values())
         if (subject || source.index.get(row.object.uid)?.deletion) writeEarlier(row);
       const time = Math.min(to, source.now());
-      for (const object of reachesNow ? await evidenceFor(explained, objects, signal) : [])
+      if (reachesNow)
+        diagnosis = await diagnose(source, {
+          scopeWith: (reading) => causes.scope(reading),
+          hasHistory: (uid) => objects.has(uid),
+          withObjects: { subject: subject?.scope === 'namespace' ? undefined : subject?.object },
+          signal,
+        });
+      signal?.throwIfAborted();
+      for (const object of diagnosis.objects)
         if (!writtenInFull.has(object.metadata.uid))
           write({ type: 'revision', event: 'listed', time, object, partial: false, inferred: false });
       const kindKeys = new Set(history.objectsOf(subject).map(kindKey));
       const open = source.openGaps().filter(({ kind }) => kindKeys.has(kind) || subject?.scope !== 'object');
       for (const gap of [...history.coverage.gaps(subject), ...open])
         if (gap.to >= from && gap.from <= to) write({ type: 'gap', ...gap });
+      for (const line of diagnosis.answers) writer.write(hide ? maskAnswer(line, hide) : line);
     } finally {
       writer.close(
         Math.min(to, source.now()),
-        status.skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
+        [...status.skipped, ...diagnosis.skipped].map((each) => (hide ? maskSkipped(each, hide) : each)),
       );
     }
     if (objects.size + changes === 0)

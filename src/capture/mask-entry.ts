@@ -1,8 +1,18 @@
 import type { HistoryEntry } from '../model/history.ts';
 import { at, type Path } from '../model/json.ts';
 import type { Schema } from '../model/schema.ts';
+import type { AnswerLine } from '../store/saved-answers.ts';
+import { maskSkipped } from '../text/mask-findings.ts';
 import { maskText, type Hide } from '../text/mask-text.ts';
 import { mask } from '../text/mask.ts';
+
+export function maskAnswer(line: AnswerLine, hide: Hide): AnswerLine {
+  return {
+    ...line,
+    value: mask(line.value, hide),
+    skipped: line.skipped.map((each) => maskSkipped(each, hide)),
+  };
+}
 
 export function maskEntry(entry: HistoryEntry, hide: Hide): HistoryEntry {
   if (entry.type === 'revision')

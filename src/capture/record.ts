@@ -1,12 +1,18 @@
+import { DryRunResults } from '../explain/dry-run-results.ts';
+import { LogResults } from '../explain/log-results.ts';
+import { Reads } from '../explain/reads.ts';
+import { scopeOfSource } from '../explain/scope.ts';
 import type { ClusterOptions } from '../kube/cluster.ts';
 import { selectContext } from '../kube/kubeconfig.ts';
 import { LingerError } from '../model/errors.ts';
 import type { ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Skipped } from '../model/skipped.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
 import { coverageNews, openGapsText } from './coverage-news.ts';
+import { diagnose, type Diagnosis } from './diagnosis.ts';
 import { Recorder } from './recorder.ts';
 
 export interface RecordOptions extends ClusterOptions {
@@ -20,7 +26,12 @@ export interface RecordOptions extends ClusterOptions {
   /** Gets the kinds of the cluster once, just before the line that starts `Recording`. */
   onTypes?: (types: ResourceType[]) => void;
   signal: AbortSignal;
+  /** Cuts short the reads that follow `signal`. */
+  hurry?: AbortSignal;
 }
+
+/** The user is told why the command has not ended after this long. */
+const SLOW_END_MS = 1500;
 
 /** Watches a cluster into a recording until the signal aborts. */
 export async function record(options: RecordOptions): Promise<{ changes: number; objects: number }> {
@@ -36,6 +47,8 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   recorder.start({ context, namespace });
 
   let reported: SourceStatus | undefined;
+  let end: { time: number; skipped: Skipped[] } | undefined;
+  let diagnosis: Diagnosis | undefined;
   const onStatus = (status: SourceStatus): void => {
     const { state, error } = status;
     if (state === 'failed' && error) return ended.reject(new LingerError(error.problem, error.message));
@@ -60,18 +73,24 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
       id: file,
       settings,
       recording: true,
-      onEntry: (entry, before) => recorder.write(entry, before),
-      emit: (_name, event) => 'status' in event && onStatus(event.status),
+      onEntry: (entry, before) => end ?? recorder.write(entry, before),
+      emit: (_name, event) => 'status' in event && !end && onStatus(event.status),
     },
   );
   try {
     await ended.promise;
     const gaps = await source.finishRecording();
     if (gaps.length > 0 && !isEmpty()) say(openGapsText(gaps));
+    end = { time: source.now(), skipped: source.status.skipped };
+    recorder.flush();
+    if (reported) diagnosis = await diagnoseAtEnd(source, options);
   } finally {
     await source.close();
     if (isEmpty()) recorder.discard();
-    else recorder.close(source);
+    else {
+      const { time, skipped } = end ?? { time: source.now(), skipped: source.status.skipped };
+      recorder.close(time, [...skipped, ...(diagnosis?.skipped ?? [])], diagnosis?.answers);
+    }
   }
   if (isEmpty())
     throw new LingerError(
@@ -79,4 +98,21 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
       'Stopped before anything was recorded. Wait for the line that starts with "Recording".',
     );
   return totals;
+}
+
+async function diagnoseAtEnd(source: LiveSource, { say, hurry }: RecordOptions): Promise<Diagnosis> {
+  const { cluster } = source;
+  const slow = setTimeout(
+    say,
+    SLOW_END_MS,
+    'Reading what explains the objects. Press Ctrl-C again to skip that.',
+  );
+  const diagnosis = await diagnose(source, {
+    scopeWith: (signal) =>
+      scopeOfSource(source, cluster && new Reads(cluster, signal), new DryRunResults(), new LogResults()),
+    hasHistory: () => true,
+    signal: hurry,
+  }).finally(() => clearTimeout(slow));
+  for (const { reason } of diagnosis.skipped) say(reason);
+  return diagnosis;
 }

@@ -2,12 +2,13 @@ import { createHide } from '../explain/create-hide.ts';
 import type { LingerError } from '../model/errors.ts';
 import type { HistoryEntry } from '../model/history.ts';
 import type { KubeObject } from '../model/objects.ts';
+import type { Skipped } from '../model/skipped.ts';
 import { RecordingWriter, type Header } from '../store/recording.ts';
+import type { AnswerLine } from '../store/saved-answers.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
 import type { Hide } from '../text/mask-text.ts';
 import { mask } from '../text/mask.ts';
-import type { Source } from '../watch/source.ts';
-import { maskEntry } from './mask-entry.ts';
+import { maskAnswer, maskEntry } from './mask-entry.ts';
 
 /** Writes the entries of a source to a new recording as they come, masked if that is asked for. */
 export class Recorder {
@@ -35,11 +36,12 @@ export class Recorder {
   }
 
   /** Throws if anything could not be written. */
-  close(source: Source): void {
+  close(time: number, skipped: Skipped[], answers: AnswerLine[] = []): void {
     const { hide } = this;
+    for (const line of answers) this.writer.write(hide ? maskAnswer(line, hide) : line);
     this.writer.close(
-      source.now(),
-      source.status.skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
+      time,
+      skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
     );
   }
 

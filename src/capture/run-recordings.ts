@@ -47,7 +47,7 @@ export class RunRecordings {
     this.unused = undefined;
     return this.open.splice(0).flatMap(({ file, source, recorder }) => {
       try {
-        recorder.close(source);
+        recorder.close(source.now(), source.status.skipped);
         return file;
       } catch {
         // `onFailure` has had this error.

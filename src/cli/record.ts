@@ -4,6 +4,9 @@ import { warnAboutNames } from './name-checks.ts';
 import { settingsFrom, withFlags, type Flags } from './options.ts';
 import { print } from './output.ts';
 
+/** A wrapper such as npx passes Ctrl-C on, so one press can arrive twice. */
+const REPEATED_SIGNAL_MS = 1000;
+
 export function addRecordCommand(program: Command): void {
   const command = program
     .command('record')
@@ -13,8 +16,13 @@ export function addRecordCommand(program: Command): void {
   withFlags(command, 'namespace', 'allNamespaces', 'context', 'kubeconfig', 'exclude').action(
     async (file: string, flags: Flags & { mask?: boolean }) => {
       const { record } = await import('../capture/record.ts');
-      const stop = new AbortController();
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+      const [stop, hurry] = [new AbortController(), new AbortController()];
+      let stoppedAt: number | undefined;
+      const onSignal = (): void => {
+        stoppedAt ??= Date.now();
+        (Date.now() - stoppedAt > REPEATED_SIGNAL_MS ? hurry : stop).abort();
+      };
+      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
       const say = (line: string): void => print([line], process.stderr);
       const namespace = flags.allNamespaces ? '' : flags.namespace;
       const { changes, objects } = await record({
@@ -26,6 +34,7 @@ export function addRecordCommand(program: Command): void {
         say,
         onTypes: (types) => warnAboutNames(flags, types),
         signal: stop.signal,
+        hurry: hurry.signal,
       });
       say(`Saved ${count(changes, 'change')} and the first state of ${count(objects, 'object')} to ${file}.`);
     },

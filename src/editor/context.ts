@@ -40,6 +40,8 @@ export interface Sources {
   readonly shown: string | undefined;
   /** Fires when `shown` changes, or the status of any source. */
   readonly onDidChange: vscode.Event<void>;
+  /** Fires with a source whose file was replaced, once that has been read again. */
+  readonly onDidReload: vscode.Event<string>;
   /** The source that the view shows. It connects first if it must. Rejects when that fails or the workspace is not trusted. */
   current(): Promise<string>;
   status(source: string): SourceStatus | undefined;

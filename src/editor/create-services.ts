@@ -47,6 +47,7 @@ export function createServices(extension: vscode.ExtensionContext): Services {
         return selection.shown;
       },
       onDidChange: changes.event,
+      onDidReload: pool.onDidReload,
       current: () => selection.current(),
       status: (source) => pool.status(source),
       retain: (source) => pool.retain(source),

@@ -6,6 +6,7 @@ import { isWaitingForProgram } from '../model/run.ts';
 import type { Settings } from '../model/settings.ts';
 import type { Engine } from '../protocol/engine.ts';
 import type { SourceSpec, SourceStatus } from '../protocol/sources.ts';
+import { FileWatch } from './recordings/file-watch.ts';
 
 const RELEASE_DELAY_MS = 10_000;
 const RESTORE_WAIT_MS = 10_000;
@@ -27,6 +28,8 @@ interface OpenSource {
   holds: number;
   /** When the engine died. It is cleared once the restarted engine has listed everything again. */
   lostAt?: number;
+  /** Only for a file. */
+  watch?: FileWatch;
 }
 
 export function requireTrust(): void {
@@ -42,6 +45,9 @@ export class SourcePool {
   private readonly entries = new Map<string, OpenSource>();
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
+  private readonly reloads = new vscode.EventEmitter<string>();
+  /** A source's file was replaced, and has been read again. Nothing that was read from that source is valid. */
+  readonly onDidReload = this.reloads.event;
   private readonly engine: Engine;
   readonly settings: () => Settings;
 
@@ -66,10 +72,15 @@ export class SourcePool {
   acquire(spec: SourceSpec, reuse = true): string {
     if (spec.kind === 'run') throw new LingerError('not-found', RUN_IS_LOST);
     if (spec.kind === 'cluster') requireTrust();
-    for (const [id, entry] of this.entries) if (reuse && matches(entry, spec)) return id;
+    for (const [id, entry] of this.entries) {
+      if (!reuse || !matches(entry, spec)) continue;
+      void entry.watch?.check(true);
+      return id;
+    }
     const id = randomUUID();
     const name = spec.kind === 'file' ? basename(spec.path) : (spec.context ?? '');
-    this.entries.set(id, { spec, status: { ...CONNECTING, name }, holds: 0 });
+    const watch = spec.kind === 'file' ? new FileWatch(spec.path, () => void this.reload(id)) : undefined;
+    this.entries.set(id, { spec, status: { ...CONNECTING, name }, holds: 0, watch });
     void this.start(id, this.engine);
     return id;
   }
@@ -146,6 +157,7 @@ export class SourcePool {
   }
 
   close(source: string): void {
+    this.entries.get(source)?.watch?.dispose();
     if (!this.entries.delete(source)) return;
     // This fails only when the engine died or never opened it, and then it is closed too.
     this.engine.close({ source }).catch(() => undefined);
@@ -201,6 +213,15 @@ export class SourcePool {
     await Promise.all(alive.map((id) => this.start(id, engine)));
     const deadline = AbortSignal.timeout(RESTORE_WAIT_MS);
     await Promise.allSettled(alive.map(async (id) => this.ready(id, deadline)));
+  }
+
+  private async reload(source: string): Promise<void> {
+    this.update(source, { ...CONNECTING, name: this.entry(source).status.name });
+    await this.start(source, this.engine);
+    if (!this.entries.has(source)) return;
+    // Its status says why it could not be read.
+    await this.ready(source).catch(() => undefined);
+    this.reloads.fire(source);
   }
 
   private async start(source: string, engine: Engine): Promise<void> {

@@ -8,6 +8,7 @@ import { isMuted } from '../rules/warnings.ts';
 import { foldWithCommands, lackedKind } from './collect-commands.ts';
 import { PassFacts } from './facts.ts';
 import type { ExplainPass } from './pass.ts';
+import { factsFor } from './saved-facts.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
 
@@ -50,7 +51,7 @@ export async function explainObject(
   const { dump } = pass.scope.known ?? {};
   const lacked = dump && !object.metadata.managedFields && lackedKind(dump, kindKey(ref), ref.namespace);
   if (lacked) for (const entry of [lacked, NO_MANAGED_FIELDS]) trace.skip(entry);
-  const explaining = causesOf(new PassFacts(pass, trace), object);
+  const explaining = causesOf(factsFor(pass, trace), object);
   if (object.metadata.deletionTimestamp) return explanationOf(pass, ref, await explaining, trace);
 
   const [causes, warnings] = await Promise.all([explaining, liveWarnings(pass, ref, trace)]);
@@ -73,7 +74,7 @@ export async function explainObject(
 
 /** If the namespace of a live object is gone, nothing can change or delete the object properly. */
 export async function liveWarnings(pass: ExplainPass, ref: ObjectRef, trace: Trace): Promise<Finding[]> {
-  const found = await liveObjectWarnings({ facts: new PassFacts(pass, trace), ref });
+  const found = await liveObjectWarnings({ facts: factsFor(pass, trace), ref });
   const warnings = found.filter((finding) => !isMuted(finding, pass.scope.settings));
   return withUsableFixes(warnings, pass.scope);
 }

@@ -27,6 +27,7 @@ import { listAllKinds } from '../watch/list-all-kinds.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from '../watch/object-index.ts';
 import { lackedContent, lackedKind, wantedKind } from './collect-commands.ts';
 import { ADMISSION } from './dry-run-results.ts';
+import { LOGS } from './log-results.ts';
 import type { ExplainPass } from './pass.ts';
 import { expireIn, UNWATCHED_READ_MS, type ReadRequest, type ReadResult } from './reads.ts';
 import { mayAccountWrite } from './reviews.ts';
@@ -37,6 +38,11 @@ const NOT_IN_FILE: Skipped = {
   what: 'Objects that are not in the file',
   reason: 'A file may hold only part of a cluster, so an object that is not in it may still exist.',
 };
+const LOGS_NOT_IN_FILE: Skipped = {
+  what: LOGS,
+  reason:
+    'A recording has their lines only if its sender asked why an object is stuck, and then exported it.',
+};
 const STILL_LISTING: Skipped = {
   what: 'Kinds that have not answered yet',
   reason: 'They are still being listed.',
@@ -46,8 +52,8 @@ export class PassFacts implements ClusterFacts {
   readonly now: number;
   readonly settings: Settings;
   readonly background: boolean;
-  private readonly pass: ExplainPass;
-  private readonly trace: Trace;
+  protected readonly pass: ExplainPass;
+  readonly trace: Trace;
 
   constructor(pass: ExplainPass, trace: Trace, now = pass.scope.now) {
     this.now = now;
@@ -62,10 +68,8 @@ export class PassFacts implements ClusterFacts {
   }
 
   kinds(): string[] {
-    const { reads, known } = this.pass.scope;
-    return (reads ?? known?.dump)
-      ? [...this.pass.types.keys()]
-      : (known?.index.kinds().map(([kind]) => kind) ?? []);
+    const { types, scope } = this.pass;
+    return types.size > 0 ? [...types.keys()] : (scope.known?.index.kinds().map(([kind]) => kind) ?? []);
   }
 
   async get(
@@ -203,6 +207,7 @@ export class PassFacts implements ClusterFacts {
 
   async logLines(pod: KubeObject, object: KubeObject): ReturnType<ClusterFacts['logLines']> {
     const { scope, options } = this.pass;
+    if (scope.known?.saved && !scope.known.run) this.trace.skip(LOGS_NOT_IN_FILE);
     if (!scope.reads) return undefined;
     const result = (await options.searchLog?.(pod, object)) ?? scope.logs.recall(pod, object);
     for (const entry of result.skipped) this.trace.skip(entry);
@@ -277,7 +282,7 @@ export class PassFacts implements ClusterFacts {
   }
 
   /** Works a value out once for the whole pass. Each user of it gets its dependencies and its skipped reads. */
-  private async once<Value>(key: string, compute: (facts: PassFacts) => Promise<Value>): Promise<Value> {
+  protected async once<Value>(key: string, compute: (facts: PassFacts) => Promise<Value>): Promise<Value> {
     let result = this.pass.results.get(key);
     if (!result) {
       const trace = this.trace.branch();

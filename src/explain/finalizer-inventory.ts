@@ -3,8 +3,8 @@ import type { FinalizerInventory } from '../model/forecast.ts';
 import { finalizerUses } from '../rules/forecast/inventory.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import { foldWithCommands } from './collect-commands.ts';
-import { PassFacts } from './facts.ts';
 import { ExplainPass } from './pass.ts';
+import { factsFor } from './saved-facts.ts';
 import type { ExplainScope } from './scope.ts';
 import { Trace } from './trace.ts';
 
@@ -14,7 +14,7 @@ export async function finalizerInventory(
 ): Promise<FinalizerInventory> {
   const { known, reads, settings } = scope;
   const objects = [...known.index.all()].filter((object) => scope.isSelected?.(object) ?? true);
-  const finalizers = await finalizerUses(new PassFacts(new ExplainPass(scope), trace), objects);
+  const finalizers = await finalizerUses(factsFor(new ExplainPass(scope), trace), objects);
   return {
     finalizers,
     skipped: foldWithCommands(scope, [

@@ -1,13 +1,14 @@
 // Keeps the background work small in a cluster where thousands of objects are not ready.
 import { kindKey } from '../model/objects.ts';
 import type { NotReadyObject } from '../watch/object-index.ts';
-import type { Source } from '../watch/source.ts';
+import { discoveredTypes, type Source } from '../watch/source.ts';
 
 export const MAX_NOT_READY = 500;
 
 /** The objects that may be explained. Having no status is normal for many kinds, and a few objects are enough to tell. */
-export function notReadyCandidates({ index, cluster }: Pick<Source, 'index' | 'cluster'>): NotReadyObject[] {
-  return index.notReady(cluster?.types ?? [], (kind) => (index.countReporting(kind) > 0 ? 25 : 3));
+export function notReadyCandidates(source: Pick<Source, 'index' | 'cluster' | 'saved'>): NotReadyObject[] {
+  const { index } = source;
+  return index.notReady(discoveredTypes(source) ?? [], (kind) => (index.countReporting(kind) > 0 ? 25 : 3));
 }
 
 /** Gives each kind an equal share of `MAX_NOT_READY`, and at least one. Objects that are explained already keep their place. */

@@ -29,7 +29,9 @@ export class ExplainPass {
     this.scope = scope;
     this.options = options;
     this.aheadMs = scope.now - Date.now();
-    this.types = new Map((reads?.cluster ?? known?.dump)?.types.map((type) => [kindKey(type), type]));
+    this.types = new Map(
+      (reads?.cluster ?? known?.dump ?? known?.saved?.cluster)?.types.map((type) => [kindKey(type), type]),
+    );
     const failed = new Set(known?.failed.map(({ what }) => what));
     const listed = known?.synced ? (reads?.cluster.listable(settings) ?? []) : [];
     this.indexedKinds = new Set(listed.filter((type) => !failed.has(resourceName(type))).map(kindKey));

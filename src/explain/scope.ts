@@ -7,6 +7,7 @@ import { isReadOnly, type Settings } from '../model/settings.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
 import type { RowOutline } from '../store/history.ts';
 import { runRowsOf } from '../store/run-rows.ts';
+import type { Answer, Question } from '../store/saved-answers.ts';
 import { waitsInEnvtest } from '../watch/envtest-effects.ts';
 import type { KnownObjects } from '../watch/list-all-kinds.ts';
 import type { Source } from '../watch/source.ts';
@@ -37,7 +38,9 @@ export interface ExplainScope {
   warnings(uid?: string): Finding[];
   waitsInEnvtest?(uid: string): boolean;
   /** An explanation that is already at hand, and up to date. */
-  explanation?(uid: string): Explanation | undefined;
+  explanation?: (uid: string) => Explanation | undefined;
+  /** Gets what the rules are told, to save it in a recording. */
+  onAnswer?: (question: Question, about: string, answer: Answer) => void;
 }
 
 export function scopeOfCluster(
@@ -64,7 +67,7 @@ export function scopeOfSource(
   logs: LogResults,
 ): ExplainScope & { known: KnownObjects } {
   const { namespace, skipped, synced, readOnly } = source.status;
-  const { history, dump } = source;
+  const { history, dump, saved } = source;
   return {
     now: source.now(),
     settings: source.settings,
@@ -75,6 +78,7 @@ export function scopeOfSource(
       namespace,
       failed: dump?.faults ?? skipped,
       dump,
+      saved,
       run: source.status.run && runRowsOf(history, source.status.run),
       synced: synced && reads !== undefined,
       latest: (uid) => history.latest(uid),

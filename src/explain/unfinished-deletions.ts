@@ -100,8 +100,9 @@ function endsWithUnknownWrite({ history }: Source, object: ObjectRef): boolean {
 }
 
 /** It puts `kube-root-ca.crt` into each namespace, whatever a distribution calls its field manager. */
-function showsControllerManager({ index, history }: Source): boolean {
+export function showsControllerManager({ index, history, saved }: Source): boolean {
   return (
+    saved?.cluster?.hasControllerManager === true ||
     index.lastWrites('kube-controller-manager').length > 0 ||
     history.objects({ kind: 'ConfigMap', name: 'kube-root-ca.crt', limit: 1 }).length > 0
   );

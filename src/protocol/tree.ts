@@ -80,6 +80,24 @@ export interface FoundObject {
   exact: boolean;
 }
 
+export interface OverviewRow {
+  object: ObjectRef;
+  state: 'stuck' | 'warning' | 'plain';
+  description: string;
+}
+
+export interface OverviewList {
+  rows: OverviewRow[];
+  /** How many objects are left out. */
+  more: number;
+}
+
+export interface Overview {
+  /** Objects that are stuck, are not ready, have warnings or are terminating, in that order. */
+  notable: OverviewList;
+  others: OverviewList;
+}
+
 export interface TreeApi {
   /** The roots and the children of each expanded row, a page at a time. */
   tree: Method<{ source: string } & Expansion, { rows: TreeRow[]; counts: TreeCounts }>;
@@ -88,6 +106,8 @@ export interface TreeApi {
   treeCounts: Method<{ source: string }, TreeCounts>;
   /** The best matches, stuck objects first and deleted ones last. */
   searchObjects: Method<ObjectQuery, { found: FoundObject[]; more: boolean }>;
+  /** What the page of a file lists. */
+  overview: Method<{ source: string }, Overview>;
   /** The kinds that have objects. */
   listKinds: Method<{ source: string }, { kind: string; count: number }[]>;
   /** Each rule that has a warning or a hint, with the `kindKey`. */

@@ -25,6 +25,7 @@ import { finalizeNamespaceFix, removeFinalizerFix } from './shared/forcing-fixes
 import { isInGracePeriod } from './shared/grace.ts';
 import { followChain, oncePerBlockers, shortenChain } from './shared/long-chains.ts';
 import { sampleBlockers } from './shared/sample-blockers.ts';
+import { dryRunOf } from './shared/webhooks.ts';
 
 /** The most objects that one explanation covers. */
 const MAX_OBJECTS = 60;
@@ -230,7 +231,7 @@ function keepsFinalizer({ rule }: Finding): boolean {
 
 /** Why the API server refuses to remove the finalizer, if it does. */
 async function explainRefusal(context: FinalizerContext): Promise<Finding[]> {
-  const refusal = await context.facts.dryRunRemoval(context.object, context.finalizer);
+  const refusal = await dryRunOf(context);
   if (refusal === undefined) return runSteps(['withoutDryRun'], context);
   if (refusal === null) return [];
   const source = {

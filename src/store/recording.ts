@@ -16,6 +16,8 @@ import { count } from '../text/format.ts';
 import { parseObject, parseShape, type EntryReader } from './entry-reader.ts';
 import type { History } from './history.ts';
 import { REF_SCHEMA } from './ref-schema.ts';
+import { ANSWER_LINE, SavedAnswers, type AnswerLine } from './saved-answers.ts';
+import { SKIPPED_SHAPE, TIME_SHAPE as time, WRITER_SHAPE as writer } from './shapes.ts';
 
 const FORMAT = 'linger-recording';
 const LATEST_VERSION = 2;
@@ -56,13 +58,12 @@ export class RecordingWriter {
     throw new LingerError('refused', `${path} already exists. Choose another name, or remove it first.`);
   }
 
-  /** Version 2 only adds what `linger run` records, so other files stay readable for an older Linger. */
   start(header: Header): void {
-    this.line({ format: FORMAT, version: header.run ? 2 : 1, ...header });
+    this.line({ format: FORMAT, version: LATEST_VERSION, ...header });
   }
 
   /** A revision with a `before` is written as its difference from that, which must be the last one written. */
-  write(entry: HistoryEntry, before?: KubeObject): void {
+  write(entry: HistoryEntry | AnswerLine, before?: KubeObject): void {
     if (entry.type !== 'revision') return this.line(entry);
     const { object, partial, inferred, ...rest } = entry;
     const body = before
@@ -116,11 +117,8 @@ export class RecordingWriter {
   }
 }
 
-/** Up to the end of the year 9999. */
-const time = v.pipe(v.number(), v.minValue(0), v.maxValue(253_402_300_799_999));
 const text = v.optional(v.string());
 const flag = v.optional(v.boolean(), false);
-const writer = v.object({ manager: text, subresource: text, user: text, deduced: v.optional(v.boolean()) });
 export const SchemaShape: v.GenericSchema<Schema> = v.lazy(() =>
   v.object({
     default: v.optional(v.unknown()),
@@ -195,11 +193,8 @@ const Line = v.variant('type', [
     schema: SchemaShape,
   }),
   v.object({ type: v.literal('identified'), placeholder: v.string(), uid: v.string() }),
-  v.object({
-    type: v.literal('end'),
-    time,
-    skipped: v.array(v.object({ what: v.string(), reason: v.string(), failed: v.optional(v.literal(true)) })),
-  }),
+  ANSWER_LINE,
+  v.object({ type: v.literal('end'), time, skipped: SKIPPED_SHAPE }),
 ]);
 
 /** The request in the `detail` of a row. A recording can hold anything there. */
@@ -218,6 +213,7 @@ interface End {
 
 export class RecordingReader implements EntryReader {
   readonly header: Header;
+  readonly answers = new SavedAnswers();
   private readonly history: History;
   /** Missing when the writer was killed, or the file was cut. */
   private endLine: End | undefined;
@@ -246,14 +242,16 @@ export class RecordingReader implements EntryReader {
     );
   }
 
-  read(value: unknown): HistoryEntry[] {
+  read(value: unknown, size = 0): HistoryEntry[] {
     const line = parseShape(Line, value);
     this.endLine = line.type === 'end' ? line : undefined;
     this.entries++;
     if ('time' in line) this.lastTime = Math.max(this.lastTime, line.time);
     if (line.type === 'identified' && line.uid !== line.placeholder && this.history.object(line.uid))
       throw new Error('another object has that UID');
-    if (line.type !== 'revision') return line.type === 'end' ? [] : [line];
+    if (line.type === 'answer') this.answers.add(line, size);
+    if (line.type === 'answer' || line.type === 'end') return [];
+    if (line.type !== 'revision') return [line];
     const { uid, base, delta, object, ...revision } = line;
     if (uid === undefined) return [{ ...revision, object: parseObject(object) }];
     const before = this.history.latest(uid)?.object;

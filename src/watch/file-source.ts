@@ -20,6 +20,7 @@ import { openInput, STDIN, type Input } from '../store/input.ts';
 import { CUT_SHORT, NUL_BYTES, type FileRecord } from '../store/json-records.ts';
 import { readRecords } from '../store/read-records.ts';
 import { isRecordingHeader, RecordingReader } from '../store/recording.ts';
+import type { SavedAnswers } from '../store/saved-answers.ts';
 import { HAS_NUL_BYTES } from '../text/decode.ts';
 import { count } from '../text/format.ts';
 import { BaseSource, type SourceOptions } from './base-source.ts';
@@ -37,6 +38,7 @@ const MAX_HISTORY_GB = 8;
 export class FileSource extends BaseSource {
   status: SourceStatus;
   dump: Dump | undefined;
+  saved: SavedAnswers | undefined;
   /** Settles once the file has been read, or could not be. */
   readonly loaded: Promise<void>;
   readonly badLines = { count: 0, first: [] as { line: number; reason: string }[] };
@@ -161,7 +163,8 @@ export class FileSource extends BaseSource {
         : this.unrecognised();
     await this.readHeldEvents();
     for (const entry of reader.finish()) this.catchBadLine(this.lastLine, () => this.replay(entry));
-    const { end } = reader instanceof RecordingReader ? reader : {};
+    const { end, answers } = reader instanceof RecordingReader ? reader : {};
+    this.saved = answers;
     this.end = Math.max(this.end, end?.time ?? 0);
     this.warningTracker.checkLags(this.end);
     const { count: bad, first } = this.badLines;

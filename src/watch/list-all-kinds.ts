@@ -6,6 +6,7 @@ import { isMirror } from '../model/mirrors.ts';
 import { kindKey, resourceName, type KubeObject, type ResourceType } from '../model/objects.ts';
 import type { RunRows } from '../model/run.ts';
 import { skippedForError, type Skipped } from '../model/skipped.ts';
+import type { SavedAnswers } from '../store/saved-answers.ts';
 import type { Dump } from './dump.ts';
 import { listKind } from './list-kind.ts';
 import { ObjectIndex, type ReadonlyObjectIndex } from './object-index.ts';
@@ -24,6 +25,8 @@ export interface KnownObjects {
   synced: boolean;
   /** Set if the objects come from a dump. */
   dump?: Dump;
+  /** Set if they come from a recording. */
+  saved?: SavedAnswers;
   /** The last revision of an object, where a history is kept. */
   latest?(uid: string): { object: KubeObject; partial: boolean } | undefined;
   events?(uid: string): Pick<Note, 'time' | 'detail' | 'writer'>[];

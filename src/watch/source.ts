@@ -1,10 +1,11 @@
 import type { Cluster } from '../kube/cluster.ts';
 import type { Finding } from '../model/findings.ts';
 import type { Gap, HistoryEntry, Note, Subject } from '../model/history.ts';
-import type { KubeObject } from '../model/objects.ts';
+import type { KubeObject, ResourceType } from '../model/objects.ts';
 import type { Settings } from '../model/settings.ts';
 import type { SourceStatus } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
+import type { SavedAnswers } from '../store/saved-answers.ts';
 import type { Dump } from './dump.ts';
 import type { ReadonlyObjectIndex } from './object-index.ts';
 
@@ -39,6 +40,8 @@ export interface Source {
   readonly cluster: Cluster | undefined;
   /** Only for a dump, once it has been read. */
   readonly dump?: Dump;
+  /** Only for a recording, once it has been read. */
+  readonly saved?: SavedAnswers;
   /** The objects that exist now, or at the end of the file. */
   readonly index: ReadonlyObjectIndex;
   /** May be replaced (after a storage failure, say), so do not keep it. */
@@ -66,6 +69,14 @@ export interface WritableSource extends Source {
   indexOnly(object: KubeObject): void;
   /** Takes an object out of the index, with no row in the history. Listeners are not told. */
   removeFromIndex(uid: string): void;
+}
+
+/** The kinds that discovery reported, now or when the recording was made. Undefined for any other file. */
+export function discoveredTypes({
+  cluster,
+  saved,
+}: Pick<Source, 'cluster' | 'saved'>): ResourceType[] | undefined {
+  return (cluster ?? saved?.cluster)?.types;
 }
 
 /** Whether `now()` moves on. It does for a cluster, and for an envtest server while that runs. */

@@ -131,8 +131,10 @@ test('in the editor, reads logs only when asked, and keeps the answer through la
   const path = join(cluster.folder, 'kept.linger');
   await engine.exportHistory({ source: 's', path, mask: false });
   const exported = gunzipSync(readFileSync(path)).toString();
-  expect(exported).toContain(object.metadata.uid);
-  expect(exported).not.toContain('cannot delete with');
+  expect(exported).not.toContain('hunter2');
+  const file = await open({ kind: 'file', path });
+  await expect.poll(() => file.rootsOf(object)).toEqual(roots(tracked()));
+  expect(reads()).toHaveLength(1);
 
   kubelet.write(pod, 'INFO Deleted the bucket of Widget kept/w successfully');
   await engine.why({ source: 's', object: refOf(object), probe: false });

@@ -1,11 +1,16 @@
-import { expect, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { explainMethods } from '../../src/engine/methods/explain.ts';
 import { sourceMethods } from '../../src/engine/methods/sources.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import { waitFor } from '../lab/processes.ts';
 import { roots } from './stage.ts';
 
-/** Opens a cluster or a file as the editor does, under the source id `s`, for the length of one test. */
-export async function open(spec, settings = {}) {
+/** Opens a cluster or a file as the editor does, under the source id `s`, for the length of one test unless `onEnd` is given. */
+export async function open(
+  spec,
+  settings = {},
+  onEnd: (close: () => Promise<void>) => void = onTestFinished,
+) {
   const sources = new Map();
   const host = { emit: () => {}, get: (id) => sources.get(id) };
   const engine = { ...sourceMethods(host, sources), ...explainMethods(host) };
@@ -14,9 +19,9 @@ export async function open(spec, settings = {}) {
     spec,
     settings: { ...DEFAULT_SETTINGS, memoryOnlyContexts: ['*'], ...settings },
   });
-  onTestFinished(() => engine.close({ source: 's' }));
+  onEnd(() => engine.close({ source: 's' }));
   const { source, causes } = sources.get('s');
-  await expect.poll(() => source.status.state).toMatch(/^(live|recorded)$/);
+  await waitFor(`${source.status.name} to open`, () => /^(live|recorded)$/.test(source.status.state));
   return {
     engine,
     source,

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
+import type { Json } from './api.ts';
 import { spawnLinger } from './cli.ts';
 import { startControlPlane } from './control-plane.ts';
 import { openStage, playAllScenes, replayHealthyLife } from './operator/scenes.ts';
@@ -24,17 +25,20 @@ await recorder.stop();
 await stage.close();
 
 // The control plane's own objects tell no story, and name the machine.
+const isOfControlPlane = ({ name = '', namespace = '', labels = {} }: Json): boolean =>
+  [name, namespace].some((text) => /^(kube-|apiserver-)/.test(text)) || labels['kubernetes.io/bootstrapping'];
 const dropped = new Set<string>();
 const lines = gunzipSync(readFileSync(file))
   .toString()
   .trimEnd()
   .split('\n')
-  .filter((line) => {
-    const { object, uid } = JSON.parse(line);
-    const { name = '', namespace = '', labels = {}, uid: id = uid } = object?.metadata ?? object ?? {};
-    if ([name, namespace].some((text) => text.startsWith('kube-')) || labels['kubernetes.io/bootstrapping'])
-      dropped.add(id);
-    return !dropped.has(id);
+  .flatMap((text) => {
+    const line = JSON.parse(text);
+    const about = line.object?.metadata ?? line.object ?? line.value?.metadata ?? { uid: line.uid };
+    if (isOfControlPlane(about)) dropped.add(about.uid);
+    if (line.value?.items)
+      line.value.items = line.value.items.filter((item: Json) => !isOfControlPlane(item.metadata ?? item));
+    return dropped.has(about.uid) ? [] : JSON.stringify(line);
   });
 writeFileSync(SAMPLE, gzipSync(`${lines.join('\n')}\n`, { level: 9 }));
 console.log(`Wrote ${lines.length} entries to media/sample.linger.`);

@@ -6,9 +6,8 @@ import { printable } from '../../text/escape.ts';
 import { RECORDING_EDITOR, VIEW } from '../ids.ts';
 import { withCancellableProgress } from '../progress.ts';
 import type { Services } from '../services.ts';
-import { PAGE_COMMANDS, recordingPage } from './page.ts';
+import { PAGE_COMMANDS, recordingPage, type Contents } from './page.ts';
 
-const LISTED_OBJECTS = 20;
 const DUMP_PANEL = 'linger.dump';
 
 export function registerRecordings(services: Services): void {
@@ -49,7 +48,7 @@ export function registerRecordings(services: Services): void {
 }
 
 async function show(services: Services, uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<void> {
-  const { engine, pool, selection } = services;
+  const { pool, selection } = services;
   const { webview } = panel;
   const name = basename(uri.path);
   webview.options = { enableCommandUris: PAGE_COMMANDS, localResourceRoots: [] };
@@ -57,47 +56,56 @@ async function show(services: Services, uri: vscode.Uri, panel: vscode.WebviewPa
     webview.html = recordingPage(name, 'Linger reads only files on disk. Save a copy, and open that.');
     return;
   }
-  webview.html = recordingPage(name, 'Reading…');
   const source = pool.acquire({ kind: 'file', path: uri.fsPath });
-  selection.showInstead(source);
-  const closed = new AbortController();
-  const replaced = selection.onDidChange(() => selection.shown !== source && void panel.dispose());
+  // The tab holds a file that could not be read too, so that it shows the one that replaces it.
+  const hold = pool.retain(source);
+  let isInView = false;
+  let drawing = new AbortController();
   const leave = (): void => {
-    replaced.dispose();
+    isInView = false;
     if (selection.shown === source) selection.showCluster();
   };
+  const draw = async (): Promise<void> => {
+    drawing.abort();
+    const { signal } = (drawing = new AbortController());
+    webview.html = recordingPage(name, 'Reading…');
+    const entersView = !isInView;
+    if (entersView) selection.showInstead(source);
+    isInView = true;
+    try {
+      await read(services, source, name);
+      const contents = await contentsOf(services, source);
+      if (signal.aborted) return;
+      webview.html = recordingPage(name, contents);
+      if (entersView) await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+    } catch (error) {
+      if (signal.aborted) return;
+      if (problemOf(error) === 'cancelled') return void panel.dispose();
+      services.log.error(printable(messageOf(error)));
+      webview.html = recordingPage(name, messageOf(error));
+      leave();
+    }
+  };
+  const listeners = vscode.Disposable.from(
+    selection.onDidChange(() => isInView && selection.shown !== source && void panel.dispose()),
+    pool.onDidReload((reloaded) => reloaded === source && void draw()),
+  );
   panel.onDidDispose(() => {
-    closed.abort();
+    drawing.abort();
+    listeners.dispose();
     leave();
+    hold.dispose();
   });
   // A preview tab would be replaced by the next file, which would close the recording.
   if (panel.active) void vscode.commands.executeCommand('workbench.action.keepEditor');
+  await draw();
+}
 
-  try {
-    await read(services, source, name);
-    const [counts, { found }] = await Promise.all([
-      engine.treeCounts({ source }),
-      engine.searchObjects({ source, text: '' }),
-    ]);
-    if (closed.signal.aborted) return;
-    const { notices = [], isDump = false } = pool.status(source) ?? {};
-    const skipped = isDump ? (await engine.scanSummary({ source })).skipped : [];
-    webview.html = recordingPage(name, {
-      source,
-      counts,
-      objects: found.slice(0, LISTED_OBJECTS),
-      notices,
-      isDump,
-      skipped,
-    });
-    await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
-  } catch (error) {
-    if (closed.signal.aborted) return;
-    if (problemOf(error) === 'cancelled') return void panel.dispose();
-    services.log.error(printable(messageOf(error)));
-    webview.html = recordingPage(name, messageOf(error));
-    leave();
-  }
+async function contentsOf({ engine, pool }: Services, source: string): Promise<Contents> {
+  const [counts, overview] = await Promise.all([engine.treeCounts({ source }), engine.overview({ source })]);
+  const { notices = [], isDump = false } = pool.status(source) ?? {};
+  const skipped = isDump ? (await engine.scanSummary({ source })).skipped : [];
+  return { source, counts, ...overview, notices, isDump, skipped };
 }
 
 async function read({ pool }: Services, source: string, name: string): Promise<void> {

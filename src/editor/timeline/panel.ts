@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { LingerError, messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { Subject } from '../../model/history.ts';
+import { kindKey } from '../../model/objects.ts';
 import type { SourceSpec } from '../../protocol/sources.ts';
 import type { Head, Request, ToPage } from '../../protocol/timeline-page.ts';
 import { escapeUiText } from '../../text/escape.ts';
@@ -16,7 +17,7 @@ const DISCONNECTED = 'Linger has disconnected from the cluster or recording of t
 
 export class TimelinePanel {
   readonly panel: vscode.WebviewPanel;
-  readonly subject: Subject;
+  subject: Subject;
   /** Undefined until a restored panel has connected, and after a disconnect. */
   source: string | undefined;
   private readonly context: Context;
@@ -50,6 +51,7 @@ export class TimelinePanel {
         this.post({ type: 'update', ...update });
       }),
       context.onDidRestart(() => void this.open()),
+      context.sources.onDidReload((reloaded) => reloaded === this.source && void this.reopen(reloaded)),
       context.sources.onDidChange(() => this.checkSource()),
       panel.onDidChangeViewState(() => {
         if (panel.visible === shown) return;
@@ -142,6 +144,29 @@ export class TimelinePanel {
       if (!this.visible) this.tell('timelineHide');
     } catch (error) {
       this.post({ type: 'update', error: messageOf(error) });
+    }
+  }
+
+  /** A file that was replaced may have the name with another UID, as after another run of the same test. */
+  private async reopen(source: string): Promise<void> {
+    this.post({ type: 'update', reset: true });
+    await this.open();
+    const { subject } = this;
+    if (subject.scope === 'namespace' || this.head?.life) return;
+    const { namespace, name } = subject.object;
+    try {
+      const object = await this.context.engine.find({
+        source,
+        type: kindKey(subject.object),
+        namespace,
+        name,
+      });
+      this.tell('timelineClose');
+      this.subject = { ...subject, object };
+      await this.open();
+    } catch (error) {
+      const failure = this.context.sources.status(source)?.error?.message ?? messageOf(error);
+      this.post({ type: 'update', error: `The file was replaced. ${failure}` });
     }
   }
 

@@ -1,7 +1,7 @@
 import { lessSureOf } from '../../model/confidence.ts';
 import { specFinalizers } from '../../model/finalizers.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
-import { labelOf, refOf } from '../../model/objects.ts';
+import { isStuck, labelOf, refOf } from '../../model/objects.ts';
 import { mayBeController } from '../../model/ownership.ts';
 import { awaitsKubelet } from '../../model/pods.ts';
 import { listNames } from '../../text/format.ts';
@@ -13,6 +13,7 @@ import { logFixes } from '../controller/workloads.ts';
 import type { Rule } from '../rule.ts';
 import { finalizerHints } from '../shared/finalizer-hints.ts';
 import { cause, timestamp } from '../shared/finding-parts.ts';
+import { dryRunOf, hasUnreadWebhooks } from '../shared/webhooks.ts';
 import { controllerDownFindings } from './controller-down.ts';
 
 const ID = 'controller-silent';
@@ -24,7 +25,7 @@ export const controllerSilent: Rule = {
   lasts: 'while-true',
   summary: 'The finalizer stays, and Linger found no reason.',
   explanation: [
-    'Linger found no fault, but the finalizer has not been removed. You also get this finding when you are not allowed to read workloads or roles.',
+    'Linger found no fault, but the finalizer has not been removed. If it could not read the workloads, the roles or the admission webhooks, or a file lacks them, the finding says "Cannot tell" and is only `possible`.',
     'The evidence lists what may help. For example, newer objects have a different finalizer, the terminating namespace refuses a cleanup Job, or server-side apply cannot remove the finalizer.',
     'In envtest it is only `possible`, since a suite may not run the controller after a test has deleted its object.',
   ],
@@ -37,7 +38,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   const { facts, finalizer, catalogEntry, object } = context;
   // A controller may keep its finalizer on a Pod until the kubelet has stopped the Pod.
   if (awaitsKubelet(object)) return [];
-  const { state, confidence, workload, isCommand, evidence } = await controllerOf(context);
+  const { state, confidence, workload, isCommand, isUnread, evidence } = await controllerOf(context);
 
   const builtIn = isBuiltInFinalizer(context);
   if (!builtIn && (await facts.run(context.ref))?.isEnvtest) return [await leftBySuite(context)];
@@ -54,18 +55,27 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
     workload && confidence === 'possible'
       ? `${name} is running, and may be the controller of ${finalizer}`
       : `${name} is running, but has not removed ${finalizer}`;
+  const silent = builtIn
+    ? `The control plane has not removed ${finalizer}`
+    : isCommand && confidence !== 'possible'
+      ? `The operator under linger run has not removed ${finalizer}`
+      : state === 'running' && !isCommand
+        ? running
+        : `No controller has removed ${finalizer}`;
+  // A run shows each refusal that its command gets.
+  const mayBeRefused = !isCommand && (await mayBeRefusedUnseen(context));
+  const cannotTell = mayBeRefused || isUnread;
+  const though =
+    workload && state === 'running' && confidence !== 'possible' ? `, though ${name} is running` : '';
   return [
     cause(context, {
       rule: ID,
-      message: builtIn
-        ? `The control plane has not removed ${finalizer}`
-        : isCommand && confidence !== 'possible'
-          ? `The operator under linger run has not removed ${finalizer}`
-          : state === 'running' && !isCommand
-            ? running
-            : `No controller has removed ${finalizer}`,
-      confidence: state === 'running' ? lessSureOf(confidence, 'likely') : 'possible',
+      message: cannotTell ? `Cannot tell why ${finalizer} stays${though}` : silent,
+      confidence: state === 'running' && !cannotTell ? lessSureOf(confidence, 'likely') : 'possible',
       evidence: [
+        ...(mayBeRefused
+          ? [{ text: 'The admission webhooks could not be checked, and one may block the removal' }]
+          : []),
         builtIn
           ? {
               text: `Linger found nothing that blocks it, in what it could read${catalogEntry ? `. The finalizer waits for: ${catalogEntry.waitsFor}` : ''}`,
@@ -78,6 +88,13 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
       fixes,
     }),
   ];
+}
+
+/** Webhooks are checked by a dry run, or else by reads once the deletion is overdue. */
+async function mayBeRefusedUnseen(context: FinalizerContext): Promise<boolean> {
+  const { facts, deletion } = context;
+  if (!isStuck(deletion, facts.now, facts.settings)) return false;
+  return (await dryRunOf(context)) === undefined && hasUnreadWebhooks(context);
 }
 
 /** A suite may run no manager, as in the kubebuilder scaffold, and a test may add a finalizer to hold an object. */

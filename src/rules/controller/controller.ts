@@ -11,6 +11,8 @@ export interface Controller {
   workload?: KubeObject;
   /** It is the command of `linger run`, so it has no workload, and its log is that command's output. */
   isCommand?: true;
+  /** No workload fits, but some workloads or roles could not be read. */
+  isUnread?: true;
   outage?: Outage;
   /** For a controller that is only `possible`: running workloads whose log would settle it by naming the object. */
   logsToSearch?: { workload: KubeObject; doubted: boolean }[];

@@ -37,7 +37,7 @@ export function withoutWorkload(facts: ClusterFacts, search: Search): MissingCon
   const passedOver = writers.slice(0, MAX_NAMED).map(whyPassedOver);
   if (!complete) {
     const evidence = [{ text: 'Not all workloads and roles could be read' }, ...passedOver];
-    return { ...UNKNOWN_CONTROLLER, evidence };
+    return { ...UNKNOWN_CONTROLLER, evidence, isUnread: true };
   }
 
   const accounts = ranked.filter(

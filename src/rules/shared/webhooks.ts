@@ -1,18 +1,75 @@
 // Admission webhooks, as far as reads can tell whether they work.
 import type { Evidence } from '../../model/findings.ts';
 import { at, listAt, textAt } from '../../model/json.ts';
-import { kindKey, labelOf, refOf, type ObjectRef, type ResourceType } from '../../model/objects.ts';
-import { KIND, type ClusterFacts, type ObjectContext } from '../cause-context.ts';
+import {
+  kindKey,
+  labelOf,
+  refOf,
+  type KubeObject,
+  type ObjectRef,
+  type ResourceType,
+} from '../../model/objects.ts';
+import {
+  KIND,
+  type ClusterFacts,
+  type FinalizerContext,
+  type ListResult,
+  type ObjectContext,
+} from '../cause-context.ts';
 import { selects } from './selectors.ts';
+
+const ENDPOINT_SLICE = 'EndpointSlice.discovery.k8s.io';
 
 /** Every admission webhook, with the configuration that it is in. */
 export async function webhooksOf(facts: ClusterFacts): Promise<{ webhook: unknown; object: ObjectRef }[]> {
-  const lists = await Promise.all(
-    [KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')),
-  );
-  return lists
+  return (await listConfigurations(facts))
     .flatMap(({ items }) => items)
     .flatMap((each) => listAt(each, 'webhooks').map((webhook) => ({ webhook, object: refOf(each) })));
+}
+
+function listConfigurations(facts: ClusterFacts): Promise<ListResult<KubeObject>[]> {
+  return Promise.all([KIND.validatingWebhooks, KIND.mutatingWebhooks].map((kind) => facts.list(kind, '')));
+}
+
+/** The server's answer to a dry run of the removal. The rules that ask share one. */
+export function dryRunOf({
+  facts,
+  object,
+  finalizer,
+}: FinalizerContext): ReturnType<ClusterFacts['dryRunRemoval']> {
+  return facts.cached(`dry run ${object.metadata.uid} ${finalizer}`, (facts) =>
+    facts.dryRunRemoval(object, finalizer),
+  );
+}
+
+/** Whether a webhook with no server may have gone unnoticed, because a read for `unreachableWebhooks` failed. */
+export function hasUnreadWebhooks({ facts, ref }: ObjectContext): Promise<boolean> {
+  return facts.cached(`unread webhooks ${kindKey(ref)}`, async (facts) => {
+    if ((await listConfigurations(facts)).some(({ complete }) => !complete)) return true;
+    const services = (await requiredWebhooks(facts, ref)).flatMap((webhook) => serviceOf(webhook) ?? []);
+    const areRead = services.map(
+      async ({ namespace, name }) =>
+        (await facts.get('Service', namespace, name)) !== undefined &&
+        (await facts.list(ENDPOINT_SLICE, namespace)).complete,
+    );
+    return (await Promise.all(areRead)).includes(false);
+  });
+}
+
+/** The webhooks that each update of a kind must pass, unless they select other objects. */
+async function requiredWebhooks(facts: ClusterFacts, ref: ObjectRef): Promise<unknown[]> {
+  const type = facts.typeOf(kindKey(ref));
+  if (!type) return [];
+  return (await webhooksOf(facts))
+    .map(({ webhook }) => webhook)
+    .filter((webhook) => isRequiredFor('UPDATE', webhook, type) && !hasMatchConditions(webhook));
+}
+
+function serviceOf(webhook: unknown): { namespace: string; name: string } | undefined {
+  const [namespace, name] = ['namespace', 'name'].map((key) =>
+    textAt(webhook, 'clientConfig', 'service', key),
+  );
+  return namespace && name ? { namespace, name } : undefined;
 }
 
 /** The webhooks that every update of the object must pass, and that have no server. */
@@ -20,14 +77,10 @@ export async function unreachableWebhooks(
   context: ObjectContext,
 ): Promise<{ name: string; evidence: Evidence }[]> {
   const { facts, ref } = context;
-  const type = facts.typeOf(kindKey(ref));
-  if (!type) return [];
   const ofKind = await facts.cached(`unreachable webhooks ${kindKey(ref)}`, async (facts) => {
-    const required = (await webhooksOf(facts)).filter(
-      ({ webhook }) => isRequiredFor('UPDATE', webhook, type) && !hasMatchConditions(webhook),
-    );
+    const required = await requiredWebhooks(facts, ref);
     return Promise.all(
-      required.map(async ({ webhook }) => ({ webhook, evidence: await whyUnreachable(facts, webhook) })),
+      required.map(async (webhook) => ({ webhook, evidence: await whyUnreachable(facts, webhook) })),
     );
   });
   const found = ofKind.map(async ({ webhook, evidence }) =>
@@ -82,14 +135,12 @@ export async function whyUnreachable(
   webhook: unknown,
   required = 'Every update must pass this webhook',
 ): Promise<Evidence | undefined> {
-  const [namespace, name] = ['namespace', 'name'].map((key) =>
-    textAt(webhook, 'clientConfig', 'service', key),
-  );
+  const { namespace, name } = serviceOf(webhook) ?? {};
   if (!namespace || !name) return undefined;
   const service = await facts.get('Service', namespace, name);
   if (service === null) return { text: `${required}, and it has no server` };
   if (!service || textAt(service, 'spec', 'type') === 'ExternalName') return undefined;
-  const { items, complete } = await facts.list('EndpointSlice.discovery.k8s.io', namespace);
+  const { items, complete } = await facts.list(ENDPOINT_SLICE, namespace);
   const ready = items
     .filter(({ metadata }) => metadata.labels?.['kubernetes.io/service-name'] === name)
     .flatMap((slice) => listAt(slice, 'endpoints'))

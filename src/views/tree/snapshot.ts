@@ -10,7 +10,7 @@ import { isMuted } from '../../rules/warnings.ts';
 import { duration } from '../../text/format.ts';
 import { waitsInEnvtest } from '../../watch/envtest-effects.ts';
 import type { IndexedObject, NotReadyObject } from '../../watch/object-index.ts';
-import { isAdvancing, type Source } from '../../watch/source.ts';
+import { discoveredTypes, isAdvancing, type Source } from '../../watch/source.ts';
 import { byName } from './nodes.ts';
 
 export type TerminatingObject = IndexedObject & { deletion: Deletion };
@@ -69,7 +69,7 @@ export class TreeSnapshot {
     );
     const { explained = [], others = [] } = Object.groupBy(
       source.index
-        .notReady(source.cluster?.types ?? [], (kind) => (lackStatus.has(kind) ? Infinity : 0))
+        .notReady(discoveredTypes(source) ?? [], (kind) => (lackStatus.has(kind) ? Infinity : 0))
         .filter(({ notReady }) => isOverdue(notReady, now, source.settings)),
       ({ uid }) => (causes.of(uid)?.notReady ? 'explained' : 'others'),
     );

@@ -22,6 +22,23 @@ const running = (object, ...others) => why(object, [operator(), ...others]);
 const newer = widget({ metadata: { finalizers: ['acme.test/v2'], creationTimestamp: ago(60) } }, 'newer');
 const applied = stuck(heldBy([FINALIZER], 'manager', entry('manager', {}, { operation: 'Apply' })));
 const pod = deleted(make('v1', 'Pod', 'shop/p', heldBy([FINALIZER])));
+const WEBHOOKS = 'ValidatingWebhookConfiguration.admissionregistration.k8s.io';
+const checked = [
+  make('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'check', {
+    webhooks: [
+      {
+        name: 'check.acme.test',
+        clientConfig: { service: { namespace: 'ops', name: 'check' } },
+        rules: [{ operations: ['*'], apiGroups: [GROUP], apiVersions: ['*'], resources: ['*'] }],
+      },
+    ],
+  }),
+  make('v1', 'Service', 'ops/check'),
+  make('discovery.k8s.io/v1', 'EndpointSlice', 'ops/check-1', {
+    metadata: { labels: { 'kubernetes.io/service-name': 'check' } },
+    endpoints: [{ conditions: { ready: true } }],
+  }),
+];
 
 ruleTable('controller-silent', {
   finds: [
@@ -38,10 +55,25 @@ ruleTable('controller-silent', {
       'roles that cannot be read',
       why(stuck(), [], forbidden('ClusterRole.rbac.authorization.k8s.io')),
       {
-        message: `No controller has removed ${FINALIZER}`,
+        message: `Cannot tell why ${FINALIZER} stays`,
         confidence: 'possible',
         evidence: mentions('Not all workloads and roles could be read'),
       },
+    ],
+    ...[WEBHOOKS, 'Service', 'EndpointSlice.discovery.k8s.io'].map((kind) => [
+      `a webhook that cannot be checked without ${kind}`,
+      why(stuck(), [operator(), ...checked], forbidden(kind)),
+      {
+        message: `Cannot tell why ${FINALIZER} stays, though Deployment ops/zebra is running`,
+        confidence: 'possible',
+        evidence: mentions('The admission webhooks could not be checked'),
+      },
+    ]),
+    ['a webhook that has a server', running(stuck(), ...checked), { confidence: 'likely' }],
+    [
+      'webhooks that cannot be read, after a dry run that passed',
+      why(stuck(), [operator()], { ...forbidden(WEBHOOKS), dryRun: null }),
+      { confidence: 'likely' },
     ],
     [
       'a Lease of the group, whose holder may be any workload that cannot be read',

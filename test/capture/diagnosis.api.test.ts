@@ -1,0 +1,184 @@
+// What a recording says beyond the demo's scenes: a missing object, a refused read, a dry run, and credentials.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { refOf } from '../../src/model/objects.ts';
+import { open } from '../explain/open-source.ts';
+import { evidence, RBAC, roots, rules, stageOn } from '../explain/stage.ts';
+import { linger, spawnLinger } from '../lab/cli.ts';
+import { useCluster } from '../lab/cluster.ts';
+import { startFaultProxy } from '../lab/fault-proxy.ts';
+import { findingsIn } from './findings.ts';
+
+const cluster = useCluster({ audit: false });
+const { make, scene, webhook } = stageOn(cluster);
+const OVERDUE = { stuckAfterSeconds: 0 };
+const newFile = () => join(cluster.folder, `${crypto.randomUUID()}.linger`);
+const textOf = (path) => gunzipSync(readFileSync(path)).toString();
+const watch = (namespace, kubeconfig = cluster.kubeconfig) =>
+  open({ kind: 'cluster', kubeconfig, namespace }, OVERDUE);
+const why = ({ engine }, object, probe = false) => engine.why({ source: 's', object: refOf(object), probe });
+
+async function exported({ engine }, object, request = {}) {
+  const path = newFile();
+  const subject = { scope: 'object', object: refOf(object) };
+  await engine.exportHistory({ source: 's', path, subject, mask: true, ...request });
+  return { ...(await open({ kind: 'file', path }, OVERDUE)), path };
+}
+
+async function record(kubeconfig, ...flags) {
+  const path = newFile();
+  const recorder = spawnLinger(['record', path, ...flags], { kubeconfig });
+  onTestFinished(async () => void (await recorder.stop('SIGKILL')));
+  await recorder.waitForStderr(/^Recording/);
+  return { recorder, path };
+}
+
+test('a controller that is gone is missing in the export too, and in an export of that', async () => {
+  const { grant, stuck } = await scene('gone');
+  await grant('zebra');
+  const object = await stuck();
+  const live = await watch('gone');
+  const file = await exported(live, object);
+  expect(rules(await why(file, object))).toEqual(['controller-missing']);
+  expect(await findingsIn(file, object)).toEqual(await findingsIn(live, object));
+  expect(await findingsIn(await exported(file, object), object)).toEqual(await findingsIn(live, object));
+});
+
+test('an object that its controller never reconciled is listed in the export', async () => {
+  const { grant, widget } = await scene('untouched');
+  await grant('zebra');
+  const object = await widget('w', { metadata: { finalizers: [] } }, 'kubectl-create');
+  const live = await watch('untouched');
+  const file = await exported(live, object);
+  expect(rules(await why(live, object))).toContain('never-reconciled');
+  expect(await findingsIn(file, object)).toEqual(await findingsIn(live, object));
+  await expect.poll(() => file.causes.of(object.metadata.uid)?.notReady?.shownBy).toBe('no status');
+});
+
+test('an export keeps the answer to the sender’s dry run', async () => {
+  const { operator, stuck, group } = await scene('tried');
+  await operator();
+  const object = await stuck();
+  await webhook(group, { url: 'https://127.0.0.1:1/check' });
+  const live = await watch('tried');
+  await expect.poll(async () => rules(await why(live, object, true))).toEqual(['admission-blocks']);
+  const { findings } = await why(await exported(live, object), object);
+  expect(findings).toMatchObject([{ rule: 'admission-blocks', confidence: 'confirmed' }]);
+});
+
+test('a sender who may not read webhooks cannot tell, and neither can the recording', async () => {
+  const { operator, stuck, group, ops, finalizer } = await scene('refused');
+  await operator();
+  const object = await stuck();
+  await webhook(group, { service: { namespace: ops, name: 'checker' } });
+  await make(`${RBAC}/v1`, 'ClusterRole', undefined, 'no-webhooks', {
+    rules: [
+      {
+        apiGroups: ['', group, 'apps', RBAC, 'coordination.k8s.io'],
+        resources: ['*'],
+        verbs: ['get', 'list', 'watch'],
+      },
+    ],
+  });
+  await make(`${RBAC}/v1`, 'ClusterRoleBinding', undefined, 'no-webhooks', {
+    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'no-webhooks' },
+    subjects: [{ kind: 'User', name: 'limited' }],
+  });
+  const list = () =>
+    cluster.kubectl(['get', 'deployments', '--as', 'limited']).then(
+      () => true,
+      () => false,
+    );
+  await expect.poll(list).toBe(true);
+  const live = await watch('refused', cluster.limitedKubeconfig);
+  const { recorder, path } = await record(cluster.limitedKubeconfig, '-n', 'refused');
+  await recorder.stop();
+
+  for (const source of [live, await exported(live, object), await open({ kind: 'file', path }, OVERDUE)]) {
+    const answer = await why(source, object);
+    expect(answer.findings).toMatchObject([
+      {
+        message: `Cannot tell why ${finalizer} stays, though Deployment ${ops}/zebra is running`,
+        confidence: 'possible',
+      },
+    ]);
+    expect(JSON.stringify(answer.skipped)).toMatch(/validatingwebhookconfigurations.*Forbidden/i);
+  }
+});
+
+test('a recording that was killed, or that ends in the past, cannot tell', async () => {
+  const { operator, stuck, group, ops, finalizer } = await scene('killed');
+  await operator();
+  const object = await stuck();
+  await webhook(group, { service: { namespace: ops, name: 'checker' } });
+  const { recorder, path } = await record(cluster.kubeconfig, '-A');
+  await recorder.stop('SIGKILL');
+  const live = await watch('killed');
+  expect(rules(await why(live, object))).toEqual(['admission-blocks']);
+  const to = live.source.now();
+  live.source.now = () => to + 3_600_000;
+
+  for (const file of [await open({ kind: 'file', path }, OVERDUE), await exported(live, object, { to })]) {
+    const answer = await why(file, object);
+    expect(roots(answer)).toEqual([expect.stringContaining(`Cannot tell why ${finalizer} stays`)]);
+    expect(evidence(answer)).toContain('The admission webhooks could not be checked');
+  }
+});
+
+test('a second Ctrl-C ends a recording whose last reads hang, and the file says what it lacks', async () => {
+  const { operator, stuck } = await scene('hurried');
+  await operator({ replicas: 0 });
+  await stuck();
+  const proxy = await startFaultProxy(cluster);
+  onTestFinished(() => proxy.stop());
+  const { recorder, path } = await record(proxy.kubeconfig, '-n', 'hurried');
+  proxy.hang('/clusterroles');
+  recorder.child.kill('SIGINT');
+  await recorder.waitForStderr('Press Ctrl-C again');
+  expect(await recorder.stop()).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('before the cluster had answered'),
+  });
+  const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
+  expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
+  expect(json.skipped).toContainEqual(expect.objectContaining({ what: 'Some of what explains the objects' }));
+});
+
+test('what was read for the diagnosis is masked, and has no data of a Secret or a ConfigMap', async () => {
+  const { operator, stuck, ops, deployment, namespace } = await scene('private');
+  await operator({ replicas: 0 });
+  const env = [{ name: 'MODE', value: 'hunter-env' }];
+  const containers = [{ name: 'main', image: 'registry.invalid/main', env, args: ['--password=hunter-arg'] }];
+  await cluster.patch(await deployment('neighbour'), { spec: { template: { spec: { containers } } } });
+  await make('v1', 'Event', 'private', 'failed', {
+    involvedObject: refOf(await stuck()),
+    type: 'Warning',
+    reason: 'DeleteFailed',
+    message: 'cannot connect to redis://:hunter-event@cache',
+  });
+  const metadata = { finalizers: ['private.test/hold'] };
+  await cluster.delete(
+    await make('v1', 'Secret', 'private', 's', { metadata, stringData: { a: 'hunter-secret' } }),
+  );
+  await cluster.delete(
+    await make('v1', 'ConfigMap', 'private', 'c', { metadata, data: { a: 'hunter-map' } }),
+  );
+  await cluster.delete(namespace);
+  const live = await watch('');
+  const hunted = (path) => [...new Set(textOf(path).match(/hunter-\w+|aHVudGVy/g))].sort();
+
+  const [plain, masked] = [await exported(live, namespace, { mask: false }), await exported(live, namespace)];
+  expect(hunted(plain.path)).toEqual(['hunter-arg', 'hunter-env', 'hunter-event']);
+  expect(hunted(masked.path)).toEqual([]);
+  expect(roots(await why(masked, namespace))).toContain(
+    `controller-down: Deployment ${ops}/zebra is scaled to 0`,
+  );
+
+  const { recorder, path } = await record(cluster.kubeconfig, '-n', 'private', '--mask');
+  await recorder.stop();
+  expect(textOf(path)).toContain('"neighbour"');
+  // The ConfigMap is in the namespace that was recorded, and its value does not look like a credential.
+  expect(hunted(path)).toEqual(['hunter-map']);
+});
