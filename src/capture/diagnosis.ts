@@ -8,11 +8,13 @@ import { scan } from '../explain/scan.ts';
 import type { scopeOfSource } from '../explain/scope.ts';
 import { Trace } from '../explain/trace.ts';
 import { showsControllerManager } from '../explain/unfinished-deletions.ts';
+import { isExcludedKind } from '../kube/cluster.ts';
 import { everyFinding } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
+import { at, listAt } from '../model/json.ts';
 import { kindKey, type KubeObject, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
-import { DATA_KINDS, type AnswerLine } from '../store/saved-answers.ts';
+import { DATA_KINDS, type Answer, type AnswerLine, type Question } from '../store/saved-answers.ts';
 import { discoveredTypes, type Source } from '../watch/source.ts';
 import { AnswerLog } from './answer-log.ts';
 
@@ -46,6 +48,9 @@ export interface Diagnosis {
 export async function diagnose(source: Source, request: DiagnosisRequest): Promise<Diagnosis> {
   const { hasHistory, withObjects } = request;
   const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...[request.signal ?? []].flat()]);
+  // An audit log or a dump has no answers to pass on.
+  const types = discoveredTypes(source);
+  const excluded = new Set(types?.filter((type) => isExcludedKind(type, source.settings)).map(kindKey));
   const log = new AnswerLog();
   const objects = new Map<string, KubeObject>();
   const scope: Scope = {
@@ -53,22 +58,21 @@ export async function diagnose(source: Source, request: DiagnosisRequest): Promi
     explanation: undefined,
     isSelected: ({ uid }) => hasHistory(uid) || objects.has(uid),
     onAnswer: (question, about, answer) => {
-      if (!signal.aborted && !(question === 'revisions' && hasHistory(about)))
-        log.add(question, about, answer);
+      const isInHistory = question === 'revisions' && hasHistory(about);
+      const isExcluded = kindsIn(question, answer).some((kind) => excluded.has(kind));
+      if (!signal.aborted && !isInHistory && !isExcluded) log.add(question, about, answer);
     },
   };
   const explainAll = async (): Promise<void> => {
     const subject = withObjects?.subject;
     const findings = await findingsOf(scope, subject);
     for (const object of withObjects ? await readNamed(scope, findings, subject) : [])
-      objects.set(object.metadata.uid, object);
+      if (!excluded.has(kindKey(object))) objects.set(object.metadata.uid, object);
     // The reader may count a wait as overdue sooner than the sender does.
     await findingsOf({ ...scope, settings: { ...scope.settings, stuckAfterSeconds: 0 } }, subject);
     await finalizerInventory(scope);
   };
 
-  // An audit log or a dump has no answers to pass on.
-  const types = discoveredTypes(source);
   const cluster = { types, hasControllerManager: showsControllerManager(source) };
   log.add('cluster', '', { value: cluster, skipped: [] });
   const isFinished =
@@ -85,6 +89,13 @@ export async function diagnose(source: Source, request: DiagnosisRequest): Promi
     objects: [...objects.values()],
     skipped: isFinished ? [] : [UNFINISHED],
   };
+}
+
+/** The kinds of which an answer has more than names. */
+function kindsIn(question: Question, { value }: Answer): string[] {
+  if (question === 'events') return ['Event'];
+  const objects = question === 'list' ? listAt(value, 'items').slice(0, 1) : [value];
+  return objects.filter((each) => at(each, 'metadata')).map((each) => kindKey(each as KubeObject));
 }
 
 async function findingsOf(scope: Scope, subject: ObjectRef | undefined): Promise<Finding[]> {

@@ -12,7 +12,9 @@ import {
   type Row,
   type Subject,
 } from '../model/history.ts';
+import { listAt } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
+import type { ExportResult } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
@@ -37,7 +39,7 @@ export async function exportHistory(
   request: ExportRequest,
   onProgress: (rows: number) => void,
   signal?: AbortSignal,
-): Promise<{ objects: number; changes: number }> {
+): Promise<ExportResult> {
   const { source, causes } = explained;
   const { history, status } = source;
   const { path, subject, from = 0, to = source.now() } = request;
@@ -133,7 +135,8 @@ export async function exportHistory(
   } finally {
     rmSync(draft, { force: true });
   }
-  return { objects: objects.size, changes };
+  const hasRelatedObjects = diagnosis.answers.some(({ value }) => listAt(value, 'items').length > 0);
+  return { objects: objects.size, changes, hasRelatedObjects };
 }
 
 function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {

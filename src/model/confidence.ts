@@ -11,3 +11,6 @@ export function compareConfidence(a: Confidence, b: Confidence): number {
 export function lessSureOf(a: Confidence, b: Confidence): Confidence {
   return compareConfidence(a, b) > 0 ? a : b;
 }
+
+/** Starts the message of a finding that is no lead, since what would show the cause could not be read. */
+export const CANNOT_TELL = 'Cannot tell why';

@@ -59,6 +59,13 @@ export interface Contexts {
   contexts: { name: string; server: string; namespace: string }[];
 }
 
+export interface ExportResult {
+  objects: number;
+  changes: number;
+  /** The file also has objects that the rules read, which may be in any namespace. */
+  hasRelatedObjects: boolean;
+}
+
 export interface SourcesApi {
   /** Reads the kubeconfig and contacts nothing. From then on a `kubeconfig` event tells when it changes. */
   contexts: Method<{ kubeconfig?: string }, Contexts>;
@@ -89,6 +96,6 @@ export interface SourcesApi {
       mask: boolean;
       task?: string;
     },
-    { objects: number; changes: number }
+    ExportResult
   >;
 }

@@ -8,6 +8,7 @@ import {
   type GroupedCauses,
 } from '../model/cause-groups.ts';
 import { groupWarnings, rootCauses } from '../model/causes.ts';
+import { CANNOT_TELL } from '../model/confidence.ts';
 import type { Blocker, Explanation, Finding, ObjectState } from '../model/findings.ts';
 import { isStuck, labelOf, type Deletion, type ObjectRef } from '../model/objects.ts';
 import { isOverdue } from '../model/readiness.ts';
@@ -236,6 +237,8 @@ function othersText({ examined, alike }: CauseGroup): string {
 }
 
 function headingOf({ examined: [{ root }], confidence }: CauseGroup, who: string): string {
+  if (root.message.startsWith(CANNOT_TELL))
+    return `${who ? `${who}: ${inSentence(root.message)}` : root.message}.`;
   if (confidence === 'possible')
     return `${who ? `${who}: cause not known. ` : ''}A possible lead: ${inSentence(root.message)}.`;
   return `${who ? `${who}: ${inSentence(root.message)}` : root.message} (${confidence}).`;
@@ -253,7 +256,7 @@ function becauseText(group: CauseGroup, subject: ObjectRef): string {
 
 /** A message that starts with a kind or with a reason keeps its capital. */
 function inSentence(message: string): string {
-  return message.replace(/^(A|Admission|Cleanup|In|It|Its|No|The|Waiting|Webhook)(?= )/, (word) =>
+  return message.replace(/^(A|Admission|Cannot|Cleanup|In|It|Its|No|The|Waiting|Webhook)(?= )/, (word) =>
     word.toLowerCase(),
   );
 }

@@ -47,9 +47,9 @@ test('a controller that is gone is missing in the export too, and in an export o
 });
 
 test('an object that its controller never reconciled is listed in the export', async () => {
-  const { grant, widget } = await scene('untouched');
-  await grant('zebra');
-  const object = await widget('w', { metadata: { finalizers: [] } }, 'kubectl-create');
+  const { operator, widget } = await scene('untouched');
+  await operator({ replicas: 0 });
+  const object = await widget('w', { metadata: { finalizers: [] }, spec: { size: 1 } }, 'kubectl-create');
   const live = await watch('untouched');
   const file = await exported(live, object);
   expect(rules(await why(live, object))).toContain('never-reconciled');
@@ -146,8 +146,20 @@ test('a second Ctrl-C ends a recording whose last reads hang, and the file says 
   expect(json.skipped).toContainEqual(expect.objectContaining({ what: 'Some of what explains the objects' }));
 });
 
+test('a kind that is excluded stays out of the recording, though a rule reads it', async () => {
+  const { operator, stuck } = await scene('left-out');
+  await operator({ replicas: 0 });
+  await stuck();
+  const { recorder, path } = await record(cluster.kubeconfig, '-n', 'left-out', '--exclude', 'deployments');
+  await recorder.stop();
+  expect(textOf(path)).not.toContain('registry.invalid');
+  const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
+  expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
+});
+
 test('what was read for the diagnosis is masked, and has no data of a Secret or a ConfigMap', async () => {
-  const { operator, stuck, ops, deployment, namespace } = await scene('private');
+  const { operator, stuck, ops, deployment, ...rest } = await scene('private');
+  const namespace = await cluster.get(rest.namespace);
   await operator({ replicas: 0 });
   const env = [{ name: 'MODE', value: 'hunter-env' }];
   const containers = [{ name: 'main', image: 'registry.invalid/main', env, args: ['--password=hunter-arg'] }];

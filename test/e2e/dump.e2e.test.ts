@@ -58,5 +58,5 @@ test('Open Recording takes a dump too', async () => {
   await editor.command('Linger: Open Recording');
   await choose('widgets.yaml');
   await shows(/^for k in leases clusterrolebindings/);
-  await expect.poll(tree).toMatch(/checkout[^]*No controller has removed/);
+  await expect.poll(tree).toMatch(/checkout[^]*Cannot tell why/);
 });

@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { COMMANDS } from '../../src/editor/ids.ts';
+import { writeRecording } from '../capture/recordings.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { kubeconfigText } from '../lab/control-plane.ts';
 import { useEditor } from '../lab/editor.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { freePorts, scratchFolder } from '../lab/processes.ts';
+import { revision, widget } from '../model/objects.ts';
 import { askStandIn, enginePids, STAND_IN } from './helpers.ts';
 
 const cluster = useCluster();
@@ -64,7 +66,39 @@ describe('in an untrusted workspace', () => {
     await editor.screenshot('walkthrough');
     await button.click();
     await editor.row(/^Namespace shop/).waitFor();
+    const page = editor.webview();
+    await page.getByRole('row', { name: /Feed default\/prices.*only the timestamp/ }).waitFor();
+    await page.getByRole('link', { name: /^\d+ more objects/ }).waitFor();
     await editor.screenshot('sample');
+    await page.getByRole('link', { name: 'Bucket default/invoices' }).click();
+    await editor.webview().getByText('Webhook buckets.policy.example.com cannot be reached').waitFor();
+    await editor.command('View: Close All Editors');
+  });
+
+  test('a file that is replaced shows its new content, in its page and in an open timeline', async () => {
+    const path = join(editor.folder, 'replaced.linger');
+    const replace = (size, metadata = {}) =>
+      writeRecording(
+        path,
+        [0, size].map((each, n) => revision(widget(n + 1, { metadata, spec: { size: each } }))),
+      );
+    const shows = (text) => editor.webview().getByText(text).first().waitFor();
+    writeFileSync(path, 'not a recording yet');
+    await editor.openFile('replaced.linger');
+    await shows('Cannot open');
+    replace(1);
+    await editor.webview().getByRole('link', { name: 'Widget shop/a' }).click();
+    await shows('spec.size 0 → 1');
+
+    replace(2);
+    await shows('spec.size 0 → 2');
+    replace(3, { uid: 'of-another-run' });
+    await shows('spec.size 0 → 3');
+    replace(4, { uid: 'b', name: 'b' });
+    await shows(/The file was replaced.*has no Widget.example.com\/a/);
+    await editor.screenshot('replaced-recording');
+    await editor.command('View: Close Editor');
+    await editor.webview().getByRole('link', { name: 'Widget shop/b' }).waitFor();
     await editor.command('View: Close All Editors');
   });
 

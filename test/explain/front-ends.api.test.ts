@@ -288,7 +288,7 @@ describe('a live source', () => {
     await expect(engine.podLogs({ source: 's', pod: refOf(pod) })).rejects.toThrow('is gone');
   });
 
-  it('leaves a recording in which the same rules run, and absence proves nothing', async () => {
+  it('leaves a recording in which the same rules run, to the same causes', async () => {
     const { stuck } = await scene('taped');
     const [quiet, failing] = [await stuck('quiet'), await stuck('failing')];
     await warn(failing, 'DeleteFailed', 'access denied');
@@ -298,9 +298,7 @@ describe('a live source', () => {
     await live.engine.exportHistory({ source: 's', path, mask: false });
 
     const { rootsOf, causes } = await open({ kind: 'file', path });
-    await expect
-      .poll(() => rootsOf(quiet))
-      .toEqual(['controller-silent: No controller has removed taped.test/cleanup']);
+    await expect.poll(() => rootsOf(quiet)).toEqual([expect.stringMatching(/^controller-missing: /)]);
     expect(evidence(causes.of(failing.metadata.uid))).toContain('access denied');
   });
 

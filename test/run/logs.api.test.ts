@@ -54,7 +54,7 @@ test('the last error is the cause of its own finalizer, in the summary and from 
   const quoted = /The command logged at \S+: "bucket is locked, attempt 5"/;
   expect([code, stderr]).toEqual([1, expect.stringMatching(quoted)]);
   expect(await causesIn(run.file, 'locked')).toMatchObject([
-    { finalizer: OTHER, message: `No controller has removed ${OTHER}` },
+    { finalizer: OTHER, message: `Cannot tell why ${OTHER} stays` },
     { finalizer: FINALIZER, rule: 'cleanup-failing', confidence: 'likely' },
   ]);
   const { stdout } = await linger(['history', run.file, 'widget/locked', ...STUCK]);

@@ -42,13 +42,14 @@ async function exportHistory(context: Context, argument: Argument | undefined): 
   if (uri.scheme !== 'file')
     throw new LingerError('bad-input', 'Pick a folder on the disk of the machine on which Linger runs.');
   const mask = context.setting('export.mask');
-  const { objects, changes } = await context.withProgress('Exporting', (task, signal) =>
+  const { objects, changes, hasRelatedObjects } = await context.withProgress('Exporting', (task, signal) =>
     context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
   );
   const masking = mask ? 'Env values, and what looks like a credential, are masked.' : 'Nothing is masked.';
+  const related = hasRelatedObjects ? ' It also holds what explains them, such as roles and workloads.' : '';
   notify(
     'info',
-    `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}. ${masking}`,
+    `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}.${related} ${masking}`,
     {
       Open: ['vscode.openWith', uri, RECORDING_EDITOR],
     },

@@ -1,4 +1,4 @@
-import { lessSureOf } from '../../model/confidence.ts';
+import { CANNOT_TELL, lessSureOf } from '../../model/confidence.ts';
 import { specFinalizers } from '../../model/finalizers.ts';
 import type { Evidence, Finding, Fix } from '../../model/findings.ts';
 import { isStuck, labelOf, refOf } from '../../model/objects.ts';
@@ -70,7 +70,7 @@ async function checkFinalizer(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
-      message: cannotTell ? `Cannot tell why ${finalizer} stays${though}` : silent,
+      message: cannotTell ? `${CANNOT_TELL} ${finalizer} stays${though}` : silent,
       confidence: state === 'running' && !cannotTell ? lessSureOf(confidence, 'likely') : 'possible',
       evidence: [
         ...(mayBeRefused
