@@ -10,6 +10,7 @@ import { Trace } from '../explain/trace.ts';
 import { showsControllerManager } from '../explain/unfinished-deletions.ts';
 import { isExcludedKind } from '../kube/cluster.ts';
 import { everyFinding } from '../model/causes.ts';
+import { problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { at, listAt } from '../model/json.ts';
 import { kindKey, type KubeObject, type ObjectRef } from '../model/objects.ts';
@@ -47,7 +48,8 @@ export interface Diagnosis {
 /** Explains the objects of a recording, and keeps what the rules were told. It makes no dry run and reads no log. */
 export async function diagnose(source: Source, request: DiagnosisRequest): Promise<Diagnosis> {
   const { hasHistory, withObjects } = request;
-  const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...[request.signal ?? []].flat()]);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const signal = AbortSignal.any(request.signal ? [request.signal, timeout] : [timeout]);
   // An audit log or a dump has no answers to pass on.
   const types = discoveredTypes(source);
   const excluded = new Set(types?.filter((type) => isExcludedKind(type, source.settings)).map(kindKey));
@@ -80,7 +82,8 @@ export async function diagnose(source: Source, request: DiagnosisRequest): Promi
     (await abortable(explainAll(), signal).then(
       () => true,
       (error: unknown) => {
-        if (!signal.aborted) throw error;
+        // The history is worth saving also when the cluster has stopped answering.
+        if (!timeout.aborted && !request.signal?.aborted && !problemOf(error)) throw error;
         return false;
       },
     ));

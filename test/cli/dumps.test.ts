@@ -302,8 +302,11 @@ describe('the time of a dump', () => {
     ['was current, ten minutes before the end', 50, 50, 'controller-silent', 'possible'],
     ['has the latest time of a file that is much newer', 60, 600, 'controller-silent', 'possible'],
   ])('a Lease that %s', async (_name, renewed, written, rule, confidence) => {
+    const noWebhooks = ['validating', 'mutating'].map((type) =>
+      json({ listed: `${type}webhookconfigurations`, exit: 0 }),
+    );
     const files = {
-      'a.json': [json(list(widget('a'), clock(60))), 60],
+      'a.json': [[json(list(widget('a'), clock(60))), ...noWebhooks].join('\n'), 60],
       'leases.json': [json(lease('ops', '1a2b3c4d.example.com', renewed)), written],
     };
     expect((await from(folderOf(files))).json.findings).toMatchObject([{ rule, confidence }]);
@@ -350,7 +353,12 @@ test('a recording gives the causes that history gives', async () => {
     linger(['history', SAMPLE, '--stuck-after', '0', '-o', 'json']),
     from(SAMPLE, 'why', 'ns/shop'),
   ]);
-  expect([scan.json.terminating, rules(scan.json)]).toEqual([history.json.terminating, rules(history.json)]);
+  // Only scan explains an object that is not ready.
+  const ofDeletionsAndWrites = rules(scan.json).filter((rule) => rule !== 'not-ready');
+  expect([scan.json.terminating, ofDeletionsAndWrites]).toEqual([
+    history.json.terminating,
+    rules(history.json),
+  ]);
   expect(rules(why.json)).toEqual(['namespace-content', 'controller-down']);
 });
 

@@ -95,7 +95,7 @@ describe('in an untrusted workspace', () => {
     replace(3, { uid: 'of-another-run' });
     await shows('spec.size 0 → 3');
     replace(4, { uid: 'b', name: 'b' });
-    await shows(/The file was replaced.*has no Widget.example.com\/a/);
+    await shows('The file was replaced. It no longer has Widget shop/a.');
     await editor.screenshot('replaced-recording');
     await editor.command('View: Close Editor');
     await editor.webview().getByRole('link', { name: 'Widget shop/b' }).waitFor();

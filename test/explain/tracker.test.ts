@@ -187,6 +187,6 @@ it('draws alike dependents as one branch', async () => {
   expect(lines.filter((line) => /[├└]/.test(line)).map((line) => line.split('  [')[0])).toEqual([
     '└─ Waiting on 2 dependents',
     '   └─ ConfigMap a/a (the same for ConfigMap a/b)',
-    '      └─ The control plane has not removed foregroundDeletion',
+    '      └─ Cannot tell why foregroundDeletion stays',
   ]);
 });

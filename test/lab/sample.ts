@@ -10,8 +10,7 @@ import { openStage, playAllScenes, replayHealthyLife } from './operator/scenes.t
 import { cleanUp } from './processes.ts';
 
 const SAMPLE = join(import.meta.dirname, '../../media/sample.linger');
-const NOISE =
-  'apiservices,configmaps,flowschemas,prioritylevelconfigurations,priorityclasses,ipaddresses,servicecidrs';
+const NOISE = 'flowschemas,prioritylevelconfigurations,priorityclasses,ipaddresses,servicecidrs';
 
 const plane = await startControlPlane({ controllerManager: true, audit: false, context: 'demo' });
 const file = join(plane.folder, 'demo.linger');
@@ -26,7 +25,9 @@ await stage.close();
 
 // The control plane's own objects tell no story, and name the machine.
 const isOfControlPlane = ({ name = '', namespace = '', labels = {} }: Json): boolean =>
-  [name, namespace].some((text) => /^(kube-|apiserver-)/.test(text)) || labels['kubernetes.io/bootstrapping'];
+  [name, namespace].some((text) => /^(kube-|apiserver-)/.test(text)) ||
+  labels['kubernetes.io/bootstrapping'] ||
+  labels['kube-aggregator.kubernetes.io/automanaged'];
 const dropped = new Set<string>();
 const lines = gunzipSync(readFileSync(file))
   .toString()

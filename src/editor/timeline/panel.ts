@@ -1,10 +1,10 @@
 // One timeline tab: it passes messages between its page and its view in the engine, and holds no rows itself.
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { LingerError, messageOf } from '../../model/errors.ts';
+import { LingerError, messageOf, problemOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/findings.ts';
 import type { Subject } from '../../model/history.ts';
-import { kindKey } from '../../model/objects.ts';
+import { kindKey, labelOf } from '../../model/objects.ts';
 import type { SourceSpec } from '../../protocol/sources.ts';
 import type { Head, Request, ToPage } from '../../protocol/timeline-page.ts';
 import { escapeUiText } from '../../text/escape.ts';
@@ -165,8 +165,10 @@ export class TimelinePanel {
       this.subject = { ...subject, object };
       await this.open();
     } catch (error) {
-      const failure = this.context.sources.status(source)?.error?.message ?? messageOf(error);
-      this.post({ type: 'update', error: `The file was replaced. ${failure}` });
+      const failure =
+        problemOf(error) === 'not-found' ? `It no longer has ${labelOf(subject.object)}.` : messageOf(error);
+      const unreadable = this.context.sources.status(source)?.error?.message;
+      this.post({ type: 'update', error: `The file was replaced. ${unreadable ?? failure}` });
     }
   }
 
