@@ -95,8 +95,9 @@ describe('the demo', () => {
       live('scan', '-A', '--deep'),
     ]);
     expect([code, json.terminating]).toEqual([1, expected.json.terminating]);
-    const butBucket = (answer) => verdicts(answer).filter((line) => !line.startsWith('invoices'));
-    expect(butBucket(json)).toEqual(butBucket(expected.json));
+    const provable = (answer) => verdicts(answer).filter((line) => !/^(invoices|nightly-report) /.test(line));
+    expect(provable(json)).toEqual(provable(expected.json));
+    expect(verdicts(json).filter((line) => line.includes('Cannot tell why'))).toHaveLength(2);
     // That the webhook's Service has no endpoint is an absence.
     expect(rules(expected.json)).toContain('admission-blocks');
     expect(rules(json)).not.toContain('admission-blocks');
