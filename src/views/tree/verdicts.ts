@@ -1,4 +1,5 @@
 // The few words and the icon with which a finding's row starts.
+import { CANNOT_TELL } from '../../model/confidence.ts';
 import { NO_CAUSE, VERDICT, type Finding } from '../../model/findings.ts';
 import { capitalize } from '../../text/format.ts';
 
@@ -64,7 +65,8 @@ export const WARNING_WORDS: Partial<Record<string, string>> = {
 export function verdictOf(finding: Finding): string {
   // A newer version may have stored a warning of a rule that this one lacks.
   const words = finding[VERDICT]?.words ?? WARNING_WORDS[finding.rule] ?? finding.message;
-  return finding.confidence === 'possible' && words !== NO_CAUSE ? `Maybe: ${words}` : capitalize(words);
+  const namesCause = words !== NO_CAUSE && capitalize(words) !== CANNOT_TELL;
+  return finding.confidence === 'possible' && namesCause ? `Maybe: ${words}` : capitalize(words);
 }
 
 /** What the verdict is about, and `likely` for one that is neither confirmed nor hedged. */
