@@ -36,7 +36,13 @@ export function search(
   const live = (only.kind === undefined ? [...index.all()] : index.ofKind(only.kind)).filter(matches);
   const offersDeleted = !only.existing && !only.terminating && !only.finalizers;
   const deleted = offersDeleted
-    ? history.objects({ deleted: true, words, kind: only.kind, namespace: status.namespace, limit: MAX_RESULTS + 1 })
+    ? history.objects({
+        deleted: true,
+        words,
+        kind: only.kind,
+        namespace: status.namespace,
+        limit: MAX_RESULTS + 1,
+      })
     : [];
   const stored = offersDeleted && firstUid !== undefined ? history.object(firstUid) : undefined;
   const deletedFirst = stored?.deleted && (only.kind ?? kindKey(stored)) === kindKey(stored) ? [stored] : [];

@@ -25,6 +25,7 @@ test.each([
   ['likely', down, 'Scaled to 0', ['ops/zebra', 'likely']],
   ['possible', down, 'Maybe: scaled to 0', ['ops/zebra']],
   ['possible', { [VERDICT]: { words: NO_CAUSE } }, 'No cause found', ['a.io/x']],
+  ['possible', { [VERDICT]: { words: 'cannot tell why' } }, 'Cannot tell why', ['a.io/x']],
   ['possible', { rule: 'status-hot-loop' }, 'Maybe: status loop', ['a.io/x']],
   ['confirmed', { rule: 'from-a-newer-version' }, 'Its message', ['a.io/x']],
 ])('a %s finding %j reads "%s"', (confidence, more, verdict, details) => {
