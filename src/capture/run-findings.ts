@@ -1,5 +1,6 @@
 // What a run reports. A cluster has other controllers too, so only the objects that the command touched count.
 import { Timer, type Clock } from '../async/clock.ts';
+import { faultOfName } from '../model/causes.ts';
 import type { Finding } from '../model/findings.ts';
 import type { ObjectRef } from '../model/objects.ts';
 import { findRule } from '../rules/list.ts';
@@ -29,21 +30,27 @@ export function runFindings(source: Source, severity: 'warning' | 'hint'): Findi
   return [...all.values()].filter((each) => each.severity === severity && isTouched(source, each.object));
 }
 
-/** Calls `onWarning` once for each warning, soon after it appears. Returns a function that stops this. */
+/** Calls `onWarning` soon after a warning appears, and not again when its name is recreated. Returns a function that stops this. */
 export function followWarnings(
   source: Source,
   clock: Clock,
   onWarning: (finding: Finding) => void,
 ): () => void {
-  /** When each warning is due, or Infinity once it has been reported. */
+  /** When each warning is due, or Infinity once it has been. */
   const dueAt = new Map<string, number>();
+  const reported = new Set<string>();
+  const report = (finding: Finding): void => {
+    const fault = faultOfName(finding);
+    if (!reported.has(fault)) onWarning(finding);
+    reported.add(fault);
+  };
   const timer = new Timer(clock, () => {
     const now = clock.now();
     for (const finding of runFindings(source, 'warning')) {
       const grace = Math.min(findRule(finding.rule)?.warnings?.graceMs ?? 0, MAX_GRACE_MS);
       const due = dueAt.get(idOf(finding)) ?? now + grace;
       dueAt.set(idOf(finding), due <= now ? Infinity : due);
-      if (due <= now) onWarning(finding);
+      if (due <= now) report(finding);
       else if (due < Infinity) timer.start(CHECK_EVERY_MS);
     }
   });

@@ -2,7 +2,7 @@
 import { lessSureOf } from './confidence.ts';
 import type { Confidence, Evidence, Finding } from './findings.ts';
 import { isForcing } from './fixes.ts';
-import { kindKey, labelOf, type ObjectRef } from './objects.ts';
+import { kindKey, labelOf, qualifiedName, type ObjectRef } from './objects.ts';
 import { uniqueBy } from './unique.ts';
 
 /** Each finding, followed by its causes at any depth. */
@@ -147,9 +147,14 @@ function uniqueTexts<Item extends { text: string; command?: string[] }>(items: I
  * `warnings` are oldest first, and the newest is kept.
  */
 export function oncePerName(warnings: readonly Finding[]): Finding[] {
-  const keyOf = ({ object, rule, severity, field, finalizer }: Finding): string =>
-    [object && kindKey(object), object?.namespace, object?.name, rule, severity, field, finalizer].join(' ');
-  return [...new Map(warnings.map((warning) => [keyOf(warning), warning])).values()];
+  return [...new Map(warnings.map((warning) => [faultOfName(warning), warning])).values()];
+}
+
+/** The same for one fault of one writer, on each object that has had a name. */
+export function faultOfName({ object, rule, severity, field, finalizer, manager, message }: Finding): string {
+  // Without a field or a finalizer, only the message tells one fault from another, such as two refusals.
+  const about = (field ?? finalizer) ? [field, finalizer] : [errorPattern(message, object)];
+  return JSON.stringify([object && [kindKey(object), qualifiedName(object)], rule, severity, manager, about]);
 }
 
 /** Groups the warnings of one rule about one field or finalizer of one kind: one bug in one controller. */

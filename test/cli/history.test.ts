@@ -9,6 +9,7 @@ import { privateFolder } from '../../src/store/home.ts';
 import { openInput } from '../../src/store/input.ts';
 import { readChunks } from '../../src/store/read-chunks.ts';
 import { RecordingWriter } from '../../src/store/recording.ts';
+import { writeRecording } from '../capture/recordings.ts';
 import { linger } from '../lab/cli.ts';
 import { revision, widget } from '../model/objects.ts';
 import { event, status } from '../store/audit/log.ts';
@@ -414,3 +415,21 @@ test.for([[[]], [['widgets/a']]])(
     ]).toEqual([1, [expect.stringContaining('… 29 more times')], 1]);
   },
 );
+
+test('of a name that was created again, scan gives the last warning and history gives each', async () => {
+  const file = newFile();
+  const life = (uid, version) => widget(version, { metadata: { uid, finalizers: ['a.io/x', 'a.io/x'] } });
+  writeRecording(
+    file,
+    ['first', 'second', 'last'].flatMap((uid, index) => [
+      revision(life(uid, 2 * index + 1), { event: 'added' }),
+      revision(life(uid, 2 * index + 2), { event: 'deleted' }),
+    ]),
+  );
+  const warned = async (...args) => {
+    const { code, json } = await linger([...args, file, '-o', 'json']);
+    return [code, json.findings.map(({ object }) => object.uid)];
+  };
+  expect(await warned('scan', '--from')).toEqual([1, ['last']]);
+  expect(await warned('history')).toEqual([1, ['first', 'second', 'last']]);
+});

@@ -1,5 +1,11 @@
 import { expect, test } from 'vitest';
-import { groupByFindings, groupWarnings, mergeFinalizers, rootCauses } from '../../src/model/causes.ts';
+import {
+  groupByFindings,
+  groupWarnings,
+  mergeFinalizers,
+  oncePerName,
+  rootCauses,
+} from '../../src/model/causes.ts';
 
 const cause = (message, more) => ({
   rule: 'r',
@@ -61,4 +67,20 @@ test('warnings about one field of one kind are one group, whichever list item th
   const warning = (kind, field) => ({ rule: 'r', object: { apiVersion: 'v1', kind }, field });
   const warnings = [warning('A', 'ports[0].on'), warning('A', 'ports[1].on'), warning('B', 'ports[0].on')];
   expect(groupWarnings(warnings).map(({ members }) => members.length)).toEqual([2, 1]);
+});
+
+const refused = (answer) => ({ message: `the update keeps being refused (${answer})` });
+test.each([
+  ['the same fault', {}, {}, 1],
+  ['other values in one field', { field: 'a', message: 'x → y' }, { field: 'a', message: 'z → y' }, 1],
+  ['other numbers', { message: 'it stays at 1' }, { message: 'it stays at 2' }, 1],
+  ['another field', { field: 'a' }, { field: 'b' }, 2],
+  ['another writer', { field: 'a', manager: 'helm' }, { field: 'a', manager: 'operator' }, 2],
+  ['another refusal', refused('403 Forbidden'), refused('422 Invalid'), 2],
+  ['only a hint', {}, { severity: 'hint' }, 2],
+])('a name that is created again with %s', (_name, earlier, later, count) => {
+  const object = (uid) => ({ apiVersion: 'v1', kind: 'Pod', namespace: 'shop', name: 'web', uid });
+  const warning = (uid, more) => cause('it is wrong', { severity: 'warning', object: object(uid), ...more });
+  const kept = oncePerName([warning('earlier', earlier), warning('later', later)]);
+  expect(kept.map((each) => each.object.uid)).toEqual(['earlier', 'later'].slice(-count));
 });

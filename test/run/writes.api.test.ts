@@ -376,3 +376,14 @@ test('a user who may use only one kind in one namespace gets the same answer', a
   expect([code, stderr]).toEqual([1, expect.stringContaining('[confirmed, default-overwrite]')]);
   expect(stderr.split('\n').length).toBeLessThan(20);
 });
+
+test('a fault of a name that is created again is printed once as it happens, and counts once', async () => {
+  const run = await startPuppet(cluster);
+  const create = (name) => run.api.create({ ...WIDGET, metadata: { name }, spec: { colour: 1 } }, OPERATOR);
+  for (let life = 0; life < 3; life++) await run.api.delete(await create('again'), OPERATOR);
+  await create('afterwards');
+  await run.waitForStderr(/warning: Widget default\/afterwards: /);
+  const { code, stderr } = await run.end();
+  expect([code, stderr]).toEqual([1, expect.stringContaining('2 warnings in 7 writes')]);
+  expect(stderr.match(/warning: Widget default\/again: /g)).toHaveLength(1);
+});

@@ -1,6 +1,6 @@
 import { judgeDeletion } from '../../explain/judge-deletion.ts';
 import type { CauseTracker } from '../../explain/tracker.ts';
-import { mergeFinalizers } from '../../model/causes.ts';
+import { mergeFinalizers, oncePerName } from '../../model/causes.ts';
 import { allFinalizers } from '../../model/finalizers.ts';
 import { deletionOf, kindKey, timeOf, toRef, type ObjectRef } from '../../model/objects.ts';
 import type { Head } from '../../protocol/timeline-page.ts';
@@ -26,9 +26,11 @@ export function headOf(model: TimelineModel, causes: CauseTracker): Head {
   const warnings =
     subject.scope === 'object'
       ? source.warnings(subject.object.uid)
-      : source
-          .warnings()
-          .filter((finding) => finding.severity !== 'hint' && model.objects.has(finding.object?.uid ?? ''));
+      : oncePerName(
+          source
+            .warnings()
+            .filter((finding) => finding.severity !== 'hint' && model.objects.has(finding.object?.uid ?? '')),
+        );
   return {
     subject,
     object,

@@ -452,3 +452,12 @@ test.for([
   const head = await s.open(claim);
   expect(isStuck(head.life.deletion, head.now, head)).toBe(stuck);
 });
+
+test("a namespace's timeline lists a warning of a recreated name once", async () => {
+  const s = stage();
+  const lives = ['first', 'last'].map((uid) => widget('job', { metadata: { uid } }));
+  for (const life of lives) for (const event of ['added', 'deleted']) s.write(life, { event });
+  s.source.warnings = () =>
+    lives.map((life) => ({ rule: 'field-pruned', severity: 'warning', field: 'a', object: refOf(life) }));
+  expect((await s.open('shop', 'namespace')).warnings).toMatchObject([{ object: { uid: 'last' } }]);
+});
