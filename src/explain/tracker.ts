@@ -307,8 +307,9 @@ export class CauseTracker {
       !this.isFollowed(object.uid) &&
       object.uid !== this.asked?.uid;
     if (isHidden) entry.due = Math.max(entry.due, Date.now() + HIDDEN_RECHECK_MS);
-    if (!differs) return;
+    // Even an answer that reads the same may count other objects, which only its verdict lists.
     entry.explanation = explanation;
+    if (!differs) return;
     this.fruitlessPasses = 0;
     this.notifySoon();
   }

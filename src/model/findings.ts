@@ -40,7 +40,7 @@ export const SAMPLED_FROM = Symbol('sampled from');
 
 /** A cause in a few words, for where its message does not fit. */
 export interface Verdict {
-  /** At most 21 characters, starting in lower case. They do not hedge: the finding's confidence does that. */
+  /** At most 21 characters, as in the middle of a sentence. They do not hedge: the finding's confidence does that. */
   words: string;
   /** The name of what the words are about. Without it, they are about the finding's finalizer. */
   subject?: string;

@@ -3,6 +3,7 @@ import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { findingLines } from '../../src/cli/findings-text.ts';
 import { CauseTracker } from '../../src/explain/tracker.ts';
 import { everyFinding } from '../../src/model/causes.ts';
+import { VERDICT } from '../../src/model/findings.ts';
 import { kindKey, refOf } from '../../src/model/objects.ts';
 import { DEFAULT_SETTINGS } from '../../src/model/settings.ts';
 import { ObjectIndex } from '../../src/watch/object-index.ts';
@@ -69,6 +70,16 @@ it('sleeps through changes that no explanation rests on, and announces only a di
   expect(source.notify).toHaveBeenCalledTimes(1);
   put(waiting('second', 'owner'));
   expect(await findingsOf('owner')).toMatchObject([{ message: 'Waiting on 2 dependents' }]);
+});
+
+it('lists the objects that a cause counts now, also when its words stay the same', async () => {
+  const children = [...'abcdef'].map((name) => waiting(name, 'owner'));
+  const { put, findingsOf } = track([waiting('owner'), ...children]);
+  await findingsOf('owner');
+  put(thing('f'));
+  put(waiting('g', 'owner'));
+  const [{ [VERDICT]: verdict }] = await findingsOf('owner');
+  expect(verdict.blockers.map(({ name }) => name).sort()).toEqual([...'abcdeg']);
 });
 
 it('waits longer for changes that keep leaving the answer as it is, until one does not', async () => {

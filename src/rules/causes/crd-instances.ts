@@ -41,7 +41,7 @@ async function check(context: FinalizerContext): Promise<Finding[]> {
   return [
     cause(context, {
       rule: ID,
-      verdict: waitingOn(items),
+      verdict: waitingOn(items, { atLeast: !complete }),
       message: `Waiting on ${items.length > 0 ? (complete ? '' : 'at least ') + count(items.length, `${kind} object`) : `${kind} objects that could not be read`}`,
       confidence: items.length > 0 ? 'confirmed' : 'likely',
       evidence: [

@@ -61,14 +61,15 @@ async function check(context: ObjectContext): Promise<Finding[]> {
 
   const { evidence, causes } = await context.explainBlockers(left);
   const counted = remainingKinds(object).reduce((sum, { amount }) => sum + amount, 0);
+  const atLeast = !complete && counted > left.length;
   const fixes: Fix[] = [{ text: 'Fix what blocks the objects in it. Kubernetes then deletes the namespace' }];
   return [
     cause(context, {
       rule: ID,
-      verdict: waitingOn(left),
+      verdict: waitingOn(left, { atLeast }),
       message:
         left.length > 0
-          ? `Waiting on ${!complete && counted > left.length ? 'at least ' : ''}${count(left.length, 'object')}`
+          ? `Waiting on ${atLeast ? 'at least ' : ''}${count(left.length, 'object')}`
           : 'Waiting on objects that could not be read',
       confidence: 'confirmed',
       evidence: [
@@ -125,7 +126,7 @@ async function podsFirstFinding(
   const { evidence, causes } = await context.explainBlockers(left.filter((item) => item.deletion));
   return cause(context, {
     rule: ID,
-    verdict: waitingOn(left.filter(isPod), 'Pod'),
+    verdict: waitingOn(left.filter(isPod), { noun: 'Pod' }),
     message: `Waiting on ${count(left.filter(isPod).length, 'Pod')} before it deletes anything else`,
     confidence: 'confirmed',
     evidence: [

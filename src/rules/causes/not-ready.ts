@@ -47,7 +47,7 @@ async function check(context: LiveContext): Promise<Finding[]> {
       verdict:
         shownBy === 'generation'
           ? { words: 'spec not reconciled' }
-          : { words: reason ?? 'not ready', subject: state },
+          : { words: reason === undefined || reason === '' ? 'not ready' : reason, subject: state },
       message:
         shownBy === 'generation'
           ? 'Its controller has not reconciled the latest spec'

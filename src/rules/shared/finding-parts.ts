@@ -27,9 +27,14 @@ export function cause(
   };
 }
 
-/** The verdict of a cause that waits until `blockers` are gone. */
-export function waitingOn(blockers: readonly ObjectRef[], noun = 'object'): Verdict {
-  const words = `waiting on ${blockers.length > 0 ? count(blockers.length, noun) : `${noun}s`}`;
+/** The verdict of a cause that waits until `blockers` are gone. With `atLeast`, there are more that could not be read. */
+export function waitingOn(
+  blockers: readonly ObjectRef[],
+  { noun = 'object', atLeast = false } = {},
+): Verdict {
+  const { length } = blockers;
+  const counted = atLeast ? `${length.toLocaleString('en-US')}+ ${noun}s` : count(length, noun);
+  const words = `waiting on ${length > 0 ? counted : `${noun}s`}`;
   const kinds = listNames([...new Set(blockers.map(({ kind }) => kind))]);
   return { words, subject: kinds || 'they could not be read', blockers };
 }

@@ -29,6 +29,8 @@ const MIN_GROUP_SIZE = 4;
 export const MAX_EXPANDED_SIBLINGS = 6;
 
 type Shared = Group<TerminatingObject>;
+/** One finding for each object that has the cause. */
+type SharedCause = [Finding, Finding, ...Finding[]];
 
 export function stuckNode(snapshot: TreeSnapshot): Node {
   const entries = shareCauses(snapshot);
@@ -113,11 +115,9 @@ function isHeldDirectly(snapshot: TreeSnapshot, object: TerminatingObject): bool
 }
 
 function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
-  const [first, second] = members.slice(0, 2).map((member) => rootCause(snapshot, member)) as [
-    Finding,
-    Finding,
-  ];
-  const node = sharedCauseNode(snapshot, first, second, members.length);
+  const causes = members.map((member) => rootCause(snapshot, member)) as SharedCause;
+  const [first] = causes;
+  const node = sharedCauseNode(snapshot, causes);
   const isDirect = members.every((member) => isHeldDirectly(snapshot, member));
   const removable = isDirect && first.fixes?.some(({ write }) => write?.action === 'remove-finalizer');
   if (removable && !snapshot.source.status.readOnly) node.flags.push('removeFromMany');
@@ -135,12 +135,8 @@ function sharedNode(snapshot: TreeSnapshot, { key, members }: Shared): Node {
 }
 
 /** The row of a cause that several objects share. It leaves out the evidence and fixes that differ between the first two. */
-export function sharedCauseNode(
-  snapshot: TreeSnapshot,
-  first: Finding,
-  second: Finding,
-  objects: number,
-): ReturnType<typeof findingNode> {
+export function sharedCauseNode(snapshot: TreeSnapshot, causes: SharedCause): ReturnType<typeof findingNode> {
+  const [first, second] = causes;
   const common = <Item>(own: Item[] = [], others: Item[] = []): Item[] =>
     own.filter((item) => others.some((other) => same(item, other)));
   const node = findingNode(snapshot, {
@@ -149,7 +145,11 @@ export function sharedCauseNode(
     evidence: common(first.evidence, second.evidence),
     fixes: common(first.fixes, second.fixes),
   });
-  return { ...node, description: joinParts(count(objects, 'object'), ...detailsOf(first)) };
+  // The same message can be about another thing for each object, such as its Node.
+  const details = detailsOf(first).filter((detail) =>
+    causes.every((each) => detailsOf(each).includes(detail)),
+  );
+  return { ...node, description: joinParts(count(causes.length, 'object'), ...details) };
 }
 
 /** Admission and logs are unchecked for every object until the user asks why, so that goes in the hover and not in a row. */

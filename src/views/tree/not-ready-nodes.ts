@@ -56,7 +56,7 @@ function rootCause({ causes }: TreeSnapshot, { uid }: NotReadyObject): Finding |
 }
 
 function groupNode(snapshot: TreeSnapshot, members: Members): Node {
-  const [first, second] = members.slice(0, 2).map((member) => rootCause(snapshot, member));
+  const [first, second, ...others] = members.flatMap((member) => rootCause(snapshot, member) ?? []);
   const children = each(
     () => members,
     (member) => objectRow(snapshot, member, false),
@@ -73,7 +73,7 @@ function groupNode(snapshot: TreeSnapshot, members: Members): Node {
     };
   }
   return {
-    ...sharedCauseNode(snapshot, first, second, members.length),
+    ...sharedCauseNode(snapshot, [first, second, ...others]),
     key: groupByFindings([first], (finding) => [finding])[0]?.key ?? '',
     tone: 'warning',
     children,

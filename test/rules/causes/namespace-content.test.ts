@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { VERDICT } from '../../../src/model/findings.ts';
 import { skippedAsExcluded } from '../../../src/model/skipped.ts';
 import {
   conditions,
@@ -124,4 +125,10 @@ describe('a namespace with an excluded kind', () => {
       { evidence: mentions('No content was found'), fixes: offersWrites('finalize-namespace') },
     ]);
   });
+});
+
+test('the verdict gives no exact number where only some of the objects could be read', async () => {
+  const counted = counting('widgets.acme.test has 1 resource instances, secrets. has 4 resource instances');
+  const [{ message, [VERDICT]: verdict }] = await why(counted, [stuck()], forbidden('Secret'))();
+  expect([message, verdict.words]).toEqual(['Waiting on at least 1 object', 'waiting on 1+ objects']);
 });

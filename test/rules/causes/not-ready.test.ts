@@ -57,6 +57,11 @@ const backups = grant('zebra-backups', [allows(['*'], ['backups', 'backups/statu
 ruleTable('not-ready', {
   finds: [
     [
+      'a condition whose reason is empty',
+      why(reporting([['Ready', 'False', '', 'no quota']]), [operator()]),
+      { message: 'Its status shows Ready=False' },
+    ],
+    [
       'the failing conditions, by their polarity, and the controller that runs',
       why(
         reporting([

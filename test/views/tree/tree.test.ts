@@ -515,3 +515,15 @@ test.for([
   const { found } = await api.searchObjects({ source: 's', text: 'shop/a' });
   expect(found).toMatchObject([{ state, description: expect.stringContaining(`${state} for 5 s`) }]);
 });
+
+test('the row of a shared cause does not name what holds for only some of its objects', async () => {
+  const causes = (object) => [
+    finding('node-draining', 'Waiting for its Node to be drained', {
+      object,
+      [VERDICT]: { words: 'waiting on a drain', subject: object.name === 'd' ? 'node-2' : 'node-1' },
+    }),
+  ];
+  const machines = [...'abcd'].map((name) => held(name));
+  const [shared] = (await world(machines, { causes }).tree()).at('/stuck').children;
+  expect([shared.label, shared.description]).toEqual(['Waiting on a drain', '4 objects']);
+});
