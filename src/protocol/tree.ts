@@ -6,6 +6,7 @@ import type { Method } from './method.ts';
 /** What can be done with a row. The manifest's menus test for these words. */
 export const ROW_FLAGS = [
   'object',
+  'deleted',
   'terminating',
   'notReady',
   'namespace',

@@ -164,6 +164,18 @@ test('the palette finds a deleted object', async () => {
   await timelineOpened('CronTab', 'nightly-report');
 });
 
+test("a deleted object's menu does not offer to check its deletion", async () => {
+  await editor.resize(1440, 1800);
+  await editor.expand(/^Recently deleted/);
+  await editor.openContextMenu(/^nightly-report ?CronTab/, 'Open Timeline');
+  const entries = (await editor.page.getByRole('menuitem').allInnerTexts()).join();
+  await editor.page.keyboard.press('Escape');
+  expect(entries).toContain('Copy Report');
+  expect(entries).not.toContain('What If');
+  await collapse(/^Recently deleted/);
+  await editor.resize(1440, 900);
+});
+
 test('many objects behind one controller are one row, paged, with the bulk removal', async () => {
   const widget = (number) => ({
     ...CAST.widget,

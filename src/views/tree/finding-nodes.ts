@@ -9,10 +9,12 @@ import { SOURCE_LINKS } from '../../rules/source-links.ts';
 import { escapeMarkdown } from '../../text/escape.ts';
 import { shorten } from '../../text/format.ts';
 import { each, joinParts, type Node } from './nodes.ts';
+import { existenceFlags } from './object-nodes.ts';
 import type { TreeSnapshot } from './snapshot.ts';
 import { CAUSE_ICONS, detailsOf, verdictOf } from './verdicts.ts';
 
-export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & { flags: RowFlag[] } {
+export function findingNode(snapshot: TreeSnapshot, finding: Finding): Node & { flags: RowFlag[] } {
+  const { source } = snapshot;
   const { rule, severity, message, evidence, field, finalizer, fixes = [] } = finding;
   // A click goes to the object that a cause names, such as the controller that is down.
   const named = evidence.find(
@@ -26,7 +28,7 @@ export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & 
     fixes.find((candidate) => candidate.write?.action === 'restore-value' && offered(candidate)) ??
     fixes.find(offered);
   const flags: RowFlag[] = ['rule'];
-  if (object) flags.push('object');
+  if (object) flags.push(...existenceFlags(snapshot, object));
   if (severity !== 'cause') flags.push('mutable');
   if (severity !== 'cause' && finding.path && object) flags.push('field');
   if (object && linkOf(SOURCE_LINKS, finding)?.opens === 'code') flags.push('code');
@@ -47,7 +49,8 @@ export function findingNode({ source }: TreeSnapshot, finding: Finding): Node & 
   };
 }
 
-function findingTooltip({ message, confidence, rule, evidence, fixes = [] }: Finding): string {
+function findingTooltip(finding: Finding): string {
+  const { severity, object, message, confidence, rule, evidence, fixes = [] } = finding;
   const text = (value: string): string => escapeMarkdown(shorten(value, 500));
   const list = (title: string, items: { text: string }[]): string[] =>
     items.length === 0
@@ -60,6 +63,8 @@ function findingTooltip({ message, confidence, rule, evidence, fixes = [] }: Fin
             .join('\n'),
         ];
   return [
+    // A cause is listed under its object. A warning's row may cut the name off, or shorten it.
+    ...(object && severity !== 'cause' ? [`**${text(labelOf(object))}**`] : []),
     text(message),
     text(`${confidence} · ${rule}`),
     ...list('Evidence', evidence),

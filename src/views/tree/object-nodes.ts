@@ -16,11 +16,17 @@ export function hasFinalizers(object: IndexedObject): boolean {
   return object.finalizers.length > 0 || (kindKey(object) === 'Namespace' && object.deletion !== undefined);
 }
 
+/** The flags of any row that is about an object. */
+export function existenceFlags({ source }: TreeSnapshot, { uid }: ObjectRef): RowFlag[] {
+  return !source.index.get(uid) && source.history.isDeleted(uid) ? ['object', 'deleted'] : ['object'];
+}
+
 /** What can be done with an object as it is now. It may be gone, or out of scope. */
-function objectFlags({ source, causes }: TreeSnapshot, object: ObjectRef): RowFlag[] {
+function objectFlags(snapshot: TreeSnapshot, object: ObjectRef): RowFlag[] {
+  const { source, causes } = snapshot;
   const live = source.index.get(object.uid);
   const kind = kindKey(object);
-  const flags: RowFlag[] = ['object'];
+  const flags = existenceFlags(snapshot, object);
   if (kind === 'Namespace') flags.push('namespace');
   if (!live || source.index.dependentsOf(object.uid).length > 0) flags.push('owner');
   if (live && source.cluster && kind === 'Pod') flags.push('logs');

@@ -527,3 +527,21 @@ test('the row of a shared cause does not name what holds for only some of its ob
   const [shared] = (await world(machines, { causes }).tree()).at('/stuck').children;
   expect([shared.label, shared.description]).toEqual(['Waiting on a drain', '4 objects']);
 });
+
+test("a deleted object's rows are marked, and a warning's hover names its object", async () => {
+  const [gone, kept] = [object('gone'), object('kept')];
+  const warnings = [gone, kept].map((each) =>
+    finding('field-pruned', 'm', { severity: 'warning', field: each.metadata.name, object: refOf(each) }),
+  );
+  const { tree, write } = world([gone, kept], { warnings });
+  write('deleted', object('gone', { resourceVersion: '2' }));
+  const { all, at } = await tree(['/deleted']);
+  expect(
+    all.flatMap(({ object, flags }) => (object ? [[object.name, flags.includes('deleted')]] : [])),
+  ).toEqual([
+    ['gone', true],
+    ['kept', false],
+    ['gone', true],
+  ]);
+  expect(at('/warnings').children[0].tooltip).toMatch(/^\*\*Widget shop\/gone\*\*/);
+});
