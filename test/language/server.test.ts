@@ -100,6 +100,8 @@ describe('completion', () => {
     ['no kind of another group', 'apiVersion: other.io/v1\nkind: ‸', []],
     ['no version of an unknown kind', 'apiVersion: ‸\nkind: Kustomization', []],
     ['no key in other YAML', 'services: {}\n‸', []],
+    ['no key after a version that nothing serves', 'apiVersion: v2\n‸', []],
+    ['no key after an unknown kind', 'kind: pipeline\n‸', []],
     ['no kind in other YAML', 'kind: ‸\nsteps: []', []],
     ['no kind further down', 'spec:\n  kind: ‸', []],
   ])('%s', async ([, text, expected]) => {
