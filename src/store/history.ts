@@ -47,6 +47,8 @@ export interface RowContent {
 }
 
 export interface ObjectFilter {
+  /** With `namespace` and no `name`: the objects of these cluster-scoped kinds match too. */
+  clusterKinds?: string[];
   /** A `kindKey`. */
   kind?: string;
   /** With `name`, empty means cluster-scoped; without, it means all. */
@@ -102,13 +104,13 @@ export class History {
   }
 
   /** For each name, the last object that was deleted, and how many were. Newest first. */
-  lastDeletions(namespace: string, limit: number): (StoredObject & { times: number })[] {
-    const { sql, values } = where({ deleted: true, namespace });
+  lastDeletions(filter: ObjectFilter & { limit: number }): (StoredObject & { times: number })[] {
+    const { sql, values } = where({ ...filter, deleted: true });
     // With max(), SQLite takes the other columns from the row that has the maximum.
     return this.db.all(
       `SELECT ${OBJECT_COLUMNS}, max(deleted) AS last, count(*) AS times FROM objects WHERE ${sql} GROUP BY kindKey, namespace, name ORDER BY last DESC LIMIT ?`,
       ...values,
-      limit,
+      filter.limit,
     );
   }
 
@@ -306,7 +308,7 @@ export class History {
   }
 }
 
-function where({ kind, namespace, name, deleted, words = [] }: ObjectFilter): {
+function where({ kind, namespace, clusterKinds = [], name, deleted, words = [] }: ObjectFilter): {
   sql: string;
   values: SQLInputValue[];
 } {
@@ -315,7 +317,12 @@ function where({ kind, namespace, name, deleted, words = [] }: ObjectFilter): {
   if (name !== undefined) clauses.push(['name = ?', name]);
   if (name !== undefined && namespace !== undefined) clauses.push(['namespace = ?', namespace]);
   else if (namespace)
-    clauses.push([`(namespace = ? OR (kindKey = 'Namespace' AND name = ?))`, namespace, namespace]);
+    clauses.push([
+      `(namespace = ? OR (kindKey = 'Namespace' AND name = ?) OR kindKey IN (SELECT value FROM json_each(?)))`,
+      namespace,
+      namespace,
+      JSON.stringify(clusterKinds),
+    ]);
   if (deleted !== undefined) clauses.push([deleted ? 'deleted IS NOT NULL' : 'deleted IS NULL']);
   for (const word of words.slice(0, 8))
     clauses.push([`instr(lower(kind || ' ' || namespace || '/' || name), lower(?))`, word]);

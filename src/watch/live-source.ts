@@ -13,7 +13,7 @@ import { drain } from './drain.ts';
 import { followJournal } from './follow-journal.ts';
 import { HistoryStorage } from './history-storage.ts';
 import { openCluster } from './open-cluster.ts';
-import type { FollowTarget, SourceChange } from './source.ts';
+import type { FollowTarget, SourceChange, WatchedScope } from './source.ts';
 import { Watcher } from './watcher.ts';
 
 export interface LiveOptions extends SourceOptions {
@@ -97,13 +97,20 @@ export class LiveSource extends BaseSource {
     return this.frozenAt ?? this.serverClock.now();
   }
 
+  /** A stored history is the whole cluster's. That of a recording has only what was watched. */
+  get scope(): WatchedScope | undefined {
+    const { namespace } = this.status;
+    if (!namespace || this.recording) return undefined;
+    return { namespace, clusterKinds: this.watcher?.clusterKinds() ?? [] };
+  }
+
   warnings(uid?: string): Finding[] {
     const warnings = this.warningTracker.list(uid, this.frozenAt === undefined ? this.now() : undefined);
-    const { namespace } = this.status;
-    if (uid !== undefined || !namespace || this.recording) return warnings;
-    // The history is the whole cluster's, and nothing keeps the warnings outside the scope up to date.
+    const scope = uid === undefined && this.scope;
+    if (!scope) return warnings;
     return warnings.filter(
-      ({ object }) => !object || namespaceOf(object) === namespace || this.index.get(object.uid),
+      ({ object }) =>
+        !object || namespaceOf(object) === scope.namespace || scope.clusterKinds.includes(kindKey(object)),
     );
   }
 

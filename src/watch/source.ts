@@ -31,6 +31,12 @@ export type SourceChange =
 /** The objects of a timeline, or all objects of a `kindKey`. */
 export type FollowTarget = Subject | { scope: 'kind'; kind: string };
 
+export interface WatchedScope {
+  namespace: string;
+  /** Watched too, where it is the user's rights and not their choice that limits the scope. */
+  clusterKinds: string[];
+}
+
 /** A watched cluster or an opened file. */
 export interface Source {
   readonly id: string;
@@ -42,6 +48,8 @@ export interface Source {
   readonly dump?: Dump;
   /** Only for a recording, once it has been read. */
   readonly saved?: SavedAnswers;
+  /** Set if only this part of the history is watched. Nothing keeps the rest up to date. */
+  readonly scope?: WatchedScope;
   /** The objects that exist now, or at the end of the file. */
   readonly index: ReadonlyObjectIndex;
   /** May be replaced (after a storage failure, say), so do not keep it. */

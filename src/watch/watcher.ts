@@ -89,6 +89,15 @@ export class Watcher {
     return this.watches.get(kind);
   }
 
+  /** The cluster-scoped kinds of which every object is watched. */
+  clusterKinds(): string[] {
+    return [...this.watches.values()]
+      .filter(
+        ({ type, onlyName, state }) => !type.namespaced && onlyName === undefined && state.name !== 'stopped',
+      )
+      .map(({ kind }) => kind);
+  }
+
   status(): WatchStatus & Pick<SourceStatus, 'notices'> {
     const status = watchStatus([...this.watches.values()], this.synced, this.options.namespace);
     const skipped = [...this.cluster.undiscovered, ...status.skipped, ...this.schemas.skipped()];

@@ -566,6 +566,30 @@ describe('with few rights', () => {
       '/api/v1/namespaces/default/pods',
     ]);
   });
+
+  test('a cluster-scoped object that may be watched is in the scope, also once it is deleted', async () => {
+    const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'classes' } };
+    const rule = { apiGroups: ['', 'scheduling.k8s.io'], verbs: ['list', 'watch'] };
+    const subjects = [{ kind: 'User', name: 'limited' }];
+    for (const [kind, resource] of [
+      ['Role', 'configmaps'],
+      ['ClusterRole', 'priorityclasses'],
+    ]) {
+      await cluster.create({ ...rbac, kind, rules: [{ ...rule, resources: [resource] }] });
+      await cluster.create({ ...rbac, kind: `${kind}Binding`, roleRef: { kind, name: 'classes' }, subjects });
+      const mayWatch = () =>
+        cluster.kubectl(['auth', 'can-i', 'watch', resource], { kubeconfig: cluster.limitedKubeconfig });
+      await expect.poll(mayWatch).toMatchObject({ code: 0 });
+    }
+    const source = await watching(cluster.limitedKubeconfig);
+    const type = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' };
+    const object = await create(type, { metadata: { finalizers: ['a.io/x', 'a.io/x'] }, value: 1 });
+    await cluster.delete(object);
+    await cluster.patch(object, { metadata: { finalizers: null } });
+    await expect.poll(() => source.history.isDeleted(object.metadata.uid)).toBe(true);
+    expect(source.scope).toEqual({ namespace: 'default', clusterKinds: ['PriorityClass.scheduling.k8s.io'] });
+    expect(source.warnings().map((each) => each.object.uid)).toContain(object.metadata.uid);
+  });
 });
 
 describe('when rights expire', () => {
@@ -721,4 +745,13 @@ test('a namespace scope has no warnings from the history of other namespaces', a
     (await watching(cluster.kubeconfig, { namespace })).warnings().map((each) => each.object.uid);
   expect(await warned('empty')).toEqual([]);
   expect(await warned('faulty')).toEqual([object.metadata.uid]);
+});
+
+test('a namespace scope keeps the warnings of its own Namespace', async () => {
+  const finalizers = ['a.io/x', 'a.io/x'];
+  for (const name of ['own', 'foreign'])
+    await cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, finalizers } });
+  await (await watching(cluster.kubeconfig)).close();
+  const source = await watching(cluster.kubeconfig, { namespace: 'own' });
+  expect(source.warnings().map(({ object }) => object.name)).toEqual(['own']);
 });

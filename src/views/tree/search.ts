@@ -16,7 +16,7 @@ export function search(
   snapshot: TreeSnapshot,
   { text, only = {}, first }: ObjectQuery,
 ): { found: FoundObject[]; more: boolean } {
-  const { index, history, status } = snapshot.source;
+  const { index, history, scope } = snapshot.source;
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const stuck = new Set(snapshot.stuck.map(({ uid }) => uid));
   const matches = (object: IndexedObject): boolean => {
@@ -40,7 +40,7 @@ export function search(
         deleted: true,
         words,
         kind: only.kind,
-        namespace: status.namespace,
+        ...scope,
         limit: MAX_RESULTS + 1,
       })
     : [];

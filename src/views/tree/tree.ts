@@ -65,8 +65,8 @@ function roots(snapshot: TreeSnapshot, warnings: Finding[], abandoned: Node[]): 
 
 function deleted(snapshot: TreeSnapshot): Children {
   return (limit) => {
-    const { history, status } = snapshot.source;
-    const objects = history.lastDeletions(status.namespace, limit + 1);
+    const { history, scope } = snapshot.source;
+    const objects = history.lastDeletions({ ...scope, limit: limit + 1 });
     const nodes = objects.slice(0, limit).map((object) => ({
       ...objectNode(snapshot, object),
       description: joinParts(

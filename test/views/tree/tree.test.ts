@@ -281,13 +281,31 @@ test.each([
 ])(
   'scoped to the namespace %s, only its deleted objects are listed and found',
   async (namespace, expected) => {
-    const { api, tree, write } = world([object('a')], { status: { namespace } });
+    const { source, api, tree, write } = world([object('a')], { status: { namespace } });
+    source.scope = { namespace, clusterKinds: [] };
     write('deleted', object('a', { resourceVersion: '2' }));
     const rows = (await tree(['/deleted'])).at('/deleted').children;
     expect(rows.flatMap(({ description }) => description ?? [])).toEqual(expected);
     expect((await api.searchObjects({ source: 's', text: '' })).found).toHaveLength(expected.length);
   },
 );
+
+test('a namespace scope keeps its deleted Namespace, and the cluster-scoped kinds that it watches', async () => {
+  const outside = (name, kind) => object(name, { namespace: undefined }, kind);
+  const objects = [
+    outside('shop', 'Namespace'),
+    outside('other', 'Namespace'),
+    outside('watched', 'Node'),
+    outside('unwatched', 'PersistentVolume'),
+  ];
+  const { source, api, tree, write } = world(objects, { status: { namespace: 'shop' } });
+  source.scope = { namespace: 'shop', clusterKinds: ['Node'] };
+  for (const each of objects)
+    write('deleted', { ...each, metadata: { ...each.metadata, resourceVersion: '2' } });
+  expect(labels((await tree(['/deleted'])).at('/deleted')).sort()).toEqual(['shop', 'watched']);
+  const { found } = await api.searchObjects({ source: 's', text: '' });
+  expect(found.map(({ object }) => object.name).sort()).toEqual(['shop', 'watched']);
+});
 
 test('a wait lists the objects that it counts and does not explain', async () => {
   const shop = object('shop', { deletionTimestamp: ago(100) }, 'Namespace');
