@@ -15,7 +15,7 @@ export function registerTimeline(context: Context): void {
     const timeline = new TimelinePanel(context, panel, restore, source);
     panel.iconPath = vscode.Uri.joinPath(context.extension.extensionUri, 'media', 'icon.svg');
     panels.add(timeline);
-    context.timelines.add(panel, restore.subject);
+    context.timelines.add(timeline);
     panel.onDidDispose(() => panels.delete(timeline));
   };
   const show = (source: string, subject: Subject): void => {
