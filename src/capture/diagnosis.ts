@@ -1,6 +1,6 @@
 // What a recording needs besides its history, so that a reader with no cluster reaches the same causes.
 import { abortable } from '../async/clock.ts';
-import { explainRef } from '../explain/explain-object.ts';
+import { explainIfUnreadable, explainRef } from '../explain/explain-object.ts';
 import { PassFacts } from '../explain/facts.ts';
 import { finalizerInventory } from '../explain/finalizer-inventory.ts';
 import { ExplainPass } from '../explain/pass.ts';
@@ -13,7 +13,7 @@ import { everyFinding } from '../model/causes.ts';
 import { problemOf } from '../model/errors.ts';
 import type { Finding } from '../model/findings.ts';
 import { at, listAt } from '../model/json.ts';
-import { kindKey, type KubeObject, type ObjectRef } from '../model/objects.ts';
+import { groupOf, isCustomGroup, kindKey, type KubeObject, type ObjectRef } from '../model/objects.ts';
 import type { Skipped } from '../model/skipped.ts';
 import { DATA_KINDS, type Answer, type AnswerLine, type Question } from '../store/saved-answers.ts';
 import { discoveredTypes, type Source } from '../watch/source.ts';
@@ -67,7 +67,7 @@ export async function diagnose(source: Source, request: DiagnosisRequest): Promi
   };
   const explainAll = async (): Promise<void> => {
     const subject = withObjects?.subject;
-    const findings = await findingsOf(scope, subject);
+    const findings = (await Promise.all([whyUnreadable(scope, subject), findingsOf(scope, subject)])).flat();
     for (const object of withObjects ? await readNamed(scope, findings, subject) : [])
       if (!excluded.has(kindKey(object))) objects.set(object.metadata.uid, object);
     // The reader may count a wait as overdue sooner than the sender does.
@@ -107,6 +107,17 @@ async function findingsOf(scope: Scope, subject: ObjectRef | undefined): Promise
     subject && scope.known.index.get(subject.uid) && explainRef(new ExplainPass(scope), subject),
   ]);
   return [...(ofSubject?.findings ?? []), ...terminating.flatMap(({ causes }) => causes), ...warnings];
+}
+
+/** The history still has an object whose conversion webhook has since failed, so only a new read shows that. */
+async function whyUnreadable(scope: Scope, subject: ObjectRef | undefined): Promise<Finding[]> {
+  const pass = new ExplainPass(scope);
+  const waiting = scope.known.index.terminating().filter((object) => scope.isSelected?.(object));
+  const custom = [...waiting, ...(subject ? [subject] : [])].filter(({ apiVersion }) =>
+    isCustomGroup(groupOf(apiVersion)),
+  );
+  const explanations = await Promise.all(custom.map((object) => explainIfUnreadable(pass, object)));
+  return explanations.flatMap((explanation) => explanation?.findings ?? []);
 }
 
 async function readNamed(

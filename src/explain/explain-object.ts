@@ -34,12 +34,20 @@ export async function explainAfterRead(
   ref: ObjectRef,
   trace: Trace,
 ): Promise<Explanation | undefined> {
+  return (await explainIfUnreadable(pass, ref, trace)) ?? explainRef(pass, ref, trace);
+}
+
+/** Asks the server for the object. Undefined unless that fails, with a known cause. */
+export async function explainIfUnreadable(
+  pass: ExplainPass,
+  ref: ObjectRef,
+  trace = new Trace(),
+): Promise<Explanation | undefined> {
   const read = trace.branch();
   await new PassFacts(pass, read).get(kindKey(ref), ref.namespace, ref.name);
   trace.merge(read);
   const [failure] = read.skipped.values();
-  const unreadable = failure && (await explainUnreadable(pass, ref, failure.reason, trace));
-  return unreadable ?? explainRef(pass, ref, trace);
+  return failure && explainUnreadable(pass, ref, failure.reason, trace);
 }
 
 export async function explainObject(
@@ -48,7 +56,10 @@ export async function explainObject(
   trace = new Trace(),
 ): Promise<Explanation> {
   const ref = refOf(object);
-  const { dump } = pass.scope.known ?? {};
+  const { dump, saved } = pass.scope.known ?? {};
+  const readError = saved?.find('readError', ref.uid)?.value;
+  const unreadable = typeof readError === 'string' && (await explainUnreadable(pass, ref, readError, trace));
+  if (unreadable) return unreadable;
   const lacked = dump && !object.metadata.managedFields && lackedKind(dump, kindKey(ref), ref.namespace);
   if (lacked) for (const entry of [lacked, NO_MANAGED_FIELDS]) trace.skip(entry);
   const explaining = causesOf(factsFor(pass, trace), object);
@@ -86,8 +97,9 @@ export async function explainUnreadable(
   error: string,
   trace: Trace,
 ): Promise<Explanation | undefined> {
-  const findings = await causesOfReadError({ facts: new PassFacts(pass, trace), ref }, error);
+  const findings = await causesOfReadError({ facts: factsFor(pass, trace), ref }, error);
   if (findings.length === 0) return undefined;
+  pass.scope.onAnswer?.('readError', ref.uid, { value: error, skipped: [] });
   trace.skip({
     what: 'The object itself',
     reason: 'It cannot be read, so whether it is terminating is not known.',

@@ -47,7 +47,7 @@ const fields: v.GenericSchema<Schema> = v.lazy(() =>
   }),
 );
 
-/** The answer to each question. But for `cluster` and `lastWrites`, a question is a method of `ClusterFacts`. */
+/** The answer to each question. But for `cluster`, `readError` and `lastWrites`, a question is a method of `ClusterFacts`. */
 const VALUE_SHAPES = {
   cluster: v.object({
     hasControllerManager: v.boolean(),
@@ -65,6 +65,7 @@ const VALUE_SHAPES = {
       }),
     ),
   }),
+  readError: v.string(),
   get: v.nullish(object),
   getMetadata: v.nullish(object),
   objectOf: v.optional(object),

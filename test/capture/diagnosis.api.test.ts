@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { refOf } from '../../src/model/objects.ts';
 import { open } from '../explain/open-source.ts';
-import { evidence, RBAC, roots, rules, stageOn } from '../explain/stage.ts';
+import { breakConversion, evidence, RBAC, roots, rules, stageOn } from '../explain/stage.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
@@ -66,6 +66,23 @@ test('an export keeps the answer to the sender’s dry run', async () => {
   await expect.poll(async () => rules(await why(live, object, true))).toEqual(['admission-blocks']);
   const { findings } = await why(await exported(live, object), object);
   expect(findings).toMatchObject([{ rule: 'admission-blocks', confidence: 'confirmed' }]);
+});
+
+test('an object that the sender can no longer read keeps its conversion webhook', async () => {
+  const { operator, stuck, definition } = await scene('convert');
+  await operator();
+  const object = await stuck();
+  const live = await watch('convert');
+  const { recorder, path } = await record(cluster.kubeconfig, '-n', 'convert');
+  await expect.poll(() => live.source.history.latest(object.metadata.uid)?.partial).toBe(false);
+  await breakConversion(cluster, definition);
+  const cause = ['conversion-webhook-down: The conversion webhook of widgets.convert.test fails'];
+  await expect.poll(async () => roots(await why(live, object))).toEqual(cause);
+  await recorder.stop();
+
+  const file = await exported(live, object);
+  for (const source of [file, await exported(file, object), await open({ kind: 'file', path }, OVERDUE)])
+    expect(roots(await why(source, object))).toEqual(cause);
 });
 
 test('a sender who may not read webhooks cannot tell, and neither can the recording', async () => {

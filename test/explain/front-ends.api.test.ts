@@ -7,7 +7,7 @@ import { linger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { open } from './open-source.ts';
-import { evidence, POD_SPEC, RBAC, roots, rules, stageOn } from './stage.ts';
+import { breakConversion, evidence, POD_SPEC, RBAC, roots, rules, stageOn } from './stage.ts';
 
 const cluster = useCluster();
 const { make, setStatus, explain, scene, warn, webhook } = stageOn(cluster);
@@ -382,18 +382,7 @@ it('500 objects behind one dead controller are one cause, and cost no more reque
 it('a kind that cannot be converted is suspected when the garbage collector stalls', async () => {
   const { widget, definition } = await scene('stall');
   await widget('w');
-  const [v1] = (await cluster.get(definition)).spec.versions;
-  const clientConfig = { service: { namespace: 'default', name: 'converter' } };
-  const conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } };
-  await cluster.patch(definition, {
-    spec: {
-      versions: [
-        { ...v1, storage: false },
-        { ...v1, name: 'v2' },
-      ],
-      conversion,
-    },
-  });
+  await breakConversion(cluster, definition);
   const owner = await make('v1', 'ConfigMap', 'stall', 'owner');
   await cluster.delete(owner, { propagationPolicy: 'Foreground' });
   await expect

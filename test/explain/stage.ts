@@ -145,6 +145,21 @@ export function stageOn(cluster: Cluster) {
   return { make, setStatus, explain, scene, warn, webhook };
 }
 
+/** Gives a CRD a second version, and a conversion webhook whose Service does not exist. */
+export async function breakConversion(cluster: Cluster, definition) {
+  const [v1] = (await cluster.get(definition)).spec.versions;
+  const clientConfig = { service: { namespace: 'default', name: 'converter' } };
+  await cluster.patch(definition, {
+    spec: {
+      versions: [
+        { ...v1, storage: false },
+        { ...v1, name: 'v2' },
+      ],
+      conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+    },
+  });
+}
+
 /** Resolves once the clock is in a later second than a timestamp, since those of Kubernetes have no fractions. */
 export async function pastSecondOf(timestamp: string) {
   await waitFor('the next second', () => Date.now() > Date.parse(timestamp) + 1000);

@@ -4,6 +4,7 @@ import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, it } from 'vitest';
 import {
+  breakConversion,
   evidence,
   pastSecondOf,
   POD_SPEC,
@@ -566,17 +567,7 @@ describe('the API fails for the whole cluster', () => {
   it('a dead conversion webhook holds the object, its namespace and its CRD', async ({ expect }) => {
     const { stuck, definition, namespace } = await scene('convert');
     const object = await stuck();
-    const [v1] = (await cluster.get(definition)).spec.versions;
-    const clientConfig = { service: { namespace: 'default', name: 'converter' } };
-    await cluster.patch(definition, {
-      spec: {
-        versions: [
-          { ...v1, storage: false },
-          { ...v1, name: 'v2' },
-        ],
-        conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
-      },
-    });
+    await breakConversion(cluster, definition);
     const root = ['conversion-webhook-down: The conversion webhook of widgets.convert.test fails'];
     await expect.poll(() => rootsOf(object)).toEqual(root);
     await cluster.delete(namespace);
