@@ -21,7 +21,7 @@ import { AnswerLog } from './answer-log.ts';
 
 const TIMEOUT_MS = 30_000;
 const MAX_NAMED_OBJECTS = 500;
-const UNFINISHED: Skipped = {
+export const UNFINISHED: Skipped = {
   what: 'Some of what explains the objects',
   reason: 'The recording ended before the cluster had answered, so Linger may not be able to tell a cause.',
 };

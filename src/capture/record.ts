@@ -12,7 +12,7 @@ import type { SourceStatus } from '../protocol/sources.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
 import { coverageNews, openGapsText } from './coverage-news.ts';
-import { diagnose, type Diagnosis } from './diagnosis.ts';
+import { diagnose, UNFINISHED, type Diagnosis } from './diagnosis.ts';
 import { Recorder } from './recorder.ts';
 
 export interface RecordOptions extends ClusterOptions {
@@ -81,9 +81,11 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
     await ended.promise;
     const gaps = await source.finishRecording();
     if (gaps.length > 0 && !isEmpty()) say(openGapsText(gaps));
-    end = { time: source.now(), skipped: source.status.skipped };
-    recorder.flush();
-    if (reported) diagnosis = await diagnoseAtEnd(source, options);
+    const { time, skipped } = (end = { time: source.now(), skipped: source.status.skipped });
+    if (reported) {
+      recorder.end(time, [...skipped, UNFINISHED]);
+      diagnosis = await diagnoseAtEnd(source, options);
+    }
   } finally {
     await source.close();
     if (isEmpty()) recorder.discard();

@@ -39,10 +39,17 @@ export class Recorder {
   close(time: number, skipped: Skipped[], answers: AnswerLine[] = []): void {
     const { hide } = this;
     for (const line of answers) this.writer.write(hide ? maskAnswer(line, hide) : line);
-    this.writer.close(
-      time,
-      skipped.map((each) => (hide ? maskSkipped(each, hide) : each)),
-    );
+    this.writer.close(time, this.masked(skipped));
+  }
+
+  /** Leaves a complete file in case the process is killed before `close`. */
+  end(time: number, skipped: Skipped[]): void {
+    this.writer.end(time, this.masked(skipped));
+  }
+
+  private masked(skipped: Skipped[]): Skipped[] {
+    const { hide } = this;
+    return skipped.map((each) => (hide ? maskSkipped(each, hide) : each));
   }
 
   discard(): void {

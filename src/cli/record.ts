@@ -6,6 +6,8 @@ import { print } from './output.ts';
 
 /** A wrapper such as npx passes Ctrl-C on, so one press can arrive twice. */
 const REPEATED_SIGNAL_MS = 1000;
+/** A CI job or a container runtime sends one signal, and often kills the process 10 s later. */
+const UNATTENDED_END_MS = 7000;
 
 export function addRecordCommand(program: Command): void {
   const command = program
@@ -18,7 +20,9 @@ export function addRecordCommand(program: Command): void {
       const { record } = await import('../capture/record.ts');
       const [stop, hurry] = [new AbortController(), new AbortController()];
       let stoppedAt: number | undefined;
-      const onSignal = (): void => {
+      const onSignal = (signal: string): void => {
+        if (signal !== 'SIGINT' || !process.stderr.isTTY)
+          setTimeout(() => hurry.abort(), UNATTENDED_END_MS).unref();
         stoppedAt ??= Date.now();
         (Date.now() - stoppedAt > REPEATED_SIGNAL_MS ? hurry : stop).abort();
       };

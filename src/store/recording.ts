@@ -72,10 +72,15 @@ export class RecordingWriter {
     this.line({ ...rest, partial: partial || undefined, inferred: inferred || undefined, ...body });
   }
 
-  /** Throws if anything could not be written. */
-  close(time: number, skipped: Skipped[]): void {
+  /** Makes the file complete as it is. More lines may follow, and then need an end of their own. */
+  end(time: number, skipped: Skipped[]): void {
     this.line({ type: 'end', time, skipped });
     this.flush();
+  }
+
+  /** Throws if anything could not be written. */
+  close(time: number, skipped: Skipped[]): void {
+    this.end(time, skipped);
     closeSync(this.file);
     if (this.failure) throw this.failure;
   }

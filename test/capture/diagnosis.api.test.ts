@@ -144,24 +144,35 @@ test('a recording that was killed, or that ends in the past, cannot tell', async
   }
 });
 
-test('a second Ctrl-C ends a recording whose last reads hang, and the file says what it lacks', async () => {
-  const { operator, stuck } = await scene('hurried');
-  await operator({ replicas: 0 });
-  await stuck();
-  const proxy = await startFaultProxy(cluster);
-  onTestFinished(() => proxy.stop());
-  const { recorder, path } = await record(proxy.kubeconfig, '-n', 'hurried');
-  proxy.hang('/clusterroles');
-  recorder.child.kill('SIGINT');
-  await recorder.waitForStderr('Press Ctrl-C again');
-  expect(await recorder.stop()).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining('before the cluster had answered'),
-  });
-  const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
-  expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
-  expect(json.skipped).toContainEqual(expect.objectContaining({ what: 'Some of what explains the objects' }));
-});
+test.each([
+  ['a second Ctrl-C', 'twice', (recorder) => recorder.stop(), 0],
+  ['no other signal', 'once', (recorder) => recorder.exited, 0],
+  ['a kill', 'shot', (recorder) => recorder.stop('SIGKILL'), null],
+])(
+  'after %s, a recording whose last reads hang is whole, and says what it lacks',
+  async (_name, id, end, code) => {
+    const { operator, stuck } = await scene(id);
+    await operator({ replicas: 0 });
+    await stuck();
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const { recorder, path } = await record(proxy.kubeconfig, '-n', id);
+    proxy.hang('/clusterroles');
+    recorder.child.kill('SIGINT');
+    await recorder.waitForStderr('Press Ctrl-C again');
+    const result = await end(recorder);
+    expect([result.code, result.stderr.includes('before the cluster had answered')]).toEqual([
+      code,
+      code === 0,
+    ]);
+    const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
+    expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
+    expect(json.skipped).toContainEqual(
+      expect.objectContaining({ what: 'Some of what explains the objects' }),
+    );
+    expect(JSON.stringify(json.skipped)).not.toContain('cut short');
+  },
+);
 
 test('a kind that is excluded stays out of the recording, though a rule reads it', async () => {
   const { operator, stuck } = await scene('left-out');
