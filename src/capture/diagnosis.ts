@@ -94,6 +94,11 @@ export async function diagnose(source: Source, request: DiagnosisRequest): Promi
   };
 }
 
+/** Whether the answers hold objects that the rules read, which may be in any namespace. */
+export function hasRelatedObjects({ answers }: Diagnosis): boolean {
+  return answers.some(({ value }) => listAt(value, 'items').length > 0);
+}
+
 /** The kinds of which an answer has more than names. */
 function kindsIn(question: Question, { value }: Answer): string[] {
   if (question === 'events') return ['Event'];

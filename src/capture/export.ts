@@ -12,13 +12,12 @@ import {
   type Row,
   type Subject,
 } from '../model/history.ts';
-import { listAt } from '../model/json.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
 import type { ExportResult } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
-import { diagnose, type Diagnosis } from './diagnosis.ts';
+import { diagnose, hasRelatedObjects, type Diagnosis } from './diagnosis.ts';
 import { maskAnswer, maskEntry } from './mask-entry.ts';
 
 export interface ExportRequest {
@@ -135,8 +134,7 @@ export async function exportHistory(
   } finally {
     rmSync(draft, { force: true });
   }
-  const hasRelatedObjects = diagnosis.answers.some(({ value }) => listAt(value, 'items').length > 0);
-  return { objects: objects.size, changes, hasRelatedObjects };
+  return { objects: objects.size, changes, hasRelatedObjects: hasRelatedObjects(diagnosis) };
 }
 
 function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {

@@ -12,7 +12,7 @@ import type { SourceStatus } from '../protocol/sources.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
 import { coverageNews, openGapsText } from './coverage-news.ts';
-import { diagnose, UNFINISHED, type Diagnosis } from './diagnosis.ts';
+import { diagnose, hasRelatedObjects, UNFINISHED, type Diagnosis } from './diagnosis.ts';
 import { Recorder } from './recorder.ts';
 
 export interface RecordOptions extends ClusterOptions {
@@ -102,7 +102,7 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   return totals;
 }
 
-async function diagnoseAtEnd(source: LiveSource, { say, hurry }: RecordOptions): Promise<Diagnosis> {
+async function diagnoseAtEnd(source: LiveSource, { say, hurry, mask }: RecordOptions): Promise<Diagnosis> {
   const { cluster } = source;
   const slow = setTimeout(
     say,
@@ -116,5 +116,9 @@ async function diagnoseAtEnd(source: LiveSource, { say, hurry }: RecordOptions):
     signal: hurry,
   }).finally(() => clearTimeout(slow));
   for (const { reason } of diagnosis.skipped) say(reason);
+  if (hasRelatedObjects(diagnosis))
+    say(
+      `The file also holds what explains the objects, such as roles and workloads of any namespace.${mask ? '' : ' Nothing is masked: use --mask for a file to share.'}`,
+    );
   return diagnosis;
 }

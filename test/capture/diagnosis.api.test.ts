@@ -179,7 +179,7 @@ test('a kind that is excluded stays out of the recording, though a rule reads it
   await operator({ replicas: 0 });
   await stuck();
   const { recorder, path } = await record(cluster.kubeconfig, '-n', 'left-out', '--exclude', 'deployments');
-  await recorder.stop();
+  expect((await recorder.stop()).stderr).toMatch(/also holds what explains.* Nothing is masked/);
   expect(textOf(path)).not.toContain('registry.invalid');
   const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
   expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
@@ -217,7 +217,7 @@ test('what was read for the diagnosis is masked, and has no data of a Secret or 
   );
 
   const { recorder, path } = await record(cluster.kubeconfig, '-n', 'private', '--mask');
-  await recorder.stop();
+  expect((await recorder.stop()).stderr).toContain('such as roles and workloads of any namespace.\n');
   expect(textOf(path)).toContain('"neighbour"');
   // The ConfigMap is in the namespace that was recorded, and its value does not look like a credential.
   expect(hunted(path)).toEqual(['hunter-map']);

@@ -261,7 +261,9 @@ test('Secret data is never recorded, and --mask hides the rest', async (context)
     await cluster.kubectl(['apply', '-f', '-'], { input: JSON.stringify(object) });
   await cluster.patch(widget, { spec: { token: 'hunter-three' } });
   const { stderr } = await recorder.stop();
-  expect(stderr).toMatch(/^Recording all namespaces.*\n(Reading what explains.*\n)?Saved .*\n$/);
+  expect(stderr).toMatch(
+    /^Recording all namespaces.*\n(Reading what explains.*\n)?(The file also holds.*\n)?Saved .*\n$/,
+  );
   expect(textOf(file)).toMatch(/"kind":"Secret"[^]*crimson|crimson[^]*"kind":"Secret"/);
   expect(textOf(file)).not.toMatch(/hunter-t|aHVudGVyLX/);
   expect((await linger(['history', file, 'widget/masked'])).stdout).toMatch(

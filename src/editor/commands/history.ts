@@ -47,7 +47,9 @@ async function exportHistory(context: Context, argument: Argument | undefined): 
     context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
   );
   const masking = mask ? 'Env values, and what looks like a credential, are masked.' : 'Nothing is masked.';
-  const related = hasRelatedObjects ? ' It also holds what explains them, such as roles and workloads.' : '';
+  const related = hasRelatedObjects
+    ? ' It also holds what explains them, such as roles, workloads and log lines of any namespace.'
+    : '';
   notify(
     'info',
     `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}.${related} ${masking}`,
