@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { createHide } from '../explain/create-hide.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
+import { specFinalizers } from '../model/finalizers.ts';
 import {
   isRevision,
   type AuditedRequest,
@@ -13,10 +14,12 @@ import {
   type Subject,
 } from '../model/history.ts';
 import { kindKey, type KubeObject } from '../model/objects.ts';
+import { isOverdue, notReadyOf } from '../model/readiness.ts';
 import type { ExportResult } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
 import { RecordingWriter } from '../store/recording.ts';
 import { maskSkipped } from '../text/mask-findings.ts';
+import type { Source } from '../watch/source.ts';
 import { diagnose, hasRelatedObjects, type Diagnosis } from './diagnosis.ts';
 import { maskAnswer, maskEntry } from './mask-entry.ts';
 
@@ -28,7 +31,7 @@ export interface ExportRequest {
   mask: boolean;
 }
 
-/** A range that ends this recently counts as reaching the present, since choosing a file name takes time. */
+/** A range that ends this recently can count as reaching the present, since choosing a file name takes time. */
 const RECENT_MS = 60_000;
 const EVENTS = { listed: 'listed', created: 'added', changed: 'modified', deleted: 'deleted' } as const;
 
@@ -68,7 +71,7 @@ export async function exportHistory(
   };
 
   // Today's state of a controller says nothing about a range that ended earlier.
-  const reachesNow = to >= source.now() - RECENT_MS;
+  let reachesNow = to >= source.now() - RECENT_MS;
   let diagnosis: Diagnosis = { answers: [], objects: [], skipped: [] };
   let changes = 0;
   try {
@@ -94,7 +97,8 @@ export async function exportHistory(
           writeEarlier(earlier.get(row.object.uid));
           write(entryOf(history, row, true));
           changes++;
-        }
+        } else if (reachesNow && row.time > to && request.to !== undefined)
+          reachesNow = !endsWait(source, row);
         if (++read % 200 > 0) continue;
         onProgress(read);
         await nextTurn(undefined, { signal });
@@ -134,7 +138,24 @@ export async function exportHistory(
   } finally {
     rmSync(draft, { force: true });
   }
-  return { objects: objects.size, changes, hasRelatedObjects: hasRelatedObjects(diagnosis) };
+  return {
+    objects: objects.size,
+    changes,
+    hasRelatedObjects: hasRelatedObjects(diagnosis),
+    endsInPast: !reachesNow,
+  };
+}
+
+/** Whether a row frees an object from its finalizers, or makes it ready. What kept it waiting has then been mended. */
+function endsWait({ history, settings }: Source, { id, type, time }: Row): boolean {
+  const before = isRevision(type) ? history.revisionBefore(id)?.object : undefined;
+  if (!before) return false;
+  const after = type === 'deleted' ? undefined : history.revision(id)?.object;
+  const holds = (object?: KubeObject): number =>
+    object ? (object.metadata.finalizers ?? []).length + specFinalizers(object).length : 0;
+  if (before.metadata.deletionTimestamp) return holds(after) < holds(before);
+  const notReady = notReadyOf(before);
+  return !!notReady && isOverdue(notReady, time, settings) && !!after && !notReadyOf(after);
 }
 
 function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {

@@ -64,6 +64,8 @@ export interface ExportResult {
   changes: number;
   /** The file also has objects that the rules read, which may be in any namespace. */
   hasRelatedObjects: boolean;
+  /** The range ends too early for the file to hold what explains its objects. */
+  endsInPast: boolean;
 }
 
 export interface SourcesApi {

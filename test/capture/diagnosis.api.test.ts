@@ -12,7 +12,7 @@ import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { findingsIn } from './findings.ts';
 
 const cluster = useCluster({ audit: false });
-const { make, scene, webhook } = stageOn(cluster);
+const { make, setStatus, scene, webhook } = stageOn(cluster);
 const OVERDUE = { stuckAfterSeconds: 0 };
 const newFile = () => join(cluster.folder, `${crypto.randomUUID()}.linger`);
 const textOf = (path) => gunzipSync(readFileSync(path)).toString();
@@ -23,8 +23,8 @@ const why = ({ engine }, object, probe = false) => engine.why({ source: 's', obj
 async function exported({ engine }, object, request = {}) {
   const path = newFile();
   const subject = { scope: 'object', object: refOf(object) };
-  await engine.exportHistory({ source: 's', path, subject, mask: true, ...request });
-  return { ...(await open({ kind: 'file', path }, OVERDUE)), path };
+  const result = await engine.exportHistory({ source: 's', path, subject, mask: true, ...request });
+  return { ...(await open({ kind: 'file', path }, OVERDUE)), path, result };
 }
 
 async function record(kubeconfig, ...flags) {
@@ -142,6 +142,26 @@ test('a recording that was killed, or that ends in the past, cannot tell', async
     expect(roots(answer)).toEqual([expect.stringContaining(`Cannot tell why ${finalizer} stays`)]);
     expect(evidence(answer)).toContain('The admission webhooks could not be checked');
   }
+});
+
+test('a range that ends just before the repair does not blame the controller that runs now', async () => {
+  const { operator, stuck, widget } = await scene('mended');
+  const deployment = await operator({ replicas: 0 });
+  const [object, other] = [await stuck(), await widget('other')];
+  const live = await watch('mended');
+  await expect.poll(() => live.source.history.latest(object.metadata.uid)?.partial).toBe(false);
+  const range = { subject: { scope: 'namespace', namespace: 'mended' }, to: live.source.now() };
+  await cluster.patch(other, { spec: { size: 2 } });
+  await expect.poll(() => live.source.history.latest(other.metadata.uid)?.object.spec).toEqual({ size: 2 });
+  expect(rules(await why(await exported(live, object, range), object))).toEqual(['controller-down']);
+
+  await cluster.patch(deployment, { spec: { replicas: 1 } });
+  await setStatus(deployment, { replicas: 1, readyReplicas: 1 });
+  await cluster.patch(object, { metadata: { finalizers: [] } });
+  await expect.poll(() => live.source.index.get(object.metadata.uid)).toBeUndefined();
+  const file = await exported(live, object, range);
+  expect(roots(await why(file, object))).toEqual([expect.stringContaining('Cannot tell')]);
+  expect(file.result).toMatchObject({ endsInPast: true, hasRelatedObjects: false });
 });
 
 test.each([

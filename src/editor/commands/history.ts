@@ -43,16 +43,21 @@ async function exportHistory(context: Context, argument: Argument | undefined): 
   if (uri.scheme !== 'file')
     throw new LingerError('bad-input', 'Pick a folder on the disk of the machine on which Linger runs.');
   const mask = context.setting('export.mask');
-  const { objects, changes, hasRelatedObjects } = await context.withProgress('Exporting', (task, signal) =>
-    context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
+  const { objects, changes, hasRelatedObjects, endsInPast } = await context.withProgress(
+    'Exporting',
+    (task, signal) =>
+      context.engine.exportHistory({ source, path: uri.fsPath, subject, from, to, mask, task }, signal),
   );
   const masking = mask ? 'Env values, and what looks like a credential, are masked.' : 'Nothing is masked.';
   const related = hasRelatedObjects
     ? ' It also holds what explains them, such as roles, workloads and log lines of any namespace.'
     : '';
+  const past = endsInPast
+    ? ' The range ends in the past, so the file may not tell why an object is stuck.'
+    : '';
   notify(
     'info',
-    `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}.${related} ${masking}`,
+    `Exported ${count(changes, 'change')} of ${count(objects, 'object')} to ${uri.fsPath}.${related}${past} ${masking}`,
     {
       Open: ['vscode.openWith', uri, RECORDING_EDITOR],
     },
