@@ -465,6 +465,16 @@ test('an overwritten value is restored, and its deleted namesake is not listed',
   expect((await lab.get(PAGE)).spec).toEqual({ preload: false });
 });
 
+test('Restore Value starts on the value of the open timeline', async () => {
+  for (const name of ['drinks', 'wines']) await createOverwritten({ ...PAGE, metadata: { name } });
+  for (const name of ['wines', 'drinks', 'wines']) {
+    await openTimeline(`Page default/${name}`);
+    await editor.webview().getByText('reset to its default').first().waitFor();
+    expect(await startOf('Restore Value…', 'Page default/')).toContain(`Page default/${name}`);
+    await editor.command('View: Close All Editors');
+  }
+});
+
 test('a Pod on a lost node is deleted, and then forced after a warning', async () => {
   await editor.command('Linger: Delete Object…');
   await editor.pick('Pod default/db-0', 'db-0');

@@ -7,6 +7,8 @@ import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createEngine } from '../../src/engine/engine.ts';
+import { explainFailedWrites } from '../../src/explain/failed-writes.ts';
+import { scopeOfCluster } from '../../src/explain/scope.ts';
 import { ApiError } from '../../src/kube/api.ts';
 import { Cluster } from '../../src/kube/cluster.ts';
 import { LingerError } from '../../src/model/errors.ts';
@@ -20,6 +22,7 @@ import { kubectlText } from '../../src/text/write-text.ts';
 import { dryRunRemoval } from '../../src/writes/dry-run-removal.ts';
 import { performWrite } from '../../src/writes/perform.ts';
 import { planKubectl, planWrite } from '../../src/writes/plan.ts';
+import { breakConversion } from '../explain/stage.ts';
 import { cliPath, linger, spawnLinger } from '../lab/cli.ts';
 import { crd, useCluster } from '../lab/cluster.ts';
 import { run } from '../lab/processes.ts';
@@ -147,6 +150,10 @@ const refusalOf = (request) =>
     () => 'accepted',
     (error) => error.message,
   );
+const causesOfRefusal = async (request) =>
+  explainFailedWrites(scopeOfCluster(cluster, DEFAULT_SETTINGS), [
+    { object: request.object, reason: await refusalOf(request) },
+  ]);
 
 describe('removing a finalizer', () => {
   test('takes one, says what is left, and then says that the object is gone', async () => {
@@ -499,6 +506,19 @@ describe('the dry run', () => {
       spec: { policyName: metadata.name, validationActions: ['Deny'] },
     });
     await expect.poll(() => refusalOf(removal(object))).toMatch(/keep-finalizers.*denied/);
+    expect(await causesOfRefusal(removal(object))).toMatchObject([
+      {
+        message: 'Admission policy keep-finalizers denies the change',
+        fixes: [
+          {
+            command: expect.arrayContaining([
+              'edit',
+              'validatingadmissionpolicy.admissionregistration.k8s.io/keep-finalizers',
+            ]),
+          },
+        ],
+      },
+    ]);
     const sent = justBefore(
       'dry run',
       () => lab.patch(object, { status: { beat: ++serial } }, { subresource: 'status' }),
@@ -509,6 +529,21 @@ describe('the dry run', () => {
       message: expect.stringContaining('keep-finalizers'),
     });
     expect(sent).toHaveLength(1);
+  });
+
+  test('names a conversion webhook that fails', async () => {
+    const type = await lab.installCrd({ kind: 'Gizmo' });
+    const object = await stuck([A], type);
+    const name = 'gizmos.example.com';
+    const definition = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
+    await breakConversion(lab, definition);
+    onTestFinished(() =>
+      lab.patch(definition, { spec: { conversion: { strategy: 'None', webhook: null } } }),
+    );
+    await expect.poll(() => refusalOf(removal(object))).toContain('conversion webhook');
+    expect(await causesOfRefusal(removal(object))).toMatchObject([
+      { message: `The conversion webhook of ${name} fails`, confidence: 'confirmed' },
+    ]);
   });
 
   test('as a probe, changes nothing and passes over a stale or vanished object', async () => {
