@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { createHide } from '../explain/create-hide.ts';
 import type { ExplainedSource } from '../explain/tracker.ts';
 import { LingerError } from '../model/errors.ts';
-import { specFinalizers } from '../model/finalizers.ts';
+import { allFinalizers } from '../model/finalizers.ts';
 import {
   isRevision,
   type AuditedRequest,
@@ -13,7 +13,7 @@ import {
   type Row,
   type Subject,
 } from '../model/history.ts';
-import { kindKey, type KubeObject } from '../model/objects.ts';
+import { deletionOf, kindKey, type KubeObject } from '../model/objects.ts';
 import { isOverdue, notReadyOf } from '../model/readiness.ts';
 import type { ExportResult } from '../protocol/sources.ts';
 import type { History } from '../store/history.ts';
@@ -98,7 +98,7 @@ export async function exportHistory(
           write(entryOf(history, row, true));
           changes++;
         } else if (reachesNow && row.time > to && request.to !== undefined)
-          reachesNow = !endsWait(source, row);
+          reachesNow = !endsWait(source, row, to);
         if (++read % 200 > 0) continue;
         onProgress(read);
         await nextTurn(undefined, { signal });
@@ -146,16 +146,16 @@ export async function exportHistory(
   };
 }
 
-/** Whether a row frees an object from its finalizers, or makes it ready. What kept it waiting has then been mended. */
-function endsWait({ history, settings }: Source, { id, type, time }: Row): boolean {
+/** Whether a row moves on an object that was waiting at `time`. What kept it waiting has then been mended. */
+function endsWait({ history, settings }: Source, { id, type }: Row, time: number): boolean {
   const before = isRevision(type) ? history.revisionBefore(id)?.object : undefined;
   if (!before) return false;
   const after = type === 'deleted' ? undefined : history.revision(id)?.object;
-  const holds = (object?: KubeObject): number =>
-    object ? (object.metadata.finalizers ?? []).length + specFinalizers(object).length : 0;
-  if (before.metadata.deletionTimestamp) return holds(after) < holds(before);
+  const deletion = deletionOf(before.metadata);
+  if (deletion)
+    return deletion.requested <= time && allFinalizers(after).length < allFinalizers(before).length;
   const notReady = notReadyOf(before);
-  return !!notReady && isOverdue(notReady, time, settings) && !!after && !notReadyOf(after);
+  return notReady !== undefined && isOverdue(notReady, time, settings) && !(after && notReadyOf(after));
 }
 
 function entryOf(history: History, row: Row, withRequest: boolean): HistoryEntry | undefined {

@@ -82,10 +82,9 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
     const gaps = await source.finishRecording();
     if (gaps.length > 0 && !isEmpty()) say(openGapsText(gaps));
     const { time, skipped } = (end = { time: source.now(), skipped: source.status.skipped });
-    if (reported) {
-      recorder.end(time, [...skipped, UNFINISHED]);
-      diagnosis = await diagnoseAtEnd(source, options);
-    }
+    recorder.flush();
+    if (reported)
+      diagnosis = await diagnoseAtEnd(source, options, () => recorder.end(time, [...skipped, UNFINISHED]));
   } finally {
     await source.close();
     if (isEmpty()) recorder.discard();
@@ -102,13 +101,16 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   return totals;
 }
 
-async function diagnoseAtEnd(source: LiveSource, { say, hurry, mask }: RecordOptions): Promise<Diagnosis> {
+async function diagnoseAtEnd(
+  source: LiveSource,
+  { say, hurry, mask }: RecordOptions,
+  onSlow: () => void,
+): Promise<Diagnosis> {
   const { cluster } = source;
-  const slow = setTimeout(
-    say,
-    SLOW_END_MS,
-    'Reading what explains the objects. Press Ctrl-C again to skip that.',
-  );
+  const slow = setTimeout(() => {
+    onSlow();
+    say('Reading what explains the objects. Press Ctrl-C again to skip that.');
+  }, SLOW_END_MS);
   const diagnosis = await diagnose(source, {
     scopeWith: (signal) =>
       scopeOfSource(source, cluster && new Reads(cluster, signal), new DryRunResults(), new LogResults()),

@@ -167,7 +167,7 @@ test('a range that ends just before the repair does not blame the controller tha
 test.each([
   ['a second Ctrl-C', 'twice', (recorder) => recorder.stop(), 0],
   ['no other signal', 'once', (recorder) => recorder.exited, 0],
-  ['a kill', 'shot', (recorder) => recorder.stop('SIGKILL'), null],
+  ['a kill', 'shot', (recorder) => recorder.stop('SIGKILL'), -1],
 ])(
   'after %s, a recording whose last reads hang is whole, and says what it lacks',
   async (_name, id, end, code) => {

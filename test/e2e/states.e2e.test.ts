@@ -94,6 +94,10 @@ describe('in an untrusted workspace', () => {
     await shows('spec.size 0 → 2');
     replace(3, { uid: 'of-another-run' });
     await shows('spec.size 0 → 3');
+    await editor.command('Linger: Open Timeline…');
+    const first = editor.entries.filter({ hasText: 'open timeline' });
+    expect(await first.innerText()).not.toContain('cannot be picked');
+    await editor.input.press('Escape');
     replace(4, { uid: 'b', name: 'b' });
     await shows('The file was replaced. It no longer has Widget shop/a.');
     await editor.screenshot('replaced-recording');

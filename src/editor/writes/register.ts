@@ -23,9 +23,9 @@ export function registerWrites(context: Context): void {
       // A double click runs a command twice, and VS Code would queue the second confirmation behind the first.
       const click = argument && !argument.followsDialog ? clickKey(id, argument) : undefined;
       if (click && underWay.has(click)) return;
-      if (click) underWay.add(click);
       // The view may switch to another source while a confirmation is open.
       const hold = context.sources.retain(source);
+      if (click) underWay.add(click);
       try {
         await run(context, source, argument);
       } finally {
