@@ -76,6 +76,9 @@ test('an object that the sender can no longer read keeps its conversion webhook'
   const { recorder, path } = await record(cluster.kubeconfig, '-n', 'convert');
   await expect.poll(() => live.source.history.latest(object.metadata.uid)?.partial).toBe(false);
   await breakConversion(cluster, definition);
+  onTestFinished(() =>
+    cluster.patch(definition, { spec: { conversion: { strategy: 'None', webhook: null } } }),
+  );
   const cause = ['conversion-webhook-down: The conversion webhook of widgets.convert.test fails'];
   await expect.poll(async () => roots(await why(live, object))).toEqual(cause);
   await recorder.stop();

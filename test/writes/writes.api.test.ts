@@ -533,7 +533,7 @@ describe('the dry run', () => {
 
   test('names a conversion webhook that fails', async () => {
     const type = await lab.installCrd({ kind: 'Gizmo' });
-    const object = await stuck([A], type);
+    const object = { ...(await stuck([A], type)), apiVersion: 'example.com/v2' };
     const name = 'gizmos.example.com';
     const definition = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
     await breakConversion(lab, definition);
