@@ -12,7 +12,7 @@ import type { SourceStatus } from '../protocol/sources.ts';
 import { keepHeapSmall } from '../watch/heap.ts';
 import { LiveSource } from '../watch/live-source.ts';
 import { coverageNews, openGapsText } from './coverage-news.ts';
-import { diagnose, type Diagnosis } from './diagnosis.ts';
+import { diagnose, hasRelatedObjects, UNFINISHED, type Diagnosis } from './diagnosis.ts';
 import { Recorder } from './recorder.ts';
 
 export interface RecordOptions extends ClusterOptions {
@@ -81,9 +81,10 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
     await ended.promise;
     const gaps = await source.finishRecording();
     if (gaps.length > 0 && !isEmpty()) say(openGapsText(gaps));
-    end = { time: source.now(), skipped: source.status.skipped };
+    const { time, skipped } = (end = { time: source.now(), skipped: source.status.skipped });
     recorder.flush();
-    if (reported) diagnosis = await diagnoseAtEnd(source, options);
+    if (reported)
+      diagnosis = await diagnoseAtEnd(source, options, () => recorder.end(time, [...skipped, UNFINISHED]));
   } finally {
     await source.close();
     if (isEmpty()) recorder.discard();
@@ -100,13 +101,16 @@ export async function record(options: RecordOptions): Promise<{ changes: number;
   return totals;
 }
 
-async function diagnoseAtEnd(source: LiveSource, { say, hurry }: RecordOptions): Promise<Diagnosis> {
+async function diagnoseAtEnd(
+  source: LiveSource,
+  { say, hurry, mask }: RecordOptions,
+  onSlow: () => void,
+): Promise<Diagnosis> {
   const { cluster } = source;
-  const slow = setTimeout(
-    say,
-    SLOW_END_MS,
-    'Reading what explains the objects. Press Ctrl-C again to skip that.',
-  );
+  const slow = setTimeout(() => {
+    onSlow();
+    say('Reading what explains the objects. Press Ctrl-C again to skip that.');
+  }, SLOW_END_MS);
   const diagnosis = await diagnose(source, {
     scopeWith: (signal) =>
       scopeOfSource(source, cluster && new Reads(cluster, signal), new DryRunResults(), new LogResults()),
@@ -114,5 +118,9 @@ async function diagnoseAtEnd(source: LiveSource, { say, hurry }: RecordOptions):
     signal: hurry,
   }).finally(() => clearTimeout(slow));
   for (const { reason } of diagnosis.skipped) say(reason);
+  if (hasRelatedObjects(diagnosis))
+    say(
+      `The file also holds what explains the objects, such as roles and workloads of any namespace.${mask ? '' : ' Nothing is masked: use --mask for a file to share.'}`,
+    );
   return diagnosis;
 }

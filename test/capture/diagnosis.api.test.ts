@@ -5,14 +5,14 @@ import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { refOf } from '../../src/model/objects.ts';
 import { open } from '../explain/open-source.ts';
-import { evidence, RBAC, roots, rules, stageOn } from '../explain/stage.ts';
+import { breakConversion, evidence, RBAC, roots, rules, stageOn } from '../explain/stage.ts';
 import { linger, spawnLinger } from '../lab/cli.ts';
 import { useCluster } from '../lab/cluster.ts';
 import { startFaultProxy } from '../lab/fault-proxy.ts';
 import { findingsIn } from './findings.ts';
 
 const cluster = useCluster({ audit: false });
-const { make, scene, webhook } = stageOn(cluster);
+const { make, setStatus, scene, webhook } = stageOn(cluster);
 const OVERDUE = { stuckAfterSeconds: 0 };
 const newFile = () => join(cluster.folder, `${crypto.randomUUID()}.linger`);
 const textOf = (path) => gunzipSync(readFileSync(path)).toString();
@@ -23,8 +23,8 @@ const why = ({ engine }, object, probe = false) => engine.why({ source: 's', obj
 async function exported({ engine }, object, request = {}) {
   const path = newFile();
   const subject = { scope: 'object', object: refOf(object) };
-  await engine.exportHistory({ source: 's', path, subject, mask: true, ...request });
-  return { ...(await open({ kind: 'file', path }, OVERDUE)), path };
+  const result = await engine.exportHistory({ source: 's', path, subject, mask: true, ...request });
+  return { ...(await open({ kind: 'file', path }, OVERDUE)), path, result };
 }
 
 async function record(kubeconfig, ...flags) {
@@ -66,6 +66,26 @@ test('an export keeps the answer to the sender’s dry run', async () => {
   await expect.poll(async () => rules(await why(live, object, true))).toEqual(['admission-blocks']);
   const { findings } = await why(await exported(live, object), object);
   expect(findings).toMatchObject([{ rule: 'admission-blocks', confidence: 'confirmed' }]);
+});
+
+test('an object that the sender can no longer read keeps its conversion webhook', async () => {
+  const { operator, stuck, definition } = await scene('convert');
+  await operator();
+  const object = await stuck();
+  const live = await watch('convert');
+  const { recorder, path } = await record(cluster.kubeconfig, '-n', 'convert');
+  await expect.poll(() => live.source.history.latest(object.metadata.uid)?.partial).toBe(false);
+  await breakConversion(cluster, definition);
+  onTestFinished(() =>
+    cluster.patch(definition, { spec: { conversion: { strategy: 'None', webhook: null } } }),
+  );
+  const cause = ['conversion-webhook-down: The conversion webhook of widgets.convert.test fails'];
+  await expect.poll(async () => roots(await why(live, object))).toEqual(cause);
+  await recorder.stop();
+
+  const file = await exported(live, object);
+  for (const source of [file, await exported(file, object), await open({ kind: 'file', path }, OVERDUE)])
+    expect(roots(await why(source, object))).toEqual(cause);
 });
 
 test('a sender who may not read webhooks cannot tell, and neither can the recording', async () => {
@@ -127,31 +147,62 @@ test('a recording that was killed, or that ends in the past, cannot tell', async
   }
 });
 
-test('a second Ctrl-C ends a recording whose last reads hang, and the file says what it lacks', async () => {
-  const { operator, stuck } = await scene('hurried');
-  await operator({ replicas: 0 });
-  await stuck();
-  const proxy = await startFaultProxy(cluster);
-  onTestFinished(() => proxy.stop());
-  const { recorder, path } = await record(proxy.kubeconfig, '-n', 'hurried');
-  proxy.hang('/clusterroles');
-  recorder.child.kill('SIGINT');
-  await recorder.waitForStderr('Press Ctrl-C again');
-  expect(await recorder.stop()).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining('before the cluster had answered'),
-  });
-  const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
-  expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
-  expect(json.skipped).toContainEqual(expect.objectContaining({ what: 'Some of what explains the objects' }));
+test('a range that ends just before the repair does not blame the controller that runs now', async () => {
+  const { operator, stuck, widget } = await scene('mended');
+  const deployment = await operator({ replicas: 0 });
+  const [object, other] = [await stuck(), await widget('other')];
+  const live = await watch('mended');
+  await expect.poll(() => live.source.history.latest(object.metadata.uid)?.partial).toBe(false);
+  const range = { subject: { scope: 'namespace', namespace: 'mended' }, to: live.source.now() };
+  await cluster.patch(other, { spec: { size: 2 } });
+  await expect.poll(() => live.source.history.latest(other.metadata.uid)?.object.spec).toEqual({ size: 2 });
+  expect(rules(await why(await exported(live, object, range), object))).toEqual(['controller-down']);
+
+  await cluster.patch(deployment, { spec: { replicas: 1 } });
+  await setStatus(deployment, { replicas: 1, readyReplicas: 1 });
+  await cluster.patch(object, { metadata: { finalizers: [] } });
+  await expect.poll(() => live.source.index.get(object.metadata.uid)).toBeUndefined();
+  const file = await exported(live, object, range);
+  expect(roots(await why(file, object))).toEqual([expect.stringContaining('Cannot tell')]);
+  expect(file.result).toMatchObject({ endsInPast: true, hasRelatedObjects: false });
 });
+
+test.each([
+  ['a second Ctrl-C', 'twice', (recorder) => recorder.stop(), 0],
+  ['no other signal', 'once', (recorder) => recorder.exited, 0],
+  ['a kill', 'shot', (recorder) => recorder.stop('SIGKILL'), -1],
+])(
+  'after %s, a recording whose last reads hang is whole, and says what it lacks',
+  async (_name, id, end, code) => {
+    const { operator, stuck } = await scene(id);
+    await operator({ replicas: 0 });
+    await stuck();
+    const proxy = await startFaultProxy(cluster);
+    onTestFinished(() => proxy.stop());
+    const { recorder, path } = await record(proxy.kubeconfig, '-n', id);
+    proxy.hang('/clusterroles');
+    recorder.child.kill('SIGINT');
+    await recorder.waitForStderr('Press Ctrl-C again');
+    const result = await end(recorder);
+    expect([result.code, result.stderr.includes('before the cluster had answered')]).toEqual([
+      code,
+      code === 0,
+    ]);
+    const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
+    expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
+    expect(json.skipped).toContainEqual(
+      expect.objectContaining({ what: 'Some of what explains the objects' }),
+    );
+    expect(JSON.stringify(json.skipped)).not.toContain('cut short');
+  },
+);
 
 test('a kind that is excluded stays out of the recording, though a rule reads it', async () => {
   const { operator, stuck } = await scene('left-out');
   await operator({ replicas: 0 });
   await stuck();
   const { recorder, path } = await record(cluster.kubeconfig, '-n', 'left-out', '--exclude', 'deployments');
-  await recorder.stop();
+  expect((await recorder.stop()).stderr).toMatch(/also holds what explains.* Nothing is masked/);
   expect(textOf(path)).not.toContain('registry.invalid');
   const { json } = await linger(['scan', '--from', path, '--stuck-after', '0', '-o', 'json']);
   expect(roots(json)).toEqual([expect.stringContaining('Cannot tell')]);
@@ -189,7 +240,7 @@ test('what was read for the diagnosis is masked, and has no data of a Secret or 
   );
 
   const { recorder, path } = await record(cluster.kubeconfig, '-n', 'private', '--mask');
-  await recorder.stop();
+  expect((await recorder.stop()).stderr).toContain('such as roles and workloads of any namespace.\n');
   expect(textOf(path)).toContain('"neighbour"');
   // The ConfigMap is in the namespace that was recorded, and its value does not look like a credential.
   expect(hunted(path)).toEqual(['hunter-map']);
