@@ -135,7 +135,7 @@ test("starts a new manifest with one of the cluster's kinds", async () => {
   await editor.page.locator('.tab.active').filter({ hasText: 'new.yaml' }).waitFor();
   await goTo(1, 1);
   for (const [typed, label] of [
-    // VS Code suggests nothing for the first key in a file, if the cursor was on another line in the file before.
+    // VS Code suggests nothing for the first key in a file, if the cursor was further down in the file before.
     ['ki', 'kind'],
     ['StatefulS', 'StatefulSet'],
   ]) {
