@@ -44,6 +44,12 @@ async function expectHover(line, column, ...sentences) {
   await expect.poll(() => shown('.monaco-hover')).toBe('');
 }
 
+async function acceptSuggestion(label) {
+  await editor.page.locator('.suggest-widget .monaco-list-row.focused').filter({ hasText: label }).waitFor();
+  await editor.screenshot(`language-complete-${label}`);
+  await editor.page.keyboard.press('Enter');
+}
+
 async function quickFix(line, column, title) {
   await editor.page.locator('.squiggly-warning').first().waitFor();
   await goTo(line, column);
@@ -85,14 +91,8 @@ test('shows defaults, hovers and a quick fix in a manifest, with no cluster cont
 test('completes a key and its value', async () => {
   await goTo(14, 1);
   await editor.page.keyboard.type('      pro');
-  for (const label of ['protocol', 'TCP']) {
-    await editor.page
-      .locator('.suggest-widget .monaco-list-row.focused')
-      .filter({ hasText: label })
-      .waitFor();
-    await editor.screenshot(`language-complete-${label}`);
-    await editor.page.keyboard.press('Enter');
-  }
+  await acceptSuggestion('protocol');
+  await acceptSuggestion('TCP');
   await expect.poll(() => saved('widget.yaml')).toContain('    - path: /\n      protocol: TCP');
 });
 
@@ -134,19 +134,11 @@ test("starts a new manifest with one of the cluster's kinds", async () => {
   await editor.openFile('new.yaml');
   await editor.page.locator('.tab.active').filter({ hasText: 'new.yaml' }).waitFor();
   await goTo(1, 1);
-  for (const [typed, label] of [
-    // VS Code suggests nothing for the first key in a file, if the cursor was further down in the file before.
-    ['ki', 'kind'],
-    ['StatefulS', 'StatefulSet'],
-  ]) {
-    await editor.page.keyboard.type(typed);
-    await editor.page
-      .locator('.suggest-widget .monaco-list-row.focused')
-      .filter({ hasText: label })
-      .waitFor();
-    await editor.screenshot(`language-complete-${label}`);
-    await editor.page.keyboard.press('Enter');
-  }
+  // VS Code suggests nothing for the first key in a file, if the cursor was further down in the file before.
+  await editor.page.keyboard.type('ki');
+  await acceptSuggestion('kind');
+  await editor.page.keyboard.type('StatefulS');
+  await acceptSuggestion('StatefulSet');
   await expect.poll(() => saved('new.yaml')).toBe('apiVersion: apps/v1\nkind: StatefulSet');
 });
 

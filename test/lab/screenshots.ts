@@ -21,7 +21,7 @@ const panel = () => editor.webview();
 
 async function shoot(name: string): Promise<void> {
   await editor.command('Notifications: Clear All Notifications');
-  await editor.page.mouse.move(700, 15);
+  await editor.page.mouse.move(200, 15);
   await editor.screenshot(image(name));
 }
 
